@@ -10,6 +10,7 @@
 //	keep VAR [PATH]         put stdout, or a part of its JSON, in a variable
 //	eventually SCRIPT       repeat a shell script until it succeeds
 //	need PROGRAM...         skip without the programs, or fail under CI=true
+//	released                put the path of the first release's binary in $RELEASED
 //
 // $ROOT is the clone's root of worktrees, and [git:2.45] asks for a version.
 package testscripts
@@ -57,6 +58,9 @@ func TestScenarios(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": makeRepo, "wt": running("git", "agent-wt"), "sh": running("sh", "-ec"), "exits": exits,
 			"json": checkJSON, "keep": keep, "eventually": eventually,
+			"released": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Setenv("RELEASED", testenv.Released(ts.Value(testKey{}).(testscript.T)))
+			},
 			"need": func(ts *testscript.TestScript, _ bool, programs []string) {
 				testenv.Need(ts.Value(testKey{}).(testscript.T), programs...)
 			},
