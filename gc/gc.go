@@ -7,12 +7,13 @@ package gc
 import (
 	"context"
 	"io"
-	"slices"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -70,108 +71,47 @@ type Reason struct {
 // Run plans a collection and, unless it is a dry run, applies that very plan.
 // A worktree that stays is no error. Housekeep finishes what it leaves in the trash.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	host := worktree.Host{Output: options.Output}
+	console := workspace.Console{Output: options.Output}
 	if options.Warn != nil {
-		host.Notify = func(_ bool, text string) { options.Warn(text) }
+		console.Notify = func(_ bool, text string) { options.Warn(text) }
 	}
-	w, err := worktree.Open(ctx, options.Dir, host)
+	loc, err := workspace.Locate(options.Dir, console)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.NeedProject(); err != nil {
-		return nil, err
-	}
-	if err := w.Load(); err != nil {
+	w, err := loc.LoadProject(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if options.Fetch && w.InGit() {
-		if err := w.Fetch(true); err != nil {
+		if err := branch.Fetch(ctx, w, true); err != nil {
 			return nil, err
 		}
 	}
 	if !options.DryRun {
-		if err := w.Recover(); err != nil {
+		if err := worktree.Recover(ctx, w); err != nil {
 			w.Warn("%v", err)
 		}
 	}
-	return newCollector(w, options).collect()
-}
-
-type collector struct {
-	*worktree.Workspace
-	options   Options
-	olderThan time.Duration
-	// automatic is a run that nobody asked for or reads. It leaves out sizes, and the reasons of worktrees that are not stale.
-	automatic bool
-}
-
-func newCollector(w *worktree.Workspace, options Options) *collector {
-	return &collector{Workspace: w, options: options, olderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan))}
-}
-
-func (c *collector) collect() (*Result, error) {
-	result, chosen, err := c.plan()
-	if err != nil {
+	rule := verdict.Staleness{OlderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan)), Merged: options.Merged}
+	collection, err := housekeeping.Collect(ctx, w, housekeeping.CollectOptions{Staleness: rule, DryRun: options.DryRun, Foreign: options.Foreign})
+	if collection == nil {
 		return nil, err
 	}
-	var leaving []string
-	for _, choice := range chosen {
-		leaving = append(leaving, choice.Name)
-	}
-	for _, choice := range chosen {
-		removed := Removed{Name: choice.Name, Path: choice.Path, Why: choice.why}
-		if !c.automatic {
-			removed.Size = disk.Usage(choice.Path)
-		}
-		var reasons []verdict.Reason
-		if !c.options.DryRun {
-			removed.TrashID, reasons = c.apply(choice.Subject, leaving)
-			removed.Name = choice.Name // adoption may have had to choose another
-		}
-		if len(reasons) > 0 {
-			result.keep(choice.Subject, reasons)
-		} else {
-			result.Removed = append(result.Removed, removed)
-		}
-		if err := c.Ctx.Err(); err != nil {
-			return result, err
-		}
-	}
-	return result, nil
+	return describe(collection, options.DryRun), err
 }
 
-func (c *collector) apply(subject worktree.Subject, leaving []string) (*string, []verdict.Reason) {
-	if subject.ID == "" {
-		if err := c.Enlist(subject); err != nil {
-			return nil, []verdict.Reason{verdict.Because(verdict.Unknown, "%v", err)}
+func describe(collection *housekeeping.Collection, dryRun bool) *Result {
+	result := &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Foreign: collection.Foreign}
+	for _, gone := range collection.Removed {
+		result.Removed = append(result.Removed, Removed{gone.Name, gone.Path, gone.TrashID, gone.Size, gone.Why})
+	}
+	for _, stays := range collection.Kept {
+		kept := Kept{Name: stays.Name, Path: stays.Path}
+		for _, reason := range stays.Reasons {
+			kept.Reasons = append(kept.Reasons, Reason{string(reason.Code), reason.Detail, reason.Paths})
 		}
+		result.Kept = append(result.Kept, kept)
 	}
-	// pre-remove may well touch files, so staleness is settled by the first look under the lock.
-	stale := false
-	outcome, err := c.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{
-		Unasked: true, Leaving: slices.Clone(leaving),
-		Review: func(subject worktree.Subject, facts *verdict.Facts) []verdict.Reason {
-			if stale {
-				return nil
-			}
-			_, reasons := c.staleness(subject, *facts)
-			stale = len(reasons) == 0
-			return reasons
-		},
-	})
-	switch {
-	case outcome == nil:
-		return nil, []verdict.Reason{verdict.Because(verdict.Unknown, "%v", err)}
-	case len(outcome.Kept) > 0:
-		return nil, outcome.Kept[0].Reasons
-	}
-	return outcome.Removed[0].TrashID, nil
-}
-
-func (r *Result) keep(subject worktree.Subject, reasons []verdict.Reason) {
-	kept := Kept{Name: subject.Name, Path: subject.Path}
-	for _, reason := range reasons {
-		kept.Reasons = append(kept.Reasons, Reason{Code: string(reason.Code), Detail: reason.Detail, Paths: reason.Paths})
-	}
-	r.Kept = append(r.Kept, kept)
+	return result
 }

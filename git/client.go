@@ -214,8 +214,6 @@ var repositoryVariables = []string{
 // Environ is our environment without the variables that tie git to the
 // caller's checkout. Settings given with git -c stay.
 func Environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(repositoryVariables, name)
-	})
+	// The mark of a detached process is its own, and not its children's.
+	return proc.Without(proc.Without(os.Environ(), repositoryVariables...), proc.DetachedVariable)
 }

@@ -28,14 +28,19 @@ type Repo struct {
 // Discover finds the repository that contains dir, or that GIT_DIR names.
 // It starts git only for a repository that git may have been told to distrust.
 func Discover(dir string) (Repo, error) {
-	dir = disk.Canonical(dir)
 	if named := os.Getenv("GIT_DIR"); named != "" {
-		return fromEnvironment(dir, named)
+		return fromEnvironment(disk.Canonical(dir), named)
 	}
+	return Containing(dir)
+}
+
+// Containing is Discover for a directory that was asked for by name, so GIT_DIR has no say.
+func Containing(dir string) (Repo, error) {
+	dir = disk.Canonical(dir)
 	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for at := dir; ; at = filepath.Dir(at) {
 		if own, err := gitdir.Of(at); err == nil && gitdir.Is(own) {
-			return vouchedFor(Repo{CommonDir: gitdir.Common(own), GitDir: own, Top: at}, at)
+			return checkOwner(Repo{CommonDir: gitdir.Common(own), GitDir: own, Top: at}, at)
 		} else if err == nil && own != filepath.Join(at, ".git") {
 			return Repo{}, gitdir.Dangling(at, own)
 		}
@@ -44,7 +49,7 @@ func Discover(dir string) (Repo, error) {
 			if embedded(repo.CommonDir) { // it may have come with a clone, so git must apply safe.bareRepository
 				return repo, Client{Dir: at}.Run("rev-parse", "--git-dir")
 			}
-			return vouchedFor(repo, at)
+			return checkOwner(repo, at)
 		}
 		if parent := filepath.Dir(at); parent == at || slices.Contains(ceilings, parent) {
 			return Repo{}, ErrNoRepository
@@ -81,8 +86,8 @@ func embedded(dir string) bool {
 	return false
 }
 
-// vouchedFor lets git apply safe.directory, which pinning --git-dir would skip.
-func vouchedFor(repo Repo, at string) (Repo, error) {
+// checkOwner lets git apply safe.directory, which pinning --git-dir would skip.
+func checkOwner(repo Repo, at string) (Repo, error) {
 	if disk.OwnedByUs(at) && disk.OwnedByUs(repo.CommonDir) {
 		return repo, nil
 	}

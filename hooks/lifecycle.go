@@ -9,16 +9,14 @@ import (
 	"errors"
 	"io"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
-	"github.com/cli/safeexec"
-
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
 // Facts are what a hook or a task is told about its worktree.
@@ -40,10 +38,10 @@ func (f Facts) Environ() []string {
 		{"NAME", f.Name}, {"PATH", f.Path}, {"BRANCH", f.Branch}, {"BASE", f.Base}, {"MAIN", f.Main},
 		{"SLOT", number(f.Slot)}, {"PORT", number(f.Port)},
 	} {
-		prefix := "AGENT_WT_" + fact[0] + "="
-		environ = slices.DeleteFunc(environ, func(pair string) bool { return strings.HasPrefix(pair, prefix) })
+		name := "AGENT_WT_" + fact[0]
+		environ = proc.Without(environ, name)
 		if fact[1] != "" {
-			environ = append(environ, prefix+fact[1])
+			environ = append(environ, name+"="+fact[1])
 		}
 	}
 	return environ
@@ -56,6 +54,8 @@ type RunOptions struct {
 	Commands []string
 	Dir      string
 	Facts    Facts
+	// Environ has NAME=VALUE pairs to add to the facts.
+	Environ []string
 	// Input is given to each command on stdin.
 	Input          string
 	Stdout, Stderr io.Writer
@@ -63,20 +63,16 @@ type RunOptions struct {
 
 // Run runs the commands in turn, and stops at the first that fails.
 func Run(ctx context.Context, options RunOptions) error {
+	environ := append(options.Facts.Environ(), store.HeldLocks())
+	environ = append(environ, options.Environ...)
 	for _, command := range options.Commands {
-		args := proc.Shell(command)
-		shell, err := safeexec.LookPath(args[0])
-		if err != nil {
-			return err
-		}
-		cmd := exec.CommandContext(ctx, shell, args[1:]...)
-		cmd.Dir, cmd.Env = options.Dir, append(options.Facts.Environ(), "PWD="+options.Dir)
+		cmd := proc.Command(ctx, options.Dir, environ, proc.Shell(command)...)
 		cmd.Stdout, cmd.Stderr = options.Stdout, options.Stderr
 		if options.Input != "" {
 			cmd.Stdin = strings.NewReader(options.Input)
 		}
 		proc.Tether(cmd, false)
-		err = cmd.Run()
+		err := cmd.Run()
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,13 +13,12 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/index"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 )
 
 // expand returns what the globs match in the main checkout, without anything inside another match.
 func (r *run) expand(key string, globs []string) ([]string, error) {
-	var paths, idle []string
+	var paths, unused []string
 	for _, glob := range globs {
 		matched := false
 		err := doublestar.GlobWalk(os.DirFS(r.Main), glob, func(path string, _ fs.DirEntry) error {
@@ -31,11 +31,11 @@ func (r *run) expand(key string, globs []string) ([]string, error) {
 			return nil, err
 		}
 		if !matched {
-			idle = append(idle, glob)
+			unused = append(unused, glob)
 		}
 	}
-	if len(idle) > 0 {
-		r.warn("%s: nothing in the main checkout matches %s", key, phrase.Few(idle))
+	if len(unused) > 0 {
+		r.warn("%s: nothing in the main checkout matches %s", key, phrase.Few(unused))
 	}
 	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(a+"/", b+"/") })
 	var outermost []string
@@ -55,7 +55,7 @@ func (r *run) inOtherCheckout(path string) bool {
 		return true
 	}
 	for dir := range parents(path + "/") {
-		if own, err := gitdir.Of(filepath.Join(r.Main, dir)); err == nil && filepath.Dir(own) == filepath.Join(r.Repo.CommonDir, "worktrees") {
+		if gitdir.IsWorktreeOf(r.Repo.CommonDir, filepath.Join(r.Main, dir)) {
 			return true
 		}
 	}
@@ -72,7 +72,7 @@ func (r *run) holdsCheckout(dir string) bool {
 	return slices.ContainsFunc(r.checkouts, func(top string) bool { return disk.Within(filepath.Join(r.Main, dir), top) })
 }
 
-func (r *run) copies() error {
+func (r *run) copies(ctx context.Context) error {
 	paths, err := r.expand("setup.copy", r.Copy)
 	if err != nil {
 		return err
@@ -81,13 +81,13 @@ func (r *run) copies() error {
 	for i, path := range paths {
 		wanted[i].path = path
 	}
-	return r.copyIn(wanted)
+	return r.copyIn(ctx, wanted)
 }
 
 // copyIn places what the user asked for, and tells of what will not work.
-func (r *run) copyIn(wanted []entry) error {
+func (r *run) copyIn(ctx context.Context, wanted []entry) error {
 	files, dirs := len(r.manifest.Files), len(r.manifest.Directories)
-	visible, err := r.place(wanted)
+	visible, err := r.place(ctx, wanted)
 	if len(visible) > 0 {
 		r.warn("not copied, because git would not ignore it in the worktree: %s; add it to .gitignore", phrase.Few(visible))
 	}
@@ -107,11 +107,11 @@ func (r *run) copyIn(wanted []entry) error {
 
 // outdateCopies makes each source that the copied build output may not have been
 // made from newer than that output, since build tools compare times.
-func (r *run) outdateCopies() error {
+func (r *run) outdateCopies(ctx context.Context) error {
 	if !r.copiedOutput {
 		return nil
 	}
-	differing, err := r.main.List("\x00", "diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", r.Commit, "--")
+	differing, err := r.main.MayDiffer(ctx, r.Commit)
 	if err != nil {
 		return err
 	}
@@ -127,8 +127,8 @@ func (r *run) outdateCopies() error {
 
 // newerInMain lists a spare's files that the main checkout has written since, perhaps after its last build.
 func (r *run) newerInMain() (paths []string, err error) {
-	registered := disk.ModTime(filepath.Join(r.GitDir, "commondir"))
-	_, err = index.Read(filepath.Join(r.GitDir, "index"), len(r.Commit), func(entry index.Entry) {
+	registered := gitdir.RegisteredAt(r.GitDir)
+	_, err = gitdir.ReadIndex(gitdir.Index(r.GitDir), len(r.Commit), func(entry gitdir.IndexEntry) {
 		written := time.Unix(int64(entry.Stat.MtimeSec), int64(entry.Stat.MtimeNsec))
 		if !entry.SkipWorktree && written.Before(registered) && disk.ModTime(filepath.Join(r.Main, string(entry.Path))).After(written) {
 			paths = append(paths, string(entry.Path))

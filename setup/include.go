@@ -1,15 +1,17 @@
 package setup
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 )
 
@@ -21,8 +23,8 @@ const (
 // dependencyDirs hold installed packages, so a change in one is not work.
 var dependencyDirs = []string{"node_modules", ".venv", "venv"}
 
-func (r *run) included() error {
-	paths, err := r.worktreeInclude()
+func (r *run) included(ctx context.Context) error {
+	paths, err := r.worktreeInclude(ctx)
 	if err != nil {
 		return err
 	}
@@ -39,12 +41,12 @@ func (r *run) included() error {
 			}
 		}
 	}
-	return r.copyIn(wanted)
+	return r.copyIn(ctx, wanted)
 }
 
 // worktreeInclude returns the files that .worktreeinclude selects and git
 // ignores. Git does all matching; we only choose where it has to look.
-func (r *run) worktreeInclude() ([]string, error) {
+func (r *run) worktreeInclude(ctx context.Context) ([]string, error) {
 	text, err := disk.ReadText(filepath.Join(r.Main, includeFile))
 	var patterns, anchored, withoutBare []string
 	for line := range strings.SplitSeq(text, "\n") {
@@ -69,7 +71,7 @@ func (r *run) worktreeInclude() ([]string, error) {
 	if err := m.use(withoutBare...); err != nil {
 		return nil, err
 	}
-	selected, err := r.matchInside(m, r.reach(anchored))
+	selected, err := r.matchInside(ctx, m, r.placesFor(anchored))
 	if err != nil {
 		return nil, err
 	}
@@ -77,24 +79,24 @@ func (r *run) worktreeInclude() ([]string, error) {
 		if err := m.use(text); err != nil {
 			return nil, err
 		}
-		more, err := r.matchCollapsed(m)
+		more, err := r.matchCollapsed(ctx, m)
 		if err != nil {
 			return nil, err
 		}
 		selected = append(selected, more...)
 	}
-	selected = distinct(selected)
-	return selected, r.reportIdle(m, patterns, selected)
+	selected = lists.Sorted(selected)
+	return selected, r.reportUnused(ctx, m, patterns, selected)
 }
 
 // matchCollapsed serves bare names. It looks everywhere but inside a wholly
 // ignored directory, unless that directory is itself a match.
-func (r *run) matchCollapsed(m matcher) ([]string, error) {
-	entries, err := r.main.List("\x00", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+func (r *run) matchCollapsed(ctx context.Context, m matcher) ([]string, error) {
+	entries, err := r.main.Ignored(ctx)
 	if err != nil {
 		return nil, err
 	}
-	matched, err := checkIgnore(m.client, entries)
+	matched, err := m.client.CheckIgnore(ctx, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -106,28 +108,24 @@ func (r *run) matchCollapsed(m matcher) ([]string, error) {
 			files = append(files, entry)
 		}
 	}
-	inside, err := r.matchInside(m, dirs)
+	inside, err := r.matchInside(ctx, m, dirs)
 	return append(files, inside...), err
 }
 
 // matchInside walks the places in full.
-func (r *run) matchInside(m matcher, places []string) ([]string, error) {
-	var selected []string
-	for some := range slices.Chunk(distinct(places), pathsPerCall) {
-		found, err := r.main.List("\x00", withPaths(some, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+m.file)...)
-		if err != nil {
-			return nil, err
-		}
-		selected = append(selected, found...)
+func (r *run) matchInside(ctx context.Context, m matcher, places []string) ([]string, error) {
+	selected, err := r.main.UntrackedMatching(ctx, m.file, lists.Sorted(places))
+	if err != nil {
+		return nil, err
 	}
 	// A name that ends in a slash is a repository of its own.
-	return checkIgnore(r.main, slices.DeleteFunc(selected, func(path string) bool { return strings.HasSuffix(path, "/") }))
+	return r.main.CheckIgnore(ctx, slices.DeleteFunc(selected, func(path string) bool { return strings.HasSuffix(path, "/") }))
 }
 
 // matcher is an empty repository whose only ignore rules are ours.
 type matcher struct {
 	dir, file string
-	client    git.Client
+	client    gitcmd.Git
 }
 
 func (r *run) newMatcher() (matcher, error) {
@@ -137,36 +135,33 @@ func (r *run) newMatcher() (matcher, error) {
 	}
 	m := matcher{dir: dir, file: filepath.Join(dir, "patterns")}
 	top, gitDir := filepath.Join(dir, "empty"), filepath.Join(dir, "git")
-	m.client = git.Checkout(top, gitDir).WithContext(r.ctx).WithConfig("core.excludesFile=" + m.file)
-	if r.Config.Bool("core.ignorecase") {
-		m.client = m.client.WithConfig("core.ignoreCase=true")
-	}
-	return m, errors.Join(os.Mkdir(top, 0o700), checkout.BareBones(gitDir))
+	m.client = gitcmd.Checkout(top, gitDir).WithExcludesFile(m.file, r.Config.Bool("core.ignorecase"))
+	return m, errors.Join(os.Mkdir(top, 0o700), gitdir.InitMinimal(gitDir))
 }
 
 func (m matcher) use(patterns ...string) error {
 	return os.WriteFile(m.file, []byte(strings.Join(patterns, "\n")+"\n"), 0o600)
 }
 
-// reportIdle warns of patterns that select nothing.
-func (r *run) reportIdle(m matcher, patterns, selected []string) error {
+// reportUnused warns of patterns that select nothing.
+func (r *run) reportUnused(ctx context.Context, m matcher, patterns, selected []string) error {
 	// Git names only the last pattern that matches a file, so ask again without those that it named.
 	const mostRounds = 8
-	for idle, round := patterns, 0; len(idle) > 0 && round < mostRounds; round++ {
-		if err := m.use(idle...); err != nil {
+	for unused, round := patterns, 0; len(unused) > 0 && round < mostRounds; round++ {
+		if err := m.use(unused...); err != nil {
 			return err
 		}
-		fields, err := checkIgnore(m.client, selected, "--verbose")
+		rules, err := m.client.IgnoreRules(ctx, selected)
 		if err != nil {
 			return err
 		}
 		used := map[string]bool{}
-		for ; len(fields) >= 4; fields = fields[4:] {
-			used[strings.TrimRight(fields[2], " ")] = true
+		for _, rule := range rules {
+			used[strings.TrimRight(rule.Pattern, " ")] = true
 		}
-		before := len(idle)
-		if idle = slices.DeleteFunc(idle, func(pattern string) bool { return used[strings.TrimRight(pattern, " ")] }); len(idle) == before {
-			r.warn("%s: no ignored file matches %s", includeFile, phrase.Few(idle))
+		before := len(unused)
+		if unused = slices.DeleteFunc(unused, func(pattern string) bool { return used[strings.TrimRight(pattern, " ")] }); len(unused) == before {
+			r.warn("%s: no ignored file matches %s", includeFile, phrase.Few(unused))
 			break
 		}
 	}

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 )
 
@@ -38,15 +40,15 @@ func (e entry) spelled() string {
 
 // place copies what the worktree ignores, and returns the files that it would
 // not. A directory that is partly tracked or partly ignored is taken apart.
-func (r *run) place(wanted []entry) (visible []string, err error) {
-	tracked, err := r.trackedAround(wanted)
+func (r *run) place(ctx context.Context, wanted []entry) (visible []string, err error) {
+	tracked, err := r.trackedAround(ctx, wanted)
 	for err == nil && len(wanted) > 0 {
 		var level sorted
-		if level, err = r.sort(r.reachable(wanted, tracked), tracked); err != nil {
+		if level, err = r.sort(ctx, r.reachable(wanted, tracked), tracked); err != nil {
 			break
 		}
 		var showing []entry
-		if showing, err = r.copyAll(level.whole); err == nil {
+		if showing, err = r.copyAll(ctx, level.whole); err == nil {
 			visible = append(visible, level.visible...)
 			wanted, err = r.contents(append(level.mixed, showing...))
 		}
@@ -81,7 +83,7 @@ type sorted struct {
 	visible      []string
 }
 
-func (r *run) sort(wanted []entry, tracked map[string]bool) (level sorted, err error) {
+func (r *run) sort(ctx context.Context, wanted []entry, tracked map[string]bool) (level sorted, err error) {
 	var open []entry
 	var asked []string
 	for _, e := range wanted {
@@ -95,7 +97,7 @@ func (r *run) sort(wanted []entry, tracked map[string]bool) (level sorted, err e
 			open, asked = append(open, e), append(asked, e.spelled())
 		}
 	}
-	ignored, err := r.ignoredAtTarget(asked)
+	ignored, err := r.ignoredAtTarget(ctx, asked)
 	for _, e := range open {
 		switch present := disk.Exists(filepath.Join(r.Path, e.path)); {
 		case present && ignored[e.spelled()] && !tracked[e.path]: // from an earlier run, or from pool.keep
@@ -129,19 +131,21 @@ func (r *run) contents(dirs []entry) (inside []entry, err error) {
 
 // copyAll copies entries side by side. Whether git ignores all that a directory
 // holds shows only once it is there: those that it does not are taken back, and returned.
-func (r *run) copyAll(entries []entry) (showing []entry, err error) {
+func (r *run) copyAll(ctx context.Context, entries []entry) (showing []entry, err error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
 	if err := errors.Join(disk.RemoveTree(r.Scratch), os.MkdirAll(r.Scratch, 0o700)); err != nil {
 		return nil, err
 	}
-	group, ctx := errgroup.WithContext(r.ctx)
+	group, untilFailure := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.NumCPU())
-	for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
-		group.Go(func() error { return r.copyWhole(&entries[i], filepath.Join(r.Scratch, strconv.Itoa(i))) })
+	for i := 0; i < len(entries) && untilFailure.Err() == nil; i++ {
+		group.Go(func() error {
+			return r.copyWhole(ctx, &entries[i], filepath.Join(r.Scratch, strconv.Itoa(i)))
+		})
 	}
-	err = errors.Join(cmp.Or(group.Wait(), r.ctx.Err()), disk.RemoveTree(r.Scratch))
+	err = errors.Join(cmp.Or(group.Wait(), ctx.Err()), disk.RemoveTree(r.Scratch))
 
 	var dirs []string
 	for _, e := range entries {
@@ -149,8 +153,8 @@ func (r *run) copyAll(entries []entry) (showing []entry, err error) {
 			dirs = append(dirs, e.path)
 		}
 	}
-	shows, checkErr := r.showingAtTarget(dirs)
-	reported := setOf(r.manifest.Directories)
+	shows, checkErr := r.showingAtTarget(ctx, dirs)
+	reported := lists.Set(r.manifest.Directories)
 	for _, e := range entries {
 		switch dir := cmp.Or(e.partOf, e.path); {
 		case !e.placed:
@@ -166,8 +170,8 @@ func (r *run) copyAll(entries []entry) (showing []entry, err error) {
 }
 
 // copyWhole assembles a copy aside and renames it in, so that a kill leaves no part of it.
-func (r *run) copyWhole(e *entry, aside string) error {
-	err := disk.Copy(r.ctx, filepath.Join(r.Main, e.path), aside)
+func (r *run) copyWhole(ctx context.Context, e *entry, aside string) error {
+	err := disk.Copy(ctx, filepath.Join(r.Main, e.path), aside)
 	if err == nil {
 		err = disk.Move(aside, filepath.Join(r.Path, e.path))
 	}

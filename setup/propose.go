@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 )
 
 // installers are tried in order. The first of each ecosystem whose lockfile exists is used.
@@ -29,8 +31,9 @@ var installers = []struct{ ecosystem, lockfile, output, command string }{
 
 // Propose returns a short, commented .agent-wt.toml that fits the main checkout's lockfiles and ignored files.
 func Propose(repo git.Repo, main string) (string, error) {
-	c := git.Checkout(main, repo.CommonDir).ReadOnly()
-	ignored, err := c.List("\x00", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ctx := context.Background()
+	c := gitcmd.Checkout(main, repo.CommonDir).ReadOnly()
+	ignored, err := c.Ignored(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -44,7 +47,7 @@ func Propose(repo git.Repo, main string) (string, error) {
 			}
 		}
 	}
-	hidden, err := checkIgnore(c, outputs)
+	hidden, err := c.CheckIgnore(ctx, outputs)
 	if err != nil {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 )
 
@@ -45,8 +46,7 @@ type Manifest struct {
 
 type run struct {
 	Options
-	ctx          context.Context
-	main, target git.Client
+	main, target gitcmd.Git
 	manifest     Manifest
 	// gitlinks are the paths of all submodules, initialised or not.
 	gitlinks []string
@@ -61,13 +61,12 @@ type run struct {
 func Apply(ctx context.Context, options Options) (Manifest, error) {
 	r := &run{
 		Options:  options,
-		ctx:      ctx,
-		main:     git.Checkout(options.Main, options.Repo.CommonDir).ReadOnly().WithContext(ctx),
-		target:   git.Checkout(options.Path, options.GitDir).WithContext(ctx),
+		main:     gitcmd.Checkout(options.Main, options.Repo.CommonDir).ReadOnly(),
+		target:   gitcmd.Checkout(options.Path, options.GitDir),
 		manifest: Manifest{Files: []string{}, Directories: []string{}, Symlinks: []string{}, Submodules: []string{}},
 	}
-	for _, step := range []func() error{r.submodules, r.gitHooks, r.symlinks, r.copies, r.included, r.outdateCopies, r.warnOfBrokenLinks} {
-		if err := step(); err != nil {
+	for _, step := range []func(context.Context) error{r.submodules, r.gitHooks, r.symlinks, r.copies, r.included, r.outdateCopies, r.warnOfBrokenLinks} {
+		if err := step(ctx); err != nil {
 			return r.manifest, err
 		}
 	}
@@ -85,7 +84,7 @@ func Check(main string) error {
 }
 
 // warnOfBrokenLinks finds copied links such as .env -> ../secrets/env, which mean something else in the worktree.
-func (r *run) warnOfBrokenLinks() error {
+func (r *run) warnOfBrokenLinks(context.Context) error {
 	var broken []string
 	for _, file := range r.manifest.Files {
 		if _, err := os.Stat(filepath.Join(r.Path, file)); err != nil {

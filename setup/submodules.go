@@ -1,34 +1,34 @@
 package setup
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
-func (r *run) submodules() error { return r.submodulesOf(r.target, "") }
+func (r *run) submodules(ctx context.Context) error { return r.submodulesOf(ctx, r.target, "") }
 
 // submodulesOf checks out the submodules that the main checkout has, from its
 // objects. It passes --init nowhere, since that writes the shared config.
-func (r *run) submodulesOf(parent git.Client, prefix string) error {
+func (r *run) submodulesOf(ctx context.Context, parent gitcmd.Git, prefix string) error {
 	if !disk.Exists(filepath.Join(parent.Dir, ".gitmodules")) {
 		return nil
 	}
-	lines, err := parent.List("\x00", "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`)
-	if err != nil && !git.Exited(err, 1) {
+	submodules, err := parent.Submodules(ctx)
+	if err != nil {
 		return err
 	}
-	for _, line := range lines {
-		key, inner, _ := strings.Cut(line, "\n")
-		rel := path.Join(prefix, inner)
-		if !filepath.IsLocal(inner) || disk.Obstructed(r.Path, rel+"/") || !holdsSubmodule(filepath.Join(r.Path, rel)) {
+	for _, submodule := range submodules {
+		rel := path.Join(prefix, submodule.Path)
+		if !filepath.IsLocal(submodule.Path) || disk.Obstructed(r.Path, rel+"/") || !holdsSubmodule(filepath.Join(r.Path, rel)) {
 			continue
 		}
 		r.gitlinks = append(r.gitlinks, rel)
@@ -37,9 +37,9 @@ func (r *run) submodulesOf(parent git.Client, prefix string) error {
 			continue
 		}
 		top := filepath.Join(r.Path, rel)
-		child := git.Checkout(top, filepath.Join(top, ".git")).WithContext(r.ctx)
-		if own, err := gitdir.Of(top); err != nil || !disk.Exists(filepath.Join(own, "index")) {
-			placed, err := r.clone(parent, child, strings.TrimSuffix(key, ".path"), inner, source)
+		child := gitcmd.Checkout(top, filepath.Join(top, ".git"))
+		if own, err := gitdir.Of(top); err != nil || !disk.Exists(gitdir.Index(own)) {
+			placed, err := clone(ctx, parent, child, submodule, source)
 			if err != nil {
 				return fmt.Errorf("submodule %s: %w", rel, err)
 			}
@@ -49,7 +49,7 @@ func (r *run) submodulesOf(parent git.Client, prefix string) error {
 			}
 		}
 		r.manifest.Submodules = append(r.manifest.Submodules, rel)
-		if err := r.submodulesOf(child, rel); err != nil {
+		if err := r.submodulesOf(ctx, child, rel); err != nil {
 			return err
 		}
 	}
@@ -62,42 +62,35 @@ func holdsSubmodule(dir string) bool {
 	return err == nil && (len(entries) == 0 || disk.Exists(filepath.Join(dir, ".git")))
 }
 
-func (r *run) clone(parent, child git.Client, section, inner, source string) (bool, error) {
-	pinned, err := parent.Output("rev-parse", "--verify", "--quiet", ":0:"+inner)
-	original := git.Client{Dir: source, GitDir: source, WorkTree: source}.WithEnv("GIT_NO_LAZY_FETCH=1")
-	if err == nil {
-		pinned, err = original.Commit(pinned)
-	}
-	if pinned == "" || err != nil {
-		if git.Exited(err, 1) {
-			err = nil
-		}
-		return false, err
-	}
-	local := []string{"protocol.allow=never", "protocol.file.allow=always", section + ".url=" + source, section + ".active=true"}
-	// Pinned, the parent's paths would reach the submodule's git too.
-	parent.GitDir, parent.WorkTree = "", ""
-	if err := parent.WithConfig(local...).Run("submodule", "update", "--quiet", "--checkout", "--no-recommend-shallow", "--no-single-branch", "--", ":(literal)"+inner); err != nil {
-		return false, err
-	}
-	return true, adoptRemote(child.WithConfig(local[:2]...), original)
-}
-
 // adoptRemote gives a clone the remote of its original, whose own branches it took for the remote's.
-func adoptRemote(clone, original git.Client) error {
+func adoptRemote(ctx context.Context, clone, original gitcmd.Git) error {
 	const remoteHead = "refs/remotes/origin/HEAD"
-	branches, err := clone.Refs("refs/heads/")
+	branches, err := clone.Refs(ctx, "refs/heads/")
 	for ref := range branches { // its unpushed commits would pass for the worktree's work
-		err = cmp.Or(err, clone.Run("branch", "--quiet", "-D", "--", strings.TrimPrefix(ref, "refs/heads/")))
+		err = errors.Join(err, clone.DeleteBranch(ctx, strings.TrimPrefix(ref, "refs/heads/")))
 	}
-	err = cmp.Or(err, clone.Run("update-ref", "--no-deref", "-d", remoteHead),
-		clone.Run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head",
-			original.GitDir, "+refs/remotes/origin/*:refs/remotes/origin/*", "^"+remoteHead))
-	if target, _ := original.Output("symbolic-ref", "--quiet", remoteHead); err == nil && target != "" {
-		err = clone.Run("symbolic-ref", remoteHead, target)
+	err = errors.Join(err, clone.UpdateRefs(ctx, gitcmd.RefUpdate{Ref: remoteHead}), clone.CopyTrackingRefs(ctx, original.GitDir))
+	if target, _ := original.SymbolicRef(ctx, remoteHead); target != "" {
+		err = errors.Join(err, clone.SetSymbolicRef(ctx, remoteHead, target))
 	}
-	if url, _ := original.Output("config", "remote.origin.url"); err == nil && url != "" {
-		err = clone.Run("config", "--", "remote.origin.url", url)
+	if url, _ := original.ConfigValue(ctx, "remote.origin.url"); url != "" {
+		err = errors.Join(err, clone.LocalConfig().Set(ctx, "remote.origin.url", url))
 	}
 	return err
+}
+
+// clone reports false when the source lacks the commit.
+func clone(ctx context.Context, parent, child gitcmd.Git, submodule gitcmd.Submodule, source string) (bool, error) {
+	original := gitcmd.Checkout(source, source).Offline()
+	pinned, err := parent.ResolveObject(ctx, ":0:"+submodule.Path)
+	if err == nil {
+		pinned, err = original.ResolveCommit(ctx, pinned)
+	}
+	if pinned == "" || err != nil {
+		return false, err
+	}
+	if err := parent.CloneSubmodule(ctx, submodule, source); err != nil {
+		return false, err
+	}
+	return true, adoptRemote(ctx, child, original)
 }

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
-func (r *run) symlinks() error {
+func (r *run) symlinks(ctx context.Context) error {
 	paths, err := r.expand("setup.symlink", r.Symlink)
 	if err != nil {
 		return err
@@ -33,12 +34,12 @@ func (r *run) symlinks() error {
 			wanted = append(wanted, entry{path: path})
 		}
 	}
-	tracked, err := r.trackedAround(wanted)
+	tracked, err := r.trackedAround(ctx, wanted)
 	if err != nil {
 		return err
 	}
 	for _, e := range r.reachable(wanted, tracked) {
-		if linked, err := r.link(e.path); err != nil {
+		if linked, err := r.link(ctx, e.path); err != nil {
 			return err
 		} else if !linked {
 			r.warn("not linked, because git would not ignore it in the worktree: %s; add it to .gitignore, with no trailing slash", e.path)
@@ -48,8 +49,8 @@ func (r *run) symlinks() error {
 }
 
 // link reports false when git would show the link.
-func (r *run) link(path string) (bool, error) {
-	if hidden, err := r.hideLink(path); err != nil || !hidden {
+func (r *run) link(ctx context.Context, path string) (bool, error) {
+	if hidden, err := r.hideLink(ctx, path); err != nil || !hidden {
 		return false, err
 	}
 	link := filepath.Join(r.Path, path)
@@ -66,8 +67,8 @@ func (r *run) link(path string) (bool, error) {
 // hideLink makes git ignore a link to a directory, which a rule such as
 // node_modules/ does not match. info/exclude serves every checkout, so a second
 // line lets real directories of that name through again.
-func (r *run) hideLink(path string) (bool, error) {
-	ignored, err := r.ignoredAtTarget([]string{path})
+func (r *run) hideLink(ctx context.Context, path string) (bool, error) {
+	ignored, err := r.ignoredAtTarget(ctx, []string{path})
 	if err != nil || ignored[path] {
 		return ignored[path], err
 	}
@@ -76,17 +77,17 @@ func (r *run) hideLink(path string) (bool, error) {
 	}
 	lines := []string{gitdir.Pattern(path), "!" + gitdir.Pattern(path) + "/"}
 	// The user's global rules are weaker than info/exclude, and the second line would undo them.
-	rule, err := checkIgnore(r.main, []string{path + "/"}, "--verbose")
+	rule, err := r.main.IgnoreRules(ctx, []string{path + "/"})
 	if err != nil {
 		return false, err
 	}
-	if len(rule) > 0 && filepath.IsAbs(rule[0]) && !disk.Within(r.Repo.CommonDir, rule[0]) {
+	if len(rule) > 0 && filepath.IsAbs(rule[0].File) && !disk.Within(r.Repo.CommonDir, rule[0].File) {
 		lines = slices.Delete(lines, 1, 2)
 	}
-	err = store.Of(r.Repo.CommonDir).With(r.ctx, store.RepositoryLock, func() error { return gitdir.Exclude(r.Repo.CommonDir, lines...) })
+	err = store.Of(r.Repo.CommonDir).With(ctx, store.RepositoryLock, func() error { return gitdir.Exclude(r.Repo.CommonDir, lines...) })
 	if err != nil {
 		return false, err
 	}
-	ignored, err = r.ignoredAtTarget([]string{path})
+	ignored, err = r.ignoredAtTarget(ctx, []string{path})
 	return ignored[path], err
 }

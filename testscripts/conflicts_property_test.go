@@ -13,7 +13,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/agent-wt/git-agent-wt/internal/review"
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/testenv"
 )
 
@@ -63,13 +63,13 @@ func TestConflictsAgreeWithRealMerges(t *testing.T) {
 			}
 		}
 		result := w.Try(w.Repo, "git-agent-wt", "conflicts", "--json")
-		report := testenv.Decode[review.Report](t, result)
+		report := testenv.Decode[conflicts.Report](t, result)
 		told := strings.Join(story, "\n") + "\n" + result.Stdout
 		assert.Equal(t, len(report.Skipped), 0, told)
-		foretold := func(a, b string) review.Pair {
-			at := slices.IndexFunc(report.Pairs, func(p review.Pair) bool { return p.A == a && p.B == b })
+		foretold := func(a, b string) conflicts.Pair {
+			at := slices.IndexFunc(report.Pairs, func(p conflicts.Pair) bool { return p.A == a && p.B == b })
 			if at < 0 {
-				return review.Pair{}
+				return conflicts.Pair{}
 			}
 			return report.Pairs[at]
 		}

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/index"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
 // Difference is how a tree departs from its snapshot. No path of Residue or
@@ -35,7 +35,7 @@ type Difference struct {
 type trackedFile struct {
 	name     string
 	mode     uint32
-	stat     index.Stat
+	stat     gitdir.IndexStat
 	pristine bool
 	present  bool
 }
@@ -131,11 +131,11 @@ func readTracked(file string, idLength int) (map[string]*trackedDir, error) {
 		}
 		return dirs[rel]
 	}
-	extensions, err := index.Read(file, idLength, func(entry index.Entry) {
+	extensions, err := gitdir.ReadIndex(file, idLength, func(entry gitdir.IndexEntry) {
 		slash := bytes.LastIndexByte(entry.Path, '/')
 		switch {
 		case entry.SkipWorktree:
-		case entry.Mode == index.Submodule:
+		case entry.Mode == gitdir.ModeSubmodule:
 			ensure(string(entry.Path)).submodule = true
 		default:
 			dir := dirs[string(entry.Path[:max(slash, 0)])]

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/agent-wt/git-agent-wt/internal/index"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
 // provable is whether file metadata here can prove a file unchanged.
@@ -51,12 +51,12 @@ func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	}
 	mode, want := uint32(stat.Mode), unix.S_IFREG|0o666&^p.umask
 	switch {
-	case file.mode == index.Symlink:
+	case file.mode == gitdir.ModeSymlink:
 		mode, want = mode&unix.S_IFMT, unix.S_IFLNK
 	case file.mode&0o100 != 0:
 		want = unix.S_IFREG | 0o777&^p.umask
 	}
-	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == index.Stat{
+	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == gitdir.IndexStat{
 		CtimeSec: uint32(stat.Ctim.Sec), CtimeNsec: uint32(stat.Ctim.Nsec),
 		MtimeSec: uint32(stat.Mtim.Sec), MtimeNsec: uint32(stat.Mtim.Nsec),
 		Inode: uint32(stat.Ino), Size: uint32(stat.Size),

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
 // Recipe is everything outside a commit that decides what its checkout holds.
@@ -50,7 +51,7 @@ func CurrentRecipe(common string, config git.Config, sparse []string) *Recipe {
 		return nil
 	}
 	recipe.UserAttributes, _ = os.ReadFile(user) // git, too, passes over what it cannot read
-	recipe.InfoAttributes, _ = os.ReadFile(filepath.Join(common, "info", "attributes"))
+	recipe.InfoAttributes, _ = os.ReadFile(gitdir.InfoAttributes(common))
 	return recipe
 }
 
@@ -60,13 +61,4 @@ func (r *Recipe) Equal(other *Recipe) bool {
 		slices.Equal(r.Conversions, other.Conversions) && slices.Equal(r.Filters, other.Filters) &&
 		bytes.Equal(r.InfoAttributes, other.InfoAttributes) && bytes.Equal(r.UserAttributes, other.UserAttributes) &&
 		slices.Equal(r.Sparse, other.Sparse)
-}
-
-// WithoutFilters returns a client that runs none of the filters that config defines.
-func WithoutFilters(c git.Client, config git.Config) git.Client {
-	for _, name := range slices.Concat(config.Subsections("filter", "smudge"), config.Subsections("filter", "process")) {
-		key := "filter." + name
-		c = c.WithConfig(key+".smudge=", key+".clean=", key+".process=", key+".required=false")
-	}
-	return c
 }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/index"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
 // The files of a snapshot, in the git dir of its checkout.
@@ -46,7 +46,7 @@ func Take(gitDir, top, commit string, recipe *Recipe) error {
 func KeepIndex(gitDir string) error {
 	kept := filepath.Join(gitDir, IndexFile)
 	_ = os.Remove(kept) // Link reports one that stays
-	return os.Link(filepath.Join(gitDir, "index"), kept)
+	return os.Link(gitdir.Index(gitDir), kept)
 }
 
 func record(gitDir, top, commit string, recipe *Recipe) error {
@@ -92,7 +92,7 @@ func (s *Snapshot) Large() bool { return s.IndexSize > 256<<10 }
 // RacyBytes is how much git would hash on every status, because it compares
 // whole seconds and these files are as new as the index.
 func (s *Snapshot) RacyBytes(gitDir string) (total int64) {
-	_, _ = index.Read(filepath.Join(gitDir, IndexFile), len(s.Commit), func(entry index.Entry) {
+	_, _ = gitdir.ReadIndex(filepath.Join(gitDir, IndexFile), len(s.Commit), func(entry gitdir.IndexEntry) {
 		if int64(entry.Stat.MtimeSec) >= s.IndexTime/int64(time.Second) {
 			total += int64(entry.Stat.Size)
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/clients"
 	"github.com/agent-wt/git-agent-wt/internal/mcp"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 func clientCommands() []spec {
@@ -31,10 +29,6 @@ func clientCommands() []spec {
 	}}
 }
 
-func (s *invocation) openAt(dir string) (*worktree.Workspace, error) {
-	return worktree.Open(s.ctx, cmp.Or(dir, callerDir()), s.host())
-}
-
 type hookCmd struct {
 	Client string `arg:"" enum:"claude-code" help:"The client that calls: claude-code."`
 }
@@ -46,13 +40,13 @@ func (s *invocation) explainWait(awaited string) {
 	}
 }
 
-func (*hookCmd) run(s *invocation) (outcome, error) {
+func (*hookCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	s.explainWait("Claude Code's event")
-	event, err := unlessInterrupted(s.ctx, func() (clients.Event, error) { return clients.ReadEvent(os.Stdin) })
+	event, err := unlessInterrupted(ctx, func() (clients.Event, error) { return clients.ReadEvent(os.Stdin) })
 	if err != nil {
 		return outcome{}, err
 	}
-	path, err := event.Serve(s.openAt)
+	path, err := event.Serve(ctx, s.console())
 	if path == "" {
 		return outcome{}, err
 	}
@@ -80,9 +74,9 @@ type mcpCmd struct {
 	AllowRun bool `help:"Add run_task, which runs commands outside the client's sandbox."`
 }
 
-func (c *mcpCmd) run(s *invocation) (outcome, error) {
+func (c *mcpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	s.explainWait("an MCP client")
-	return outcome{}, mcp.Serve(s.ctx, mcp.Options{Version: s.version, Dir: callerDir(), Host: s.host(), AllowRun: c.AllowRun})
+	return outcome{}, mcp.Serve(ctx, mcp.Options{Version: s.version, Console: s.console(), AllowRun: c.AllowRun})
 }
 
 type installCmd struct {
@@ -92,8 +86,8 @@ type installCmd struct {
 	JSONFlag
 }
 
-func (c *installCmd) run(s *invocation) (outcome, error) {
-	result, err := c.install(s, clients.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
+func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	result, err := c.install(ctx, s, clients.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
 	return show(result, func() {
 		for _, file := range result.Files {
 			c.print(s, file)
@@ -104,7 +98,7 @@ func (c *installCmd) run(s *invocation) (outcome, error) {
 	}), err
 }
 
-func (c *installCmd) install(s *invocation, options clients.Options) (*clients.Installation, error) {
+func (c *installCmd) install(ctx context.Context, s *invocation, options clients.Options) (*clients.Installation, error) {
 	if c.What == "man" {
 		page, err := manPage()
 		if err != nil {
@@ -112,11 +106,11 @@ func (c *installCmd) install(s *invocation, options clients.Options) (*clients.I
 		}
 		return clients.InstallMan(page, options)
 	}
-	w, err := s.open()
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return nil, err
 	}
-	return clients.Install(w, c.What, options)
+	return clients.Install(ctx, w, c.What, options)
 }
 
 func (c *installCmd) print(s *invocation, file clients.File) {

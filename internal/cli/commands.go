@@ -1,10 +1,13 @@
 package cli
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // command is a struct of flags that kong fills.
 type command interface {
-	run(*invocation) (outcome, error)
+	run(context.Context, *invocation) (outcome, error)
 }
 
 // spec is a command's place in the manual. One without a group is internal.
@@ -18,6 +21,8 @@ type spec struct {
 	// likeTimeout commands pass on a task's exit code, and use 124 and 125 for their own.
 	likeTimeout    bool
 	handlesSignals bool
+	// isQuery commands leave housekeeping that is due to the next command.
+	isQuery bool
 }
 
 func of[T any, P interface {
@@ -32,7 +37,7 @@ const (
 	worktrees = "Worktrees"
 	upkeep    = "Cleaning up"
 	working   = "Sessions and tasks"
-	bringHome = "Bringing the work home"
+	reviewing = "Bringing the work home"
 	settings  = "Settings"
 	connect   = "Agents and shells"
 )

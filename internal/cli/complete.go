@@ -1,16 +1,16 @@
 package cli
 
 import (
+	"context"
 	"embed"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 //go:embed completions
@@ -56,7 +56,7 @@ func (c *completeCmd) takeRest(args []string) []string {
 	return nil
 }
 
-func (c *completeCmd) run(s *invocation) (outcome, error) {
+func (c *completeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if len(c.line) < 2 {
 		return outcome{}, nil
 	}
@@ -64,8 +64,8 @@ func (c *completeCmd) run(s *invocation) (outcome, error) {
 	if flag, value, joined := strings.Cut(current, "="); joined && strings.HasPrefix(flag, "--") {
 		typed, current = append(typed, flag), value
 	}
-	dir, args := ownArguments(typed)
-	found := completer{current, func() (*worktree.Workspace, error) { return worktree.Open(s.ctx, dir, worktree.Host{}) }}.complete(args)
+	dir, args := ownArguments(ctx, typed)
+	found := completer{current, dir}.complete(ctx, args)
 	var text strings.Builder
 	text.WriteString(string(found.kind) + "\n")
 	for _, each := range found.candidates {
@@ -77,8 +77,8 @@ func (c *completeCmd) run(s *invocation) (outcome, error) {
 }
 
 // ownArguments reads past git, its options and its aliases, to the words that we will get.
-func ownArguments(line []string) (dir string, args []string) {
-	dir, args = disk.StartDir(), line[1:]
+func ownArguments(ctx context.Context, line []string) (dir string, args []string) {
+	args = line[1:]
 	if !strings.HasSuffix("/"+line[0], "/git") {
 		return dir, args
 	}
@@ -93,7 +93,7 @@ func ownArguments(line []string) (dir string, args []string) {
 		case word == "git" || strings.HasPrefix(word, "-"):
 			args = args[1:]
 		default:
-			alias, _ := git.Client{Dir: dir}.Output("config", "--get", "alias."+word)
+			alias, _ := gitcmd.Git{Dir: dir}.ConfigValue(ctx, "alias."+word)
 			args = append(strings.Fields(strings.TrimPrefix(alias, "!")), args[1:]...)
 			expansions++
 		}
@@ -103,10 +103,11 @@ func ownArguments(line []string) (dir string, args []string) {
 
 type completer struct {
 	current string
-	open    func() (*worktree.Workspace, error)
+	// dir is where git -C leads, or empty.
+	dir string
 }
 
-func (c completer) complete(args []string) offer {
+func (c completer) complete(ctx context.Context, args []string) offer {
 	if len(args) == 0 {
 		return commandsAfter("")
 	}
@@ -136,13 +137,13 @@ func (c completer) complete(args []string) offer {
 	}
 	switch arguments := k.Model.Positional; {
 	case awaited != nil:
-		return c.predict(awaited.Value, nil)
+		return c.predict(ctx, awaited.Value, nil)
 	case strings.HasPrefix(c.current, "-"):
 		return flagsOf(k.Model.Flags)
 	case len(positionals) < len(arguments):
-		return c.predict(arguments[len(positionals)], nil)
+		return c.predict(ctx, arguments[len(positionals)], nil)
 	case len(arguments) > 0 && arguments[len(arguments)-1].IsCumulative():
-		return c.predict(arguments[len(arguments)-1], positionals)
+		return c.predict(ctx, arguments[len(arguments)-1], positionals)
 	}
 	return commandsAfter(chosen.name + " ")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -24,7 +25,7 @@ type versionCmd struct {
 	JSONFlag
 }
 
-func (*versionCmd) run(s *invocation) (outcome, error) {
+func (*versionCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	result := struct {
 		Version string `json:"version"`
 	}{s.version}
@@ -35,7 +36,7 @@ type helpCmd struct {
 	Command []string `arg:"" optional:"" predictor:"command" help:"The command to describe."`
 }
 
-func (c *helpCmd) run(s *invocation) (outcome, error) {
+func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	s.json = false
 	if len(c.Command) == 0 {
 		return outcome{text: s.printCommands}, nil
@@ -68,7 +69,9 @@ type page struct {
 	items []item
 }
 
-func (p page) description() string { return strings.TrimSpace(p.summary + ". " + p.detail) }
+func (p page) description() string {
+	return strings.TrimSpace(p.summary + ". " + p.detail)
+}
 
 // item is an argument or a flag.
 type item struct{ spelling, help string }

@@ -5,57 +5,42 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
 
-	"github.com/agent-wt/git-agent-wt/gc"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // invocation is one run of the program.
 type invocation struct {
-	ctx      context.Context
 	version  string
 	json     bool
 	out, err *stream
+	// loc is set once the command has looked for its repository.
+	loc *workspace.Location
 }
 
-// callerDir is where the user stands. A ! alias moves to the top, and leaves the rest in GIT_PREFIX.
-func callerDir() string {
-	dir := disk.StartDir()
-	if below := filepath.Join(dir, os.Getenv("GIT_PREFIX")); disk.Exists(filepath.Join(dir, ".git")) && disk.IsDir(below) {
-		return below
-	}
-	return dir
-}
-
-func (s *invocation) open() (*worktree.Workspace, error) {
-	return worktree.Open(s.ctx, callerDir(), s.host())
-}
-
-// find opens the workspace and the worktree that an argument means.
-func (s *invocation) find(name string) (*worktree.Workspace, worktree.Subject, error) {
-	w, err := s.open()
+// find loads the workspace, and finds the worktree that an argument means.
+func (s *invocation) find(ctx context.Context, how loader, name string) (*workspace.Workspace, workspace.Worktree, error) {
+	w, err := s.load(ctx, how)
 	if err != nil {
-		return nil, worktree.Subject{}, err
+		return nil, workspace.Worktree{}, err
 	}
-	subject, err := w.Find(name)
-	return w, subject, err
+	wt, err := w.Find(ctx, name)
+	return w, wt, err
 }
 
-func (s *invocation) host() worktree.Host {
-	host := worktree.Host{Output: s.err.file, Notify: s.notify, Housekeep: s.housekeep, StartService: task.StartService}
+func (s *invocation) console() workspace.Console {
+	console := workspace.Console{Output: s.err.file, Notify: s.notify}
 	if s.err.terminal {
-		host.Progress = s.err.file
+		console.Progress = s.err.file
 	}
-	return host
+	return console
 }
 
 func (s *invocation) notify(warning bool, text string) {
@@ -66,35 +51,15 @@ func (s *invocation) notify(warning bool, text string) {
 	}
 }
 
-func (s *invocation) housekeep(w *worktree.Workspace) {
-	var err error
-	if !w.Settings.Background {
-		err = gc.Housekeep(w.Ctx, gc.HousekeepOptions{Dir: w.Home(), Wait: true})
-	} else if !w.Store.Held(store.HousekeepingLock) {
-		err = launch(w, "__housekeep")
-	}
-	if err != nil {
-		w.Warn("housekeeping: %v", err)
-	}
-}
-
-func launch(w *worktree.Workspace, args ...string) error {
-	cmd, err := w.Background(args...)
-	if err != nil {
-		return err
-	}
-	return worktree.Launch(cmd)
-}
-
 type housekeepCmd struct{}
 
-func (*housekeepCmd) run(s *invocation) (outcome, error) {
+func (*housekeepCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	proc.Yield()
-	return outcome{}, gc.Housekeep(s.ctx, gc.HousekeepOptions{Dir: callerDir()})
+	return outcome{}, housekeeping.Run(ctx, "", false)
 }
 
 // confirm asks on a terminal, and elsewhere fails with the flag to pass.
-func (s *invocation) confirm(question string, otherwise *fault.Error) error {
+func (s *invocation) confirm(ctx context.Context, question string, otherwise *fault.Error) error {
 	if !s.err.terminal || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return otherwise.Try("pass --yes to go ahead")
 	}
@@ -105,8 +70,8 @@ func (s *invocation) confirm(question string, otherwise *fault.Error) error {
 		answers <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
-	case <-s.ctx.Done():
-		return s.ctx.Err()
+	case <-ctx.Done():
+		return ctx.Err()
 	case answer := <-answers:
 		if answer != "y" && answer != "yes" {
 			return fault.New(fault.Failed, "nothing was changed").Try("answer y to go ahead")
@@ -114,3 +79,32 @@ func (s *invocation) confirm(question string, otherwise *fault.Error) error {
 		return nil
 	}
 }
+
+// locate finds the caller's repository, and first finishes a merge that was killed there.
+func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err error) {
+	if s.loc, err = workspace.Locate("", s.console()); err != nil {
+		return nil, err
+	}
+	if err := merge.Recover(ctx, s.loc); err != nil {
+		s.loc.Warn("%v", err)
+	}
+	return s.loc, nil
+}
+
+// load is locate for a command that needs the settings. how is one of Location's ways to load them.
+func (s *invocation) load(ctx context.Context, how loader) (*workspace.Workspace, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return how(loc, ctx)
+}
+
+type loader func(*workspace.Location, context.Context) (*workspace.Workspace, error)
+
+// Where a command can run.
+var (
+	anywhere  loader = (*workspace.Location).Load
+	inProject loader = (*workspace.Location).LoadProject
+	inGit     loader = (*workspace.Location).LoadGit
+)

@@ -13,18 +13,18 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 )
 
 // Main runs one command, and returns its exit code.
 func Main(version string, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), append(proc.EndSignals(), os.Interrupt)...)
-	_ = os.Unsetenv(proc.DetachedVariable) // it marks this process, and not its children
 	own := args
 	if end := slices.Index(args, "--"); end >= 0 {
 		own = args[:end]
 	}
-	s := &invocation{ctx: ctx, version: versionOf(version), json: slices.Contains(own, "--json"), out: newStream(os.Stdout), err: newStream(os.Stderr)}
+	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: newStream(os.Stdout), err: newStream(os.Stderr)}
 	chosen, rest, err := choose(args)
 	if err != nil {
 		return s.finish(spec{}, outcome{}, err)
@@ -32,7 +32,7 @@ func Main(version string, args []string) int {
 	if !chosen.handlesSignals {
 		context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the rollback
 	}
-	result, err := s.dispatch(chosen, rest)
+	result, err := s.dispatch(ctx, chosen, rest)
 	return s.finish(chosen, result, err)
 }
 
@@ -92,7 +92,7 @@ func parser(c command) (*kong.Kong, error) {
 	return kong.New(c, kong.Name("git agent-wt"), kong.NoDefaultHelp())
 }
 
-func (s *invocation) dispatch(chosen spec, args []string) (outcome, error) {
+func (s *invocation) dispatch(ctx context.Context, chosen spec, args []string) (outcome, error) {
 	c := chosen.make()
 	own := args
 	if taker, ok := c.(interface {
@@ -105,7 +105,7 @@ func (s *invocation) dispatch(chosen spec, args []string) (outcome, error) {
 		flags = own[:end]
 	}
 	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
-		return (&helpCmd{Command: strings.Fields(chosen.name)}).run(s)
+		return (&helpCmd{Command: strings.Fields(chosen.name)}).run(ctx, s)
 	}
 	// An unset shell variable must not mean "the worktree that I stand in".
 	if slices.Contains(own, "") {
@@ -120,5 +120,9 @@ func (s *invocation) dispatch(chosen spec, args []string) (outcome, error) {
 	}
 	flag, hasFlag := c.(interface{ wantsJSON() bool })
 	s.json = hasFlag && flag.wantsJSON()
-	return c.run(s)
+	result, err := c.run(ctx, s)
+	if s.loc != nil && !chosen.isQuery {
+		housekeeping.StartIfDue(context.WithoutCancel(ctx), s.loc)
+	}
+	return result, err
 }

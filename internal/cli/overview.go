@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -22,12 +23,12 @@ type listCmd struct {
 	JSONFlag
 }
 
-func (c *listCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	listing, err := overview.List(w, overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size})
+	listing, err := overview.List(ctx, w, overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size})
 	return show(listing, func() { s.printList(listing, c.Quick) }), err
 }
 
@@ -36,12 +37,12 @@ type statusCmd struct {
 	JSONFlag
 }
 
-func (c *statusCmd) run(s *invocation) (outcome, error) {
-	w, subject, err := s.find(c.Name)
+func (c *statusCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, wt, err := s.find(ctx, inProject, c.Name)
 	if err != nil {
 		return outcome{}, err
 	}
-	status, err := overview.StatusOf(w, subject)
+	status, err := overview.StatusOf(ctx, w, wt)
 	return show(status, func() { s.printStatus(status) }), err
 }
 
@@ -141,7 +142,9 @@ func remarks(row overview.Row) cell {
 	return cell{strings.Join(parts, "; "), with}
 }
 
-func bytesText(size int64) string { return humanize.Bytes(uint64(max(size, 0))) }
+func bytesText(size int64) string {
+	return humanize.Bytes(uint64(max(size, 0)))
+}
 
 func ago(when *time.Time) string {
 	if when == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -8,19 +9,19 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // predictors list the values of the flags and arguments that are tagged with their names.
-func predictors() map[string]func(*worktree.Workspace) []candidate {
-	return map[string]func(*worktree.Workspace) []candidate{
+func predictors() map[string]func(context.Context, *workspace.Location) []candidate {
+	return map[string]func(context.Context, *workspace.Location) []candidate{
 		"worktree": predictWorktrees, "ref": predictRefs, "trash": predictTrash, "host": predictHosts,
 		"task": predictTasks, "team": predictTeams,
 	}
 }
 
 // predict offers the values of a flag or argument, without those already given.
-func (c completer) predict(value *kong.Value, given []string) offer {
+func (c completer) predict(ctx context.Context, value *kong.Value, given []string) offer {
 	switch name := value.Tag.Get("predictor"); {
 	case value.Enum != "":
 		return words(slices.DeleteFunc(value.EnumSlice(), func(word string) bool { return word == "" })...)
@@ -28,36 +29,36 @@ func (c completer) predict(value *kong.Value, given []string) offer {
 		return words(string(task.InWorktree), string(task.Remote), string(task.None))
 	case name == "command":
 		return commandsAfter(strings.Join(append(given, ""), " "))
-	case name == "dir", value.Tag.PlaceHolder == "DIR", name == "worktree" && (worktree.IsPath(c.current) || c.current == ".."):
+	case name == "dir", value.Tag.PlaceHolder == "DIR", name == "worktree" && (workspace.IsPath(c.current) || c.current == ".."):
 		return offer{kind: offerDirs}
 	case predictors()[name] != nil:
-		w, err := c.open()
+		loc, err := workspace.Locate(c.dir, workspace.Console{})
 		if err != nil {
 			return words()
 		}
-		return offer{offerWords, slices.DeleteFunc(predictors()[name](w), func(each candidate) bool { return slices.Contains(given, each.word) })}
+		return offer{offerWords, slices.DeleteFunc(predictors()[name](ctx, loc), func(each candidate) bool { return slices.Contains(given, each.word) })}
 	}
 	return words()
 }
 
-func predictWorktrees(w *worktree.Workspace) (found []candidate) {
-	records, _, _ := w.Store.Worktrees().All()
+func predictWorktrees(ctx context.Context, loc *workspace.Location) (found []candidate) {
+	records, _, _ := loc.Store.Worktrees().All()
 	for _, record := range records {
 		found = append(found, candidate{word: record.Name})
 	}
 	return found
 }
 
-func predictRefs(w *worktree.Workspace) []candidate {
-	if !w.InGit() {
+func predictRefs(ctx context.Context, loc *workspace.Location) []candidate {
+	if !loc.InGit() {
 		return nil
 	}
-	refs, _ := w.Repo.Shared().Output("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags")
-	return words(append(strings.Fields(refs), "HEAD")...).candidates
+	refs, _ := loc.Git().ShortRefNames(ctx)
+	return words(append(refs, "HEAD")...).candidates
 }
 
-func predictTrash(w *worktree.Workspace) (found []candidate) {
-	entries, _, _ := w.Trash().All()
+func predictTrash(ctx context.Context, loc *workspace.Location) (found []candidate) {
+	entries, _, _ := loc.Trash().All()
 	named := map[string]bool{}
 	for _, entry := range entries {
 		// The name means its newest removal, which comes first. The others need their ids.
@@ -71,8 +72,8 @@ func predictTrash(w *worktree.Workspace) (found []candidate) {
 	return found
 }
 
-func predictTasks(w *worktree.Workspace) (found []candidate) {
-	listed, _ := task.List(w, "")
+func predictTasks(ctx context.Context, loc *workspace.Location) (found []candidate) {
+	listed, _ := task.List(loc, "")
 	named := map[string]bool{}
 	for _, t := range slices.Backward(listed.Tasks) { // as in the trash, a name means the newest
 		word := t.Name
@@ -85,8 +86,8 @@ func predictTasks(w *worktree.Workspace) (found []candidate) {
 	return found
 }
 
-func predictTeams(w *worktree.Workspace) []candidate {
-	listed, _ := task.List(w, "")
+func predictTeams(ctx context.Context, loc *workspace.Location) []candidate {
+	listed, _ := task.List(loc, "")
 	var teams []string
 	for _, t := range listed.Tasks {
 		if t.Team != nil {
@@ -97,8 +98,9 @@ func predictTeams(w *worktree.Workspace) []candidate {
 	return words(slices.Compact(teams)...).candidates
 }
 
-func predictHosts(w *worktree.Workspace) []candidate {
-	if w.Load() != nil {
+func predictHosts(ctx context.Context, loc *workspace.Location) []candidate {
+	w, err := loc.Load(ctx)
+	if err != nil {
 		return nil
 	}
 	return words(slices.Sorted(maps.Keys(w.Settings.Hosts))...).candidates

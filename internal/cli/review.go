@@ -1,28 +1,31 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
+	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/review"
 )
 
 func reviewCommands() []spec {
 	return []spec{{
-		name: "diff", group: bringHome, make: of[diffCmd], summary: "Show all that a worktree has changed",
+		name: "diff", group: reviewing, make: of[diffCmd], isQuery: true, summary: "Show all that a worktree has changed",
 		rest: "[GIT-DIFF-FLAGS] [-- PATH...]", handlesSignals: true,
 		detail:   "Commits, uncommitted edits and new files all count. Git prints the diff, with its own pager, colours and flags.",
 		examples: []string{"git agent-wt diff fix-login", "git agent-wt diff fix-login --stat -- src"},
 	}, {
-		name: "conflicts", group: bringHome, make: of[conflictsCmd], summary: "Show which worktrees would collide, and where",
+		name: "conflicts", group: reviewing, make: of[conflictsCmd], isQuery: true, summary: "Show which worktrees would collide, and where",
 		detail: "It compares each worktree with the others and with its target, uncommitted work included, and changes nothing. " +
 			"It exits with 5 if a merge would conflict.",
 		examples: []string{"git agent-wt conflicts"},
 	}, {
-		name: "merge", group: bringHome, make: of[mergeCmd], summary: "Merge a worktree into its target, then remove it",
+		name: "merge", group: reviewing, make: of[mergeCmd], summary: "Merge a worktree into its target, then remove it",
 		detail: "It runs pre-merge, and git merges with the repository's hooks and signing. " +
 			"On a conflict it exits with 5, and both sides stay as they were. It never pushes.",
 		examples: []string{"git agent-wt merge fix-login", `git agent-wt merge fix-login --commit --squash -m "Fix the login"`},
@@ -32,7 +35,7 @@ func reviewCommands() []spec {
 type diffCmd struct {
 	NameArg
 	JSONFlag
-	options review.DiffOptions
+	options capture.DiffOptions
 }
 
 // takeRest keeps our flags and the first word that is no flag. The rest is git's.
@@ -54,16 +57,21 @@ func (c *diffCmd) takeRest(args []string) (own []string) {
 	return own
 }
 
-func (c *diffCmd) run(s *invocation) (outcome, error) {
-	w, subject, err := s.find(c.Name)
+func (c *diffCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, wt, err := s.find(ctx, inGit, c.Name)
 	if err != nil {
 		return outcome{}, err
 	}
-	if s.json {
-		changes, err := review.Diff(w, subject, c.options)
-		return show(changes, nil), err
+	diff, err := capture.NewDiff(ctx, w, wt, c.options)
+	if err != nil {
+		return outcome{}, err
 	}
-	differs, err := review.ShowDiff(w, subject, c.options, git.Streams{Stdin: os.Stdin, Stdout: s.out.file, Stderr: s.err.file})
+	defer diff.Close()
+	if s.json {
+		patch, err := diff.Patch(ctx)
+		return show(patch, nil), err
+	}
+	differs, err := diff.Show(ctx, git.Streams{Stdin: os.Stdin, Stdout: s.out.file, Stderr: s.err.file})
 	if differs {
 		return outcome{exitCode: 1}, err
 	}
@@ -74,12 +82,12 @@ type conflictsCmd struct {
 	JSONFlag
 }
 
-func (*conflictsCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (*conflictsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
 	}
-	report, err := review.Conflicts(w)
+	report, err := conflicts.Find(ctx, w)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -87,11 +95,11 @@ func (*conflictsCmd) run(s *invocation) (outcome, error) {
 }
 
 // printConflicts puts the conflicts last, next to the prompt.
-func (s *invocation) printConflicts(report *review.Report) {
+func (s *invocation) printConflicts(report *conflicts.Report) {
 	if len(report.Pairs) == 0 {
 		s.out.line("no conflicts, and no file is changed twice")
 	}
-	heading := func(pair review.Pair, with style, verdict string) {
+	heading := func(pair conflicts.Pair, with style, verdict string) {
 		if pair.Target {
 			pair.B = "its target " + pair.B
 		}
@@ -129,12 +137,12 @@ type mergeCmd struct {
 	JSONFlag
 }
 
-func (c *mergeCmd) run(s *invocation) (outcome, error) {
-	w, subject, err := s.find(c.Name)
+func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, wt, err := s.find(ctx, inGit, c.Name)
 	if err != nil {
 		return outcome{}, err
 	}
-	merged, err := review.Merge(w, subject, review.MergeOptions{Into: c.Into, Message: c.Message, Squash: c.Squash, Commit: c.Commit, Keep: c.Keep})
+	merged, err := merge.Merge(ctx, w, wt, merge.Options{Into: c.Into, Message: c.Message, Squash: c.Squash, Commit: c.Commit, Keep: c.Keep})
 	return show(merged, func() {
 		if merged.Method != nil {
 			s.printMerged(merged)
@@ -142,15 +150,15 @@ func (c *mergeCmd) run(s *invocation) (outcome, error) {
 	}), err
 }
 
-func (s *invocation) printMerged(merged *review.Merged) {
+func (s *invocation) printMerged(merged *merge.Merged) {
 	switch *merged.Method {
-	case review.UpToDate:
+	case merge.UpToDate:
 		s.out.line("%s already has all of %s", merged.Target, merged.Name)
-	case review.Squash:
+	case merge.Squash:
 		s.out.line("squashed %s into %s as %.12s", merged.Name, merged.Target, *merged.Commit)
-	case review.FastForward:
+	case merge.FastForward:
 		s.out.line("merged %s into %s, a fast-forward to %.12s", merged.Name, merged.Target, *merged.Commit)
-	case review.MergeCommit:
+	case merge.MergeCommit:
 		s.out.line("merged %s into %s as %.12s", merged.Name, merged.Target, *merged.Commit)
 	}
 	for _, removed := range merged.Removed {

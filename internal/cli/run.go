@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -8,10 +9,11 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/config"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/remote"
 	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // RunFlags say how a command runs. The command itself follows --.
@@ -65,16 +67,20 @@ type runCmd struct {
 	JSONFlag
 }
 
-func (c *runCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, anywhere)
 	if err != nil {
 		return outcome{}, err
 	}
 	plan := task.Plan{Command: task.Words(c.command), NoticeFlag: c.NoticeFlag, Timeout: time.Duration(phrase.Or(c.Timeout, 0)), Keep: c.Keep}
-	return s.showRun(c.mode())(task.Start(w, task.Options{
+	run, err := task.Begin(ctx, w, task.Options{
 		Plan: plan, Add: c.options(c.Name), Isolation: task.Isolation(c.Isolation), Mode: c.mode(),
 		Cwd: c.Cwd, Host: c.On, Team: c.Team, Stdout: s.commandOutput(),
-	}))
+	})
+	if err != nil {
+		return outcome{}, err
+	}
+	return s.launch(ctx, run)
 }
 
 // TaskArg is an existing task.
@@ -89,40 +95,19 @@ type resumeCmd struct {
 	JSONFlag
 }
 
-func (c *resumeCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, anywhere)
 	if err != nil {
 		return outcome{}, err
 	}
-	return s.showRun(c.mode())(task.Resume(w, c.Task, task.ResumeOptions{
+	run, reconnected, err := task.Resume(ctx, w, c.Task, task.ResumeOptions{
 		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Strict: c.Strict,
 		Mode: c.mode(), Stdout: s.commandOutput(),
-	}))
-}
-
-// showRun leaves stdout to a foreground command, and gives it the id of any other.
-func (s *invocation) showRun(mode task.Mode) func(*task.Task, error) (outcome, error) {
-	return func(t *task.Task, err error) (outcome, error) {
-		if t == nil {
-			return outcome{}, err
-		}
-		if mode != task.Foreground || t.Isolation == task.Remote {
-			if t.State == task.Failed && t.ExitCode == nil {
-				return show(t, func() {}), t.Problem
-			}
-			return show(t, func() { s.printStarted(t) }), nil
-		}
-		shown := show(t, func() {
-			if t.State == task.TimedOut || t.State == task.Stopped {
-				s.notify(false, t.Name+" "+endingText(t))
-			}
-			if fate := fateText(t); fate != "" {
-				s.notify(false, fate)
-			}
-		})
-		shown.exitCode, err = task.Outcome(t)
-		return shown, err
+	})
+	if run == nil {
+		return show(reconnected, func() { s.printStarted(reconnected) }), err
 	}
+	return s.launch(ctx, run)
 }
 
 func (s *invocation) printStarted(t *task.Task) {
@@ -153,8 +138,8 @@ func endingText(t *task.Task) string {
 	return "is " + string(t.State)
 }
 
-// fateText says what became of a task's worktree.
-func fateText(t *task.Task) string {
+// worktreeText says what became of a task's worktree.
+func worktreeText(t *task.Task) string {
 	switch {
 	case t.WorktreeKept == nil:
 		return ""
@@ -181,20 +166,50 @@ type superviseCmd struct {
 	ID    string `arg:""`
 }
 
-func (c *superviseCmd) run(s *invocation) (outcome, error) {
-	host := s.host()
-	host.Notify, host.StartService = nil, nil // the result carries the warnings, and the log is the command's
-	run, err := task.TakeOver(s.ctx, c.Store, c.ID, host)
-	if run != nil && run.Isolation == task.Remote {
-		remote.Supervise(run)
-	} else if run != nil {
-		run.Conclude(run.Execute())
+func (c *superviseCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	console := s.console()
+	console.Notify = nil // the result carries the warnings, and the log is the command's
+	run, err := task.TakeOver(ctx, c.Store, c.ID, console)
+	if run == nil {
+		return outcome{}, err
 	}
-	return outcome{}, err
+	s.loc = run.Loc
+	if run.Isolation == task.Remote {
+		remote.Supervise(ctx, run)
+	} else {
+		run.Finish(ctx, run.Execute(ctx))
+	}
+	return outcome{}, nil
 }
 
 type serveCmd struct{}
 
-func (*serveCmd) run(s *invocation) (outcome, error) {
-	return outcome{}, remote.Serve(s.ctx, os.Stdin, s.out.file, s.version, worktree.Host{Housekeep: s.housekeep})
+func (*serveCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	return outcome{}, remote.Serve(ctx, os.Stdin, s.out.file, s.version, workspace.Console{})
+}
+
+// launch leaves stdout to a foreground command, and gives it the id of any other.
+func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
+	if run.Mode == task.Foreground { // the spares should not wait for the task to end
+		housekeeping.StartIfDue(ctx, run.Loc)
+	}
+	t, err := run.Launch(ctx)
+	switch {
+	case t == nil:
+		return outcome{}, err
+	case run.Mode != task.Foreground && t.State == task.Failed && t.ExitCode == nil:
+		return show(t, func() {}), t.Problem
+	case run.Mode != task.Foreground:
+		return show(t, func() { s.printStarted(t) }), nil
+	}
+	shown := show(t, func() {
+		if t.State == task.TimedOut || t.State == task.Stopped {
+			s.notify(false, t.Name+" "+endingText(t))
+		}
+		if text := worktreeText(t); text != "" {
+			s.notify(false, text)
+		}
+	})
+	shown.exitCode, err = task.Outcome(t)
+	return shown, err
 }

@@ -2,16 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/session"
 	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 func sessionCommands() []spec {
@@ -35,9 +37,9 @@ type SessionFlags struct {
 	ShellScript string `hidden:""`
 }
 
-func (f SessionFlags) caller(w *worktree.Workspace) (session.Caller, error) {
+func (f SessionFlags) caller(loc *workspace.Location) (session.Caller, error) {
 	if f.Shell != "" && f.Session == "" {
-		return session.Shell(w, f.ShellPID)
+		return session.Shell(loc, f.ShellPID)
 	}
 	return session.Caller{ID: cmp.Or(f.Session, os.Getenv(session.Variable)), Kind: session.Program}, nil
 }
@@ -72,12 +74,12 @@ type enterCmd struct {
 	JSONFlag
 }
 
-func (c *enterCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	caller, err := c.caller(w)
+	caller, err := c.caller(loc)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -86,26 +88,31 @@ func (c *enterCmd) run(s *invocation) (outcome, error) {
 			caller.Kind, caller.Process = session.Subshell, new(proc.Self())
 		}
 	}
-	moved, err := session.Enter(w, caller, c.options(c.Name))
+	moved, err := session.Enter(ctx, loc, caller, c.options(c.Name))
 	if err != nil || caller.Kind != session.Subshell {
 		return c.deliver(s, moved, err)
 	}
 	s.reportSetup(moved.Added)
 	s.notify(false, "a new shell in "+moved.Cwd+"; leave it to come back")
-	shellErr := moved.OpenShell()
-	w = w.Uninterrupted()
-	if _, err := session.Exit(w, caller.ID, session.ExitOptions{}); !fault.Is(err, fault.NotFound) {
+	housekeeping.StartIfDue(ctx, loc)
+	shellErr := moved.OpenShell(ctx)
+	ctx = context.WithoutCancel(ctx)
+	if _, err := session.Exit(ctx, loc, caller.ID, session.ExitOptions{}); !fault.Is(err, fault.NotFound) {
 		shellErr = cmp.Or(shellErr, err)
 	}
-	left, err := w.ByID(moved.Name, moved.Added.Subject.ID)
+	left, err := loc.ByID(moved.Name, moved.Added.Worktree.ID)
 	if left == nil || shellErr != nil {
 		return outcome{}, cmp.Or(shellErr, err)
 	}
-	status, err := overview.StatusOf(w, w.Locate(left))
-	return show(status, func() { s.printHoldings(status) }), err
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	status, err := overview.StatusOf(ctx, w, loc.Check(left))
+	return show(status, func() { s.printKept(status) }), err
 }
 
-func (s *invocation) printHoldings(status *overview.Status) {
+func (s *invocation) printKept(status *overview.Status) {
 	holds := []string{"kept " + status.Name + " at " + status.Path}
 	for _, reason := range status.Verdict.Reasons {
 		holds = append(holds, reason.String())
@@ -124,18 +131,19 @@ type exitCmd struct {
 	JSONFlag
 }
 
-func (c *exitCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *exitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if main := os.Getenv("AGENT_WT_MAIN"); err != nil && main != "" { // the worktree may be broken or gone
-		w, err = worktree.Open(s.ctx, main, s.host())
+		loc, err = workspace.Locate(main, s.console())
+		s.loc = loc
 	}
 	if err != nil {
 		return outcome{}, err
 	}
-	caller, err := c.caller(w)
+	caller, err := c.caller(loc)
 	if err != nil {
 		return outcome{}, err
 	}
-	moved, err := session.Exit(w, caller.ID, session.ExitOptions{Remove: c.Remove, DiscardChanges: c.DiscardChanges, ByAwt: c.Shell != ""})
+	moved, err := session.Exit(ctx, loc, caller.ID, session.ExitOptions{Remove: c.Remove, DiscardChanges: c.DiscardChanges, ByAwt: c.Shell != ""})
 	return c.deliver(s, moved, err)
 }

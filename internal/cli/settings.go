@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 func settingsCommands() []spec {
@@ -20,12 +23,12 @@ type initCmd struct {
 	JSONFlag
 }
 
-func (*initCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (*initCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
 	}
-	written, err := w.Init()
+	written, err := worktree.Init(ctx, w)
 	return show(written, func() {
 		s.out.path(written.Path)
 		if written.NeedsTrust {
@@ -41,30 +44,31 @@ type trustCmd struct {
 	JSONFlag
 }
 
-func (c *trustCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return outcome{}, err
 	}
-	shown := s.out
-	if s.json {
-		shown = s.err
+	approval := w.Approval()
+	if approval.Content == "" {
+		return show(approval, func() { s.out.line("nothing in %s needs approval", config.CommittedFile) }), nil
+	} else if approval.Trusted {
+		return show(approval, func() { s.out.lines(approval.Content + "already approved") }), nil
 	}
-	asked := false
-	approval, err := w.Trust(func(content string) error {
-		asked = true
-		if shown.lines(content); c.Yes {
-			return nil
-		}
-		return s.confirm("Approve these settings?", fault.New(fault.Untrusted, "these settings of %s are not approved", config.CommittedFile))
-	})
+	if s.json {
+		s.err.lines(approval.Content)
+	} else {
+		s.out.lines(approval.Content)
+	}
+	if !c.Yes {
+		err = s.confirm(ctx, "Approve these settings?", fault.New(fault.Untrusted, "these settings of %s are not approved", config.CommittedFile))
+	}
+	if err == nil {
+		err = w.Approve()
+	}
+	approval.Trusted = err == nil
 	return show(approval, func() {
-		switch {
-		case approval.Content == "":
-			s.out.line("nothing in %s needs approval", config.CommittedFile)
-		case !asked:
-			s.out.lines(approval.Content + "already approved")
-		case approval.Trusted:
+		if approval.Trusted {
 			s.out.line("approved")
 		}
 	}), err

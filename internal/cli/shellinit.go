@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/agent-wt/git-agent-wt/internal/session"
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/session"
+)
 
 func shellInitCommands() []spec {
 	return []spec{{
@@ -14,6 +18,6 @@ type shellInitCmd struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }
 
-func (c *shellInitCmd) run(s *invocation) (outcome, error) {
+func (c *shellInitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	return outcome{text: func() { s.out.raw(session.Init(c.Shell) + completionScript(c.Shell)) }}, nil
 }

@@ -101,7 +101,9 @@ func cells(with style, texts ...string) []cell {
 }
 
 // table aligns rows, and leaves out the columns that are empty below the first skip rows.
-func (s *stream) table(skip int, rows [][]cell) { s.printTable(rows, columnWidths(rows, skip)) }
+func (s *stream) table(skip int, rows [][]cell) {
+	s.printTable(rows, columnWidths(rows, skip))
+}
 
 // fittedTable has a heading, and fits the terminal. The expendable columns and
 // the last are narrowed first, then the expendable ones go, and then the first is narrowed.

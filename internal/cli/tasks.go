@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strconv"
@@ -22,10 +23,10 @@ func taskCommands() []spec {
 			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
 		examples: []string{`git agent-wt run -- claude -p "fix the flaky test"`, "git agent-wt run --tmux --team api --name tests -- claude", "git agent-wt run --on buildbox -- make check"},
 	}, {
-		name: "tasks", group: working, make: of[tasksCmd], summary: "List tasks",
+		name: "tasks", group: working, make: of[tasksCmd], isQuery: true, summary: "List tasks",
 		examples: []string{"git agent-wt tasks --team api"},
 	}, {
-		name: "logs", group: working, make: of[logsCmd], summary: "Print a background task's output",
+		name: "logs", group: working, make: of[logsCmd], isQuery: true, summary: "Print a background task's output",
 		detail:   "With --json it prints the task, whose logPath names the file.",
 		examples: []string{"git agent-wt logs -f tests"},
 	}, {
@@ -55,12 +56,12 @@ type tasksCmd struct {
 	JSONFlag
 }
 
-func (c *tasksCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *tasksCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	list, err := task.List(w, c.Team)
+	list, err := task.List(loc, c.Team)
 	return show(list, func() { s.printTasks(list.Tasks) }), err
 }
 
@@ -98,12 +99,12 @@ type logsCmd struct {
 	JSONFlag
 }
 
-func (c *logsCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	record, err := task.Find(w, c.Task)
+	record, err := task.Find(ctx, loc, c.Task)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -111,10 +112,10 @@ func (c *logsCmd) run(s *invocation) (outcome, error) {
 	if s.json {
 		to = io.Discard
 	}
-	if record, err = task.Logs(w, record, to, 0, c.Follow); record == nil {
+	if record, err = task.Logs(ctx, loc, record, to, 0, c.Follow); record == nil {
 		return outcome{}, err
 	}
-	return show(task.Describe(w.Store, record), func() {
+	return show(task.Describe(loc.Store, record), func() {
 		if record.Problem != nil {
 			s.notify(true, record.Problem.Message)
 		}
@@ -129,12 +130,12 @@ type waitCmd struct {
 	JSONFlag
 }
 
-func (c *waitCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *waitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	ended, err := task.Wait(w, task.WaitOptions{Choice: task.Choice{Names: c.Tasks, Team: c.Team}, Any: c.Any, Timeout: time.Duration(c.Timeout)})
+	ended, err := task.Wait(ctx, loc, task.WaitOptions{Choice: task.Choice{Names: c.Tasks, Team: c.Team}, Any: c.Any, Timeout: time.Duration(c.Timeout)})
 	shown := show(ended, func() { s.printEndings(ended.Tasks) })
 	if err == nil {
 		shown.exitCode, err = task.Outcome(ended.Tasks...)
@@ -147,7 +148,7 @@ func (s *invocation) printEndings(tasks []*task.Task) {
 		s.notify(false, "no task is at work; 'git agent-wt tasks' shows how the others ended")
 	}
 	for _, t := range tasks {
-		text := strings.TrimSuffix(endingText(t)+"; "+fateText(t), "; ")
+		text := strings.TrimSuffix(endingText(t)+"; "+worktreeText(t), "; ")
 		s.out.labelled(t.Name, stateStyle(string(t.State)), text)
 		for _, warning := range slices.Compact(t.Warnings) {
 			s.notify(true, t.Name+": "+warning)
@@ -161,11 +162,11 @@ type stopCmd struct {
 	JSONFlag
 }
 
-func (c *stopCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *stopCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	stopped, err := task.Stop(w, task.Choice{Names: c.Tasks, Team: c.Team})
+	stopped, err := task.Stop(ctx, loc, task.Choice{Names: c.Tasks, Team: c.Team})
 	return show(stopped, func() { s.printEndings(stopped.Tasks) }), err
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/doctor"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
@@ -21,7 +23,7 @@ func upkeepCommands() []spec {
 			"It gives the reason for each that it keeps, and exits 0.",
 		examples: []string{"git agent-wt gc --dry-run --foreign", "git agent-wt gc --merged --fetch"},
 	}, {
-		name: "trash", group: upkeep, make: of[trashCmd], summary: "List what can be restored",
+		name: "trash", group: upkeep, make: of[trashCmd], isQuery: true, summary: "List what can be restored",
 		examples: []string{"git agent-wt trash"},
 	}, {
 		name: "trash empty", group: upkeep, make: of[emptyCmd], summary: "Delete trash entries for good",
@@ -31,7 +33,7 @@ func upkeepCommands() []spec {
 		detail:   "It exits 1 while anything is left wrong.",
 		examples: []string{"git agent-wt doctor --fix", "git agent-wt doctor --on buildbox"},
 	}, {
-		name: "__housekeep", make: of[housekeepCmd],
+		name: housekeeping.Command, make: of[housekeepCmd],
 	}}
 }
 
@@ -44,18 +46,18 @@ type gcCmd struct {
 	JSONFlag
 }
 
-func (c *gcCmd) run(s *invocation) (outcome, error) {
-	result, err := gc.Run(s.ctx, gc.Options{
-		Dir: callerDir(), DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Fetch: c.Fetch, Foreign: c.Foreign,
+func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err := gc.Run(ctx, gc.Options{
+		DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Fetch: c.Fetch, Foreign: c.Foreign,
 		Output: s.err.file, Warn: func(text string) { s.notify(true, text) },
 	})
-	if err == nil && !c.DryRun {
-		if w, err := s.open(); err == nil && disk.Exists(w.Store.Dir) {
-			w.Notify = nil // gc has given the settings' warnings already
-			if w.Load() == nil {
-				w.StartHousekeeping()
-			}
-		}
+	if err == nil && !c.DryRun && disk.Exists(loc.Store.Dir) {
+		loc.Notify = nil // gc has given the settings' warnings already
+		loc.RequestHousekeeping()
 	}
 	return show(result, func() { s.printCollection(result) }), err
 }
@@ -97,12 +99,12 @@ type trashCmd struct {
 	JSONFlag
 }
 
-func (*trashCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (*trashCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return outcome{}, err
 	}
-	list, err := w.ListTrash("", 0)
+	list, err := worktree.ListTrash(w, "", 0)
 	return show(list, func() { s.printTrash(s.out, list) }), err
 }
 
@@ -131,22 +133,22 @@ type emptyCmd struct {
 	JSONFlag
 }
 
-func (c *emptyCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *emptyCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return outcome{}, err
 	}
-	list, err := w.ListTrash(c.Name, time.Duration(c.OlderThan))
+	list, err := worktree.ListTrash(w, c.Name, time.Duration(c.OlderThan))
 	if err != nil {
 		return outcome{}, err
 	}
 	if count := phrase.Count(len(list.Entries), "trash entry"); !c.Yes && len(list.Entries) > 0 {
 		s.printTrash(s.err, list)
-		if err := s.confirm("Delete "+count+" for good?", fault.New(fault.Usage, "deleting %s cannot be undone", count)); err != nil {
+		if err := s.confirm(ctx, "Delete "+count+" for good?", fault.New(fault.Usage, "deleting %s cannot be undone", count)); err != nil {
 			return outcome{}, err
 		}
 	}
-	deleted, err := w.EmptyTrash(list)
+	deleted, err := worktree.EmptyTrash(ctx, w, list)
 	return show(deleted, func() {
 		var freed int64
 		for _, entry := range deleted.Entries {
@@ -162,19 +164,19 @@ type doctorCmd struct {
 	JSONFlag
 }
 
-func (c *doctorCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *doctorCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return outcome{}, err
 	}
 	if c.On != "" {
-		report, err := doctor.OnHost(w, c.On)
+		report, err := doctor.OnHost(ctx, w, c.On)
 		return show(report, func() {
 			s.out.line("%s is %s, with git-agent-wt %s; it keeps repositories in %s", c.On, report.Machine, report.Version, report.Directory)
 			s.printFindings(report.Findings)
 		}), err
 	}
-	report, err := doctor.Run(w, c.Fix)
+	report, err := doctor.Run(ctx, w, c.Fix)
 	return show(report, func() { s.printFindings(report.Findings) }), err
 }
 

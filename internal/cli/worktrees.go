@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
+	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -15,14 +19,14 @@ func worktreeCommands() []spec {
 			"Using a name again continues its branch, if that survives and has not landed.",
 		examples: []string{`p=$(git agent-wt add fix-login) && cd "$p"`, "git agent-wt add --pr 123", "git agent-wt add --carry experiment"},
 	}, {
-		name: "path", group: worktrees, make: of[pathCmd], summary: "Print a worktree's path",
+		name: "path", group: worktrees, make: of[pathCmd], isQuery: true, summary: "Print a worktree's path",
 		examples: []string{`p=$(git agent-wt path fix-login) && cd "$p"`},
 	}, {
-		name: "list", group: worktrees, make: of[listCmd], summary: "Show who holds what, and who will collide",
+		name: "list", group: worktrees, make: of[listCmd], isQuery: true, summary: "Show who holds what, and who will collide",
 		detail:   "It does not look inside ignored directories. status and every removal do.",
 		examples: []string{"git agent-wt list", "git agent-wt list --all --size"},
 	}, {
-		name: "status", group: worktrees, make: of[statusCmd], summary: "Show everything that one worktree holds",
+		name: "status", group: worktrees, make: of[statusCmd], isQuery: true, summary: "Show everything that one worktree holds",
 		examples: []string{"git agent-wt status fix-login"},
 	}, {
 		name: "remove", group: worktrees, make: of[removeCmd], summary: "Move worktrees to the trash, unless they hold work",
@@ -77,14 +81,15 @@ type addCmd struct {
 	JSONFlag
 }
 
-func (c *addCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *addCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
 	options := c.options(c.Name)
 	options.PathOnly = !s.json
-	added, err := w.Add(options)
+	added, err := worktree.Add(ctx, loc, options)
+	task.StartPostStart(ctx, loc, added)
 	return show(added, func() {
 		if s.reportSetup(added); err == nil {
 			s.out.path(added.Path)
@@ -117,18 +122,22 @@ type pathCmd struct {
 	JSONFlag
 }
 
-func (c *pathCmd) run(s *invocation) (outcome, error) {
-	w, subject, err := s.find(c.Name)
+func (c *pathCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	wt, err := loc.Find(ctx, c.Name)
 	if err == nil {
-		err = worktree.Usable(subject)
+		err = wt.Usable()
 	}
 	if err != nil {
 		return outcome{}, err
 	}
 	if !s.json { // with reftable, describing it would start git
-		return outcome{text: func() { s.out.path(subject.Path) }}, nil
+		return outcome{text: func() { s.out.path(wt.Path) }}, nil
 	}
-	return show(new(w.Glance(subject)), nil), nil
+	return show(new(worktree.QuickInfo(ctx, loc, wt)), nil), nil
 }
 
 type removeCmd struct {
@@ -141,22 +150,22 @@ type removeCmd struct {
 	JSONFlag
 }
 
-func (c *removeCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *removeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return outcome{}, err
 	}
 	if len(c.Names) == 0 {
 		c.Names = []string{""}
 	}
-	subjects := make([]worktree.Subject, len(c.Names))
+	worktrees := make([]workspace.Worktree, len(c.Names))
 	for i, name := range c.Names {
-		if subjects[i], err = w.Find(name); err != nil {
+		if worktrees[i], err = w.Find(ctx, name); err != nil {
 			return outcome{}, err
 		}
 	}
 	allow := verdict.Allow{KeepBranch: c.KeepBranch, DiscardChanges: c.DiscardChanges, Force: c.Force}
-	result, err := w.Remove(subjects, worktree.RemoveOptions{Allow: allow, Stop: c.Stop, DryRun: c.DryRun})
+	result, err := worktree.Remove(ctx, w, worktrees, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}, Stop: c.Stop, DryRun: c.DryRun})
 	return show(result, func() {
 		for _, removed := range result.Removed {
 			s.printRemoved(removed, result.DryRun)
@@ -185,12 +194,12 @@ type restoreCmd struct {
 	JSONFlag
 }
 
-func (c *restoreCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *restoreCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
 	}
-	added, err := w.Restore(c.Name, c.As, nil)
+	added, err := worktree.Restore(ctx, w, c.Name, c.As, nil)
 	return show(added, func() { s.out.path(added.Path) }), err
 }
 
@@ -199,12 +208,12 @@ type adoptCmd struct {
 	JSONFlag
 }
 
-func (c *adoptCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *adoptCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
 	}
-	adopted, err := w.Adopt(c.Paths)
+	adopted, err := worktree.Adopt(ctx, w, c.Paths)
 	return show(adopted, func() {
 		for _, info := range adopted.Worktrees {
 			s.out.line("adopted %s as %s", info.Path, info.Name)
@@ -217,11 +226,11 @@ type warmCmd struct {
 	JSONFlag
 }
 
-func (c *warmCmd) run(s *invocation) (outcome, error) {
-	w, err := s.open()
+func (c *warmCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
 	}
-	warmed, err := w.Warm(c.N)
+	warmed, err := pool.Warm(ctx, w, c.N)
 	return show(warmed, func() { s.out.line("%s ready", phrase.Count(warmed.Spares, "spare")) }), err
 }

@@ -6,20 +6,21 @@
 package clients
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -29,9 +30,6 @@ const (
 	removeEvent = "WorktreeRemove"
 	maxPayload  = 1 << 20
 )
-
-// Opener opens the workspace of a directory, or for "" the caller's.
-type Opener func(dir string) (*worktree.Workspace, error)
 
 // Event is what Claude Code tells a worktree hook.
 type Event struct {
@@ -75,9 +73,9 @@ func ReadEvent(input io.Reader) (Event, error) {
 }
 
 // Serve does what the event asks. It returns the path of a worktree that is ready, or "" after a removal.
-func (e Event) Serve(open Opener) (string, error) {
+func (e Event) Serve(ctx context.Context, console workspace.Console) (string, error) {
 	if e.Kind == removeEvent {
-		return "", e.remove(open)
+		return "", e.remove(ctx, console)
 	}
 	name, err := slug.Parse(e.Name)
 	if err != nil {
@@ -86,59 +84,50 @@ func (e Event) Serve(open Opener) (string, error) {
 	if e.Cwd != "" && !disk.IsDir(e.Cwd) {
 		return "", fault.New(fault.NoRepository, "the session's directory %.200q does not exist", e.Cwd).Try("start the session in the repository")
 	}
-	w, err := open(e.Cwd)
+	loc, err := workspace.Locate(e.Cwd, console)
 	if err != nil {
 		return "", err
 	}
-	added, err := w.Add(worktree.AddOptions{Name: name})
+	defer housekeeping.StartIfDue(ctx, loc)
+	added, err := worktree.Add(ctx, loc, worktree.AddOptions{Name: name})
 	if err != nil {
 		return "", err
 	}
+	task.StartPostStart(ctx, loc, added)
 	return added.Path, nil
 }
 
-func (e Event) remove(open Opener) error {
+func (e Event) remove(ctx context.Context, console workspace.Console) error {
 	if !disk.Exists(e.WorktreePath) {
 		return nil
 	}
-	w, subject, err := find(open, e.Cwd, e.WorktreePath)
+	w, wt, err := e.find(ctx, e.Cwd, console)
 	if err != nil { // the session may have moved on to another repository
-		w, subject, err = find(open, e.WorktreePath, e.WorktreePath)
+		w, wt, err = e.find(ctx, e.WorktreePath, console)
 	}
-	if err != nil && !disk.Exists(e.WorktreePath) { // a second copy of the hook came first
+	if err == nil {
+		defer housekeeping.StartIfDue(ctx, w.Location)
+		// The MCP server of a session that began in the worktree stands there too, and may outlive the hook.
+		_, err = worktree.Remove(ctx, w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: verdict.Policy{ExceptMCPServer: true}})
+	}
+	switch {
+	case (w == nil || fault.Is(err, fault.NotFound)) && !disk.Exists(e.WorktreePath): // a second copy of the hook came first
 		return nil
-	} else if fault.Is(err, fault.NoRepository) {
+	case fault.Is(err, fault.NoRepository):
 		return fault.New(fault.NotFound, "%s is not one of our worktrees", e.WorktreePath).Try("see 'git agent-wt list'")
-	} else if err != nil {
-		return err
-	}
-	_, err = w.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{Review: excuseOurServer})
-	if fault.Is(err, fault.NotFound) && !disk.Exists(e.WorktreePath) {
-		return nil
 	}
 	return err
 }
 
-// excuseOurServer is for a session that began in the worktree: its MCP server
-// stands there too, under git, and may outlive the hook.
-func excuseOurServer(_ worktree.Subject, facts *verdict.Facts) []verdict.Reason {
-	facts.Users = slices.DeleteFunc(facts.Users, func(user verdict.User) bool {
-		words := proc.Arguments(user.PID)
-		if user.Role != verdict.Process || len(words) == 0 {
-			return false
-		}
-		words[0] = strings.TrimSuffix(filepath.Base(words[0]), ".exe")
-		line := strings.Join(words, " ") + " "
-		return strings.HasPrefix(line, "git agent-wt mcp ") || strings.HasPrefix(line, "git-agent-wt mcp ")
-	})
-	return nil
-}
-
-func find(open Opener, dir, path string) (*worktree.Workspace, worktree.Subject, error) {
-	w, err := open(dir)
+func (e Event) find(ctx context.Context, dir string, console workspace.Console) (*workspace.Workspace, workspace.Worktree, error) {
+	loc, err := workspace.Locate(dir, console)
 	if err != nil {
-		return nil, worktree.Subject{}, err
+		return nil, workspace.Worktree{}, err
 	}
-	subject, err := w.Find(path)
-	return w, subject, err
+	wt, err := loc.Find(ctx, e.WorktreePath)
+	if err != nil {
+		return nil, wt, err
+	}
+	w, err := loc.Load(ctx)
+	return w, wt, err
 }

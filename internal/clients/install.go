@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,7 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // Options are the flags of install.
@@ -48,8 +49,8 @@ type Installation struct {
 
 // Install adds our entries to a client's project settings, or takes them out.
 // A file that has to be skipped does not stop the others, and makes the error.
-func Install(w *worktree.Workspace, name string, options Options) (*Installation, error) {
-	where, err := layoutOf(w)
+func Install(ctx context.Context, w *workspace.Workspace, name string, options Options) (*Installation, error) {
+	where, err := layoutOf(ctx, w)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,7 @@ func Install(w *worktree.Workspace, name string, options Options) (*Installation
 	if !options.DryRun && !options.Uninstall {
 		result.Next = &chosen.next
 		// Clients drop a grant for a directory that is not there when they start.
-		if err := w.MakeRoot(); err != nil {
+		if err := makeRoot(ctx, w); err != nil {
 			return nil, err
 		}
 	}
@@ -84,13 +85,7 @@ func Install(w *worktree.Workspace, name string, options Options) (*Installation
 	return result, errors.Join(failures...)
 }
 
-func layoutOf(w *worktree.Workspace) (layout, error) {
-	if err := w.NeedProject(); err != nil {
-		return layout{}, err
-	}
-	if err := w.Load(); err != nil {
-		return layout{}, err
-	}
+func layoutOf(ctx context.Context, w *workspace.Workspace) (layout, error) {
 	where := layout{project: w.Main, root: w.Root()}
 	if where.project == "" {
 		where.project = w.Repo.Top
@@ -176,4 +171,14 @@ func put(path, before, after string, dryRun bool) (Action, error) {
 	err = os.Remove(path)
 	_ = os.Remove(filepath.Dir(path)) // if that was all it held
 	return action, err
+}
+
+func makeRoot(ctx context.Context, w *workspace.Workspace) error {
+	if !w.InGit() { // the create hook chooses where its worktrees go
+		return nil
+	}
+	if err := w.CheckRoot(w.Root()); err != nil {
+		return err
+	}
+	return w.MakeRoot(ctx, w.Root())
 }

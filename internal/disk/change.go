@@ -77,3 +77,17 @@ func Remove(path string) error {
 	}
 	return nil
 }
+
+// RemoveWithEmptyParents deletes a path below top, and the directories that it leaves empty. It follows no link.
+func RemoveWithEmptyParents(top, path string) error {
+	if Obstructed(top, path) {
+		return nil
+	}
+	err := os.RemoveAll(filepath.Join(top, path))
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if os.Remove(filepath.Join(top, dir)) != nil {
+			break
+		}
+	}
+	return err
+}

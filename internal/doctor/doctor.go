@@ -3,18 +3,21 @@
 package doctor
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -37,14 +40,8 @@ type Report struct {
 }
 
 // Run examines the workspace, and with fix mends what it can. It fails while anything is left wrong.
-func Run(w *worktree.Workspace, fix bool) (*Report, error) {
-	if err := w.NeedProject(); err != nil {
-		return nil, err
-	}
-	if err := w.Load(); err != nil {
-		return nil, err
-	}
-	findings, err := examine(w)
+func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error) {
+	findings, err := examine(ctx, w)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +68,8 @@ func Run(w *worktree.Workspace, fix bool) (*Report, error) {
 	return report, fault.New(fault.Damaged, "found %s that --fix cannot mend", phrase.Count(left, "problem")).Try("follow the remedy of each")
 }
 
-func examine(w *worktree.Workspace) ([]Finding, error) {
-	subjects, unreadable, err := w.All()
+func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
+	worktrees, unreadable, err := w.All()
 	if err != nil {
 		return nil, err
 	}
@@ -80,98 +77,103 @@ func examine(w *worktree.Workspace) ([]Finding, error) {
 	for _, bad := range unreadable {
 		finding := Finding{Code: "corrupt-record", Name: bad.Key, Detail: bad.Err.Error(), Remedy: "upgrade git-agent-wt"}
 		if !store.IsNewer(bad.Err) {
-			finding.Remedy, finding.fix = "set the record aside, and adopt the worktree again", func() error { return w.Rerecord(bad.Key) }
+			finding.Remedy, finding.fix = "set the record aside, and adopt the worktree again", func() error { return worktree.ReplaceCorruptRecord(ctx, w, bad.Key) }
 		}
 		findings = append(findings, finding)
 	}
-	var inPlace []worktree.Subject
-	for _, subject := range subjects {
-		if finding := diagnose(w, subject); finding.Code != "" {
-			finding.Name = subject.Name
+	var inPlace []workspace.Worktree
+	for _, wt := range worktrees {
+		if finding := diagnose(ctx, w, wt); finding.Code != "" {
+			finding.Name = wt.Name
 			findings = append(findings, finding)
-		} else if subject.Kind == store.KindGit && subject.Settled() {
-			inPlace = append(inPlace, subject)
+		} else if wt.Kind == store.KindGit && wt.Settled() {
+			inPlace = append(inPlace, wt)
 		}
 	}
 	if !w.InGit() {
 		return findings, nil
 	}
+	if merge.Interrupted(w.Location) {
+		findings = append(findings, Finding{
+			Code: "interrupted", Name: "merge", Detail: "a merge stopped while it wrote its target's files",
+			Remedy: "finish or undo that step", fix: func() error { return merge.Recover(ctx, w.Location) },
+		})
+	}
 	more, err := examineTrash(w)
-	return slices.Concat(findings, examineContents(w, inPlace), more, examineHousekeeping(w)), err
+	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineHousekeeping(ctx, w)), err
 }
 
-func diagnose(w *worktree.Workspace, subject worktree.Subject) Finding {
+func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) Finding {
 	unregister := func() error {
-		_, err := w.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{})
+		_, err := worktree.Remove(ctx, w, []workspace.Worktree{wt}, worktree.RemoveOptions{})
 		if fault.Is(err, fault.Refused) {
-			return fault.From(err).Try("'git agent-wt remove --force %[1]s' and then 'git agent-wt restore %[1]s' bring back what git has of it", subject.Name)
+			return fault.From(err).Try("'git agent-wt remove --force %[1]s' and then 'git agent-wt restore %[1]s' bring back what git has of it", wt.Name)
 		}
 		return err
 	}
-	if !subject.Settled() {
-		if w.Store.Held(store.NameLock(subject.Key())) {
+	if !wt.Settled() {
+		if w.Store.Held(store.NameLock(wt.Key())) {
 			return Finding{}
 		}
-		return Finding{Code: "interrupted", Detail: "a command was killed while " + string(subject.Phase) + " it", Remedy: "finish or undo that step", fix: w.Recover}
+		return Finding{Code: "interrupted", Detail: "a command was killed while " + string(wt.Phase) + " it", Remedy: "finish or undo that step", fix: func() error { return worktree.Recover(ctx, w) }}
 	}
-	if subject.Standing == store.Present {
-		if subject.Kind == store.KindGit && subject.Home != w.Repo.CommonDir {
+	if wt.Presence == store.Present {
+		if wt.Kind == store.KindGit && wt.CommonDir != w.Repo.CommonDir {
 			return Finding{
-				Code: "moved", Detail: "the repository was at " + subject.Home, Remedy: "record where it is now",
-				fix: func() error { return w.Relink(subject.Worktree, subject.Path) },
+				Code: "moved", Detail: "the repository was at " + wt.CommonDir, Remedy: "record where it is now",
+				fix: func() error { return worktree.Relink(ctx, w, wt.Record, wt.Path) },
 			}
 		}
-		if subject.Phase == store.SetupFailed && !w.Store.Held(store.NameLock(subject.Key())) {
-			return Finding{Code: "setup-failed", Detail: "its setup did not finish", Remedy: "run 'git agent-wt add " + subject.Name + "'"}
+		if wt.SetupUnfinished() && !w.Store.Held(store.NameLock(wt.Key())) {
+			return Finding{Code: "setup-failed", Detail: "its setup did not finish", Remedy: "run 'git agent-wt add " + wt.Name + "'"}
 		}
 		return Finding{}
 	}
-	if subject.Standing == store.Missing {
-		return Finding{Code: "missing", Detail: subject.Problem, Remedy: "unregister it, keeping any commits that only it has", fix: unregister}
+	if wt.Presence == store.Missing {
+		return Finding{Code: "missing", Detail: wt.Problem, Remedy: "unregister it, keeping any commits that only it has", fix: unregister}
 	}
-	if top := w.Whereabouts(subject); top != "" {
-		return Finding{Code: "moved", Detail: subject.Problem, Remedy: "link it again at " + top, fix: func() error { return w.Relink(subject.Worktree, top) }}
+	if top := worktree.FindMoved(w, wt); top != "" {
+		return Finding{Code: "moved", Detail: wt.Problem, Remedy: "link it again at " + top, fix: func() error { return worktree.Relink(ctx, w, wt.Record, top) }}
 	}
-	if subject.Standing == store.NotOurs {
-		return Finding{Code: "not-ours", Detail: subject.Problem, Remedy: "forget it, and leave its files alone", fix: func() error { return w.Forget(subject.Worktree) }}
+	if wt.Presence == store.NotOurs {
+		return Finding{Code: "not-ours", Detail: wt.Problem, Remedy: "forget it, and leave its files alone", fix: func() error { return worktree.Forget(ctx, w, wt.Record) }}
 	}
 	return Finding{
-		Code: "out-of-sight", Detail: subject.Problem,
-		Remedy: "run commands on it where it can be seen; if it is gone for good, 'git agent-wt remove --force " + subject.Name + "'",
+		Code: "out-of-sight", Detail: wt.Problem,
+		Remedy: "run commands on it where it can be seen; if it is gone for good, 'git agent-wt remove --force " + wt.Name + "'",
 	}
 }
 
 // examineContents reports the checks of the verdict that fail. Mending an index or a ref takes a guess, which is left to the user.
-func examineContents(w *worktree.Workspace, subjects []worktree.Subject) []Finding {
-	for _, subject := range subjects {
-		subject.Holders = nil // one that cannot be seen from here is no damage
+func examineContents(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree) []Finding {
+	for _, wt := range worktrees {
+		wt.Holders = nil // one that cannot be seen from here is no damage
 	}
-	inquiry := w.Inquiry()
-	inquiry.Thorough = true
+	inquiry := verdict.Inquiry{Workspace: w, Thorough: true}
 	var findings []Finding
-	for i, facts := range inquiry.Gather(subjects) {
-		if subject := subjects[i]; len(facts.Unknown) > 0 && !w.Store.Held(store.NameLock(subject.Key())) {
+	for i, facts := range inquiry.Gather(ctx, worktrees) {
+		if wt := worktrees[i]; len(facts.Unknown) > 0 && !w.Store.Held(store.NameLock(wt.Key())) {
 			findings = append(findings, Finding{
-				Code: "unreadable", Name: subject.Name, Detail: strings.Join(facts.Unknown, "; "),
-				Remedy: "mend that in " + subject.Path + "; or 'git agent-wt remove --force " + subject.Name + "' moves its files to the trash",
+				Code: "unreadable", Name: wt.Name, Detail: strings.Join(facts.Unknown, "; "),
+				Remedy: "mend that in " + wt.Path + "; or 'git agent-wt remove --force " + wt.Name + "' moves its files to the trash",
 			})
 		}
 	}
 	return findings
 }
 
-func examineTrash(w *worktree.Workspace) ([]Finding, error) {
+func examineTrash(w *workspace.Workspace) ([]Finding, error) {
 	entries, unreadable, err := w.Trash().All()
 	var findings []Finding
 	for _, bad := range unreadable {
 		findings = append(findings, Finding{
 			Code: "corrupt-record", Name: bad.Key, Detail: bad.Err.Error(),
 			Remedy: fmt.Sprintf("take what you need from %s and %s, then delete them and the record",
-				filepath.Join(w.Root(), store.StoreDir, "trash", bad.Key), w.Store.Path("trash", bad.Key)),
+				trash.EntryDir(w.Root(), bad.Key), w.Trash().StateDir(bad.Key)),
 		})
 	}
 	for _, entry := range entries {
-		if !entry.Reachable() && disk.Exists(w.Store.Path("trash", entry.ID())) && entry.Phase != trash.Deleting {
+		if !entry.Reachable() && disk.Exists(w.Trash().StateDir(entry.ID())) && entry.Phase != trash.Deleting {
 			findings = append(findings, Finding{
 				Code: "out-of-sight", Name: entry.Worktree.Name, Detail: "its files in the trash are not at " + entry.Dir,
 				Remedy: "if they are gone for good, 'git agent-wt trash empty " + entry.ID() + "'",
@@ -181,21 +183,14 @@ func examineTrash(w *worktree.Workspace) ([]Finding, error) {
 	return findings, err
 }
 
-func examineHousekeeping(w *worktree.Workspace) []Finding {
-	log := w.Store.Path(worktree.HousekeepingLog)
+func examineHousekeeping(ctx context.Context, w *workspace.Workspace) []Finding {
+	log := housekeeping.Log(w.Location)
 	text, _ := os.ReadFile(log)
 	if len(text) == 0 {
 		return nil
 	}
 	return []Finding{{
 		Code: "housekeeping", Name: "housekeeping", Detail: "its last round failed: " + strings.TrimSpace(string(text)), Remedy: "run it again",
-		fix: func() error {
-			w.Settings.Background = false
-			w.StartHousekeeping()
-			if again, _ := os.ReadFile(log); len(again) > 0 {
-				return errors.New(strings.TrimSpace(string(again)))
-			}
-			return nil
-		},
+		fix: func() error { return housekeeping.Run(ctx, w.RepoDir(), true) },
 	}}
 }

@@ -1,9 +1,11 @@
 package doctor
 
 import (
+	"context"
+
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/remote"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // HostReport is the result of doctor --on.
@@ -16,8 +18,8 @@ type HostReport struct {
 }
 
 // OnHost connects to a host as a task would, and starts nothing.
-func OnHost(w *worktree.Workspace, name string) (*HostReport, error) {
-	hello, banner, err := remote.Greet(w, name)
+func OnHost(ctx context.Context, w *workspace.Workspace, name string) (*HostReport, error) {
+	hello, banner, err := remote.Greet(ctx, w, name)
 	if err != nil {
 		return nil, err
 	}

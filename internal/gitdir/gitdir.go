@@ -1,8 +1,11 @@
-// Package gitdir reads the small files of a git dir, as gitrepository-layout(5)
-// describes them, where starting git would cost more than the answer.
+// Package gitdir reads and writes the files of a git dir, as gitrepository-layout(5)
+// describes them. It serves where git has no command, or where starting git would
+// cost more than the answer. No other package names one of these files.
 package gitdir
 
 import (
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -63,42 +66,6 @@ func Common(dir string) string {
 	return dir
 }
 
-// Top returns where a linked worktree's git dir says that its checkout is, or "".
-func Top(dir string) string {
-	pointer := Line(dir, "gitdir")
-	if pointer == "" {
-		return ""
-	}
-	return disk.Canonical(filepath.Dir(disk.From(dir, pointer)))
-}
-
-// Linked lists the git dirs of a repository's linked worktrees.
-func Linked(common string) []string {
-	entries, _ := os.ReadDir(filepath.Join(common, "worktrees"))
-	var dirs []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			dirs = append(dirs, filepath.Join(common, "worktrees", entry.Name()))
-		}
-	}
-	return dirs
-}
-
-// PointTo makes top's .git file name dir.
-func PointTo(top, dir string) error {
-	return os.WriteFile(filepath.Join(top, ".git"), []byte("gitdir: "+filepath.ToSlash(dir)+"\n"), 0o666)
-}
-
-// PointBack makes a linked worktree's git dir name its checkout.
-func PointBack(dir, top string) error {
-	return disk.WriteAtomic(filepath.Join(dir, "gitdir"), []byte(filepath.ToSlash(filepath.Join(top, ".git"))+"\n"))
-}
-
-// Lock returns whether git worktree lock holds the worktree, and the reason given.
-func Lock(dir string) (reason string, locked bool) {
-	return Line(dir, "locked"), disk.Exists(filepath.Join(dir, "locked"))
-}
-
 // Reftable reports whether refs are kept in tables, which only git can read.
 func Reftable(common string) bool {
 	return disk.Exists(filepath.Join(common, "reftable"))
@@ -121,4 +88,87 @@ func Modules(dir string) []string {
 	}
 	search(filepath.Join(dir, "modules"))
 	return found
+}
+
+// Objects is a repository's object directory.
+func Objects(common string) string { return filepath.Join(common, "objects") }
+
+// LFSObjects is where git-lfs keeps a repository's large files.
+func LFSObjects(common string) string {
+	return filepath.Join(common, "lfs", "objects")
+}
+
+// InitMinimal makes the least that git accepts as a repository.
+func InitMinimal(dir string) error {
+	return errors.Join(os.MkdirAll(Objects(dir), 0o777),
+		os.MkdirAll(filepath.Join(dir, "refs"), 0o777),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o666))
+}
+
+// InitWithAttributes makes a minimal repository with an object format and an info/attributes.
+func InitWithAttributes(dir string, idLength int, attributes []byte) error {
+	config := "[core]\nrepositoryformatversion = 1\n"
+	if idLength == 2*sha256.Size {
+		config += "[extensions]\nobjectformat = sha256\n"
+	}
+	return errors.Join(InitMinimal(dir),
+		os.Mkdir(filepath.Join(dir, "info"), 0o777),
+		os.WriteFile(ConfigFile(dir), []byte(config), 0o666),
+		os.WriteFile(InfoAttributes(dir), attributes, 0o666))
+}
+
+// InitObjects makes an object directory in dir, through which git also sees the repository's objects.
+func InitObjects(dir, common string) error {
+	info := filepath.Join(Objects(dir), "info")
+	if err := os.MkdirAll(info, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(info, "alternates"), []byte(Objects(common)+"\n"), 0o600)
+}
+
+// InfoAttributes is the file of attributes that are not committed.
+func InfoAttributes(common string) string {
+	return filepath.Join(common, "info", "attributes")
+}
+
+// ConfigFile is the configuration that all of a repository's worktrees share.
+func ConfigFile(common string) string {
+	return filepath.Join(common, "config")
+}
+
+// WorktreeConfigFile is the configuration of one worktree alone.
+func WorktreeConfigFile(dir string) string {
+	return filepath.Join(dir, "config.worktree")
+}
+
+// SparsePatterns is the file that limits a sparse checkout.
+func SparsePatterns(dir string) string {
+	return filepath.Join(dir, "info", "sparse-checkout")
+}
+
+// Hooks is where hooks are unless core.hooksPath is set.
+func Hooks(common string) string { return filepath.Join(common, "hooks") }
+
+// Shallow lists the commits at which a shallow repository's history ends.
+func Shallow(common string) []string {
+	return strings.Fields(Line(common, "shallow"))
+}
+
+// WriteShallow replaces that list.
+func WriteShallow(common string, commits []string) error {
+	return writeLine(common, "shallow", strings.Join(commits, "\n"))
+}
+
+// HasCryptKeys reports whether git-crypt is unlocked for a git dir.
+func HasCryptKeys(dir string) bool {
+	return disk.Exists(filepath.Join(dir, "git-crypt"))
+}
+
+// LinkCryptKeys unlocks a linked worktree: git-crypt looks for its keys in each git dir.
+func LinkCryptKeys(dir string) error {
+	return os.Symlink(filepath.Join("..", "..", "git-crypt"), filepath.Join(dir, "git-crypt"))
+}
+
+func writeLine(dir, name, line string) error {
+	return disk.WriteAtomic(filepath.Join(dir, name), []byte(line+"\n"))
 }

@@ -10,8 +10,8 @@ import (
 // Head is what a checkout has checked out. Branch is empty when it is
 // detached, and Commit when the branch has none yet.
 type Head struct {
-	Branch string
-	Commit string
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
 }
 
 // ReadHead reads HEAD from files. It reports false where git must be asked.
@@ -21,7 +21,7 @@ func ReadHead(dir, common string) (Head, bool) {
 	if !attached {
 		return Head{Commit: line}, IsID(line)
 	}
-	if branch == ".invalid" { // reftable's placeholder
+	if "refs/heads/"+branch == ReftableHead {
 		return Head{}, false
 	}
 	commit := Line(common, "refs/heads/"+branch)
@@ -50,15 +50,12 @@ func IsID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-// PauseFiles name the branch to which a paused rebase or bisect will return.
-var PauseFiles = []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}
+// IsOn reports whether the file HEAD names the branch.
+func IsOn(dir, branch string) bool {
+	return Line(dir, "HEAD") == "ref: refs/heads/"+branch
+}
 
-// PausedOn returns that branch, or "".
-func PausedOn(dir string) string {
-	for _, name := range PauseFiles {
-		if line := Line(dir, name); line != "" && line != "detached HEAD" && !IsID(line) {
-			return strings.TrimPrefix(line, "refs/heads/")
-		}
-	}
-	return ""
+// WriteHead attaches HEAD to a branch without a reflog entry, which would shift HEAD@{1}.
+func WriteHead(dir, branch string) error {
+	return writeLine(dir, "HEAD", "ref: refs/heads/"+branch)
 }

@@ -25,8 +25,8 @@ func newWorld(t *testing.T) *testenv.World {
 	return testenv.NewWorld(t, t.TempDir(), nil)
 }
 
-func connect(t *testing.T, w *testenv.World, dir string, flags ...string) client {
-	transport := &sdk.CommandTransport{Command: w.Command(dir, "git", append([]string{"agent-wt", "mcp"}, flags...)...)}
+func connect(t *testing.T, loc *testenv.World, dir string, flags ...string) client {
+	transport := &sdk.CommandTransport{Command: loc.Command(dir, "git", append([]string{"agent-wt", "mcp"}, flags...)...)}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil)
 	assert.NilError(t, err)
 	t.Cleanup(func() { _ = session.Close() })

@@ -17,16 +17,15 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // Options say how to serve.
 type Options struct {
 	Version string
-	// Dir is the repository of a call that names none.
-	Dir string
-	// Host must not write to stdout, which carries the protocol.
-	Host worktree.Host
+	// Console must not write to stdout, which carries the protocol.
+	Console workspace.Console
 	// AllowRun adds run_task.
 	AllowRun bool
 }
@@ -42,7 +41,7 @@ type connection struct {
 	// changing makes the calls that change something take turns, and guards the fields below.
 	changing sync.Mutex
 	created  map[identity]bool
-	inside   *visit
+	inside   *entered
 }
 
 // identity tells a worktree from those of the same name, earlier or in other repositories.
@@ -59,7 +58,7 @@ func Serve(ctx context.Context, options Options) error {
 	if ctx.Err() != nil { // a signal is how many clients say goodbye
 		err = nil
 	} else if err != nil {
-		err = fault.New(fault.Failed, "the connection to the client failed: %w", err).
+		err = fault.New(fault.Failed, "the connection to the client failed: %loc", err).
 			Try("this command is for an MCP client to start; see 'git agent-wt help install'")
 	}
 	return errors.Join(err, c.hangUp(ctx))
@@ -83,13 +82,13 @@ const (
 )
 
 // offer adds a tool. Its schemas come from In and Out, the type that --json prints.
-func offer[In interface{ repo() string }, Out any](c *connection, name string, does effect, description string, do func(*worktree.Workspace, In) (*Out, error)) {
+func offer[In interface{ repo() string }, Out any](c *connection, name string, does effect, description string, do func(context.Context, *workspace.Location, In) (*Out, error)) {
 	// AddTool would infer it too, but knows no enums or limits, and lets a list be null, which clients take for another type.
 	// It also reports a type that has no schema.
 	input, _ := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[fate]():     {Type: "string", Enum: []any{string(keepIt), string(removeIt)}},
-		reflect.TypeFor[wait]():     {Type: "integer", Minimum: new(0.0), Maximum: new(float64(longestWait))},
-		reflect.TypeFor[[]string](): {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
+		reflect.TypeFor[exitAction](): {Type: "string", Enum: []any{string(keepIt), string(removeIt)}},
+		reflect.TypeFor[wait]():       {Type: "integer", Minimum: new(0.0), Maximum: new(float64(longestWait))},
+		reflect.TypeFor[[]string]():   {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
 	}})
 	tool := &sdk.Tool{Name: name, Description: description, InputSchema: input, Annotations: &sdk.ToolAnnotations{
 		ReadOnlyHint: does == reads, DestructiveHint: new(does == removes || does == runs), OpenWorldHint: new(does == runs),
@@ -100,9 +99,12 @@ func offer[In interface{ repo() string }, Out any](c *connection, name string, d
 			defer c.changing.Unlock()
 		}
 		var out *Out
-		w, err := c.open(ctx, in.repo())
+		loc, err := c.open(in.repo())
 		if err == nil {
-			out, err = do(w, in)
+			out, err = do(ctx, loc, in)
+			if does != reads {
+				housekeeping.StartIfDue(ctx, loc)
+			}
 		}
 		if err != nil {
 			result, err := failed(out, err)
@@ -112,13 +114,11 @@ func offer[In interface{ repo() string }, Out any](c *connection, name string, d
 	})
 }
 
-func (c *connection) open(ctx context.Context, repo string) (*worktree.Workspace, error) {
-	if repo == "" {
-		repo = c.Dir
-	} else if !filepath.IsAbs(repo) || !disk.IsDir(repo) {
+func (c *connection) open(repo string) (*workspace.Location, error) {
+	if repo != "" && (!filepath.IsAbs(repo) || !disk.IsDir(repo)) {
 		return nil, advise(fault.New(fault.Usage, "repo %.200q is not the absolute path of a directory", repo), nameTheRepo)
 	}
-	return worktree.Open(ctx, repo, c.Host)
+	return workspace.Locate(repo, c.Console)
 }
 
 const nameTheRepo = "pass the project's absolute path as repo"

@@ -4,11 +4,12 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/session"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 func (c *connection) addSessionTools() {
@@ -18,23 +19,27 @@ func (c *connection) addSessionTools() {
 		"Removing it is refused while it holds work, and you are then still inside.", c.exit)
 }
 
-// visit is the connection's stay in a worktree.
-type visit struct {
+// entered is the connection's stay in a worktree.
+type entered struct {
 	identity
 	session, name string
 	// home is a directory of the repository that outlasts the worktree.
 	home string
 }
 
-func (c *connection) enter(w *worktree.Workspace, in createInput) (*session.Move, error) {
+func (c *connection) enter(ctx context.Context, loc *workspace.Location, in createInput) (*session.Move, error) {
 	if c.inside != nil {
 		return nil, advise(fault.New(fault.Usage, "you are already in %s", c.inside.name), "call exit_worktree first, or create_worktree for another beside it")
 	}
-	moved, err := session.Enter(w, session.Caller{ID: "mcp-" + store.NewID(), Kind: session.Program, Process: new(proc.Self())}, in.options())
+	moved, err := session.Enter(ctx, loc, session.Caller{ID: "mcp-" + store.NewID(), Kind: session.Program, Process: new(proc.Self())}, in.options())
 	if err != nil {
 		return nil, err
 	}
-	c.inside = &visit{identity{w.Store.Dir, moved.Added.Subject.ID}, moved.Session, moved.Name, w.Home()}
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.inside = &entered{identity{loc.Store.Dir, moved.Added.Worktree.ID}, moved.Session, moved.Name, w.RepoDir()}
 	if moved.Created {
 		c.created[c.inside.identity] = true
 	}
@@ -42,38 +47,39 @@ func (c *connection) enter(w *worktree.Workspace, in createInput) (*session.Move
 	return moved, nil
 }
 
-// fate is what becomes of a worktree on the way out.
-type fate string
+// exitAction is what becomes of a worktree on the way out.
+type exitAction string
 
 const (
-	keepIt   fate = "keep"
-	removeIt fate = "remove"
+	keepIt   exitAction = "keep"
+	removeIt exitAction = "remove"
 )
 
 type exitInput struct {
-	Action         fate `json:"action" jsonschema:"keep leaves the worktree and its branch. remove moves them to the trash, if this connection created the worktree."`
-	DiscardChanges bool `json:"discard_changes,omitempty" jsonschema:"With remove: despite uncommitted files and unpushed commits. Pass it only when the user wants that work dropped."`
+	Action         exitAction `json:"action" jsonschema:"keep leaves the worktree and its branch. remove moves them to the trash, if this connection created the worktree."`
+	DiscardChanges bool       `json:"discard_changes,omitempty" jsonschema:"With remove: despite uncommitted files and unpushed commits. Pass it only when the user wants that work dropped."`
 	InRepo
 }
 
-func (c *connection) exit(w *worktree.Workspace, in exitInput) (*session.Move, error) {
+func (c *connection) exit(ctx context.Context, loc *workspace.Location, in exitInput) (*session.Move, error) {
 	if c.inside == nil {
 		return nil, advise(fault.New(fault.NotFound, "you have entered no worktree"), "there is nothing to do; remove_worktree removes one from create_worktree")
 	} else if in.DiscardChanges && in.Action != removeIt {
 		return nil, fault.New(fault.Usage, "discard_changes goes with the action remove")
 	}
-	w, err := worktree.Open(w.Ctx, c.inside.home, c.Host)
+	loc, err := workspace.Locate(c.inside.home, c.Console)
 	if err != nil {
 		return nil, err
 	}
+	defer housekeeping.StartIfDue(ctx, loc) // this may be another repository than the call's
 	var trashID *string
 	if in.Action == removeIt {
 		// The session would not do: a connection may also remove what it created before it entered.
-		if trashID, err = c.removeEntered(w, in.DiscardChanges); err != nil {
+		if trashID, err = c.removeEntered(ctx, loc, in.DiscardChanges); err != nil {
 			return nil, err
 		}
 	}
-	moved, err := session.Exit(w, c.inside.session, session.ExitOptions{})
+	moved, err := session.Exit(ctx, loc, c.inside.session, session.ExitOptions{})
 	if moved != nil {
 		moved.TrashID, moved.Created = trashID, c.created[c.inside.identity]
 	}
@@ -83,12 +89,12 @@ func (c *connection) exit(w *worktree.Workspace, in exitInput) (*session.Move, e
 	return moved, err
 }
 
-func (c *connection) removeEntered(w *worktree.Workspace, discardChanges bool) (trashID *string, err error) {
-	record, err := w.ByID(c.inside.name, c.inside.id)
+func (c *connection) removeEntered(ctx context.Context, loc *workspace.Location, discardChanges bool) (trashID *string, err error) {
+	record, err := loc.ByID(c.inside.name, c.inside.id)
 	if record == nil {
 		return nil, err
 	}
-	removals, err := c.removeOwn(w, w.Locate(record), verdict.Allow{DiscardChanges: discardChanges}, "you are still inside; call again with the action keep")
+	removals, err := c.removeOwn(ctx, loc, loc.Check(record), verdict.Allow{DiscardChanges: discardChanges}, "you are still inside; call again with the action keep")
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +108,9 @@ func (c *connection) hangUp(ctx context.Context) error {
 	if c.inside == nil {
 		return nil
 	}
-	w, err := worktree.Open(context.WithoutCancel(ctx), c.inside.home, c.Host)
+	loc, err := workspace.Locate(c.inside.home, c.Console)
 	if err == nil {
-		_, err = session.Exit(w, c.inside.session, session.ExitOptions{})
+		_, err = session.Exit(context.WithoutCancel(ctx), loc, c.inside.session, session.ExitOptions{})
 	}
 	return err
 }

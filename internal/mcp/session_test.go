@@ -16,10 +16,10 @@ import (
 )
 
 func TestToolsAndTheirHints(t *testing.T) {
-	w := newWorld(t)
+	loc := newWorld(t)
 	hints := func(flags ...string) map[string]string {
 		found := map[string]string{}
-		for tool, err := range connect(t, w, w.Repo, flags...).Tools(t.Context(), nil) {
+		for tool, err := range connect(t, loc, loc.Repo, flags...).Tools(t.Context(), nil) {
 			assert.NilError(t, err)
 			assert.Assert(t, tool.OutputSchema != nil && strings.Contains(fmt.Sprint(tool.InputSchema), "repo:"), tool.Name)
 			// Given a choice of types, the Inspector sends a list as a string.
@@ -43,71 +43,71 @@ func TestToolsAndTheirHints(t *testing.T) {
 }
 
 func TestEnterAndExit(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Dir)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Dir)
 	c.fails("exit_worktree", `{"action": "keep"}`, fault.NotFound, "nothing to do")
-	entered := call[session.Move](c, "enter_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, w.Repo))
-	assert.Equal(t, entered.Cwd, w.WT("path", "fix"))
+	entered := call[session.Move](c, "enter_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, loc.Repo))
+	assert.Equal(t, entered.Cwd, loc.WT("path", "fix"))
 	assert.Assert(t, strings.Contains(entered.Notice, entered.Cwd))
 	c.fails("enter_worktree", `{}`, fault.Usage, "exit_worktree first")
-	c.fails("remove_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, w.Repo), fault.Refused, "exit_worktree")
+	c.fails("remove_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, loc.Repo), fault.Refused, "exit_worktree")
 
-	w.Write(entered.Cwd, "notes.txt", "draft")
+	loc.Write(entered.Cwd, "notes.txt", "draft")
 	c.fails("exit_worktree", `{"action": "remove"}`, fault.Refused, "still inside")
 	c.fails("exit_worktree", `{"action": "keep", "discard_changes": true}`, fault.Usage, "correct the arguments")
 	result, text := c.try("exit_worktree", `{"action": "delete"}`)
 	assert.Assert(t, result.IsError && strings.Contains(text, "keep"), text)
-	assert.Equal(t, call[session.Move](c, "exit_worktree", `{"action": "keep"}`).Cwd, w.Repo)
+	assert.Equal(t, call[session.Move](c, "exit_worktree", `{"action": "keep"}`).Cwd, loc.Repo)
 	assert.Assert(t, disk.Exists(filepath.Join(entered.Cwd, "notes.txt")))
 
 	// It is still the connection's own on a second visit.
-	call[session.Move](c, "enter_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, w.Repo))
+	call[session.Move](c, "enter_worktree", fmt.Sprintf(`{"name": "fix", "repo": %q}`, loc.Repo))
 	left := call[session.Move](c, "exit_worktree", `{"action": "remove", "discard_changes": true}`)
 	assert.Assert(t, left.Removed && !disk.Exists(entered.Cwd))
-	assert.Assert(t, disk.Exists(filepath.Join(w.WT("restore", *left.TrashID), "notes.txt")))
+	assert.Assert(t, disk.Exists(filepath.Join(loc.WT("restore", *left.TrashID), "notes.txt")))
 }
 
 func TestExitKeepsAnothersWorktree(t *testing.T) {
-	w := newWorld(t)
-	path := w.WT("add", "users")
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	path := loc.WT("add", "users")
+	c := connect(t, loc, loc.Repo)
 	call[session.Move](c, "enter_worktree", `{"name": "users"}`)
 	c.fails("exit_worktree", `{"action": "remove", "discard_changes": true}`, fault.Refused, "action keep")
 	assert.Assert(t, disk.Exists(path))
 }
 
 func TestConnectionHoldsItsWorktreeUntilItEnds(t *testing.T) {
-	w := newWorld(t)
-	creator, visitor := connect(t, w, w.Repo), connect(t, w, w.Repo)
+	loc := newWorld(t)
+	creator, visitor := connect(t, loc, loc.Repo), connect(t, loc, loc.Repo)
 	call[worktree.Added](creator, "create_worktree", `{"name": "fix"}`)
 	call[session.Move](visitor, "enter_worktree", `{"name": "fix"}`)
 	creator.fails("remove_worktree", `{"name": "fix", "discard_changes": true}`, fault.Refused, "tell the user")
-	assert.Equal(t, w.Try(w.Repo, "git-agent-wt", "remove", "fix").Code, 3)
+	assert.Equal(t, loc.Try(loc.Repo, "git-agent-wt", "remove", "fix").Code, 3)
 	assert.NilError(t, visitor.Close())
-	assert.Equal(t, w.Sh(w.Repo, "ls .git/agent-wt/sessions"), "")
-	w.WT("remove", "fix")
+	assert.Equal(t, loc.Sh(loc.Repo, "ls .git/agent-wt/sessions"), "")
+	loc.WT("remove", "fix")
 }
 
 func TestExitAfterTheUserRemovedIt(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
 	call[session.Move](c, "enter_worktree", `{"name": "fix"}`)
-	w.WT("remove", "--force", "fix")
-	successor := w.WT("add", "fix")
-	assert.Equal(t, call[session.Move](c, "exit_worktree", `{"action": "remove"}`).Cwd, w.Repo)
+	loc.WT("remove", "--force", "fix")
+	successor := loc.WT("add", "fix")
+	assert.Equal(t, call[session.Move](c, "exit_worktree", `{"action": "remove"}`).Cwd, loc.Repo)
 	assert.Assert(t, disk.Exists(successor))
 }
 
 func TestRunAndFollowATask(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo, "--allow-run")
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo, "--allow-run")
 	started := call[task.Task](c, "run_task",
 		`{"name": "job", "timeout_seconds": 300, "command": ["sh", "-c", "until test -e go; do sleep 0.05; done; echo \"$0\"; exit 7", "a; $b"]}`)
 	assert.Assert(t, call[task.Tasks](c, "task_status", `{"task": "job", "wait_seconds": 1}`).Tasks[0].EndedAt == nil)
-	w.Write(*started.WorktreePath, "go", "")
+	loc.Write(*started.WorktreePath, "go", "")
 	ended := call[task.Tasks](c, "task_status", `{"task": "job", "wait_seconds": 50}`).Tasks[0]
 	assert.Equal(t, *ended.ExitCode, 7)
-	assert.Equal(t, w.Run(w.Repo, "cat", *ended.LogPath), "a; $b")
+	assert.Equal(t, loc.Run(loc.Repo, "cat", *ended.LogPath), "a; $b")
 	assert.Equal(t, len(call[task.Tasks](c, "task_status", `{}`).Tasks), 1)
 	c.fails("task_status", `{"task": "missing"}`, fault.NotFound, "leave out task")
 	c.fails("task_status", `{"wait_seconds": 1}`, fault.Usage, "correct the arguments")
@@ -117,7 +117,7 @@ func TestRunAndFollowATask(t *testing.T) {
 	call[worktree.Removals](c, "remove_worktree", `{"name": "job", "discard_changes": true}`)
 
 	// Running a task in someone's worktree does not make it the connection's.
-	w.WT("add", "users")
+	loc.WT("add", "users")
 	call[task.Task](c, "run_task", `{"name": "users", "command": ["true"]}`)
 	call[task.Tasks](c, "task_status", `{"task": "users", "wait_seconds": 50}`)
 	c.fails("remove_worktree", `{"name": "users"}`, fault.Refused, "ask the user")

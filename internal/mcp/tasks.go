@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"context"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/task"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -27,26 +29,26 @@ type taskInput struct {
 	InRepo
 }
 
-func taskStatus(w *worktree.Workspace, in taskInput) (*task.Tasks, error) {
-	if err := w.NeedProject(); err != nil {
+func taskStatus(ctx context.Context, loc *workspace.Location, in taskInput) (*task.Tasks, error) {
+	if err := loc.NeedProject(ctx); err != nil {
 		return nil, err
 	}
 	if in.WaitSeconds > 0 && in.Task == "" {
 		return nil, fault.New(fault.Usage, "wait_seconds goes with task")
 	}
 	if in.Task == "" {
-		return task.List(w, "")
+		return task.List(loc, "")
 	}
-	record, err := task.Find(w, in.Task)
+	record, err := task.Find(ctx, loc, in.Task)
 	if fault.Is(err, fault.NotFound) {
 		return nil, advise(err, "leave out task to see them all")
 	} else if err != nil {
 		return nil, err
 	}
 	if in.WaitSeconds == 0 {
-		return &task.Tasks{Tasks: []*task.Task{task.Describe(w.Store, record)}}, nil
+		return &task.Tasks{Tasks: []*task.Task{task.Describe(loc.Store, record)}}, nil
 	}
-	tasks, err := task.Wait(w, task.WaitOptions{Choice: task.Choice{Names: []string{record.ID}}, Timeout: time.Duration(in.WaitSeconds) * time.Second})
+	tasks, err := task.Wait(ctx, loc, task.WaitOptions{Choice: task.Choice{Names: []string{record.ID}}, Timeout: time.Duration(in.WaitSeconds) * time.Second})
 	if fault.Is(err, fault.Timeout) { // its state says that it still runs
 		return tasks, nil
 	}
@@ -63,8 +65,12 @@ type runInput struct {
 	InRepo
 }
 
-func (c *connection) runTask(w *worktree.Workspace, in runInput) (*task.Task, error) {
-	started, err := task.Start(w, task.Options{
+func (c *connection) runTask(ctx context.Context, loc *workspace.Location, in runInput) (*task.Task, error) {
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run, err := task.Begin(ctx, w, task.Options{
 		Plan: task.Plan{Command: task.Words(in.Command), Keep: in.Keep, Timeout: time.Duration(in.TimeoutSeconds) * time.Second},
 		Add:  worktree.AddOptions{Name: in.Name, Base: in.Base, Carry: in.Carry},
 		Mode: task.Detached,
@@ -72,8 +78,8 @@ func (c *connection) runTask(w *worktree.Workspace, in runInput) (*task.Task, er
 	if err != nil {
 		return nil, err
 	}
-	if record, _ := task.Read(w.Store, started.ID); record != nil && record.Place != nil && record.Place.Disposable {
-		c.created[identity{w.Store.Dir, record.Place.ID}] = true
+	if run.Worktree != nil && run.Worktree.Disposable {
+		c.created[identity{loc.Store.Dir, run.Worktree.ID}] = true
 	}
-	return started, nil
+	return run.Launch(ctx)
 }

@@ -1,12 +1,14 @@
 package mcp
 
 import (
-	"slices"
+	"context"
 
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
-	"github.com/agent-wt/git-agent-wt/internal/review"
+	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -19,8 +21,7 @@ func (c *connection) addWorktreeTools() {
 		"It is refused while the worktree holds work or is in use. restore_worktree undoes it.", c.remove)
 	offer(c, "restore_worktree", adds, "Undo a removal. Files, index and branch come back at the path in the result.", c.restore)
 	offer(c, "check_conflicts", reads, "Find the worktrees that touch the same files as each other or as their target branch, uncommitted work included. "+
-		"A pair's conflicts are the files that git could not merge.",
-		func(w *worktree.Workspace, _ InRepo) (*review.Report, error) { return review.Conflicts(w) })
+		"A pair's conflicts are the files that git could not merge.", checkConflicts)
 }
 
 // Start says what a worktree is made of.
@@ -40,10 +41,11 @@ type createInput struct {
 	InRepo
 }
 
-func (c *connection) create(w *worktree.Workspace, in createInput) (*worktree.Added, error) {
-	added, err := w.Add(in.options())
+func (c *connection) create(ctx context.Context, loc *workspace.Location, in createInput) (*worktree.Added, error) {
+	added, err := worktree.Add(ctx, loc, in.options())
+	task.StartPostStart(ctx, loc, added)
 	if added != nil && added.Source != worktree.FromExisting {
-		c.created[identity{w.Store.Dir, added.Subject.ID}] = true
+		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true
 	}
 	return added, err
 }
@@ -53,8 +55,8 @@ type listInput struct {
 	InRepo
 }
 
-func list(w *worktree.Workspace, in listInput) (*overview.Listing, error) {
-	return overview.List(w, overview.ListOptions{All: in.All})
+func list(ctx context.Context, loc *workspace.Location, in listInput) (*overview.Listing, error) {
+	return overview.List(ctx, loc, overview.ListOptions{All: in.All})
 }
 
 // Named is an existing worktree.
@@ -63,19 +65,23 @@ type Named struct {
 	InRepo
 }
 
-func (n Named) find(w *worktree.Workspace) (worktree.Subject, error) {
+func (n Named) find(ctx context.Context, loc *workspace.Location) (workspace.Worktree, error) {
 	if n.Name == "" { // to Find, that is wherever the server happens to stand
-		return worktree.Subject{}, fault.New(fault.Usage, "name is empty")
+		return workspace.Worktree{}, fault.New(fault.Usage, "name is empty")
 	}
-	return w.Find(n.Name)
+	return loc.Find(ctx, n.Name)
 }
 
-func status(w *worktree.Workspace, in Named) (*overview.Status, error) {
-	subject, err := in.find(w)
+func status(ctx context.Context, loc *workspace.Location, in Named) (*overview.Status, error) {
+	wt, err := in.find(ctx, loc)
 	if err != nil {
 		return nil, err
 	}
-	return overview.StatusOf(w, subject)
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return overview.StatusOf(ctx, w, wt)
 }
 
 type removeInput struct {
@@ -84,29 +90,33 @@ type removeInput struct {
 	DiscardChanges bool `json:"discard_changes,omitempty" jsonschema:"Remove it despite uncommitted files and unpushed commits. Pass it only when the user wants that work dropped."`
 }
 
-func (c *connection) remove(w *worktree.Workspace, in removeInput) (*worktree.Removals, error) {
-	subject, err := in.find(w)
+func (c *connection) remove(ctx context.Context, loc *workspace.Location, in removeInput) (*worktree.Removals, error) {
+	wt, err := in.find(ctx, loc)
 	if err != nil {
 		return nil, err
 	}
-	if c.inside != nil && c.inside.identity == (identity{w.Store.Dir, subject.ID}) {
-		return nil, advise(fault.New(fault.Refused, "you are in %s", subject.Name), "call exit_worktree with the action remove")
+	if c.inside != nil && c.inside.identity == (identity{loc.Store.Dir, wt.ID}) {
+		return nil, advise(fault.New(fault.Refused, "you are in %s", wt.Name), "call exit_worktree with the action remove")
 	}
 	allow := verdict.Allow{KeepBranch: in.KeepBranch, DiscardChanges: in.DiscardChanges}
-	return c.removeOwn(w, subject, allow, "leave it")
+	return c.removeOwn(ctx, loc, wt, allow, "leave it")
 }
 
 // removeOwn is the only removal of a connection. Its refusals never point to what only the user should do.
-func (c *connection) removeOwn(w *worktree.Workspace, subject worktree.Subject, allow verdict.Allow, toKeep string) (*worktree.Removals, error) {
-	if !c.created[identity{w.Store.Dir, subject.ID}] {
-		return nil, advise(fault.New(fault.Refused, "%s was not created by this connection, so it may be someone else's", subject.Name),
+func (c *connection) removeOwn(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, allow verdict.Allow, toKeep string) (*worktree.Removals, error) {
+	if !c.created[identity{loc.Store.Dir, wt.ID}] {
+		return nil, advise(fault.New(fault.Refused, "%s was not created by this connection, so it may be someone else's", wt.Name),
 			toKeep+", and ask the user if it should go")
 	}
-	result, err := w.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{Allow: allow})
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result, err := worktree.Remove(ctx, w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}})
 	switch {
 	case !fault.Is(err, fault.Refused) || len(result.Kept) == 0:
 		return result, err
-	case slices.ContainsFunc(result.Kept[0].Reasons, func(reason verdict.Reason) bool { return !reason.Code.IsWork() }):
+	case !result.Kept[0].OnlyForWork():
 		return result, advise(err, toKeep+" and tell the user, or end the processes that you started in it and try again")
 	}
 	return result, advise(err, toKeep+" so that the work stays; only if the user wants it dropped, pass discard_changes true")
@@ -118,19 +128,31 @@ type restoreInput struct {
 	InRepo
 }
 
-func (c *connection) restore(w *worktree.Workspace, in restoreInput) (*worktree.Added, error) {
+func (c *connection) restore(ctx context.Context, loc *workspace.Location, in restoreInput) (*worktree.Added, error) {
 	wanted, createdHere := in.Name, false
-	if entry, _ := w.FindEntry(in.Name); entry != nil { // Restore reports what is wrong otherwise
-		wanted, createdHere = entry.ID(), c.created[identity{w.Store.Dir, entry.Worktree.ID}]
+	if entry, _ := loc.Trash().Find(loc.Absolute(in.Name)); entry != nil { // Restore reports what is wrong otherwise
+		wanted, createdHere = entry.ID(), c.created[identity{loc.Store.Dir, entry.Worktree.ID}]
 	}
-	added, err := w.Restore(wanted, in.As, nil)
+	w, err := loc.LoadGit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	added, err := worktree.Restore(ctx, w, wanted, in.As, nil)
 	switch {
 	case added != nil && createdHere:
-		c.created[identity{w.Store.Dir, added.Subject.ID}] = true
+		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true
 	case fault.Is(err, fault.Exists):
 		err = advise(err, "call again with another name in as")
 	case fault.Is(err, fault.NotFound):
 		err = advise(err, "check the name; the user can see the trash with 'git agent-wt trash'")
 	}
 	return added, err
+}
+
+func checkConflicts(ctx context.Context, loc *workspace.Location, _ InRepo) (*conflicts.Report, error) {
+	w, err := loc.LoadGit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conflicts.Find(ctx, w)
 }

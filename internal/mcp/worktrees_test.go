@@ -9,73 +9,73 @@ import (
 
 	"gotest.tools/v3/assert"
 
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
-	"github.com/agent-wt/git-agent-wt/internal/review"
 	"github.com/agent-wt/git-agent-wt/internal/session"
 	"github.com/agent-wt/git-agent-wt/internal/testenv"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 func TestResultsAreThoseOfTheCommandLine(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
 	for _, name := range []string{"one", "two"} {
 		added := call[worktree.Added](c, "create_worktree", `{"name": "`+name+`"}`)
-		assert.Equal(t, added.Path, w.WT("path", name))
-		w.Write(added.Path, "README.md", name)
+		assert.Equal(t, added.Path, loc.WT("path", name))
+		loc.Write(added.Path, "README.md", name)
 	}
 	for _, same := range []struct{ tool, arguments, command string }{
 		{"list_worktrees", `{}`, "list"},
 		{"worktree_status", `{"name": "one"}`, "status one"},
 		{"check_conflicts", `{}`, "conflicts"},
 	} {
-		printed := w.Try(w.Repo, "git-agent-wt", append(strings.Fields(same.command), "--json")...)
+		printed := loc.Try(loc.Repo, "git-agent-wt", append(strings.Fields(same.command), "--json")...)
 		want := testenv.Decode[map[string]any](t, printed)
 		delete(want, "error") // a conflict fails the command, but is the tool's answer
 		assert.DeepEqual(t, call[map[string]any](c, same.tool, same.arguments), want)
 	}
-	assert.DeepEqual(t, call[review.Report](c, "check_conflicts", `{}`).Pairs[0].Conflicts, []string{"README.md"})
+	assert.DeepEqual(t, call[conflicts.Report](c, "check_conflicts", `{}`).Pairs[0].Conflicts, []string{"README.md"})
 }
 
 func TestRemovalProtectsWorkAndCanBeUndone(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
 	path := call[worktree.Added](c, "create_worktree", `{"name": "fix"}`).Path
-	w.Write(path, "notes.txt", "draft")
+	loc.Write(path, "notes.txt", "draft")
 	c.fails("remove_worktree", `{"name": "fix"}`, fault.Refused, "discard_changes true")
 	assert.Assert(t, disk.Exists(filepath.Join(path, "notes.txt")))
 
 	call[worktree.Removals](c, "remove_worktree", `{"name": "fix", "discard_changes": true}`)
 	assert.Assert(t, !disk.Exists(path))
 	call[worktree.Added](c, "restore_worktree", `{"name": "fix"}`)
-	w.Sh(path, "git add notes.txt && git commit -qm Notes")
+	loc.Sh(path, "git add notes.txt && git commit -qm Notes")
 	removed := call[worktree.Removals](c, "remove_worktree", `{"name": "fix", "keep_branch": true}`).Removed[0]
-	assert.Equal(t, w.Git(w.Repo, "show", *removed.KeptBranch+":notes.txt"), "draft")
+	assert.Equal(t, loc.Git(loc.Repo, "show", *removed.KeptBranch+":notes.txt"), "draft")
 }
 
 func TestRemovesOnlyWhatTheConnectionCreated(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
-	w.WT("add", "users")
-	call[worktree.Added](connect(t, w, w.Repo), "create_worktree", `{"name": "other-agents"}`)
-	w.WT("add", "resumed")
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
+	loc.WT("add", "users")
+	call[worktree.Added](connect(t, loc, loc.Repo), "create_worktree", `{"name": "other-agents"}`)
+	loc.WT("add", "resumed")
 	call[worktree.Added](c, "create_worktree", `{"name": "resumed"}`)
 	call[worktree.Added](c, "create_worktree", `{"name": "name-reused"}`)
-	w.Sh(w.Repo, "git agent-wt remove name-reused; git agent-wt add name-reused; git agent-wt add restored; git agent-wt remove restored")
+	loc.Sh(loc.Repo, "git agent-wt remove name-reused; git agent-wt add name-reused; git agent-wt add restored; git agent-wt remove restored")
 	call[worktree.Added](c, "restore_worktree", `{"name": "restored"}`)
 	for _, name := range []string{"users", "other-agents", "resumed", "name-reused", "restored"} {
 		c.fails("remove_worktree", `{"name": "`+name+`", "discard_changes": true}`, fault.Refused, "ask the user")
-		assert.Assert(t, disk.Exists(w.WT("path", name)))
+		assert.Assert(t, disk.Exists(loc.WT("path", name)))
 	}
 }
 
 func TestNothingForces(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
 	path := call[worktree.Added](c, "create_worktree", `{"name": "fix"}`).Path
-	w.Git(w.Repo, "worktree", "lock", path)
+	loc.Git(loc.Repo, "worktree", "lock", path)
 	c.fails("remove_worktree", `{"name": "fix", "discard_changes": true}`, fault.Refused, "tell the user")
 	result, text := c.try("remove_worktree", `{"name": "fix", "force": true}`)
 	assert.Assert(t, result.IsError && strings.Contains(text, "force"), text)
@@ -85,12 +85,12 @@ func TestNothingForces(t *testing.T) {
 }
 
 func TestBadInputNamesTheNextStep(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Dir)
-	repo := fmt.Sprintf(`"repo": %q`, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Dir)
+	repo := fmt.Sprintf(`"repo": %q`, loc.Repo)
 	c.fails("create_worktree", `{}`, fault.NoRepository, "as repo")
 	c.fails("create_worktree", `{"repo": "repo"}`, fault.Usage, "as repo")
-	c.fails("create_worktree", fmt.Sprintf(`{"repo": %q}`, w.Repo+"/missing"), fault.Usage, "as repo")
+	c.fails("create_worktree", fmt.Sprintf(`{"repo": %q}`, loc.Repo+"/missing"), fault.Usage, "as repo")
 	c.fails("create_worktree", `{"name": "a b", `+repo+`}`, fault.BadName, "fix-login")
 	c.fails("worktree_status", `{"name": "missing", `+repo+`}`, fault.NotFound, "list_worktrees")
 	c.fails("restore_worktree", `{"name": "missing", `+repo+`}`, fault.NotFound, "check the name")
@@ -99,9 +99,9 @@ func TestBadInputNamesTheNextStep(t *testing.T) {
 }
 
 func TestHooksCannotDisturbTheProtocol(t *testing.T) {
-	w := newWorld(t)
-	w.Write(w.Repo, ".git/agent-wt/config.toml", "[hooks]\npost-create = 'echo not JSON; cat; test $AGENT_WT_NAME != broken'")
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	loc.Write(loc.Repo, ".git/agent-wt/config.toml", "[hooks]\npost-create = 'echo not JSON; cat; test $AGENT_WT_NAME != broken'")
+	c := connect(t, loc, loc.Repo)
 	assert.Equal(t, string(call[worktree.Added](c, "create_worktree", `{"name": "fine"}`).Setup), "done")
 	result, text := c.try("create_worktree", `{"name": "broken"}`)
 	assert.Assert(t, result.IsError && strings.Contains(text, `"setup":"failed"`), text)
@@ -109,8 +109,8 @@ func TestHooksCannotDisturbTheProtocol(t *testing.T) {
 }
 
 func TestCallsAtOnce(t *testing.T) {
-	w := newWorld(t)
-	c := connect(t, w, w.Repo)
+	loc := newWorld(t)
+	c := connect(t, loc, loc.Repo)
 	var group sync.WaitGroup
 	for range 6 {
 		group.Go(func() { c.try("create_worktree", `{}`) })
@@ -121,22 +121,22 @@ func TestCallsAtOnce(t *testing.T) {
 }
 
 func TestRemoveHookDoesNotWaitForOurServer(t *testing.T) {
-	w := newWorld(t)
-	path := w.WT("add", "fix")
-	connect(t, w, path)
+	loc := newWorld(t)
+	path := loc.WT("add", "fix")
+	connect(t, loc, path)
 	hook := fmt.Sprintf(`echo '{"hook_event_name": "WorktreeRemove", "worktree_path": %q}' | git agent-wt hook claude-code`, path)
-	other := w.Command(path, "sleep", "600")
+	other := loc.Command(path, "sleep", "600")
 	assert.NilError(t, other.Start())
-	refused := w.Try(w.Repo, "sh", "-c", hook)
+	refused := loc.Try(loc.Repo, "sh", "-c", hook)
 	assert.NilError(t, other.Process.Kill())
 	_ = other.Wait()
 	assert.Equal(t, refused.Code, 3)
 
 	// A server whose model has entered the worktree is at work there.
-	visitor := connect(t, w, w.Repo)
+	visitor := connect(t, loc, loc.Repo)
 	call[session.Move](visitor, "enter_worktree", `{"name": "fix"}`)
-	assert.Equal(t, w.Try(w.Repo, "sh", "-c", hook).Code, 3)
+	assert.Equal(t, loc.Try(loc.Repo, "sh", "-c", hook).Code, 3)
 	assert.NilError(t, visitor.Close())
-	w.Sh(w.Repo, hook)
+	loc.Sh(loc.Repo, hook)
 	assert.Assert(t, !disk.Exists(path))
 }

@@ -1,39 +1,40 @@
 package overview
 
 import (
+	"context"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/review"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// collisions has the pairs of each worktree that could be compared, by name.
-type collisions map[string][]review.Pair
+// pairsByName has the pairs of each worktree that could be compared, by name.
+type pairsByName map[string][]conflicts.Pair
 
-// findCollisions reuses the facts, which may be those of only the first subjects.
+// findConflicts reuses the facts, which may be those of only the first subjects.
 // It leaves the rest of an overview standing when it fails.
-func findCollisions(w *worktree.Workspace, subjects []worktree.Subject, facts []verdict.Facts, only string) collisions {
-	found := collisions{}
-	comparison := review.Comparison{Statuses: map[string]git.Status{}, Only: only}
-	for i, subject := range subjects {
-		if subject.ID == "" || subject.Kind != store.KindGit {
+func findConflicts(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, facts []verdict.Facts, only string) pairsByName {
+	found := pairsByName{}
+	comparison := conflicts.Comparison{Changes: map[string]capture.Changes{}, Only: only}
+	for i, wt := range worktrees {
+		if wt.Foreign || wt.Kind != store.KindGit {
 			continue
 		}
-		found[subject.Name] = []review.Pair{}
+		found[wt.Name] = []conflicts.Pair{}
 		if i < len(facts) && len(facts[i].Unknown) == 0 {
 			if idle(facts[i]) {
 				continue
 			}
-			comparison.Statuses[subject.Name] = facts[i].Status
+			comparison.Changes[wt.Name] = facts[i].Changes
 		}
-		comparison.Subjects = append(comparison.Subjects, subject)
+		comparison.Worktrees = append(comparison.Worktrees, wt)
 	}
-	report, err := review.Compare(w, comparison)
+	report, err := conflicts.Compare(ctx, w, comparison)
 	if err != nil {
-		if w.Ctx.Err() == nil {
+		if ctx.Err() == nil {
 			w.Warn("conflicts are not known: %v", err)
 		}
 		return nil
@@ -49,17 +50,17 @@ func findCollisions(w *worktree.Workspace, subjects []worktree.Subject, facts []
 	return found
 }
 
-// collisionsOf looks at the other worktrees only if this one has work.
-func collisionsOf(w *worktree.Workspace, subject worktree.Subject, facts verdict.Facts) (collisions, error) {
-	subjects := []worktree.Subject{subject}
-	if !idle(facts) && subject.Kind == store.KindGit {
+// conflictsFor looks at the other worktrees only if this one has work.
+func conflictsFor(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) (pairsByName, error) {
+	worktrees := []workspace.Worktree{wt}
+	if !idle(facts) && wt.Kind == store.KindGit {
 		all, _, err := w.All()
 		if err != nil {
 			return nil, err
 		}
-		subjects = append(subjects, slices.DeleteFunc(all, func(other worktree.Subject) bool { return other.Name == subject.Name })...)
+		worktrees = append(worktrees, slices.DeleteFunc(all, func(other workspace.Worktree) bool { return other.Name == wt.Name })...)
 	}
-	return findCollisions(w, subjects, []verdict.Facts{facts}, subject.Name), nil
+	return findConflicts(ctx, w, worktrees, []verdict.Facts{facts}, wt.Name), nil
 }
 
 // idle reports whether a worktree has nothing that its target lacks.
@@ -67,8 +68,8 @@ func idle(facts verdict.Facts) bool {
 	return len(facts.Modified)+len(facts.Untracked) == 0 && facts.Ahead != nil && *facts.Ahead == 0
 }
 
-// rivals names whom a worktree conflicts with, its target first. It is nil when that is not known.
-func (c collisions) rivals(name string) []string {
+// conflictsOf names whom a worktree conflicts with, its target first. It is nil when that is not known.
+func (c pairsByName) conflictsOf(name string) []string {
 	pairs, compared := c[name]
 	if !compared {
 		return nil

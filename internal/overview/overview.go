@@ -3,15 +3,17 @@
 package overview
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/review"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -50,86 +52,84 @@ type Listing struct {
 }
 
 // List describes every worktree. One that is broken does not hide the others.
-func List(w *worktree.Workspace, options ListOptions) (*Listing, error) {
-	if err := w.NeedProject(); err != nil {
+func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*Listing, error) {
+	if err := loc.NeedProject(ctx); err != nil {
 		return nil, err
 	}
-	subjects, unreadable, err := w.All()
+	worktrees, unreadable, err := loc.All()
 	if err != nil {
 		return nil, err
 	}
-	var foreign []worktree.Subject
+	var foreign []workspace.Worktree
 	if options.All || len(unreadable) > 0 {
-		foreign = w.Foreign(subjects)
+		foreign = loc.Foreign(worktrees)
 	}
 	var damaged []Row
 	for _, bad := range unreadable {
-		w.Warn("%v", bad.Err)
+		loc.Warn("%v", bad.Err)
 		row := Row{Info: worktree.Info{Name: bad.Key, Managed: true}, State: new("unknown")}
-		row.Verdict = new(verdict.Judge(verdict.Facts{Unknown: []string{bad.Err.Error()}}, verdict.Allow{}))
-		if at := slices.IndexFunc(foreign, func(s worktree.Subject) bool { return s.Name == bad.Key }); at >= 0 {
+		row.Verdict = new(verdict.Judge(verdict.Facts{Unknown: []string{bad.Err.Error()}}, verdict.Policy{}))
+		if at := slices.IndexFunc(foreign, func(s workspace.Worktree) bool { return s.Name == bad.Key }); at >= 0 {
 			row.Path = foreign[at].Path
 			foreign = slices.Delete(foreign, at, at+1)
 		}
 		damaged = append(damaged, row)
 	}
 	if options.All {
-		subjects = append(subjects, foreign...)
+		worktrees = append(worktrees, foreign...)
 	}
-	rows, err := describe(w, subjects, options.Quick)
+	rows, err := describe(ctx, loc, worktrees, options.Quick)
 	if err != nil {
 		return nil, err
 	}
-	tasks := task.Newest(w)
+	tasks := task.Newest(loc)
 	for i := range rows {
-		rows[i].LastTask = tasks[subjects[i].ID]
+		rows[i].LastTask = tasks[worktrees[i].ID]
 		if options.Size {
 			rows[i].Size = new(disk.Usage(rows[i].Path))
 		}
 	}
-	return &Listing{Worktrees: append(rows, damaged...)}, w.Ctx.Err()
+	return &Listing{Worktrees: append(rows, damaged...)}, ctx.Err()
 }
 
-func describe(w *worktree.Workspace, subjects []worktree.Subject, quick bool) ([]Row, error) {
-	rows := make([]Row, len(subjects))
+func describe(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree, quick bool) ([]Row, error) {
+	rows := make([]Row, len(worktrees))
 	if quick {
-		for i, facts := range (verdict.Inquiry{Repo: w.Repo, Store: w.Store}).Glance(subjects) {
-			rows[i] = glanced(w, subjects[i], facts)
+		for i, facts := range verdict.Glance(ctx, loc, worktrees) {
+			rows[i] = glanced(loc, worktrees[i], facts)
 		}
 		return rows, nil
 	}
-	if err := w.Load(); err != nil {
+	w, err := loc.Load(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.Survey(subjects); err != nil {
+	if err := worktree.InferLines(ctx, w, worktrees); err != nil {
 		return nil, err
 	}
-	inquiry := w.Inquiry()
-	inquiry.Counts = true
-	facts := inquiry.Gather(subjects)
-	for i := range subjects {
-		rows[i] = judged(w, subjects[i], facts[i])
+	facts := verdict.Inquiry{Workspace: w, Counts: true}.Gather(ctx, worktrees)
+	for i := range worktrees {
+		rows[i] = judged(w, worktrees[i], facts[i])
 	}
-	collisions := findCollisions(w, subjects, facts, "")
+	conflicting := findConflicts(ctx, w, worktrees, facts, "")
 	for i := range rows {
 		if rows[i].Managed {
-			rows[i].Conflicts = collisions.rivals(rows[i].Name)
+			rows[i].Conflicts = conflicting.conflictsOf(rows[i].Name)
 		}
 	}
 	return rows, nil
 }
 
-func glanced(w *worktree.Workspace, subject worktree.Subject, facts verdict.Facts) Row {
-	row := Row{Info: worktree.Describe(subject, facts), Current: disk.Within(subject.Path, w.Cwd)}
-	if at := slices.IndexFunc(facts.Users, func(u verdict.User) bool { return u.Role == store.Agent }); at >= 0 {
-		row.Task = &facts.Users[at].Name
-	}
+func glanced(loc *workspace.Location, wt workspace.Worktree, facts verdict.Facts) Row {
+	row := Row{Info: worktree.Describe(wt, facts), Current: facts.IsCurrent, Task: phrase.Known(facts.RunningTask())}
 	switch {
-	case subject.Phase == store.SetupFailed && row.Task != nil: // so it reads while post-create runs
+	case wt.SetupUnfinished() && row.Task != nil:
 		row.State = new("running")
-	case subject.Phase != store.Ready:
-		row.State = new(string(subject.Phase))
-	case subject.Standing == store.Missing:
+	case wt.Phase == store.SettingUp && !loc.Store.Held(store.NameLock(wt.Key())): // it was killed
+		row.State = new(string(store.SetupFailed))
+	case wt.Phase != store.Ready:
+		row.State = new(string(wt.Phase))
+	case wt.Presence == store.Missing:
 		row.State = new("missing")
 	case row.Task != nil:
 		row.State = new("running")
@@ -139,13 +139,14 @@ func glanced(w *worktree.Workspace, subject worktree.Subject, facts verdict.Fact
 	return row
 }
 
-func judged(w *worktree.Workspace, subject worktree.Subject, facts verdict.Facts) Row {
-	row := glanced(w, subject, facts)
-	row.Verdict = new(verdict.Judge(facts, worktree.AllowFor(subject, verdict.Allow{})))
-	if subject.Kind == store.KindGit && subject.Standing == store.Present {
+func judged(w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) Row {
+	row := glanced(w.Location, wt, facts)
+	row.Verdict = new(verdict.Judge(facts, verdict.Policy{}))
+	if wt.Kind == store.KindGit && wt.Presence == store.Present {
 		row.Changes = &Changes{Modified: len(facts.Modified) + len(facts.Hidden), Untracked: len(facts.Untracked)}
 	}
-	row.Stale = new(row.Managed && row.Ephemeral && row.Verdict.Removable && !row.Current && facts.Stale(time.Duration(w.Settings.GC.OlderThan)) != "")
+	stale, _ := verdict.Stale(facts, verdict.Staleness{OlderThan: time.Duration(w.Settings.GC.OlderThan)})
+	row.Stale = new(row.Managed && row.Verdict.Removable && stale)
 	switch {
 	case row.State != nil:
 	case row.Verdict.Has(verdict.InUse):
@@ -170,26 +171,21 @@ type Status struct {
 	Commits   []verdict.Commit `json:"commits"`
 	Processes []verdict.User   `json:"processes"`
 	// Pairs are those of the conflicts command that it is part of.
-	Pairs    []review.Pair `json:"pairs"`
-	NextStep string        `json:"-"`
+	Pairs    []conflicts.Pair `json:"pairs"`
+	NextStep string           `json:"-"`
 }
 
 // StatusOf gives the verdict that remove would reach.
-func StatusOf(w *worktree.Workspace, subject worktree.Subject) (*Status, error) {
-	if err := w.Load(); err != nil {
-		return nil, err
-	}
-	inquiry := w.Inquiry()
-	inquiry.Thorough, inquiry.Counts = true, true
-	facts := inquiry.Gather([]worktree.Subject{subject})[0]
-	row := judged(w, subject, facts)
-	collisions, err := collisionsOf(w, subject, facts)
+func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (*Status, error) {
+	facts := verdict.Inquiry{Workspace: w, Thorough: true, Counts: true}.Of(ctx, wt)
+	row := judged(w, wt, facts)
+	conflicting, err := conflictsFor(ctx, w, wt, facts)
 	if err != nil {
 		return nil, err
 	}
-	row.Conflicts, row.LastTask = collisions.rivals(subject.Name), task.Newest(w)[subject.ID]
+	row.Conflicts, row.LastTask = conflicting.conflictsOf(wt.Name), task.Newest(w.Location)[wt.ID]
 	return &Status{
-		Row: row, Pairs: collisions[subject.Name], Setup: subject.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
+		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep: verdict.NextStep(facts, *row.Verdict),
-	}, w.Ctx.Err()
+	}, ctx.Err()
 }

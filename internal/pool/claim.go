@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path"
@@ -10,31 +11,42 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
-// Order is a registered worktree that has nothing but its .git file yet.
-type Order struct {
+// Destination is a registered worktree that has nothing but its .git file yet.
+type Destination struct {
 	Path, GitDir, Commit string
 	Recipe               *checkout.Recipe
-	// Keeps reports whether a directory of the last occupant may stay.
-	Keeps func(dir string) bool
+	// Untrusted code gets nothing of the last occupant's.
+	Untrusted bool
 }
 
-// Claim fills the order from a spare. When it reports false, the order is as it was.
-func (p Pool) Claim(order Order) (bool, error) {
+// Claim fills the destination from a spare. When it reports false, the destination is as it was.
+func (p Pool) Claim(ctx context.Context, to Destination) (bool, error) {
+	claimed, err := p.claimAny(ctx, to)
+	if claimed || err != nil {
+		return claimed, err
+	}
+	if !recycleFor(ctx, p.Workspace, to.Recipe) {
+		return false, nil
+	}
+	return p.claimAny(ctx, to)
+}
+
+func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
 	spares, _, _ := p.spares().All()
 	spares = slices.DeleteFunc(spares, func(s *spare) bool { return !p.usable(s) })
 	slices.SortFunc(spares, func(a, b *spare) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	var exact, near []*spare
 	for _, s := range spares {
 		switch snapshot := checkout.Load(p.gitDir(s)); {
-		case snapshot == nil || !snapshot.Recipe.Equal(order.Recipe):
-		case snapshot.Commit == order.Commit:
+		case snapshot == nil || !snapshot.Recipe.Equal(to.Recipe):
+		case snapshot.Commit == to.Commit:
 			exact = append(exact, s)
 		default:
 			near = append(near, s)
@@ -42,7 +54,7 @@ func (p Pool) Claim(order Order) (bool, error) {
 	}
 	candidates := append(exact, near...)
 	// A spare that housekeeping is checking is still far quicker than a checkout.
-	waiting := func(name store.LockName) (func(), error) { return p.Store.Lock(p.Ctx, name) }
+	waiting := func(name store.LockName) (func(), error) { return p.Store.Lock(ctx, name) }
 	for _, lock := range []func(store.LockName) (func(), error){p.Store.TryLock, waiting} {
 		var busy []*spare
 		for _, s := range candidates {
@@ -51,7 +63,7 @@ func (p Pool) Claim(order Order) (bool, error) {
 				busy = append(busy, s)
 				continue
 			}
-			claimed, err := p.claim(s, order)
+			claimed, err := p.claim(ctx, s, to)
 			unlock()
 			if claimed || err != nil {
 				return claimed, err
@@ -59,18 +71,18 @@ func (p Pool) Claim(order Order) (bool, error) {
 		}
 		candidates = busy
 	}
-	return false, p.Ctx.Err()
+	return false, ctx.Err()
 }
 
-func (p Pool) claim(s *spare, order Order) (bool, error) {
+func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error) {
 	snapshot := checkout.Load(p.gitDir(s))
 	if snapshot == nil {
 		return false, nil // someone else was quicker
 	}
 	looked := time.Now().Add(-20 * time.Millisecond).Truncate(time.Second) // file times lag the clock by a tick
 	var advance errgroup.Group
-	if snapshot.Commit != order.Commit {
-		advance.Go(func() error { return checkout.CanAdvance(p.Repo.Shared(), snapshot.Commit, order.Commit) })
+	if snapshot.Commit != to.Commit {
+		advance.Go(func() error { return p.canAdvance(ctx, snapshot.Commit, to.Commit) })
 	}
 	if untouched := p.looksUntouched(s, snapshot); advance.Wait() != nil || !untouched {
 		return false, p.drop(s)
@@ -80,13 +92,13 @@ func (p Pool) claim(s *spare, order Order) (bool, error) {
 	}
 	// Git rehashes every file that is as new as the index, and these were all just seen to be unchanged.
 	if !snapshot.Large() && looked.UnixNano() > snapshot.IndexTime {
-		_ = os.Chtimes(filepath.Join(p.gitDir(s), "index"), time.Time{}, looked) // it only saves time
+		_ = os.Chtimes(gitdir.Index(p.gitDir(s)), time.Time{}, looked) // it only saves time
 	}
-	if err := p.moveIn(s, snapshot.Commit, order); err != nil {
-		if err := p.evict(order); err != nil {
+	if err := p.moveIn(ctx, s, snapshot.Commit, to); err != nil {
+		if err := p.resetToEmpty(to); err != nil {
 			return false, err
 		}
-		return false, errors.Join(p.drop(s), p.Ctx.Err())
+		return false, errors.Join(p.drop(s), ctx.Err())
 	}
 	return true, p.drop(s)
 }
@@ -99,45 +111,50 @@ func (p Pool) looksUntouched(s *spare, snapshot *checkout.Snapshot) bool {
 	return snapshot.TopUntouched(s.Tree)
 }
 
-func (p Pool) moveIn(s *spare, from string, order Order) error {
-	if err := os.Rename(filepath.Join(order.Path, ".git"), filepath.Join(s.Tree, ".git")); err != nil {
+func (p Pool) moveIn(ctx context.Context, s *spare, from string, to Destination) error {
+	if err := os.Rename(filepath.Join(to.Path, ".git"), filepath.Join(s.Tree, ".git")); err != nil {
 		return err
 	}
-	if err := os.Remove(order.Path); err != nil {
+	if err := os.Remove(to.Path); err != nil {
 		return err
 	}
-	if err := os.Rename(s.Tree, order.Path); err != nil {
+	if err := os.Rename(s.Tree, to.Path); err != nil {
 		return err
 	}
-	if err := os.Rename(filepath.Join(p.gitDir(s), "index"), filepath.Join(order.GitDir, "index")); err != nil {
+	if err := os.Rename(gitdir.Index(p.gitDir(s)), gitdir.Index(to.GitDir)); err != nil {
 		return err
 	}
-	c := git.Checkout(order.Path, order.GitDir).WithContext(p.Ctx)
-	kept, err := p.sift(order, s.Kept, func(dir string) bool { return order.Keeps(dir) && fits(c, order.Commit, dir) })
+	c := gitcmd.Checkout(to.Path, to.GitDir)
+	kept, err := p.filterKept(to, s.Kept, func(dir string) bool {
+		return !to.Untrusted && keeps(p.Workspace, dir) && fits(ctx, c, to.Commit, dir)
+	})
 	if err != nil {
 		return err
 	}
-	writer := checkout.Writer(c, p.Config)
-	if from != order.Commit {
-		if err := checkout.Advance(writer, from, order.Commit); err != nil {
+	writer := c.Writer(p.GitConfig)
+	if from != to.Commit {
+		if err := writer.Advance(ctx, from, to.Commit); err != nil {
 			return err
 		}
 	}
 	if s.Incomplete {
-		if err := checkout.Complete(writer); err != nil {
+		if err := writer.CheckOutMissing(ctx); err != nil {
 			return err
 		}
 	}
-	_, err = p.sift(order, kept, func(dir string) bool { return c.Run("check-ignore", "--quiet", "--", "./"+dir+"/") == nil })
+	_, err = p.filterKept(to, kept, func(dir string) bool {
+		ignored, _ := c.CheckIgnore(ctx, []string{dir + "/"})
+		return len(ignored) > 0
+	})
 	return err
 }
 
-// sift discards the kept directories that may not stay, and returns the others.
-func (p Pool) sift(order Order, dirs []string, stays func(string) bool) (kept []string, err error) {
+// filterKept discards the kept directories that may not stay, and returns the others.
+func (p Pool) filterKept(to Destination, dirs []string, stays func(string) bool) (kept []string, err error) {
 	for _, dir := range dirs {
 		if stays(dir) {
 			kept = append(kept, dir)
-		} else if err := store.Discard(p.Root, filepath.Join(order.Path, dir)); err != nil {
+		} else if err := store.Discard(p.root, filepath.Join(to.Path, dir)); err != nil {
 			return nil, err
 		}
 	}
@@ -145,20 +162,29 @@ func (p Pool) sift(order Order, dirs []string, stays func(string) bool) (kept []
 }
 
 // fits reports whether the commit has dir's parent, and tracks nothing at dir.
-func fits(c git.Client, commit, dir string) bool {
+func fits(ctx context.Context, c gitcmd.Git, commit, dir string) bool {
 	parent := path.Dir(dir)
 	if parent == "." {
 		parent = ""
 	}
-	names, err := c.List("\x00", "ls-tree", "-z", "--name-only", commit+":"+parent)
+	names, err := c.TreeNames(ctx, commit, parent)
 	return err == nil && !slices.Contains(names, path.Base(dir))
 }
 
-// evict returns the order to its empty state, after a claim went wrong.
-func (p Pool) evict(order Order) error {
-	if err := store.Discard(p.Root, order.Path); err != nil {
+// resetToEmpty empties the destination again, after a claim went wrong.
+func (p Pool) resetToEmpty(to Destination) error {
+	if err := store.Discard(p.root, to.Path); err != nil {
 		return err
 	}
-	return errors.Join(disk.RemoveTree(filepath.Join(order.GitDir, "index")),
-		os.Mkdir(order.Path, 0o777), gitdir.PointTo(order.Path, order.GitDir))
+	return errors.Join(disk.RemoveTree(gitdir.Index(to.GitDir)),
+		os.Mkdir(to.Path, 0o777), gitdir.PointTo(to.Path, to.GitDir))
+}
+
+// canAdvance fails if files that are the same in both commits might have to be written differently.
+func (p Pool) canAdvance(ctx context.Context, from, to string) error {
+	differ, err := p.Git().AttributesDiffer(ctx, from, to)
+	if differ {
+		return errors.New("the commits differ in .gitattributes")
+	}
+	return err
 }

@@ -12,28 +12,27 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// unasked is how many spares are kept from removals when nobody ran warm.
-const unasked = 2
+// defaultCapacity is how many spares are kept from removals when nobody ran warm.
+const defaultCapacity = 2
 
 // Pool is the spares of one repository.
 type Pool struct {
-	Ctx    context.Context
-	Repo   git.Repo
-	Config git.Config
-	Store  store.Store
-	Root   string
+	*workspace.Workspace
+	root string
 }
 
 type spare struct {
 	store.Format
 	ID        string    `json:"id"`
-	Home      string    `json:"home"`
+	CommonDir string    `json:"home"`
 	Tree      string    `json:"tree"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Incomplete is set when files that a filter writes are left for the claim.
@@ -42,67 +41,67 @@ type spare struct {
 	Kept []string `json:"kept"`
 }
 
-type wish struct {
+type warmRequest struct {
 	store.Format
 	Count int `json:"count"`
 }
 
-func (p Pool) spares() store.Table[spare, *spare] { return store.Open[spare](p.Store, "spares") }
-func (p Pool) gitDir(s *spare) string             { return p.Store.Path("spares", s.ID) }
-func lockOf(s *spare) store.LockName              { return store.ItemLock("spare", s.ID) }
+func (p Pool) spares() store.Table[spare, *spare] {
+	return store.Open[spare](p.Store, "spares")
+}
+func (p Pool) gitDir(s *spare) string { return p.Store.Path("spares", s.ID) }
+func lockOf(s *spare) store.LockName  { return store.ItemLock("spare", s.ID) }
 
 // Wanted is the number that warm last asked for, or 0.
 func Wanted(s store.Store) int {
-	if w, _ := store.Open[wish](s, "").Get("warm"); w != nil {
-		return w.Count
+	if request, _ := store.Open[warmRequest](s, "").Get("warm"); request != nil {
+		return request.Count
 	}
 	return 0
 }
 
-// Want sets the number to refill to.
-func (p Pool) Want(count int) error {
-	wishes := store.Open[wish](p.Store, "")
-	if _, err := wishes.Get("warm"); store.IsNewer(err) {
+// setWanted sets the number to refill to.
+func (p Pool) setWanted(count int) error {
+	requests := store.Open[warmRequest](p.Store, "")
+	if _, err := requests.Get("warm"); store.IsNewer(err) {
 		return err
 	}
 	if count == 0 {
-		return wishes.Delete("warm")
+		return requests.Delete("warm")
 	}
-	return wishes.Put("warm", &wish{Count: count})
+	return requests.Put("warm", &warmRequest{Count: count})
 }
 
-// Capacity is the most spares that are kept.
-func (p Pool) Capacity() int {
+// capacity is the most spares that are kept.
+func (p Pool) capacity() int {
 	if wanted := Wanted(p.Store); wanted > 0 {
 		return wanted
 	}
-	return unasked
+	return defaultCapacity
 }
 
-// Count is the number of spares, ready or being made.
-func (p Pool) Count() int {
+// count is the number of spares, ready or being made.
+func (p Pool) count() int {
 	keys, _ := p.spares().Keys()
 	return len(keys)
 }
 
 // usable reports whether the spare is under today's root, and not a copied repository's.
 func (p Pool) usable(s *spare) bool {
-	return s.Home == p.Repo.CommonDir && disk.Within(p.Root, s.Tree)
+	return s.CommonDir == p.Repo.CommonDir && disk.Within(p.root, s.Tree)
 }
 
 // begin records a new spare, which is not ready yet, and returns it locked.
-func (p Pool) begin() (*spare, func(), error) {
+func (p Pool) begin(ctx context.Context) (*spare, func(), error) {
 	id := store.NewID()
-	s := &spare{ID: id, Home: p.Repo.CommonDir, Tree: filepath.Join(p.Root, store.StoreDir, "spares", id), CreatedAt: store.Now()}
-	unlock, err := p.Store.Lock(p.Ctx, lockOf(s))
+	s := &spare{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, store.StoreDir, "spares", id), CreatedAt: store.Now()}
+	unlock, err := p.Store.Lock(ctx, lockOf(s))
 	if err != nil {
 		return nil, nil, err
 	}
 	dir := p.gitDir(s)
 	if err = p.spares().Put(id, s); err == nil {
-		err = errors.Join(os.Mkdir(dir, 0o777),
-			os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/agent-wt-spare\n"), 0o666),
-			os.WriteFile(filepath.Join(dir, "commondir"), []byte("../../..\n"), 0o666))
+		err = gitdir.InitLinked(dir, "../../..", "refs/heads/agent-wt-spare")
 	}
 	if err != nil {
 		defer unlock()
@@ -111,8 +110,8 @@ func (p Pool) begin() (*spare, func(), error) {
 	return s, unlock, nil
 }
 
-func (p Pool) writer(s *spare) git.Client {
-	return checkout.WithoutFilters(checkout.Writer(git.Checkout(s.Tree, p.gitDir(s)), p.Config), p.Config).WithContext(p.Ctx)
+func (p Pool) writer(s *spare) gitcmd.Git {
+	return gitcmd.Checkout(s.Tree, p.gitDir(s)).Writer(p.GitConfig).WithoutFilters(p.GitConfig)
 }
 
 // drop forgets a spare, and discards its tree unless that is another repository's.
@@ -120,8 +119,8 @@ func (p Pool) drop(s *spare) error {
 	if err := checkout.Revoke(p.gitDir(s)); err != nil {
 		return err
 	}
-	if tree, ours := store.Relocate(s.Tree, s.Home, p.Repo.CommonDir); ours && filepath.Base(tree) == s.ID {
-		if err := store.Discard(p.Root, tree); err != nil {
+	if tree, ours := store.Relocate(s.Tree, s.CommonDir, p.Repo.CommonDir); ours && filepath.Base(tree) == s.ID {
+		if err := store.Discard(p.root, tree); err != nil {
 			return err
 		}
 	}
@@ -129,15 +128,15 @@ func (p Pool) drop(s *spare) error {
 }
 
 // each visits the spares under their locks, and drops those for which keep says false.
-func (p Pool) each(keep func(*spare) bool) error {
+func (p Pool) each(ctx context.Context, keep func(*spare) bool) error {
 	spares, unreadable, err := p.spares().All()
 	for _, bad := range unreadable {
 		if !store.IsNewer(bad.Err) {
-			spares = append(spares, &spare{ID: bad.Key, Home: p.Repo.CommonDir, Tree: filepath.Join(p.Root, store.StoreDir, "spares", bad.Key)})
+			spares = append(spares, &spare{ID: bad.Key, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, store.StoreDir, "spares", bad.Key)})
 		}
 	}
 	for _, s := range spares {
-		err = errors.Join(err, p.Store.With(p.Ctx, lockOf(s), func() error {
+		err = errors.Join(err, p.Store.With(ctx, lockOf(s), func() error {
 			if current, _ := p.spares().Get(s.ID); current != nil && keep(current) {
 				return nil
 			}
@@ -147,10 +146,13 @@ func (p Pool) each(keep func(*spare) bool) error {
 	return err
 }
 
-// Trim drops all but count spares.
-func (p Pool) Trim(count int) error {
-	return p.each(func(*spare) bool {
+// trim drops all but count spares.
+func (p Pool) trim(ctx context.Context, count int) error {
+	return p.each(ctx, func(*spare) bool {
 		count--
 		return count >= 0
 	})
 }
+
+// Of returns the repository's spares.
+func Of(w *workspace.Workspace) Pool { return Pool{w, w.Root()} }

@@ -2,118 +2,114 @@ package remote
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // accept receives a task, and starts it once all of it is here.
-func (f *far) accept() (*task.Record, error) {
-	order, err := receive[job](f.link, kindJob)
+func (s *server) accept(ctx context.Context) (*task.Record, error) {
+	job, err := receive[jobMessage](s.link, kindJob)
 	if err == nil {
-		err = adapt(f.w, order)
+		err = adapt(ctx, s.w, job)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDock(f.w.Ctx, f.w)
+	t, err := newTransfer(s.w)
 	if err != nil {
 		return nil, err
 	}
-	defer d.box.Close()
-	parcel, err := os.Create(filepath.Join(d.box.Dir, "parcel"))
+	defer t.temp.Close()
+	archiveFile, err := os.Create(filepath.Join(t.temp.Dir, "parcel"))
 	if err != nil {
 		return nil, err
 	}
-	defer parcel.Close()
-	if err = d.receive(f.link, order.Snapshot); err == nil {
-		err = remember(f.w, order.Snapshot.Head)
-	}
-	if err == nil {
-		err = f.receiveStream(func(from io.Reader) error { _, err := io.Copy(parcel, from); return err })
+	defer archiveFile.Close()
+	if err = t.receive(ctx, s.link, job.Snapshot, 0); err == nil {
+		err = remember(ctx, s.w, job.Snapshot.Head)
 	}
 	if err == nil {
-		_, err = receive[signal](f.link, kindGo)
+		err = s.receiveStream(func(from io.Reader) error { _, err := io.Copy(archiveFile, from); return err })
+	}
+	if err == nil {
+		_, err = receive[signal](s.link, kindGo)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := f.start(d, order, parcel); err != nil {
+	if err := s.start(ctx, t, job, archiveFile); err != nil {
 		return nil, err
 	}
-	return task.Find(f.w, f.request.Task)
+	return task.Find(ctx, s.w.Location, s.request.Task)
 }
 
 // start does no more with the link, so that the task's lock is never held by a connection that hangs.
-func (f *far) start(d dock, order job, parcel *os.File) error {
+func (s *server) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
 	// An earlier connection may be starting this very task, and its supervisor then keeps the lock.
-	run, err := task.ClaimIdle(f.w, f.request.Task)
+	run, err := task.ClaimIdle(ctx, s.w.Location, s.request.Task)
 	if run == nil {
 		return err
 	}
-	if run.Record != nil && f.means(run.Record) && (run.Started || run.Ended()) {
+	if run.Record != nil && s.isRequested(run.Record) && (run.Started || run.Ended()) {
 		run.Unlock()
 		return nil
 	}
-	run.Record = task.NewRecord(f.w, f.request.Task)
-	run.Plan, run.Name, run.Parent, run.Number = order.Plan, order.Name, order.Parent, f.request.Attempt
+	run.Record = task.NewRecord(s.w, s.request.Task)
+	run.Plan, run.Name, run.Parent, run.Number = job.Plan, job.Name, job.Parent, s.request.Attempt
 	run.Keep = true // until home has confirmed
-	if err = disk.WriteAtomic(task.LogFile(f.w.Store, run.ID), nil); err == nil {
-		err = f.furnish(run, d, order, parcel)
+	if err = disk.WriteAtomic(task.LogFile(s.w.Store, run.ID), nil); err == nil {
+		err = s.makeWorktree(ctx, run, t, job, archiveFile)
 	}
 	if err != nil {
 		// That is the task's result. Its worktree, if it has one, holds nothing but what home sent.
-		run.Place = cmp.Or(run.Place, &task.Place{})
-		run.Conclude(task.Ending{State: task.Failed, Problem: fault.From(err)})
+		run.Worktree = cmp.Or(run.Worktree, &task.WorktreeRef{})
+		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
 		return nil
 	}
-	run.Cwd, run.Notice = worktree.Counterpart(run.Place.Path, order.Parent.Subdir), strings.ReplaceAll(order.Notice, task.FarTop, run.Place.Path)
-	for _, pair := range order.Environment {
-		name, value, _ := strings.Cut(string(pair), "=")
-		_ = os.Setenv(name, value) // it was a variable at home
+	run.Cwd, run.Notice = workspace.SameSubdir(run.Worktree.Path, job.Parent.Subdir), strings.ReplaceAll(job.Notice, task.RemoteTop, run.Worktree.Path)
+	for _, pair := range job.Environment {
+		run.Environ = append(run.Environ, string(pair))
 	}
-	_, err = run.Launch()
+	_, err = run.Launch(ctx)
 	return err
 }
 
-// furnish gives the task a worktree in the state that home's has.
-func (f *far) furnish(run *task.Run, d dock, order job, parcel *os.File) error {
+// makeWorktree gives the task a worktree in the state that home's has.
+func (s *server) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
 	options := worktree.AddOptions{
-		Name: order.Name, Branch: order.Branch, Sparse: order.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
-		Line: &store.Line{BaseRef: order.BaseRef, BaseCommit: order.Snapshot.Head},
+		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
+		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},
 	}
-	taken, _ := f.w.Get(order.Name)
-	if branches, err := f.w.Repo.Shared().Refs("refs/heads/"+order.Branch, "refs/heads/"+strings.Split(order.Branch, "/")[0]); err != nil || len(branches) > 0 || taken != nil {
+	taken, _ := s.w.Get(job.Name)
+	if branches, err := s.w.Git().Refs(ctx, "refs/heads/"+job.Branch, "refs/heads/"+strings.Split(job.Branch, "/")[0]); err != nil || len(branches) > 0 || taken != nil {
 		options.Name, options.Branch = fmt.Sprintf("%s-%s", run.ID, store.NewID()), ""
 	}
-	added, err := run.Occupy(options)
+	added, err := run.AddWorktree(ctx, s.w, options)
 	if err != nil {
 		return err
 	}
-	dirty := order.Snapshot.Files != order.Snapshot.Head
+	dirty := job.Snapshot.Files != job.Snapshot.Head
 	if dirty {
-		clean, err := d.capture(added.Subject, git.Status{})
-		if err == nil {
-			err = d.apply(added.Subject, clean, order.Snapshot)
-		}
-		if err != nil {
+		if err := t.apply(ctx, added.Worktree, job.Snapshot); err != nil {
 			return err
 		}
 	}
-	if _, err = parcel.Seek(0, io.SeekStart); err == nil {
-		err = f.w.Store.With(f.w.Ctx, store.RepositoryLock, func() error { return unpackParcel(parcel, f.w.Repo.CommonDir, added.Path) })
+	if _, err = archiveFile.Seek(0, io.SeekStart); err == nil {
+		err = s.w.Store.With(ctx, store.RepositoryLock, func() error { return unpackArchive(archiveFile, s.w.Repo.CommonDir, added.Path) })
 	}
 	if err == nil && dirty {
-		err = run.TakeBaseline()
+		err = run.TakeBaseline(ctx)
 	}
 	return err
 }

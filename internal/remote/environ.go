@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
@@ -20,7 +22,9 @@ const checksumsVariable = "AGENT_WT_FROM_HOME"
 // essentials stay where a launcher passes them on, since nothing else would set them.
 var essentials = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*", "LD_LIBRARY_PATH", "SLURM_*", "AGENT_WT_BACKGROUND"}
 
-func checksum(pair string) string { return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(pair))) }
+func checksum(pair string) string {
+	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(pair)))
+}
 
 func named(pair string, patterns []string) bool {
 	name, _, _ := strings.Cut(pair, "=")
@@ -39,17 +43,21 @@ func launcherEnviron() []string {
 	return append(environ, checksumsVariable+"="+strings.Join(sums, " "))
 }
 
-// dropHomeEnviron unsets what only the launcher has brought here.
-func dropHomeEnviron() {
-	sums := strings.Fields(os.Getenv(checksumsVariable))
-	for _, pair := range os.Environ() {
-		if name, _, _ := strings.Cut(pair, "="); name == checksumsVariable || slices.Contains(sums, checksum(pair)) && !named(pair, essentials) {
-			_ = os.Unsetenv(name) // it is a name that exists
-		}
+// dropClientEnviron restarts the program without the variables that only the launcher has brought here.
+func dropClientEnviron() error {
+	list, passedOn := os.LookupEnv(checksumsVariable)
+	if !passedOn {
+		return nil
 	}
+	sums := lists.Set(strings.Fields(list))
+	return proc.Restart(slices.DeleteFunc(proc.Without(os.Environ(), checksumsVariable), func(pair string) bool {
+		return sums[checksum(pair)] && !named(pair, essentials)
+	}))
 }
 
 // chosenEnviron returns the variables that a host's env setting names.
 func chosenEnviron(patterns []string) (pairs []string) {
-	return slices.DeleteFunc(git.Environ(), func(pair string) bool { return !named(pair, patterns) || strings.HasPrefix(pair, "AGENT_WT_") })
+	return slices.DeleteFunc(git.Environ(), func(pair string) bool {
+		return !named(pair, patterns) || strings.HasPrefix(pair, "AGENT_WT_")
+	})
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // maxBanner is how much may come before the greeting.
@@ -36,7 +36,7 @@ type connection struct {
 }
 
 // dial waits for as long as the launcher does: a scheduler may be queueing it.
-func dial(ctx context.Context, w *worktree.Workspace, name string) (*connection, error) {
+func dial(ctx context.Context, w *workspace.Workspace, name string) (*connection, error) {
 	_, host, err := task.FindHost(w, name)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func dial(ctx context.Context, w *worktree.Workspace, name string) (*connection,
 	if err != nil {
 		return nil, fault.New(fault.Unreachable, "the launcher of %s did not start: %w", name, err).Try("mend hosts.%s.command", name)
 	}
-	c := &connection{hangUp: hangUp}
+	conn := &connection{hangUp: hangUp}
 	banner, version, found := readGreeting(in)
 	check := fmt.Sprintf("mend that, and check it with 'git agent-wt doctor --on %s'", name)
 	unreachable := func(format string, args ...any) *fault.Error {
@@ -68,31 +68,31 @@ func dial(ctx context.Context, w *worktree.Workspace, name string) (*connection,
 		err = unreachable("%s on %s speaks protocol %.20q, and this one speaks %d", program, name, version, protocol).
 			Try("install the same release of git-agent-wt on both sides")
 	default:
-		c.link = newLink(ctx, in, out)
-		c.hangUp = func() string {
-			c.close(errDropped)
+		conn.link = newLink(ctx, in, out)
+		conn.hangUp = func() string {
+			conn.close(errDropped)
 			return hangUp()
 		}
-		c.Hello, err = receive[Hello](c.link, kindHello)
+		conn.Hello, err = receive[Hello](conn.link, kindHello)
 	}
 	if err != nil {
-		c.hangUp()
+		conn.hangUp()
 		return nil, err
 	}
 	if banner != "" {
-		c.banner = fault.New(fault.Failed, "%s prints a login banner on stdout, which was skipped: %.100q", name, banner).
+		conn.banner = fault.New(fault.Failed, "%s prints a login banner on stdout, which was skipped: %.100q", name, banner).
 			Try("make its shell's start-up files silent when there is no terminal")
 	}
-	return c, nil
+	return conn, nil
 }
 
 const defaultProgram = "git-agent-wt"
 
-func launch(ctx context.Context, w *worktree.Workspace, host config.Host) (*bufio.Reader, io.Writer, func() string, error) {
+func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*bufio.Reader, io.Writer, func() string, error) {
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, host.Command[0], slices.Concat(host.Command[1:], []string{cmp.Or(host.Program, defaultProgram), "serve"})...)
 	var stderr tail
-	cmd.Dir, cmd.Env, cmd.Stderr = w.Home(), launcherEnviron(), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = w.RepoDir(), launcherEnviron(), &stderr
 	proc.Tether(cmd, false)
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
@@ -142,14 +142,11 @@ func readGreeting(in *bufio.Reader) (banner, version string, found bool) {
 }
 
 // Greet connects to a host and hangs up. banner is nil unless the host prints one.
-func Greet(w *worktree.Workspace, name string) (hello Hello, banner *fault.Error, err error) {
-	if err := w.Load(); err != nil {
-		return hello, nil, err
-	}
-	c, err := dial(w.Ctx, w, name)
+func Greet(ctx context.Context, w *workspace.Workspace, name string) (hello Hello, banner *fault.Error, err error) {
+	conn, err := dial(ctx, w, name)
 	if err != nil {
-		return hello, nil, cmp.Or(w.Ctx.Err(), err)
+		return hello, nil, cmp.Or(ctx.Err(), err)
 	}
-	c.hangUp()
-	return c.Hello, c.banner, nil
+	conn.hangUp()
+	return conn.Hello, conn.banner, nil
 }

@@ -33,7 +33,9 @@ type violation struct{ what string }
 
 func (v violation) Error() string { return v.what }
 
-func violated(format string, args ...any) error { return violation{fmt.Sprintf(format, args...)} }
+func violated(format string, args ...any) error {
+	return violation{fmt.Sprintf(format, args...)}
+}
 
 type frame struct {
 	kind    kind
@@ -42,10 +44,11 @@ type frame struct {
 
 // link carries frames: a kind, a length of four bytes, and a payload.
 type link struct {
-	// ctx ends with the link, and its cause says why.
-	ctx    context.Context
-	close  context.CancelCauseFunc
-	frames chan frame
+	// ended is closed when the link ends, and endCause then says why.
+	ended    <-chan struct{}
+	endCause func() error
+	close    context.CancelCauseFunc
+	frames   chan frame
 	// stops receives the other side's requests to stop the task.
 	stops chan signal
 
@@ -55,10 +58,12 @@ type link struct {
 
 func newLink(ctx context.Context, in *bufio.Reader, out io.Writer) *link {
 	l := &link{out: out, frames: make(chan frame), stops: make(chan signal, 1)}
-	l.ctx, l.close = context.WithCancelCause(ctx)
+	ctx, l.close = context.WithCancelCause(ctx)
+	l.ended = ctx.Done()
+	l.endCause = func() error { return context.Cause(ctx) }
 	go func() { l.close(l.read(in)) }()
 	go func() {
-		for task.Pause(l.ctx, pingInterval) == nil && l.write(kindPing, nil) == nil {
+		for task.Pause(ctx, pingInterval) == nil && l.write(kindPing, nil) == nil {
 		}
 	}()
 	return l
@@ -83,19 +88,19 @@ func (l *link) read(in io.Reader) error {
 			if err := json.Unmarshal(received.payload, &failure); err != nil {
 				return violated("a malformed failure: %v", err)
 			}
-			return fromFarSide(&failure)
+			return fromHost(&failure)
 		default:
 			select {
 			case l.frames <- received:
-			case <-l.ctx.Done():
+			case <-l.ended:
 				return nil
 			}
 		}
 	}
 }
 
-// fromFarSide keeps a problem's words, and only such a code as cannot mislead.
-func fromFarSide(problem *fault.Error) *fault.Error {
+// fromHost keeps a problem's words, and only such a code as cannot mislead.
+func fromHost(problem *fault.Error) *fault.Error {
 	code := problem.Code
 	if !slices.Contains([]fault.Code{fault.CannotStart, fault.HookFailed, fault.Lost, fault.OldGit}, code) {
 		code = fault.Failed
@@ -126,8 +131,8 @@ func (l *link) write(k kind, payload []byte) error {
 	}
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	if l.ctx.Err() != nil {
-		return context.Cause(l.ctx)
+	if l.endCause() != nil {
+		return l.endCause()
 	}
 	data := append(binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload))), payload...)
 	written := make(chan error, 1)
@@ -141,9 +146,9 @@ func (l *link) write(k kind, payload []byte) error {
 			return nil
 		}
 		l.close(errDropped)
-	case <-l.ctx.Done():
+	case <-l.ended:
 	}
-	return context.Cause(l.ctx)
+	return l.endCause()
 }
 
 func (l *link) next(wanted ...kind) (frame, error) {
@@ -154,15 +159,15 @@ func (l *link) next(wanted ...kind) (frame, error) {
 			break
 		}
 		return received, nil
-	case <-l.ctx.Done():
+	case <-l.ended:
 	}
-	return frame{}, context.Cause(l.ctx)
+	return frame{}, l.endCause()
 }
 
-// blame prefers the end of the link to whatever failed because of it.
-func (l *link) blame(err error) error {
-	if _, own := errors.AsType[violation](err); err != nil && !own && l.ctx.Err() != nil {
-		return context.Cause(l.ctx)
+// cause prefers the end of the link to whatever failed because of it.
+func (l *link) cause(err error) error {
+	if _, own := errors.AsType[violation](err); err != nil && !own && l.endCause() != nil {
+		return l.endCause()
 	}
 	return err
 }
@@ -188,7 +193,7 @@ func receive[T any](l *link, k kind) (message T, err error) {
 // sendStream sends all that produce writes.
 func (l *link) sendStream(produce func(io.Writer) error) error {
 	if err := produce(streamWriter{l}); err != nil {
-		return l.blame(err)
+		return l.cause(err)
 	}
 	return l.write(kindEnd, nil)
 }
@@ -216,7 +221,7 @@ func (l *link) receiveStream(consume func(io.Reader) error) error {
 	if err == nil {
 		_, err = io.Copy(io.Discard, stream)
 	}
-	return l.blame(err)
+	return l.cause(err)
 }
 
 type streamReader struct {
@@ -239,4 +244,14 @@ func (r *streamReader) Read(into []byte) (int, error) {
 	n := copy(into, r.rest)
 	r.rest = r.rest[n:]
 	return n, nil
+}
+
+// whileUp returns a context that ends with the link.
+func (l *link) whileUp(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		<-l.ended
+		cancel()
+	}()
+	return ctx
 }

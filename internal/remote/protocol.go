@@ -6,6 +6,7 @@
 package remote
 
 import (
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 )
 
@@ -27,15 +28,15 @@ const (
 type kind byte
 
 const (
-	kindHello    kind = 'H'
-	kindAttach   kind = 'A'
-	kindStanding kind = 'S'
-	kindJob      kind = 'J'
-	kindGo       kind = 'G'
-	kindStarted  kind = 'T'
-	kindResult   kind = 'R'
-	kindConfirm  kind = 'C'
-	kindReleased kind = 'L'
+	kindHello     kind = 'H'
+	kindAttach    kind = 'A'
+	kindTaskState kind = 'S'
+	kindJob       kind = 'J'
+	kindGo        kind = 'G'
+	kindStarted   kind = 'T'
+	kindResult    kind = 'R'
+	kindConfirm   kind = 'C'
+	kindReleased  kind = 'L'
 	// A stream is data frames, and an end frame.
 	kindData kind = 'd'
 	kindEnd  kind = 'e'
@@ -61,25 +62,25 @@ type attach struct {
 	Attempt      int    `json:"attempt"`
 	// LogOffset is how much of the log is home already.
 	LogOffset int64 `json:"logOffset"`
-	// Arrived skips to the confirmation.
-	Arrived bool `json:"arrived"`
+	// Received skips to the confirmation.
+	Received bool `json:"arrived"`
 }
 
-type standing struct {
+type taskState struct {
 	Known bool `json:"known"`
 	// Haves are commits that the far side has, with their history.
 	Haves []string `json:"haves"`
 }
 
-type job struct {
-	Plan     task.Plan     `json:"plan"`
-	Name     string        `json:"name"`
-	Branch   string        `json:"branch"`
-	BaseRef  string        `json:"baseRef"`
-	Sparse   []string      `json:"sparse"`
-	Parent   task.Parent   `json:"parent"`
-	Notice   string        `json:"notice"`
-	Snapshot task.Snapshot `json:"snapshot"`
+type jobMessage struct {
+	Plan     task.Plan       `json:"plan"`
+	Name     string          `json:"name"`
+	Branch   string          `json:"branch"`
+	BaseRef  string          `json:"baseRef"`
+	Sparse   []string        `json:"sparse"`
+	Parent   task.Parent     `json:"parent"`
+	Notice   string          `json:"notice"`
+	Snapshot capture.Commits `json:"snapshot"`
 	// Shallow are the commits at which a shallow clone's history ends.
 	Shallow []string `json:"shallow"`
 	// Environment has NAME=VALUE pairs.
@@ -95,11 +96,13 @@ type started struct {
 type result struct {
 	task.Ending
 	// Snapshot is nil when nothing changed.
-	Snapshot *task.Snapshot `json:"snapshot"`
+	Snapshot *capture.Commits `json:"snapshot"`
+	// Stopped is set when processes that the task left behind had to be ended.
+	Stopped bool `json:"stopped,omitempty"`
 	// Gone is set when someone has removed the worktree there.
 	Gone bool `json:"gone"`
-	// Stranded is why no snapshot could be made. Home then confirms nothing, and the copy stays.
-	Stranded string `json:"stranded"`
+	// NotTransferable is why no snapshot could be made. Home then confirms nothing, and the copy stays.
+	NotTransferable string `json:"stranded"`
 }
 
 type released struct {

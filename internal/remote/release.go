@@ -1,103 +1,96 @@
 package remote
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/history"
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // sendResult sends how the task ended, and its worktree if that has changed.
-func (f *far) sendResult(record *task.Record) error {
-	d, err := newDock(f.ctx, f.w)
+func (s *server) sendResult(ctx context.Context, record *task.Record) error {
+	t, err := newTransfer(s.w)
 	if err != nil {
 		return err
 	}
-	defer d.box.Close()
-	outcome := result{Ending: record.Ending}
+	defer t.temp.Close()
+	// The copy is about to be removed, so whatever still writes there has to end first.
+	outcome := result{Ending: record.Ending, Stopped: record.StopLeftovers()}
 	if record.Started {
-		outcome.Snapshot, err = f.changes(d, record)
+		outcome.Snapshot, err = s.changes(ctx, t, record)
 	}
-	if outcome.Gone = fault.Is(err, fault.NotFound); err != nil && !outcome.Gone {
-		outcome.Stranded = err.Error()
+	outcome.Gone = fault.Is(err, fault.NotFound)
+	if err != nil && !outcome.Gone {
+		outcome.NotTransferable = err.Error()
 	}
-	if err := send(f.link, kindResult, outcome); err != nil || outcome.Snapshot == nil {
+	if err := send(s.link, kindResult, outcome); err != nil || outcome.Snapshot == nil {
 		return err
 	}
-	return d.send(f.link, *outcome.Snapshot, []string{record.Place.Start})
+	return t.send(ctx, s.link, *outcome.Snapshot, []string{record.Worktree.Start})
 }
 
 // changes captures the task's worktree, or returns nil if the task left it as it was.
-func (f *far) changes(d dock, record *task.Record) (*task.Snapshot, error) {
-	subject, err := record.Worktree(f.w)
-	if err == nil {
-		err = worktree.Usable(subject)
-	}
+func (s *server) changes(ctx context.Context, t transfer, record *task.Record) (*capture.Commits, error) {
+	wt, err := record.FindWorktree(s.w.Location)
 	if err != nil {
 		return nil, err
 	}
-	var facts verdict.Facts
-	var headErr, tipErr error
-	facts.Head, headErr = history.Heads(f.w.Repo)(subject.GitDir)
-	facts.BranchTip, tipErr = f.w.Repo.Shared().Commit("refs/heads/" + subject.Branch)
-	facts.Status, err = git.Checkout(subject.Path, subject.GitDir).Status()
-	if err := errors.Join(err, headErr, tipErr); err != nil {
+	now, err := t.read(ctx, wt)
+	if err != nil {
 		return nil, err
 	}
-	if difference, err := record.Difference(subject, facts); err != nil || difference == "" {
+	fingerprint, fingerprintErr := now.Fingerprint(ctx, now.changes)
+	tip, tipErr := s.w.Git().ResolveCommit(ctx, "refs/heads/"+wt.Branch)
+	if err := errors.Join(fingerprintErr, tipErr); err != nil {
 		return nil, err
 	}
-	snapshot, err := d.capture(subject, facts.Status)
-	if err != nil && !errors.Is(err, errConflicted) { // the paused operation keeps this copy
+	delivered := capture.Baseline{Head: now.Head, Fingerprint: fingerprint, At: record.StartedAt}
+	if err := record.MarkDelivered(ctx, s.w.Location, delivered); err != nil {
 		return nil, err
 	}
-	return &snapshot, nil
+	if work, err := now.WorkSince(ctx, record.Baseline(), now.changes, tip); err != nil || work == "" {
+		return nil, err
+	}
+	commits, err := now.Commits(ctx, t.temp, now.changes)
+	if err != nil && !errors.Is(err, capture.ErrConflicted) { // the paused operation keeps this copy
+		return nil, err
+	}
+	return &commits, nil
 }
 
-// release removes the copy, unless it holds something that a snapshot does not carry.
-func (f *far) release(record *task.Record) error {
+// release removes the copy, unless it holds something that was not sent.
+func (s *server) release(ctx context.Context, record *task.Record) error {
 	var answer released
-	w := *f.w
-	w.Housekeep = nil // it would delay the answer
-	subject, err := record.Worktree(&w)
+	wt, err := record.FindWorktree(s.w.Location)
 	if err == nil {
-		var removals *worktree.Removals
-		removals, err = w.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{
-			Allow: verdict.Allow{DiscardChanges: true}, Stop: true,
-			Review: func(subject worktree.Subject, facts *verdict.Facts) []verdict.Reason {
-				answer.Ignored = record.Written(subject, facts.Ignored)
-				return f.leftBehind(record, *facts)
-			},
-		})
-		if removals != nil && len(removals.Kept) > 0 {
-			var reasons []string
-			for _, reason := range removals.Kept[0].Reasons {
-				reasons = append(reasons, reason.String())
-			}
-			answer.Kept, err = strings.Join(reasons, "; "), nil
-		}
-	}
-	if err != nil && !fault.Is(err, fault.NotFound) {
+		answer = s.removeCopy(ctx, record, wt)
+	} else if !fault.Is(err, fault.NotFound) {
 		return err
 	}
 	// The record stays until it expires, so that a late connection cannot start the task again.
-	err = errors.Join(disk.Remove(task.LogFile(w.Store, record.ID)), send(f.link, kindReleased, answer))
-	f.w.StartHousekeeping()
+	err = errors.Join(disk.Remove(task.LogFile(s.w.Store, record.ID)), send(s.link, kindReleased, answer))
+	housekeeping.StartIfDue(ctx, s.w.Location)
 	return err
 }
 
-// leftBehind judges what is not home.
-func (f *far) leftBehind(record *task.Record, facts verdict.Facts) []verdict.Reason {
-	facts.Modified, facts.Untracked, facts.Users = nil, nil, nil
-	inHead := f.w.Repo.Shared().Run("merge-base", "--is-ancestor", facts.BranchTip, facts.Head.Commit) == nil
-	if inHead || facts.BranchTip == "" || facts.BranchTip == record.Place.Start {
-		facts.Unpushed = nil
+func (s *server) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
+	policy := verdict.Policy{Delivered: cmp.Or(record.Delivered, new(record.Baseline()))}
+	removals, err := worktree.Remove(ctx, s.w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: policy, Stop: true})
+	if err == nil {
+		return released{Ignored: removals.Removed[0].NewIgnored}
 	}
-	return verdict.Judge(facts, verdict.Allow{}).Reasons
+	var reasons []string
+	for _, reason := range removals.Kept[0].Reasons {
+		reasons = append(reasons, reason.String())
+	}
+	return released{Kept: strings.Join(reasons, "; ")}
 }

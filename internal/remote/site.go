@@ -10,8 +10,10 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -20,8 +22,8 @@ func site() store.Store {
 	return store.Store{Dir: filepath.Join(disk.XDG("XDG_DATA_HOME", ".local/share"), "git-agent-wt", "projects")}
 }
 
-// farSettings turn off the hooks of the account's own settings: a task's hooks are its home's.
-const farSettings = `[hooks]
+// hostSettings turn off the hooks of the account's own settings: a task's hooks are its home's.
+const hostSettings = `[hooks]
 post-create = ""
 post-start = ""
 pre-remove = ""
@@ -30,13 +32,13 @@ create = ""
 remove = ""
 `
 
-// farGitConfig turns LFS off: it has no server here, and what it stored would never come home.
-var farGitConfig = [][2]string{
+// hostGitConfig turns LFS off: it has no server here, and what it stored would never come home.
+var hostGitConfig = [][2]string{
 	{"core.logAllRefUpdates", "true"},
 	{"filter.lfs.process", ""}, {"filter.lfs.smudge", ""}, {"filter.lfs.clean", ""}, {"filter.lfs.required", "false"},
 }
 
-func openProject(ctx context.Context, request attach, host worktree.Host) (*worktree.Workspace, error) {
+func openProject(ctx context.Context, request attach, console workspace.Console) (*workspace.Workspace, error) {
 	_, badProject := slug.Parse(request.Project)
 	_, badTask := slug.Parse(request.Task)
 	if badProject != nil || badTask != nil || strings.Contains(request.Project+request.Task, "/") {
@@ -48,73 +50,73 @@ func openProject(ctx context.Context, request attach, host worktree.Host) (*work
 		if disk.Exists(settings) {
 			return nil
 		}
-		err := git.Client{Dir: site().Dir}.Run("init", "--quiet", "--bare", "--template=", "--object-format="+request.ObjectFormat, dir)
-		for _, setting := range farGitConfig {
-			if err == nil {
-				err = git.Client{Dir: dir, GitDir: dir}.Run("config", setting[0], setting[1])
+		if err := gitcmd.InitBare(ctx, dir, request.ObjectFormat); err != nil {
+			return err
+		}
+		for _, setting := range hostGitConfig {
+			if err := gitcmd.InGitDir(dir).LocalConfig().Set(ctx, setting[0], setting[1]); err != nil {
+				return err
 			}
 		}
-		if err == nil {
-			err = disk.WriteAtomic(settings, []byte(farSettings))
-		}
-		return err
+		return disk.WriteAtomic(settings, []byte(hostSettings))
 	})
 	if err != nil {
 		return nil, err
 	}
-	w, err := worktree.Open(ctx, dir, host)
+	loc, err := workspace.Locate(dir, console)
 	if err != nil {
 		return nil, err
 	}
-	return w, errors.Join(os.Chdir(dir), w.Load())
+	if err := os.Chdir(dir); err != nil {
+		return nil, err
+	}
+	return loc.Load(ctx)
 }
 
 // The commits that came from home stay under these refs, the newest few lines of them.
 const (
-	homeRefs  = "refs/remotes/home/"
-	keptLines = 32
+	clientRefs = "refs/remotes/home/"
+	keptLines  = 32
 )
 
 // haves lists recent commits from home. Home may have dropped the tips, so their parents count too.
-func haves(w *worktree.Workspace) ([]string, error) {
-	recent, err := w.Repo.Shared().List("\n", "rev-list", "--max-count=200", "--glob="+homeRefs+"*")
-	refs, refsErr := w.Repo.Shared().Refs(homeRefs)
+func haves(ctx context.Context, w *workspace.Workspace) ([]string, error) {
+	recent, err := w.Git().RecentCommits(ctx, clientRefs, 200)
+	refs, refsErr := w.Git().Refs(ctx, clientRefs)
 	for _, ref := range refs {
 		recent = append(recent, ref.ID)
 	}
 	return recent, errors.Join(err, refsErr)
 }
 
-// remember keeps a commit for later tasks to build on.
-func remember(w *worktree.Workspace, head string) error {
-	return w.Store.With(w.Ctx, store.RepositoryLock, func() error {
-		c := w.Repo.Shared().Shielded()
-		// Those that head contains are not needed any more.
-		contained, err := c.List("\n", "for-each-ref", "--format=%(refname)", "--merged="+head, homeRefs)
-		all, allErr := c.List("\n", "for-each-ref", "--format=%(refname)", "--sort=-committerdate", homeRefs)
-		if err := errors.Join(err, allErr); err != nil {
+// remember keeps a commit for later tasks to build on, in place of those that it contains.
+func remember(ctx context.Context, w *workspace.Workspace, head string) error {
+	return w.ChangeShared(ctx, func(g gitcmd.Git) error {
+		contained, containedErr := g.RefsMergedInto(ctx, head, clientRefs)
+		all, allErr := g.NewestRefs(ctx, clientRefs)
+		if err := errors.Join(containedErr, allErr); err != nil {
 			return err
 		}
-		updates := []string{"update " + homeRefs + head + " " + head}
+		updates := []gitcmd.RefUpdate{{Ref: clientRefs + head, To: head}}
 		for i, ref := range all {
-			if ref != homeRefs+head && (i >= keptLines || slices.Contains(contained, ref)) {
-				updates = append(updates, "delete "+ref)
+			if ref != clientRefs+head && (i >= keptLines || slices.Contains(contained, ref)) {
+				updates = append(updates, gitcmd.RefUpdate{Ref: ref})
 			}
 		}
-		return c.WithInput(updates, "\n").Run("update-ref", "--stdin")
+		return g.UpdateRefs(ctx, updates...)
 	})
 }
 
-// adapt gives the repository home's author, and the ends of its history.
-func adapt(w *worktree.Workspace, order job) error {
-	return w.Store.With(w.Ctx, store.RepositoryLock, func() (err error) {
-		for key, value := range map[string]string{"user.name": order.UserName, "user.email": order.UserEmail} {
-			if value != "" && w.GitConfig.Get(key) != value {
-				err = errors.Join(err, w.Repo.Shared().Shielded().Run("config", "--", key, value))
+// adapt gives the repository the client's author, and the ends of its history.
+func adapt(ctx context.Context, w *workspace.Workspace, job jobMessage) error {
+	return w.ChangeShared(ctx, func(g gitcmd.Git) (err error) {
+		for _, setting := range (git.Config{{Key: "user.name", Value: job.UserName}, {Key: "user.email", Value: job.UserEmail}}) {
+			if setting.Value != "" && w.GitConfig.Get(setting.Key) != setting.Value {
+				err = errors.Join(err, g.LocalConfig().Set(ctx, setting.Key, setting.Value))
 			}
 		}
-		if len(order.Shallow) > 0 {
-			err = errors.Join(err, disk.WriteAtomic(filepath.Join(w.Repo.CommonDir, "shallow"), []byte(strings.Join(order.Shallow, "\n")+"\n")))
+		if len(job.Shallow) > 0 {
+			err = errors.Join(err, gitdir.WriteShallow(w.Repo.CommonDir, job.Shallow))
 		}
 		return err
 	})

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,9 +13,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
-	"github.com/agent-wt/git-agent-wt/slug"
 )
 
 // Move is the result of enter and exit.
@@ -64,77 +66,81 @@ const Back = "-"
 const staleness = "What you have cached about files, the branch and project instructions is stale: read them again before you edit."
 
 // Enter creates or resumes a worktree, and moves the session there.
-func Enter(w *worktree.Workspace, caller Caller, options worktree.AddOptions) (*Move, error) {
-	return under(w, caller.ID, func(home *worktree.Workspace, before *record) (*Move, error) {
+func Enter(ctx context.Context, loc *workspace.Location, caller Caller, options worktree.AddOptions) (*Move, error) {
+	return under(ctx, loc, caller.ID, func(owner *workspace.Location, before *record) (*Move, error) {
 		if before.inside() && caller.Kind != Integrated {
 			return nil, fault.New(fault.Usage, "this session is already in %s, and sessions do not nest", before.Current.Name).
 				Try("leave it first with 'git agent-wt exit'; in a shell, 'awt enter' switches")
 		}
 		if options.Name != Back {
-			return enter(w, home, before, caller, options)
+			return enter(ctx, loc, owner, before, caller, options)
 		}
 		switch {
 		case before != nil && before.Previous != nil:
-			previous, err := home.ByID(before.Previous.Name, before.Previous.ID)
+			previous, err := owner.ByID(before.Previous.Name, before.Previous.ID)
 			if previous == nil {
-				return nil, cmp.Or(err, error(fault.New(fault.NotFound, "%s is gone", before.Previous.Name).Try("see 'git agent-wt trash'")))
+				return nil, cmp.Or(err, workspace.Gone(before.Previous.Name))
 			}
 			options.Name = previous.Name
-			return enter(home, home, before, caller, options)
+			return enter(ctx, owner, owner, before, caller, options)
 		case before.inside():
-			return leave(home, before, ExitOptions{})
+			return leave(ctx, owner, before, ExitOptions{})
 		}
 		return nil, fault.New(fault.NotFound, "this session has been in no other worktree").Try("name one; 'awt enter -' then goes back and forth")
 	})
 }
 
 // enter moves into a worktree of w. The session's record so far is in home.
-func enter(w, home *worktree.Workspace, before *record, caller Caller, options worktree.AddOptions) (*Move, error) {
-	r := &record{ID: caller.ID, Kind: caller.Kind, Process: caller.Process, OriginalCwd: w.Cwd, Outer: settings(os.Environ())}
+func enter(ctx context.Context, loc, owner *workspace.Location, before *record, caller Caller, options worktree.AddOptions) (*Move, error) {
+	r := &record{ID: caller.ID, Kind: caller.Kind, Process: caller.Process, OriginalCwd: loc.Cwd, Outer: settings(os.Environ())}
 	if before.inside() {
 		r.Kind, r.OriginalCwd, r.Outer, r.Created, r.Previous = before.Kind, before.OriginalCwd, before.Outer, before.Created, before.Previous
 	}
-	options.Generate, options.Holder = slug.Readable, &store.Holder{Role: store.Session, ID: caller.ID}
+	options.ReadableName = true
+	options.Holder = &store.Holder{Role: store.Session, ID: caller.ID}
 	if caller.Process != nil {
 		options.Holder.Processes = []proc.ID{*caller.Process}
 	}
-	added, err := w.Add(options)
+	added, err := worktree.Add(ctx, loc, options)
 	if added == nil {
 		return nil, err
 	}
-	subject := added.Subject
-	r.Current = &place{ID: subject.ID, Name: subject.Name, Path: subject.Path}
+	task.StartPostStart(ctx, loc, added)
+	wt := added.Worktree
+	w, loadErr := loc.Load(ctx)
+	err = cmp.Or(err, loadErr)
+	r.Current = &worktreeRef{ID: wt.ID, Name: wt.Name, Path: wt.Path}
 	if added.Source != worktree.FromExisting {
-		r.Created = append(r.Created, subject.ID)
+		r.Created = append(r.Created, wt.ID)
 	}
-	switched := before.inside() && before.Current.ID != subject.ID
+	switched := before.inside() && before.Current.ID != wt.ID
 	if switched {
 		r.Previous = before.Current
 	}
-	if home != w {
+	if owner != loc {
 		r.Previous = nil
 	}
 	if err == nil {
-		err = errors.Join(expire(w), table(w.Store).Put(key(r.ID), r))
+		err = errors.Join(expire(loc), table(loc.Store).Put(key(r.ID), r))
 	}
 	if err != nil {
-		return nil, errors.Join(err, r.release(w))
+		return nil, errors.Join(err, r.release(ctx, loc))
 	}
 	if switched {
-		err = before.release(home)
+		err = before.release(ctx, owner)
 	}
-	if home != w {
-		err = errors.Join(err, table(home.Store).Delete(key(r.ID)))
+	if owner != loc {
+		err = errors.Join(err, table(owner.Store).Delete(key(r.ID)))
 	}
 	if err != nil {
-		w.Warn("%v", err)
+		loc.Warn("%v", err)
 	}
-	cwd := worktree.Counterpart(subject.Path, w.CallerSubdir())
+	cwd := workspace.SameSubdir(wt.Path, loc.CallerSubdir())
 	return &Move{
-		Info: added.Info, Session: r.ID, Cwd: cwd, OriginalCwd: r.OriginalCwd, Created: slices.Contains(r.Created, subject.ID),
-		Notice:      fmt.Sprintf("Work in %s from now on, and no longer in %s. %s", cwd, w.Cwd, staleness),
-		Environment: settings(append(w.Facts(subject.Worktree).Environ(), Variable+"="+r.ID)),
-		Warnings:    w.Warnings(), Added: added, Kind: r.Kind,
+		Info: added.Info, Session: r.ID, Cwd: cwd, OriginalCwd: r.OriginalCwd, Created: slices.Contains(r.Created, wt.ID),
+		Notice:      fmt.Sprintf("Work in %s from now on, and no longer in %s. %s", cwd, loc.Cwd, staleness),
+		Environment: settings(append(workspace.HookFacts(wt.Record, w.RepoDir()).Environ(), Variable+"="+r.ID)),
+		Warnings:    loc.Warnings(), Added: added, Kind: r.Kind,
 	}, nil
 }
 
@@ -146,70 +152,73 @@ type ExitOptions struct {
 }
 
 // Exit moves the session back. After an error it is still inside.
-func Exit(w *worktree.Workspace, id string, options ExitOptions) (*Move, error) {
+func Exit(ctx context.Context, loc *workspace.Location, id string, options ExitOptions) (*Move, error) {
 	if options.DiscardChanges && !options.Remove {
 		return nil, fault.New(fault.Usage, "--discard-changes goes with --remove").Try("add --remove, or leave it out to keep the worktree")
 	}
-	return under(w, id, func(home *worktree.Workspace, r *record) (*Move, error) {
+	return under(ctx, loc, id, func(owner *workspace.Location, r *record) (*Move, error) {
 		if !r.inside() {
 			return nil, fault.New(fault.NotFound, "there is no session to exit").Try("'git agent-wt enter' starts one; a program names its own with --session")
 		}
 		if r.Kind == Integrated && !options.ByAwt { // the shell would stay behind, with no way back
 			return nil, fault.New(fault.Usage, "this session is that of a shell, which only awt can move").Try("run 'awt exit' in it")
 		}
-		return leave(home, r, options)
+		return leave(ctx, owner, r, options)
 	})
 }
 
-func leave(w *worktree.Workspace, r *record, options ExitOptions) (*Move, error) {
+func leave(ctx context.Context, loc *workspace.Location, r *record, options ExitOptions) (*Move, error) {
 	moved := &Move{
 		Info:    worktree.Info{Name: r.Current.Name, Path: r.Current.Path, Managed: true},
 		Session: r.ID, OriginalCwd: r.OriginalCwd, Environment: r.Outer, Created: slices.Contains(r.Created, r.Current.ID), Kind: r.Kind,
 	}
-	current, err := w.ByID(r.Current.Name, r.Current.ID)
+	current, err := loc.ByID(r.Current.Name, r.Current.ID)
 	if current != nil {
-		moved.Info = w.Glance(w.Locate(current))
+		moved.Info = worktree.QuickInfo(ctx, loc, loc.Check(current))
 	}
 	switch {
 	case err != nil && options.Remove:
 	case current == nil:
 		moved.Removed, err = err == nil, nil
 	case options.Remove:
-		moved.TrashID, err = remove(w, r, w.Locate(current), options)
+		moved.TrashID, err = remove(ctx, loc, r, loc.Check(current), options)
 		moved.Removed = true
 	default:
-		err = r.release(w)
+		err = r.release(ctx, loc)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if r.Kind == Integrated {
-		err = table(w.Store).Put(key(r.ID), &record{ID: r.ID, Kind: r.Kind, Process: r.Process, Previous: r.Current})
+		err = table(loc.Store).Put(key(r.ID), &record{ID: r.ID, Kind: r.Kind, Process: r.Process, Previous: r.Current})
 	} else {
-		err = table(w.Store).Delete(key(r.ID))
+		err = table(loc.Store).Delete(key(r.ID))
 	}
 	if moved.Cwd = r.OriginalCwd; !disk.IsDir(moved.Cwd) {
-		err = errors.Join(err, w.Load())
-		moved.Cwd = w.Home()
-		w.Warn("%s is gone, so the way back leads to %s", r.OriginalCwd, moved.Cwd)
+		w, loadErr := loc.Load(ctx)
+		if loadErr != nil {
+			return nil, loadErr
+		}
+		moved.Cwd = w.RepoDir()
+		loc.Warn("%s is gone, so the way back leads to %s", r.OriginalCwd, moved.Cwd)
 	}
 	moved.Notice = fmt.Sprintf("Work in %s from now on, and no longer in %s. %s", moved.Cwd, moved.Path, staleness)
-	moved.Warnings = w.Warnings()
+	moved.Warnings = loc.Warnings()
 	return moved, err
 }
 
-func remove(w *worktree.Workspace, r *record, subject worktree.Subject, options ExitOptions) (*string, error) {
-	if !slices.Contains(r.Created, subject.ID) {
-		return nil, fault.New(fault.Refused, "this session did not create %s, so it does not remove it", subject.Name).
-			Try("exit without --remove; 'git agent-wt remove %s' removes it", subject.Name)
+func remove(ctx context.Context, loc *workspace.Location, r *record, wt workspace.Worktree, options ExitOptions) (*string, error) {
+	if !slices.Contains(r.Created, wt.ID) {
+		return nil, fault.New(fault.Refused, "this session did not create %s, so it does not remove it", wt.Name).
+			Try("exit without --remove; 'git agent-wt remove %s' removes it", wt.Name)
 	}
-	removals, err := w.Remove([]worktree.Subject{subject}, worktree.RemoveOptions{
-		Allow: verdict.Allow{DiscardChanges: options.DiscardChanges},
-		Review: func(_ worktree.Subject, facts *verdict.Facts) []verdict.Reason {
-			facts.Users = slices.DeleteFunc(facts.Users, func(user verdict.User) bool { return user.Role == store.Session && user.Name == r.ID })
-			facts.CallerInside = facts.CallerInside && r.Kind == Subshell // the others are about to move
-			return nil
-		},
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	removals, err := worktree.Remove(ctx, w, []workspace.Worktree{wt}, worktree.RemoveOptions{
+		Policy:      verdict.Policy{Allow: verdict.Allow{DiscardChanges: options.DiscardChanges}, Asker: r.ID},
+		CallerMoves: r.Kind != Subshell,
 	})
 	if err == nil {
 		return removals.Removed[0].TrashID, nil
@@ -218,7 +227,7 @@ func remove(w *worktree.Workspace, r *record, subject worktree.Subject, options 
 		return nil, err
 	}
 	way := "you are still inside; exit without --remove to keep it"
-	if !slices.ContainsFunc(removals.Kept[0].Reasons, func(reason verdict.Reason) bool { return !reason.Code.IsWork() }) {
+	if removals.Kept[0].OnlyForWork() {
 		way += ", or add --discard-changes"
 	}
 	return nil, fault.From(err).Try("%s", way)

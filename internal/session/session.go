@@ -5,6 +5,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -41,11 +43,11 @@ type Caller struct {
 }
 
 // Shell returns the caller that awt is in the shell with that pid.
-func Shell(w *worktree.Workspace, pid int) (Caller, error) {
+func Shell(loc *workspace.Location, pid int) (Caller, error) {
 	shell, err := proc.Identify(pid)
 	caller := Caller{ID: fmt.Sprintf("shell-%d-%d", pid, shell.Start), Kind: Integrated, Process: &shell}
 	// Any other inherited session is that of an outer shell.
-	if _, opened, _ := locate(w, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
+	if _, opened, _ := locate(loc, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
 		caller.ID = opened.ID
 	}
 	return caller, err
@@ -57,54 +59,56 @@ type record struct {
 	Kind    Kind     `json:"kind"`
 	Process *proc.ID `json:"process,omitempty"`
 	// Current is nil once a shell has left, and is remembered only for going back.
-	Current *place `json:"current,omitempty"`
+	Current *worktreeRef `json:"current,omitempty"`
 	// Previous is nil when the session came from its original directory.
-	Previous    *place `json:"previous,omitempty"`
-	OriginalCwd string `json:"originalCwd"`
+	Previous    *worktreeRef `json:"previous,omitempty"`
+	OriginalCwd string       `json:"originalCwd"`
 	// Outer are the variables as they were before the session.
 	Outer []Setting `json:"outer"`
 	// Created has the ids of the worktrees that this session made.
 	Created []string `json:"created,omitempty"`
 }
 
-type place struct {
+type worktreeRef struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Path string `json:"path"`
 }
 
-func table(s store.Store) store.Table[record, *record] { return store.Open[record](s, "sessions") }
+func table(s store.Store) store.Table[record, *record] {
+	return store.Open[record](s, "sessions")
+}
 
 // key lets an id be any text.
 func key(id string) string { return disk.TextDigest(id)[:32] }
 
 // locate finds a session here or, for a shell that has wandered off, in the repository that its environment names.
-func locate(w *worktree.Workspace, id string) (*worktree.Workspace, *record, error) {
-	found, err := table(w.Store).Get(key(id))
+func locate(loc *workspace.Location, id string) (*workspace.Location, *record, error) {
+	found, err := table(loc.Store).Get(key(id))
 	main := os.Getenv("AGENT_WT_MAIN")
 	if err != nil || found != nil && found.Current != nil || main == "" || id != os.Getenv(Variable) {
-		return w, found, err
+		return loc, found, err
 	}
-	if home, err := worktree.Open(w.Ctx, main, w.Host); err == nil && home.Store != w.Store {
-		if there, err := table(home.Store).Get(key(id)); err != nil || there != nil {
-			return home, there, err
+	if owner, err := workspace.Locate(main, loc.Console); err == nil && owner.Store != loc.Store {
+		if there, err := table(owner.Store).Get(key(id)); err != nil || there != nil {
+			return owner, there, err
 		}
 	}
-	return w, found, nil
+	return loc, found, nil
 }
 
 // under runs one step of a session at a time.
-func under(w *worktree.Workspace, id string, step func(home *worktree.Workspace, r *record) (*Move, error)) (moved *Move, err error) {
-	home, r, err := locate(w, id)
+func under(ctx context.Context, loc *workspace.Location, id string, step func(owner *workspace.Location, r *record) (*Move, error)) (moved *Move, err error) {
+	owner, r, err := locate(loc, id)
 	if err != nil {
 		return nil, err
 	}
-	if r == nil && !disk.Exists(w.Store.Dir) { // even a lock leaves a directory
-		return step(home, nil)
+	if r == nil && !disk.Exists(loc.Store.Dir) { // even a lock leaves a directory
+		return step(owner, nil)
 	}
-	err = home.Store.With(w.Ctx, store.ItemLock("session", key(id)), func() error {
-		if r, err = table(home.Store).Get(key(id)); err == nil {
-			moved, err = step(home, r)
+	err = owner.Store.With(ctx, store.ItemLock("session", key(id)), func() error {
+		if r, err = table(owner.Store).Get(key(id)); err == nil {
+			moved, err = step(owner, r)
 		}
 		return err
 	})
@@ -112,25 +116,29 @@ func under(w *worktree.Workspace, id string, step func(home *worktree.Workspace,
 }
 
 // expire forgets the sessions whose process has ended, and those without one whose worktree has long gone.
-func expire(w *worktree.Workspace) error {
+func expire(loc *workspace.Location) error {
 	const grace = 14 * 24 * time.Hour
-	records, _, err := table(w.Store).All()
+	records, _, err := table(loc.Store).All()
 	for _, r := range records {
 		stale := r.ended()
-		if r.Process == nil && time.Since(disk.ModTime(table(w.Store).File(key(r.ID)))) > grace {
+		if r.Process == nil && time.Since(disk.ModTime(table(loc.Store).File(key(r.ID)))) > grace {
 			stale = r.Current == nil || !disk.Exists(r.Current.Path)
 		}
 		if stale {
-			err = errors.Join(err, table(w.Store).Delete(key(r.ID)))
+			err = errors.Join(err, table(loc.Store).Delete(key(r.ID)))
 		}
 	}
 	return err
 }
 
-func (r *record) ended() bool { return r.Process != nil && r.Process.Life() == proc.Dead }
+func (r *record) ended() bool {
+	return r.Process != nil && r.Process.Life() == proc.Dead
+}
 
-func (r *record) inside() bool { return r != nil && r.Current != nil && !r.ended() }
+func (r *record) inside() bool {
+	return r != nil && r.Current != nil && !r.ended()
+}
 
-func (r *record) release(w *worktree.Workspace) error {
-	return w.Release(&store.Worktree{ID: r.Current.ID, Name: r.Current.Name}, store.Session, r.ID)
+func (r *record) release(ctx context.Context, loc *workspace.Location) error {
+	return worktree.Release(ctx, loc, &store.Record{ID: r.Current.ID, Name: r.Current.Name}, store.Session, r.ID)
 }

@@ -2,8 +2,8 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"os"
-	"os/exec"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -66,18 +66,16 @@ func (m *Move) Script(shell string) string {
 }
 
 // OpenShell runs the user's shell in the worktree, until they leave it.
-func (m *Move) OpenShell() error {
-	cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), proc.Shell("")[0]))
+func (m *Move) OpenShell(ctx context.Context) error {
+	environ := git.Environ()
 	for _, setting := range m.Environment {
-		_ = os.Unsetenv(setting.Name) // the names are our own, and valid
-	}
-	cmd.Env = append(git.Environ(), "PWD="+m.Cwd)
-	for _, setting := range m.Environment {
+		environ = proc.Without(environ, setting.Name)
 		if setting.Value != nil {
-			cmd.Env = append(cmd.Env, setting.Name+"="+*setting.Value)
+			environ = append(environ, setting.Name+"="+*setting.Value)
 		}
 	}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = m.Cwd, os.Stdin, os.Stdout, os.Stderr
+	cmd := proc.Command(context.WithoutCancel(ctx), m.Cwd, environ, cmp.Or(os.Getenv("SHELL"), proc.Shell("")[0]))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	job, err := proc.StartJob(cmd)
 	if err != nil {
 		return fault.New(fault.Failed, "cannot open a shell: %w", err).Try("set SHELL to one; the worktree is at %s", m.Path)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
 // LockName names a kernel file lock. Take them in this order: housekeeping,
@@ -28,30 +30,15 @@ const (
 )
 
 // NameLock covers one worktree, and the names that differ from it only by case.
-func NameLock(flat string) LockName { return LockName("name-" + strings.ToLower(flat)) }
+func NameLock(flat string) LockName {
+	return LockName("name-" + strings.ToLower(flat))
+}
 
 // ItemLock covers one trash entry, spare, task or session.
 func ItemLock(kind, id string) LockName { return LockName(kind + "-" + id) }
 
 // HeldEnv tells hooks that call us which locks their callers hold.
 const HeldEnv = "AGENT_WT_LOCKS"
-
-var (
-	inherited = strings.Split(os.Getenv(HeldEnv), "\n")
-	heldMutex sync.Mutex
-	held      []string
-)
-
-func announce(path string, holding bool) {
-	heldMutex.Lock()
-	defer heldMutex.Unlock()
-	if holding {
-		held = append(held, path)
-	} else if at := slices.Index(held, path); at >= 0 {
-		held = slices.Delete(held, at, at+1)
-	}
-	_ = os.Setenv(HeldEnv, strings.TrimSpace(strings.Join(slices.Concat(inherited, held), "\n")))
-}
 
 // Nested reports whether a command that holds locks is waiting for this one.
 func Nested() bool { return inherited[0] != "" }
@@ -133,13 +120,49 @@ func (s Store) acquire(name LockName, take func(*flock.Flock) (bool, error)) (fu
 			if name == RepositoryLock {
 				s.takeOver(path, locked)
 			}
-			announce(path, true)
+			noteHeld(path, true)
 			return sync.OnceFunc(func() {
-				announce(path, false)
+				noteHeld(path, false)
 				_ = os.Remove(path)
 				_ = lock.Close()
 			}), nil
 		}
 		_ = lock.Close()
 	}
+}
+
+// inherited are the locks of the commands that wait for this one.
+var inherited = strings.Split(os.Getenv(HeldEnv), "\n")
+
+// held are this process's own.
+var held struct {
+	sync.Mutex
+	paths []string
+}
+
+func noteHeld(path string, holding bool) {
+	held.Lock()
+	defer held.Unlock()
+	if holding {
+		held.paths = append(held.paths, path)
+	} else if at := slices.Index(held.paths, path); at >= 0 {
+		held.paths = slices.Delete(held.paths, at, at+1)
+	}
+}
+
+// HeldLocks is the NAME=VALUE pair for a command that we wait for while we hold locks.
+func HeldLocks() string {
+	held.Lock()
+	defer held.Unlock()
+	return HeldEnv + "=" + strings.TrimSpace(strings.Join(slices.Concat(inherited, held.paths), "\n"))
+}
+
+// takeOver marks the repository lock as held. A release deletes the file, so a
+// mark that is already there was left by a holder that was killed.
+func (s Store) takeOver(path string, found fs.FileInfo) {
+	if found.Size() > 0 {
+		gitdir.RemoveStaleLocks(filepath.Dir(s.Dir), found.ModTime(), false)
+		_ = disk.Touch(path)
+	}
+	_ = os.Truncate(path, 1) // unlike a write, this works on a full disk
 }

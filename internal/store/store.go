@@ -29,6 +29,9 @@ type Format struct {
 
 func (f *Format) format() *Format { return f }
 
+// Upgrade does nothing. A record that has gained a field since a release has its own.
+func (*Format) Upgrade() {}
+
 // Store is the state of one repository, or of one project without git.
 type Store struct {
 	Dir string
@@ -45,23 +48,26 @@ func NewID() string { return fmt.Sprintf("%08x", rand.Uint32()) }
 // Now is the time as records keep it.
 func Now() time.Time { return time.Now().UTC() }
 
-type record[T any] interface {
+type versioned[T any] interface {
 	*T
 	format() *Format
+	Upgrade()
 }
 
 // Table is a directory of records of one type.
-type Table[T any, P record[T]] struct {
+type Table[T any, P versioned[T]] struct {
 	dir string
 }
 
 // Open returns the table of that name.
-func Open[T any, P record[T]](s Store, name string) Table[T, P] {
+func Open[T any, P versioned[T]](s Store, name string) Table[T, P] {
 	return Table[T, P]{dir: s.Path(name)}
 }
 
 // File is where the record with that key is kept.
-func (t Table[T, P]) File(key string) string { return filepath.Join(t.dir, key+".json") }
+func (t Table[T, P]) File(key string) string {
+	return filepath.Join(t.dir, key+".json")
+}
 
 // Get returns nil when there is no such record.
 func (t Table[T, P]) Get(key string) (*T, error) {
@@ -82,6 +88,7 @@ func (t Table[T, P]) Get(key string) (*T, error) {
 	case err != nil || version < 1:
 		return nil, fault.New(fault.Damaged, "the record %s is corrupt", path).Try("run 'git agent-wt doctor --fix'")
 	}
+	value.Upgrade()
 	return value, nil
 }
 
@@ -152,4 +159,9 @@ func (t Table[T, P]) All() (records []*T, unreadable []Unreadable, err error) {
 func IsNewer(err error) bool { return fault.Is(err, fault.NewerFormat) }
 
 // Of returns the store of the repository with that common dir.
-func Of(common string) Store { return Store{Dir: filepath.Join(common, "agent-wt")} }
+func Of(common string) Store {
+	return Store{Dir: filepath.Join(common, "agent-wt")}
+}
+
+// Dir is where the records are kept.
+func (t Table[T, P]) Dir() string { return t.dir }

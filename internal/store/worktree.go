@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/proc"
@@ -23,7 +24,8 @@ type Phase string
 // The phases of a worktree.
 const (
 	Creating    Phase = "creating"
-	SetupFailed Phase = "setup-failed" // the checkout is whole, and its setup has not finished
+	SettingUp   Phase = "setting-up" // the checkout is whole, and post-create runs or was killed
+	SetupFailed Phase = "setup-failed"
 	Ready       Phase = "ready"
 	Removing    Phase = "removing"
 )
@@ -39,8 +41,8 @@ const (
 	SetupBroken    SetupState = "failed"
 )
 
-// Worktree is the record that makes a worktree ours.
-type Worktree struct {
+// Record is the record that makes a worktree ours.
+type Record struct {
 	Format
 	// ID tells this worktree from others of the same name. Its git dir holds it too.
 	ID    string `json:"id"`
@@ -48,8 +50,8 @@ type Worktree struct {
 	Kind  Kind   `json:"kind"`
 	Phase Phase  `json:"phase"`
 	Path  string `json:"path"`
-	// Home is the common dir, as seen when the record was written.
-	Home string `json:"home"`
+	// CommonDir is the common dir, as seen when the record was written.
+	CommonDir string `json:"home"`
 	// GitDirName is the worktree's directory under <Home>/worktrees.
 	GitDirName string `json:"gitDirName"`
 	// RootID tells the root from an empty mount point or another container's.
@@ -69,8 +71,10 @@ type Worktree struct {
 	CreatedAt time.Time `json:"createdAt"`
 	Holders   []Holder  `json:"holders,omitempty"`
 
-	Setup  SetupState `json:"setup"`
-	Copies []Copy     `json:"copies,omitempty"`
+	// Untrusted marks a stranger's code, which gets no secrets and runs no hook until the user asks for setup.
+	Untrusted bool       `json:"untrusted,omitempty"`
+	Setup     SetupState `json:"setup"`
+	Copies    []Copy     `json:"copies,omitempty"`
 
 	// Removal is set while the worktree is being removed, and in its trash entry.
 	Removal *Removal `json:"removal,omitempty"`
@@ -90,20 +94,20 @@ type Line struct {
 }
 
 // Key is the record's key, and the name of the worktree's directory.
-func (w *Worktree) Key() string { return slug.Flatten(w.Name) }
+func (w *Record) Key() string { return slug.Flatten(w.Name) }
 
-// Settled reports whether no step on the worktree is under way or interrupted.
-func (w *Worktree) Settled() bool { return w.Phase == Ready || w.Phase == SetupFailed }
+// Settled reports whether it is not being created or removed.
+func (w *Record) Settled() bool { return w.Phase == Ready || w.SetupUnfinished() }
 
 // Role is in what way a Holder uses a worktree.
 type Role string
 
 // The roles of a holder.
 const (
-	Owner   Role = "owner"
-	Agent   Role = "task"
-	Service Role = "post-start"
-	Session Role = "session"
+	Owner     Role = "owner"
+	Agent     Role = "task"
+	PostStart Role = "post-start"
+	Session   Role = "session"
 )
 
 // Holder is a claim of use. It ends with its processes.
@@ -131,7 +135,9 @@ func (h Holder) Life() proc.Life {
 }
 
 // StopFile is where anyone may ask a task's supervisor to stop it.
-func (s Store) StopFile(task string) string { return s.Path("tasks", task+".stop") }
+func (s Store) StopFile(task string) string {
+	return s.Path("tasks", task+".stop")
+}
 
 // Copy is a file that setup placed, with the SHA-256 that it had.
 type Copy struct {
@@ -186,7 +192,9 @@ type Restoring struct {
 }
 
 // Worktrees is the table of our worktrees, by flattened name.
-func (s Store) Worktrees() Table[Worktree, *Worktree] { return Open[Worktree](s, "worktrees") }
+func (s Store) Worktrees() Table[Record, *Record] {
+	return Open[Record](s, "worktrees")
+}
 
 // KeptBranch remembers a branch of ours that outlived its worktree.
 type KeptBranch struct {
@@ -196,4 +204,19 @@ type KeptBranch struct {
 }
 
 // KeptBranches is the table of those, by the worktree's flattened name.
-func (s Store) KeptBranches() Table[KeptBranch, *KeptBranch] { return Open[KeptBranch](s, "branches") }
+func (s Store) KeptBranches() Table[KeptBranch, *KeptBranch] {
+	return Open[KeptBranch](s, "branches")
+}
+
+// SetupUnfinished reports whether setup is running, was killed, or failed.
+func (w *Record) SetupUnfinished() bool { return w.Phase == SettingUp || w.Phase == SetupFailed }
+
+// Upgrade fills in what the first release did not store.
+func (w *Record) Upgrade() {
+	w.Untrusted = w.Untrusted || w.PR != 0 && w.Setup == SetupSkipped
+}
+
+// HasHolder reports whether someone holds it in that role.
+func (w *Record) HasHolder(role Role) bool {
+	return slices.ContainsFunc(w.Holders, func(h Holder) bool { return h.Role == role })
+}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -16,8 +17,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
-	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -29,20 +30,22 @@ const (
 	exitTerminated    = 128 + int(syscall.SIGTERM)
 )
 
-// Cut is the ending of a task that was stopped before its command had a code of its own.
-func Cut() Ending { return Ending{State: Stopped, ExitCode: new(exitTerminated)} }
+// StoppedEarly is the ending of a task that was stopped before its command had a code of its own.
+func StoppedEarly() Ending {
+	return Ending{State: Stopped, ExitCode: new(exitTerminated)}
+}
 
 // Execute runs the command here, until it ends, times out or is stopped.
-func (r *Run) Execute() Ending {
+func (r *Run) Execute(ctx context.Context) Ending {
 	keyboard := make(chan os.Signal, 1)
 	signal.Notify(keyboard, os.Interrupt, syscall.SIGQUIT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a reader that has left must not cut the cleanup short
-	ctx, stop := signal.NotifyContext(context.Background(), proc.EndSignals()...)
+	interrupted := ctx.Err() != nil
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), proc.EndSignals()...)
 	defer stop()
-	if r.W.Ctx.Err() != nil {
-		return Cut()
+	if interrupted {
+		return StoppedEarly()
 	}
-	r.W = r.W.Uninterrupted()
 	ctx, cancel := r.UntilStopped(ctx)
 	defer cancel()
 	if r.Timeout > 0 {
@@ -57,7 +60,7 @@ func (r *Run) Execute() Ending {
 		return Ending{State: TimedOut, ExitCode: new(exitTimedOut)}
 	case ctx.Err() == nil && !r.StopAsked():
 	case ending.ExitCode == nil:
-		return Cut()
+		return StoppedEarly()
 	default:
 		ending.State = Stopped
 	}
@@ -65,12 +68,14 @@ func (r *Run) Execute() Ending {
 }
 
 // StopAsked reports whether someone wants the task stopped.
-func (r *Run) StopAsked() bool { return disk.Exists(r.W.Store.StopFile(r.ID)) }
+func (r *Run) StopAsked() bool {
+	return disk.Exists(r.Loc.Store.StopFile(r.ID))
+}
 
 // UntilStopped returns a context that ends when someone wants the task stopped.
 func (r *Run) UntilStopped(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(parent)
-	file := r.W.Store.StopFile(r.ID)
+	file := r.Loc.Store.StopFile(r.ID)
 	go func() {
 		defer cancel()
 		for !disk.Exists(file) && Pause(ctx, 100*time.Millisecond) == nil {
@@ -91,14 +96,14 @@ func Pause(ctx context.Context, length time.Duration) error {
 func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	r.Started = true
 	err := r.Save()
-	if err == nil && r.isolated() && (r.Place.Unprepared || len(r.PostCreate) > 0) {
+	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
 		err = r.prepare(ctx)
 	}
 	if err != nil {
 		return Ending{State: Failed, Problem: fault.From(err)}
 	}
-	r.StartedAt = disk.ModTime(table(r.W.Store).File(r.ID))
-	cmd := r.command(r.facts())
+	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
+	cmd := r.command(ctx, r.facts())
 	job, err := proc.StartJob(cmd)
 	if err != nil {
 		return cannotStart(cmd.Args[0], err)
@@ -106,9 +111,9 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	// With its own pid on record, the command protects its worktree even if we are killed.
 	if r.Agent, err = proc.Identify(cmd.Process.Pid); err == nil {
 		if err := r.Save(); err != nil {
-			r.W.Warn("%v", err)
+			r.Loc.Warn("%v", err)
 		}
-		_ = r.hold() // a removal may have come between, and then it has asked us to stop
+		_ = r.hold(context.WithoutCancel(ctx)) // a removal may have come between, and then it has asked us to stop
 	}
 	defer job.Reap()
 	processes := func() []proc.ID { return verdict.TaskProcesses(r.holder()) }
@@ -133,20 +138,17 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 // prepare does the setup that is part of the task. What that leaves is not the task's work.
 func (r *Run) prepare(ctx context.Context) (err error) {
 	if len(r.PostCreate) > 0 {
-		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Place.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})
-	} else if _, err = r.Worktree(r.W); err == nil {
-		w := *r.W
-		w.Ctx, w.StartService = ctx, StartService
-		_, err = w.Add(worktree.AddOptions{Name: r.Place.Name, Setup: new(true), PathOnly: true})
-		for _, warning := range w.Warnings() {
-			r.W.Warn("%s", warning)
-		}
+		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})
+	} else if _, err = r.FindWorktree(r.Loc); err == nil {
+		var added *worktree.Added
+		added, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
+		StartPostStart(ctx, r.Loc, added)
 	}
 	if err != nil {
 		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is mended, 'git agent-wt resume %[1]s' tries again", r.ID)
 	}
-	if r.Place.Unprepared = false; r.Place.Disposable {
-		err = r.TakeBaseline()
+	if r.Worktree.Unprepared = false; r.Worktree.Disposable {
+		err = r.TakeBaseline(ctx)
 	}
 	return errors.Join(err, r.Save())
 }
@@ -177,35 +179,28 @@ func cannotStart(program string, err error) Ending {
 
 func (r *Run) facts() hooks.Facts {
 	if !r.isolated() {
-		return hooks.Facts{Main: r.Home}
+		return hooks.Facts{Main: r.RepoDir}
 	}
-	if subject, err := r.Worktree(r.W); err == nil {
-		return r.W.Facts(subject.Worktree)
+	if wt, err := r.FindWorktree(r.Loc); err == nil {
+		return workspace.HookFacts(wt.Record, r.RepoDir)
 	}
-	return r.W.Facts(&store.Worktree{Name: r.Place.Name, Path: r.Place.Path, Line: r.Place.Line})
+	return workspace.HookFacts(r.Worktree.record(), r.RepoDir)
 }
 
-func (r *Run) command(facts hooks.Facts) *exec.Cmd {
+func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 	args := r.args()
-	if r.NoticeFlag != "" {
-		if strings.HasSuffix(r.NoticeFlag, "=") {
-			args = append(args, r.NoticeFlag+r.Notice)
-		} else {
-			args = append(args, r.NoticeFlag, r.Notice)
-		}
+	if strings.HasSuffix(r.NoticeFlag, "=") {
+		args = append(args, r.NoticeFlag+r.Notice)
+	} else if r.NoticeFlag != "" {
+		args = append(args, r.NoticeFlag, r.Notice)
 	}
-	cmd := exec.Command(args[0], args[1:]...)
 	// The caller's session is not the task's to end.
-	cmd.Env = slices.DeleteFunc(facts.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "AGENT_WT_SESSION=") || strings.HasPrefix(pair, store.HeldEnv+"=")
-	})
-	cmd.Env = append(cmd.Env, verdict.TaskMark(r.ID), "AGENT_WT_PARENT="+r.Parent.Dir, "AGENT_WT_NOTICE="+r.Notice, "PWD="+r.Cwd)
-	if r.outerLocks != "" {
-		cmd.Env = append(cmd.Env, store.HeldEnv+"="+r.outerLocks)
-	}
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Cwd, os.Stdin, os.Stdout, os.Stderr
-	if r.stdout != nil {
-		cmd.Stdout = r.stdout
-	}
+	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice})
+	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, cmp.Or(r.stdout, os.Stdout), os.Stderr
 	return cmd
+}
+
+func (r *Run) variables() []string {
+	return []string{verdict.TaskMark(r.ID), "AGENT_WT_PARENT=" + r.Parent.Dir}
 }

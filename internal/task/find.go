@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -10,7 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -26,17 +27,17 @@ func Read(s store.Store, id string) (*Record, error) {
 		// The supervisor may just have finished, or handed over.
 		before := record.Supervisor
 		if record, err = table(s).Get(id); record != nil && !record.Ended() && record.Supervisor == before {
-			record.orphan()
+			record.markUnsupervised()
 			break
 		}
 	}
 	return record, err
 }
 
-func (r *Record) orphan() {
+func (r *Record) markUnsupervised() {
 	r.unsupervised = true
 	if r.Isolation == Remote {
-		r.State, r.Problem = Unreachable, fault.New(fault.Unreachable, "nothing is connected to %s%s", r.Host, r.Whereabouts()).
+		r.State, r.Problem = Unreachable, fault.New(fault.Unreachable, "nothing is connected to %s%s", r.Host, r.RemoteLocation()).
 			Try("'git agent-wt wait %s' connects again", r.ID)
 		return
 	}
@@ -44,24 +45,24 @@ func (r *Record) orphan() {
 		Try("end what is left of it with 'git agent-wt stop %[1]s', or run it again with 'git agent-wt resume %[1]s'", r.ID)
 }
 
-// Whereabouts ends a sentence with where a remote task's work is, if it has any.
-func (r *Record) Whereabouts() string {
-	if r.Far == nil || r.Far.Where == "" {
+// RemoteLocation ends a sentence with where a remote task's work is, if it has any.
+func (r *Record) RemoteLocation() string {
+	if r.Remote == nil || r.Remote.Where == "" {
 		return ""
 	}
-	return "; the work of " + r.Name + " is at " + r.Far.Where
+	return "; the work of " + r.Name + " is at " + r.Remote.Where
 }
 
 // Over reports whether waiting would be in vain.
 func (r *Record) Over() bool { return r.Ended() || r.unsupervised }
 
 // all returns the tasks, oldest first. One that cannot be read does not hide the others.
-func all(w *worktree.Workspace) ([]*Record, error) {
-	ids, err := table(w.Store).Keys()
+func all(loc *workspace.Location) ([]*Record, error) {
+	ids, err := table(loc.Store).Keys()
 	var records []*Record
 	for _, id := range ids {
-		if record, err := Read(w.Store, id); err != nil {
-			w.Warn("%v", err)
+		if record, err := Read(loc.Store, id); err != nil {
+			loc.Warn("%v", err)
 		} else if record != nil {
 			records = append(records, record)
 		}
@@ -71,21 +72,21 @@ func all(w *worktree.Workspace) ([]*Record, error) {
 }
 
 // List describes the tasks, or those of one team, oldest first.
-func List(w *worktree.Workspace, team string) (*Tasks, error) {
-	records, err := all(w)
-	return describeAll(w, slices.DeleteFunc(records, func(r *Record) bool { return !r.in(team) })), err
+func List(loc *workspace.Location, team string) (*Tasks, error) {
+	records, err := all(loc)
+	return describeAll(loc, slices.DeleteFunc(records, func(r *Record) bool { return !r.in(team) })), err
 }
 
 // Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
-func Newest(w *worktree.Workspace) map[string]*Task {
-	records, err := all(w)
+func Newest(loc *workspace.Location) map[string]*Task {
+	records, err := all(loc)
 	if err != nil {
-		w.Warn("tasks are not known: %v", err)
+		loc.Warn("tasks are not known: %v", err)
 	}
 	newest := map[string]*Task{}
 	for _, record := range records {
 		if record.Role == store.Agent && record.isolated() {
-			newest[record.Place.ID] = Describe(w.Store, record)
+			newest[record.Worktree.ID] = Describe(loc.Store, record)
 		}
 	}
 	return newest
@@ -95,36 +96,36 @@ func (r *Record) in(team string) bool {
 	return team == "" || slug.Flatten(r.Team) == slug.Flatten(team)
 }
 
-func describeAll(w *worktree.Workspace, records []*Record) *Tasks {
+func describeAll(loc *workspace.Location, records []*Record) *Tasks {
 	described := &Tasks{Tasks: []*Task{}}
 	for _, record := range records {
-		described.Tasks = append(described.Tasks, Describe(w.Store, record))
+		described.Tasks = append(described.Tasks, Describe(loc.Store, record))
 	}
 	return described
 }
 
 // Find returns the task with that id, else the newest of that name, else the
 // newest in the worktree of that name. "" is the worktree that the caller stands in.
-func Find(w *worktree.Workspace, argument string) (*Record, error) {
-	if argument == "" || worktree.IsPath(argument) {
-		subject, err := w.Find(argument)
+func Find(ctx context.Context, loc *workspace.Location, argument string) (*Record, error) {
+	if argument == "" || workspace.IsPath(argument) {
+		wt, err := loc.Find(ctx, argument)
 		if err != nil {
 			return nil, fault.From(err).Try("name a task; see 'git agent-wt tasks'")
 		}
-		argument = subject.Name
+		argument = wt.Name
 	}
 	name := slug.Flatten(argument)
 	if _, err := slug.Parse(name); err == nil {
-		if record, err := Read(w.Store, name); record != nil || err != nil {
+		if record, err := Read(loc.Store, name); record != nil || err != nil {
 			return record, err
 		}
 	}
-	records, err := all(w)
+	records, err := all(loc)
 	slices.Reverse(records)
 	for _, matches := range []func(*Record) bool{
 		func(r *Record) bool { return slug.Flatten(r.Name) == name && !r.Over() },
 		func(r *Record) bool { return slug.Flatten(r.Name) == name },
-		func(r *Record) bool { return r.Place != nil && slug.Flatten(r.Place.Name) == name },
+		func(r *Record) bool { return r.Worktree != nil && slug.Flatten(r.Worktree.Name) == name },
 	} {
 		if at := slices.IndexFunc(records, matches); at >= 0 {
 			return records[at], nil
@@ -139,23 +140,24 @@ func notFound(argument string) *fault.Error {
 
 // Expire concludes the lost tasks of which nothing lives, and deletes the records and logs of tasks that have been over for trash.keep.
 // A remote task that has not come home stays: its record says where its work is.
-func Expire(w *worktree.Workspace) error {
-	ids, err := table(w.Store).Keys()
+func Expire(ctx context.Context, w *workspace.Workspace) error {
+	loc := w.Location
+	ids, err := table(loc.Store).Keys()
 	for _, id := range ids {
 		// One that never started may still be sent again by its home.
-		if record, _ := table(w.Store).Get(id); record != nil && record.Started && record.extinct() {
-			err = errors.Join(err, concludeLost(w, id))
+		if record, _ := table(loc.Store).Get(id); record != nil && record.Started && record.hasDied() {
+			err = errors.Join(err, finishLost(ctx, loc, id))
 		}
-		if time.Since(disk.ModTime(table(w.Store).File(id))) < time.Duration(w.Settings.Trash.Keep) {
+		if time.Since(disk.ModTime(table(loc.Store).File(id))) < time.Duration(w.Settings.Trash.Keep) {
 			continue
 		}
-		unlock, lockErr := w.Store.TryLock(lockOf(id))
+		unlock, lockErr := loc.Store.TryLock(lockOf(id))
 		if err = errors.Join(err, lockErr); unlock == nil {
 			continue
 		}
-		record, readErr := table(w.Store).Get(id)
-		if fault.Is(readErr, fault.Damaged) || record != nil && (record.Ended() || record.extinct()) {
-			err = errors.Join(err, erase(w.Store, id))
+		record, readErr := table(loc.Store).Get(id)
+		if fault.Is(readErr, fault.Damaged) || record != nil && (record.Ended() || record.hasDied()) {
+			err = errors.Join(err, erase(loc.Store, id))
 		}
 		unlock()
 	}

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -13,14 +14,14 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 const (
 	// PollInterval is how often followers look at a task.
 	PollInterval = 25 * time.Millisecond
-	// patience is how long they sit out a dropped link. The supervisor tries for longer.
-	patience = time.Minute
+	// linkTimeout is how long they sit out a dropped link. The supervisor tries for longer.
+	linkTimeout = time.Minute
 )
 
 // Choice names tasks, or else means a team's, or else all that are still at work.
@@ -29,12 +30,12 @@ type Choice struct {
 	Team  string
 }
 
-func (c Choice) records(w *worktree.Workspace) (records []*Record, err error) {
+func (c Choice) records(ctx context.Context, loc *workspace.Location) (records []*Record, err error) {
 	if len(c.Names) == 0 {
-		records, err = all(w)
+		records, err = all(loc)
 		records = slices.DeleteFunc(records, func(r *Record) bool {
 			// A task that waited for itself would never end.
-			return r.Role != store.Agent || !r.in(c.Team) || c.Team == "" && r.Ended() || r.ID == os.Getenv("AGENT_WT_TASK")
+			return r.Role != store.Agent || !r.in(c.Team) || c.Team == "" && r.Ended() || r.ID == os.Getenv(workspace.TaskVariable)
 		})
 		if c.Team != "" && len(records) == 0 && err == nil {
 			err = fault.New(fault.NotFound, "the team %.80q has no tasks", c.Team).Try("see 'git agent-wt tasks'")
@@ -45,7 +46,7 @@ func (c Choice) records(w *worktree.Workspace) (records []*Record, err error) {
 		return nil, fault.New(fault.Usage, "--team cannot go with the names of tasks").Try("give one or the other")
 	}
 	for _, name := range c.Names {
-		record, err := Find(w, name)
+		record, err := Find(ctx, loc, name)
 		if err != nil {
 			return nil, err
 		}
@@ -56,26 +57,26 @@ func (c Choice) records(w *worktree.Workspace) (records []*Record, err error) {
 
 // follower watches tasks.
 type follower struct {
-	w       *worktree.Workspace
+	loc     *workspace.Location
 	records []*Record
 	since   time.Time
 }
 
-func follow(w *worktree.Workspace, records ...*Record) (*follower, error) {
+func follow(ctx context.Context, loc *workspace.Location, records ...*Record) (*follower, error) {
 	for _, record := range records {
-		if err := reconnect(w, record); err != nil {
+		if err := reconnect(ctx, loc, record); err != nil {
 			return nil, err
 		}
 	}
-	return &follower{w: w, records: records, since: time.Now()}, nil
+	return &follower{loc: loc, records: records, since: time.Now()}, nil
 }
 
 // reconnect gives a remote task that has lost its supervisor a new one.
-func reconnect(w *worktree.Workspace, record *Record) error {
+func reconnect(ctx context.Context, loc *workspace.Location, record *Record) error {
 	if record.Isolation != Remote || !record.unsupervised {
 		return nil
 	}
-	run, err := claimIdle(w, record.ID)
+	run, err := claimIdle(ctx, loc, record.ID)
 	if run != nil && run.Ended() {
 		run.unlock()
 	} else if run != nil {
@@ -84,38 +85,38 @@ func reconnect(w *worktree.Workspace, record *Record) error {
 			run.unlock()
 			return err
 		}
-		err = run.handOver()
+		err = run.handOver(ctx)
 	}
 	record.unsupervised = false
 	return err
 }
 
 // ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil for one that is supervised.
-func ClaimIdle(w *worktree.Workspace, id string) (*Run, error) {
-	for ; w.Ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		if record, err := Read(w.Store, id); err != nil || record != nil && !record.Over() {
+func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
+	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		if record, err := Read(loc.Store, id); err != nil || record != nil && !record.Over() {
 			return nil, err
 		}
-		run := &Run{W: w, outerLocks: os.Getenv(store.HeldEnv)}
+		run := &Run{Loc: loc}
 		var err error
-		if run.unlock, err = w.Store.TryLock(lockOf(id)); err != nil {
+		if run.unlock, err = loc.Store.TryLock(lockOf(id)); err != nil {
 			return nil, err
 		} else if run.unlock == nil {
 			continue
 		}
-		if run.Record, err = table(w.Store).Get(id); err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
+		if run.Record, err = table(loc.Store).Get(id); err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
 			return run, nil
 		}
 		if run.unlock(); err != nil {
 			return nil, err
 		}
 	}
-	return nil, w.Ctx.Err()
+	return nil, ctx.Err()
 }
 
 // claimIdle is ClaimIdle for a task that must exist.
-func claimIdle(w *worktree.Workspace, id string) (*Run, error) {
-	run, err := ClaimIdle(w, id)
+func claimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
+	run, err := ClaimIdle(ctx, loc, id)
 	if run != nil && run.Record == nil {
 		run.unlock()
 		return nil, notFound(id)
@@ -124,15 +125,15 @@ func claimIdle(w *worktree.Workspace, id string) (*Run, error) {
 }
 
 func (f *follower) done(r *Record) bool {
-	silent := r.Far != nil && r.State == Unreachable && !r.Far.SilentSince.IsZero()
-	return r.Over() || silent && min(time.Since(f.since), time.Since(r.Far.SilentSince)) > patience
+	silent := r.Remote != nil && r.State == Unreachable && !r.Remote.SilentSince.IsZero()
+	return r.Over() || silent && min(time.Since(f.since), time.Since(r.Remote.SilentSince)) > linkTimeout
 }
 
 // refresh reads the tasks again, and returns those that are done.
 func (f *follower) refresh() (done []*Record, err error) {
 	for i, record := range f.records {
 		if !record.Ended() {
-			if f.records[i], err = Read(f.w.Store, record.ID); f.records[i] == nil {
+			if f.records[i], err = Read(f.loc.Store, record.ID); f.records[i] == nil {
 				f.records[i] = record
 				return nil, cmp.Or(err, error(notFound(record.ID)))
 			}
@@ -152,45 +153,45 @@ type WaitOptions struct {
 }
 
 // Wait returns the tasks when they are over, or with Any those that are when the first is.
-func Wait(w *worktree.Workspace, options WaitOptions) (*Tasks, error) {
-	records, err := options.records(w)
+func Wait(ctx context.Context, loc *workspace.Location, options WaitOptions) (*Tasks, error) {
+	records, err := options.records(ctx, loc)
 	if err != nil {
 		return nil, err
 	}
-	f, err := follow(w, records...)
+	f, err := follow(ctx, loc, records...)
 	if err != nil {
 		return nil, err
 	}
-	return f.wait(options.Any, options.Timeout)
+	return f.wait(ctx, options.Any, options.Timeout)
 }
 
-func (f *follower) wait(first bool, timeout time.Duration) (*Tasks, error) {
-	concluded := map[string]bool{}
+func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) (*Tasks, error) {
+	finished := map[string]bool{}
 	for {
 		done, err := f.refresh()
-		lost := slices.IndexFunc(done, func(r *Record) bool { return !concluded[r.ID] && r.extinct() })
+		lost := slices.IndexFunc(done, func(r *Record) bool { return !finished[r.ID] && r.hasDied() })
 		switch {
 		case err != nil:
 		case lost >= 0:
-			concluded[done[lost].ID] = true
-			err = concludeLost(f.w, done[lost].ID)
+			finished[done[lost].ID] = true
+			err = finishLost(ctx, f.loc, done[lost].ID)
 		case len(done) == len(f.records), first && len(done) > 0:
-			return describeAll(f.w, done), nil
+			return describeAll(f.loc, done), nil
 		case timeout > 0 && time.Since(f.since) >= timeout:
 			err = fault.New(fault.Timeout, "%s still at work after %s", phrase.Count(len(f.records)-len(done), "task"), timeout).
 				Try("wait again, or see 'git agent-wt tasks'")
 		default:
-			err = Pause(f.w.Ctx, PollInterval)
+			err = Pause(ctx, PollInterval)
 		}
 		if err != nil {
-			return describeAll(f.w, f.records), err
+			return describeAll(f.loc, f.records), err
 		}
 	}
 }
 
 // Logs copies a task's output from an offset on, and with untilEnd goes on until the task is over.
-func Logs(w *worktree.Workspace, record *Record, to io.Writer, offset int64, untilEnd bool) (*Record, error) {
-	log, err := os.Open(LogFile(w.Store, record.ID))
+func Logs(ctx context.Context, loc *workspace.Location, record *Record, to io.Writer, offset int64, untilEnd bool) (*Record, error) {
+	log, err := os.Open(LogFile(loc.Store, record.ID))
 	if disk.Absent(err) {
 		return nil, fault.New(fault.Failed, "%s has no log: it ran in the foreground", record.Name).Try("--detach and --tmux write one")
 	} else if err != nil {
@@ -204,8 +205,8 @@ func Logs(w *worktree.Workspace, record *Record, to io.Writer, offset int64, unt
 		_, err = io.Copy(to, log)
 		return record, err
 	}
-	f, err := follow(w, record)
-	for ; err == nil; err = Pause(w.Ctx, PollInterval) {
+	f, err := follow(ctx, loc, record)
+	for ; err == nil; err = Pause(ctx, PollInterval) {
 		done, readErr := f.refresh()
 		if _, err = io.Copy(to, log); err != nil || readErr != nil || len(done) > 0 {
 			return f.records[0], errors.Join(err, readErr)
@@ -215,30 +216,30 @@ func Logs(w *worktree.Workspace, record *Record, to io.Writer, offset int64, unt
 }
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
-func Stop(w *worktree.Workspace, choice Choice) (*Tasks, error) {
+func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
 	if len(choice.Names) == 0 && choice.Team == "" {
 		choice.Names = []string{""}
 	}
-	records, err := choice.records(w)
+	records, err := choice.records(ctx, loc)
 	for _, record := range records {
 		if !record.Ended() {
-			err = errors.Join(err, disk.Touch(w.Store.StopFile(record.ID)))
+			err = errors.Join(err, disk.Touch(loc.Store.StopFile(record.ID)))
 			record.Supervisor.Wake()
 		}
 	}
 	for _, record := range records {
 		if err == nil && record.State == Lost && !record.Ended() {
-			err = concludeLost(w, record.ID)
+			err = finishLost(ctx, loc, record.ID)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	f, err := follow(w, records...)
+	f, err := follow(ctx, loc, records...)
 	if err != nil {
 		return nil, err
 	}
-	stopped, err := f.wait(false, 0)
+	stopped, err := f.wait(ctx, false, 0)
 	if at := slices.IndexFunc(f.records, func(r *Record) bool { return !r.Ended() }); err == nil && at >= 0 {
 		err = f.records[at].Problem
 	}

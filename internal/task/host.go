@@ -11,11 +11,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // FindHost returns the host of that name, or for "" the only one.
-func FindHost(w *worktree.Workspace, name string) (string, config.Host, error) {
+func FindHost(w *workspace.Workspace, name string) (string, config.Host, error) {
 	if err := w.NeedGit(); err != nil {
 		return "", config.Host{}, err
 	}
@@ -30,7 +30,7 @@ func FindHost(w *worktree.Workspace, name string) (string, config.Host, error) {
 		err = usage("a remote task needs git, and hooks.create replaces it here")
 	case known:
 		if program := host.Command[0]; filepath.Base(program) != program {
-			host.Command = append([]string{disk.From(w.Home(), disk.ExpandHome(program))}, host.Command[1:]...)
+			host.Command = append([]string{disk.From(w.RepoDir(), disk.ExpandHome(program))}, host.Command[1:]...)
 		}
 		if _, missing := safeexec.LookPath(host.Command[0]); missing != nil {
 			err = fault.New(fault.BadConfig, "the launcher of %s cannot be run: %w", name, missing).Try("install it, or mend hosts.%s.command", name)

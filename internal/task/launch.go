@@ -10,49 +10,49 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // SuperviseCommand is the internal command that calls TakeOver with its two arguments.
 const SuperviseCommand = "__supervise"
 
 // Launch runs a prepared attempt in its mode, and lets go of its lock.
-func (r *Run) Launch() (*Task, error) {
+func (r *Run) Launch(ctx context.Context) (*Task, error) {
 	if r.Role == store.Agent {
-		r.Warnings = r.W.Warnings()
+		r.Warnings = r.Loc.Warnings()
 	}
-	err := disk.Remove(r.W.Store.StopFile(r.ID))
+	err := disk.Remove(r.Loc.Store.StopFile(r.ID))
 	if r.Isolation == Remote {
-		r.State, r.Far = Queued, &Far{}
-		if log, err := os.Stat(LogFile(r.W.Store, r.ID)); err == nil {
-			r.Far.LogStart = log.Size()
+		r.State, r.Remote = Queued, &RemoteAttempt{}
+		if log, err := os.Stat(LogFile(r.Loc.Store, r.ID)); err == nil {
+			r.Remote.LogStart = log.Size()
 		}
 	}
 	if err = errors.Join(err, r.Save()); err != nil {
-		r.release()
+		r.release(ctx)
 		r.unlock()
 		return nil, err
 	}
 	if r.Mode == Foreground {
-		return r.Conclude(r.Execute()), nil
+		return r.Finish(ctx, r.Execute(ctx)), nil
 	}
-	if err = r.handOver(); err == nil {
-		return Describe(r.W.Store, r.Record), nil
+	if err = r.handOver(ctx); err == nil {
+		return Describe(r.Loc.Store, r.Record), nil
 	}
-	abandoned, claimErr := Claim(r.W.Uninterrupted(), r.ID)
+	abandoned, claimErr := Claim(context.WithoutCancel(ctx), r.Loc, r.ID)
 	if claimErr != nil || abandoned.Record == nil {
 		return nil, errors.Join(err, claimErr)
 	}
 	if abandoned.Supervisor != r.Supervisor { // it came after all
 		abandoned.unlock()
-		return Describe(r.W.Store, abandoned.Record), nil
+		return Describe(r.Loc.Store, abandoned.Record), nil
 	}
-	return abandoned.Conclude(Ending{State: Failed, Problem: fault.From(err)}), nil
+	return abandoned.Finish(ctx, Ending{State: Failed, Problem: fault.From(err)}), nil
 }
 
 // handOver unlocks the task, starts its supervisor, and waits until that has taken over.
-func (r *Run) handOver() error {
-	log, err := OpenLog(r.W.Store, r.ID)
+func (r *Run) handOver(ctx context.Context) error {
+	log, err := OpenLog(r.Loc.Store, r.ID)
 	if err != nil {
 		r.unlock()
 		return err
@@ -62,7 +62,7 @@ func (r *Run) handOver() error {
 	if r.Mode == InTmux {
 		start = r.startInPane
 	}
-	pid, err := start(log)
+	pid, err := start(ctx, log)
 	r.unlock()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (r *Run) handOver() error {
 	supervisor, _ := proc.Identify(pid) // one that has already ended counts as dead
 	for ; ; time.Sleep(2 * time.Millisecond) {
 		life := supervisor.Life()
-		if record, err := table(r.W.Store).Get(r.ID); err != nil {
+		if record, err := table(r.Loc.Store).Get(r.ID); err != nil {
 			return err
 		} else if record != nil && record.Supervisor != r.Supervisor {
 			r.Record = record
@@ -87,43 +87,44 @@ func OpenLog(s store.Store, id string) (*os.File, error) {
 	return os.OpenFile(LogFile(s, id), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-func (r *Run) startDetached(log *os.File) (int, error) {
-	cmd, err := r.W.Background(SuperviseCommand, r.W.Store.Dir, r.ID)
+func (r *Run) startDetached(ctx context.Context, log *os.File) (int, error) {
+	cmd, err := workspace.Background(ctx, r.RepoDir, SuperviseCommand, r.Loc.Store.Dir, r.ID)
 	if err != nil {
 		return 0, err
 	}
+	cmd.Env = append(cmd.Env, r.Environ...)
 	cmd.Stdout, cmd.Stderr = log, log
-	if err := worktree.Launch(cmd); err != nil {
+	if err := proc.Launch(cmd); err != nil {
 		return 0, err
 	}
 	return cmd.Process.Pid, nil
 }
 
 // TakeOver makes this process the supervisor of a launched task. It returns nil when there is nothing left to do.
-func TakeOver(ctx context.Context, storeDir, id string, host worktree.Host) (*Run, error) {
+func TakeOver(ctx context.Context, storeDir, id string, console workspace.Console) (*Run, error) {
 	s := store.Store{Dir: storeDir}
 	record, err := table(s).Get(id)
 	if record == nil {
 		return nil, err
 	}
 	if record.Mode == InTmux {
-		if err := adoptEnviron(environFile(s, id)); err != nil {
+		if err := restartWithEnviron(environFile(s, id)); err != nil {
 			return nil, err
 		}
 		// A pane may be gone by the time that hooks run.
-		if host.Output, err = OpenLog(s, id); err != nil {
+		if console.Output, err = OpenLog(s, id); err != nil {
 			return nil, err
 		}
 	}
-	if err := os.Chdir(record.Home); err != nil {
+	if err := os.Chdir(record.RepoDir); err != nil {
 		return nil, err
 	}
-	w, err := worktree.Open(ctx, record.Home, host)
+	loc, err := workspace.Locate(record.RepoDir, console)
 	if err != nil {
 		return nil, err
 	}
-	w.Store = s
-	run, err := Claim(w, id)
+	loc.Store = s
+	run, err := Claim(ctx, loc, id)
 	if err != nil {
 		return nil, err
 	}
@@ -133,10 +134,10 @@ func TakeOver(ctx context.Context, storeDir, id string, host worktree.Host) (*Ru
 	}
 	run.Supervisor = proc.Self()
 	if run.Mode == InTmux {
-		run.settleInPane()
+		run.setUpPane(ctx)
 	}
 	// A remote task's result finds another worktree if its own has gone.
-	if err = run.hold(); err == nil || run.Isolation == Remote {
+	if err = run.hold(ctx); err == nil || run.Isolation == Remote {
 		err = run.Save()
 	}
 	if err != nil {

@@ -1,12 +1,13 @@
 package task
 
 import (
+	"context"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // leftovers are the live processes of a local task that has no supervisor.
@@ -18,22 +19,22 @@ func (r *Record) leftovers() []proc.ID {
 	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.Life() != proc.Alive })
 }
 
-// extinct reports whether nothing lives of a local task that nobody has concluded.
-func (r *Record) extinct() bool {
+// hasDied reports whether nothing lives of a local task that nobody has concluded.
+func (r *Record) hasDied() bool {
 	return !r.Ended() && r.Isolation != Remote && r.holder().Life() == proc.Dead && len(r.leftovers()) == 0
 }
 
-// concludeLost does what the dead supervisor would have. It ends what is left of the task only if asked to stop it.
-func concludeLost(w *worktree.Workspace, id string) error {
-	run, err := claimIdle(w, id)
+// finishLost does what the dead supervisor would have. It ends what is left of the task only if asked to stop it.
+func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
+	run, err := claimIdle(ctx, loc, id)
 	if run == nil {
 		return err
 	}
 	switch {
-	case run.extinct():
-		run.orphan()
+	case run.hasDied():
+		run.markUnsupervised()
 		run.Problem.Hint = "run it again with 'git agent-wt resume " + id + "'"
-		run.Conclude(run.Ending)
+		run.Finish(ctx, run.Ending)
 	case run.Ended() || !run.StopAsked():
 		run.unlock()
 	case run.holder().Life() == proc.Unknown:
@@ -41,7 +42,16 @@ func concludeLost(w *worktree.Workspace, id string) error {
 		return fault.New(fault.Failed, "the processes of %s cannot be seen from here", run.Name).Try("stop it on %s", run.Supervisor.Host)
 	default:
 		proc.Stop(run.leftovers)
-		run.Conclude(Cut())
+		run.Finish(ctx, StoppedEarly())
 	}
 	return nil
+}
+
+// StopLeftovers ends what a task has left running, and reports whether there was anything.
+func (r *Record) StopLeftovers() bool {
+	if len(r.leftovers()) == 0 {
+		return false
+	}
+	proc.Stop(r.leftovers)
+	return true
 }

@@ -2,67 +2,70 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // edits is what the parent's checkout has. It is nil when that cannot be told.
 type edits struct {
 	uncommitted []string
-	parent      git.Client
+	head        gitdir.Head
 }
 
-func (r *Run) parentEdits() <-chan *edits {
+func (r *Run) parentEdits(ctx context.Context) <-chan *edits {
 	found := make(chan *edits, 1)
 	gitDir, err := gitdir.Of(r.Parent.Top)
 	if r.Parent.Top == "" || err != nil {
 		close(found)
 		return found
 	}
-	parent := git.Checkout(r.Parent.Top, gitDir).WithContext(r.W.Ctx)
 	if r.Add.Carry && r.Number == 1 {
-		found <- &edits{parent: parent}
+		found <- &edits{}
 		return found
 	}
 	go func() {
 		defer close(found)
-		if status, err := parent.Status(); err == nil {
-			found <- &edits{uncommitted: slices.Concat(status.Modified, status.Untracked), parent: parent}
+		head, _ := r.Loc.HeadIn(ctx, gitDir) // only a count of commits depends on it
+		parent := capture.Checkout{Git: gitcmd.Checkout(r.Parent.Top, gitDir), Head: head}
+		if changes, err := parent.Uncommitted(ctx); err == nil {
+			found <- &edits{uncommitted: slices.Concat(changes.Modified, changes.Untracked), head: head}
 		}
 	}()
 	return found
 }
 
-// FarTop stands for the worktree's path in the notice of a remote task, until the far side knows it.
-const FarTop = "\x00"
+// RemoteTop stands for the worktree's path in the notice of a remote task, until the far side knows it.
+const RemoteTop = "\x00"
 
-// brief settles where the command runs, and what it is told.
-func (r *Run) brief(parent *edits) {
+// writeNotice settles where the command runs, and what it is told.
+func (r *Run) writeNotice(ctx context.Context, parent *edits) {
 	if !r.isolated() {
 		r.Cwd = cmp.Or(r.Parent.Redirect, r.Parent.Dir)
 		r.Notice = fmt.Sprintf("You work in %s, without isolation: others may be editing the same files. Read a file again before you edit it.", r.Cwd)
 		if r.ResumedFrom == FromParent {
-			r.Notice = fmt.Sprintf("Warning: your worktree %s is gone, and your earlier edits are not here. %s", r.Place.Path, r.Notice)
+			r.Notice = fmt.Sprintf("Warning: your worktree %s is gone, and your earlier edits are not here. %s", r.Worktree.Path, r.Notice)
 		}
 		return
 	}
-	r.Cwd = worktree.Counterpart(r.Place.Path, r.Parent.Subdir)
-	top, from := r.Place.Path, cmp.Or(r.Parent.Top, r.Parent.Dir)
+	r.Cwd = workspace.SameSubdir(r.Worktree.Path, r.Parent.Subdir)
+	top, from := r.Worktree.Path, cmp.Or(r.Parent.Top, r.Parent.Dir)
 	if r.Isolation == Remote {
-		top = FarTop
+		top = RemoteTop
 	}
 	sentences := []string{fmt.Sprintf("You work in your own worktree, %s.", top)}
 	if from != top {
 		sentences = append(sentences, fmt.Sprintf("Your context came from %s, so read %s/PATH as %s/PATH, and change nothing under the former.", r.Parent.Dir, from, top))
-		sentences = append(sentences, r.lacks(parent)...)
+		sentences = append(sentences, r.lacks(ctx, parent)...)
 	}
 	if r.ResumedFrom == FromBranch || r.ResumedFrom == FromBase {
 		sentences = append(sentences, fmt.Sprintf("The worktree was made again from its %s, so your earlier uncommitted edits are not here.", r.ResumedFrom))
@@ -70,33 +73,36 @@ func (r *Run) brief(parent *edits) {
 	sentences = append(sentences, "Files may differ from what you saw: read each one again before you edit it.")
 	if r.Isolation == Remote {
 		sentences = append(sentences, "This is another machine. What HEAD holds and your uncommitted files go back to the parent; ignored files and other branches do not.")
-		for _, gap := range r.farGaps() {
-			r.W.Warn("on %s, %s", r.Host, gap)
+		for _, gap := range r.remoteGaps() {
+			r.Loc.Warn("on %s, %s", r.Host, gap)
 			sentences = append(sentences, "Here, "+gap+".")
 		}
 	}
-	if r.Place.Branch != "" {
-		sentences = append(sentences, fmt.Sprintf("Your branch is %s. The stash, git's config and hooks, rerere and info/exclude are shared with every worktree: do not use git stash.", r.Place.Branch))
+	if r.Worktree.Branch != "" {
+		sentences = append(sentences, fmt.Sprintf("Your branch is %s. The stash, git's config and hooks, rerere and info/exclude are shared with every worktree: do not use git stash.", r.Worktree.Branch))
 	}
 	r.Notice = strings.Join(sentences, " ")
 }
 
-// farGaps says what the repository uses and the far side lacks.
-func (r *Run) farGaps() (gaps []string) {
-	common := r.W.Repo.CommonDir
-	for _, each := range []struct{ sign, gap string }{
-		{filepath.Join(r.Place.Path, ".gitmodules"), "submodules are empty, and work inside them does not come home"},
-		{filepath.Join(common, "lfs", "objects"), "LFS files are only pointers, and a commit stores new ones whole"},
-		{filepath.Join(common, "git-crypt"), "git-crypt files stay encrypted, and a commit stores new ones in plain text"},
+// remoteGaps says what the repository uses and the far side lacks.
+func (r *Run) remoteGaps() (gaps []string) {
+	common := r.Loc.Repo.CommonDir
+	for _, each := range []struct {
+		applies bool
+		gap     string
+	}{
+		{disk.Exists(filepath.Join(r.Worktree.Path, ".gitmodules")), "submodules are empty, and work inside them does not come home"},
+		{disk.Exists(gitdir.LFSObjects(common)), "LFS files are only pointers, and a commit stores new ones whole"},
+		{gitdir.HasCryptKeys(common), "git-crypt files stay encrypted, and a commit stores new ones in plain text"},
 	} {
-		if disk.Exists(each.sign) {
+		if each.applies {
 			gaps = append(gaps, each.gap)
 		}
 	}
 	return gaps
 }
 
-func (r *Run) lacks(parent *edits) (sentences []string) {
+func (r *Run) lacks(ctx context.Context, parent *edits) (sentences []string) {
 	const shown = 20
 	if parent == nil {
 		return []string{"It may lack the parent's uncommitted edits."}
@@ -113,10 +119,8 @@ func (r *Run) lacks(parent *edits) (sentences []string) {
 		}
 		sentences = append(sentences, fmt.Sprintf("It lacks the parent's uncommitted edits to %s: %s.", phrase.Count(len(paths), "file"), named))
 	}
-	if head, err := r.W.CallerHead(); r.Place.Branch != "" && (err != nil || head.Commit != r.Place.Start) {
-		var count int
-		out, _ := parent.parent.Output("rev-list", "--count", "HEAD", "^refs/heads/"+r.Place.Branch, "--")
-		if _, _ = fmt.Sscan(out, &count); count > 0 {
+	if r.Worktree.Branch != "" && parent.head.Commit != r.Worktree.Start {
+		if count, _ := r.Loc.Git().CountCommits(ctx, parent.head.Commit, "refs/heads/"+r.Worktree.Branch); count > 0 {
 			sentences = append(sentences, fmt.Sprintf("It lacks %s of the parent's.", phrase.Count(count, "commit")))
 		}
 	}

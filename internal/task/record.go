@@ -7,7 +7,9 @@ package task
 import (
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
@@ -70,12 +72,12 @@ type Record struct {
 	Role      store.Role `json:"role"`
 	Isolation Isolation  `json:"isolation"`
 	Host      string     `json:"host,omitempty"`
-	// Home is a directory of the repository that outlasts every worktree.
-	Home   string              `json:"home"`
-	Parent Parent              `json:"parent"`
-	Add    worktree.AddOptions `json:"add"`
-	// Place is nil without isolation.
-	Place *Place `json:"place,omitempty"`
+	// RepoDir is a directory of the repository that outlasts every worktree.
+	RepoDir string              `json:"home"`
+	Parent  Parent              `json:"parent"`
+	Add     worktree.AddOptions `json:"add"`
+	// Worktree is nil without isolation.
+	Worktree *WorktreeRef `json:"place,omitempty"`
 	Plan
 	Attempt
 
@@ -91,8 +93,8 @@ type Parent struct {
 	Redirect string `json:"redirect,omitempty"`
 }
 
-// Place is a task's worktree, as the task found it.
-type Place struct {
+// WorktreeRef is a task's worktree, as the task found it.
+type WorktreeRef struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Path string `json:"path"`
@@ -128,13 +130,15 @@ type Attempt struct {
 	// Started is written before the command starts.
 	Started bool `json:"started,omitempty"`
 	// StartedAt is by the filesystem's clock, which lags behind ours.
-	StartedAt  time.Time `json:"startedAt,omitzero"`
-	Supervisor proc.ID   `json:"supervisor"`
-	Agent      proc.ID   `json:"agent,omitzero"`
-	Pane       string    `json:"pane,omitempty"`
-	Attach     string    `json:"attach,omitempty"`
-	Far        *Far      `json:"far,omitempty"`
-	Warnings   []string  `json:"warnings,omitempty"`
+	StartedAt  time.Time      `json:"startedAt,omitzero"`
+	Supervisor proc.ID        `json:"supervisor"`
+	Agent      proc.ID        `json:"agent,omitzero"`
+	Pane       string         `json:"pane,omitempty"`
+	Attach     string         `json:"attach,omitempty"`
+	Remote     *RemoteAttempt `json:"far,omitempty"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	// Delivered is the worktree as a host last sent it to its client.
+	Delivered *capture.Baseline `json:"delivered,omitempty"`
 	Ending
 	EndedAt time.Time `json:"endedAt,omitzero"`
 	Cleanup Cleanup   `json:"cleanup,omitzero"`
@@ -156,36 +160,29 @@ type Cleanup struct {
 	TrashID string           `json:"trashId,omitempty"`
 }
 
-// Far is what this side knows of a remote attempt.
-type Far struct {
+// RemoteAttempt is what this side knows of a remote attempt.
+type RemoteAttempt struct {
 	// LogStart is where this attempt's output begins in the log.
 	LogStart int64 `json:"logStart"`
 	// Project names our repository on the far side.
 	Project string `json:"project,omitempty"`
 	// Sent is the state of the worktree that was sent.
-	Sent Snapshot `json:"sent,omitzero"`
+	Sent capture.Commits `json:"sent,omitzero"`
 	// Site names the far side's storage, from the moment when the task may have started there.
 	Site string `json:"site,omitempty"`
 	// Where is the far worktree, as machine:path.
 	Where string `json:"where,omitempty"`
 	// SilentSince is when the link dropped, while it is down.
 	SilentSince time.Time `json:"silentSince,omitzero"`
-	// Arrived is set once the result is here, in the worktree.
-	Arrived *Ending `json:"arrived,omitempty"`
-}
-
-// Snapshot is a checkout as three commits, each on the one before or equal to it.
-type Snapshot struct {
-	Head   string `json:"head"`
-	Staged string `json:"staged"`
-	Files  string `json:"files"`
+	// Received is set once the result is here, in the worktree.
+	Received *Ending `json:"arrived,omitempty"`
 }
 
 // Ended reports whether the result is final.
 func (r *Record) Ended() bool { return !r.EndedAt.IsZero() }
 
 // isolated reports whether this attempt has a worktree.
-func (r *Record) isolated() bool { return r.Place != nil && r.ResumedFrom != FromParent }
+func (r *Record) isolated() bool { return r.Worktree != nil && r.ResumedFrom != FromParent }
 
 func (r *Record) holder() store.Holder {
 	holder := store.Holder{Role: r.Role, ID: r.ID, Processes: []proc.ID{r.Supervisor}}
@@ -195,15 +192,21 @@ func (r *Record) holder() store.Holder {
 	return holder
 }
 
-func table(s store.Store) store.Table[Record, *Record] { return store.Open[Record](s, "tasks") }
+func table(s store.Store) store.Table[Record, *Record] {
+	return store.Open[Record](s, "tasks")
+}
 
 func lockOf(id string) store.LockName { return store.ItemLock("task", id) }
 
 // LogFile is where a task's output goes, unless it runs in the foreground.
-func LogFile(s store.Store, id string) string { return s.Path("tasks", id+".log") }
+func LogFile(s store.Store, id string) string {
+	return s.Path("tasks", id+".log")
+}
 
 // environFile hands the caller's environment to a supervisor in tmux.
-func environFile(s store.Store, id string) string { return s.Path("tasks", id+".env") }
+func environFile(s store.Store, id string) string {
+	return s.Path("tasks", id+".env")
+}
 
 // Words turns a command into the form that a Plan keeps.
 func Words(command []string) [][]byte {
@@ -220,4 +223,15 @@ func (p Plan) args() []string {
 		args[i] = string(word)
 	}
 	return args
+}
+
+// record is enough of the worktree's record to find it.
+func (p *WorktreeRef) record() *store.Record {
+	return &store.Record{ID: p.ID, Name: p.Name, Path: p.Path, Line: p.Line}
+}
+
+// Baseline is the worktree as the command found it.
+func (r *Record) Baseline() capture.Baseline {
+	head := gitdir.Head{Branch: r.Worktree.Branch, Commit: r.Worktree.Start}
+	return capture.Baseline{Head: head, Fingerprint: r.Worktree.Baseline, At: r.StartedAt}
 }

@@ -63,15 +63,15 @@ func Describe(s store.Store, r *Record) *Task {
 	if log := LogFile(s, r.ID); disk.Exists(log) {
 		t.LogPath = &log
 	}
-	if r.Far != nil {
-		t.RemotePath = phrase.Known(r.Far.Where)
+	if r.Remote != nil {
+		t.RemotePath = phrase.Known(r.Remote.Where)
 	}
 	if r.isolated() {
-		t.WorktreeName, t.WorktreePath, t.WorktreeBranch = &r.Place.Name, &r.Place.Path, phrase.Known(r.Place.Branch)
+		t.WorktreeName, t.WorktreePath, t.WorktreeBranch = &r.Worktree.Name, &r.Worktree.Path, phrase.Known(r.Worktree.Branch)
 		if r.Ended() {
 			t.WorktreeKept = &r.Cleanup.Kept
 		} else if r.State == Lost {
-			t.WorktreeKept = new(disk.Exists(r.Place.Path))
+			t.WorktreeKept = new(disk.Exists(r.Worktree.Path))
 		}
 	}
 	return t

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -28,48 +30,39 @@ type ResumeOptions struct {
 	Stdout     *os.File
 }
 
-// Resume runs a task again, with the same id and in the same worktree.
-func Resume(w *worktree.Workspace, argument string, options ResumeOptions) (*Task, error) {
-	record, err := Find(w, argument)
+// Resume readies a task to run again, with the same id and in the same worktree. Launch then runs it.
+// For a remote task that may still be running it only connects again, and returns the task.
+func Resume(ctx context.Context, w *workspace.Workspace, argument string, options ResumeOptions) (*Run, *Task, error) {
+	record, err := Find(ctx, w.Location, argument)
 	if err != nil {
-		return nil, err
-	}
-	if err := w.Load(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if options.Mode, err = modeFor(record.Isolation, options.Mode); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if record.Isolation == Remote {
 		if _, _, err := FindHost(w, record.Host); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if record.unsupervised && len(options.Command) == 0 { // it may still be running there
-			w.Note("%s has not come home, so this only connects to it again", record.Name)
-			if err := reconnect(w, record); err != nil {
-				return nil, err
-			}
-			record, err = Find(w, record.ID)
-			if err != nil {
-				return nil, err
-			}
-			return Describe(w.Store, record), nil
+		if record.unsupervised && len(options.Command) == 0 {
+			task, err := connectAgain(ctx, w.Location, record)
+			return nil, task, err
 		}
 	}
-	run, err := claimIdle(w, record.ID)
+	run, err := claimIdle(ctx, w.Location, record.ID)
 	if run == nil {
-		return nil, cmp.Or(err, stillAtWork(record))
+		return nil, nil, cmp.Or(err, stillAtWork(record))
 	}
-	if !run.Ended() && !run.extinct() {
+	if !run.Ended() && !run.hasDied() {
 		run.unlock()
-		return nil, stillAtWork(record)
+		return nil, nil, stillAtWork(record)
 	}
-	if err := run.again(options); err != nil {
-		run.release()
+	if err := run.again(ctx, w, options); err != nil {
+		run.release(ctx)
 		run.unlock()
-		return nil, err
+		return nil, nil, err
 	}
-	return run.Launch()
+	return run, nil, nil
 }
 
 func stillAtWork(record *Record) error {
@@ -77,7 +70,7 @@ func stillAtWork(record *Record) error {
 		Try("wait for it, or end it with 'git agent-wt stop %s'", record.ID)
 }
 
-func (r *Run) again(options ResumeOptions) (err error) {
+func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeOptions) (err error) {
 	r.Attempt = Attempt{Number: r.Number + 1, Mode: options.Mode, SpawnedAt: store.Now(), Supervisor: proc.Self(), Ending: Ending{State: Running}}
 	if len(options.Command) > 0 {
 		r.Command = Words(options.Command)
@@ -85,18 +78,18 @@ func (r *Run) again(options ResumeOptions) (err error) {
 	if options.Timeout != nil {
 		r.Timeout = *options.Timeout
 	}
-	r.NoticeFlag, r.Keep, r.Home, r.stdout = cmp.Or(options.NoticeFlag, r.NoticeFlag), r.Keep || options.Keep, r.W.Home(), options.Stdout
+	r.NoticeFlag, r.Keep, r.RepoDir, r.stdout = cmp.Or(options.NoticeFlag, r.NoticeFlag), r.Keep || options.Keep, w.RepoDir(), options.Stdout
 	var parent *edits
-	if r.Place != nil {
-		edits := r.parentEdits()
-		r.ResumedFrom, err = r.reopen()
+	if r.Worktree != nil {
+		edits := r.parentEdits(ctx)
+		r.ResumedFrom, err = r.reopen(ctx, w)
 		gone, ok := errors.AsType[goneError](err)
 		switch {
-		case !ok || r.W.Ctx.Err() != nil:
-		case options.Strict || r.Isolation == Remote || r.Role == store.Service:
+		case !ok || ctx.Err() != nil:
+		case options.Strict || r.Isolation == Remote || r.Role == store.PostStart:
 			err = fault.New(fault.NotFound, "%w", gone).Try("start a new task with 'git agent-wt run'")
 		default:
-			r.W.Warn("%v; the task runs in %s, without isolation", gone, r.Parent.Dir)
+			r.Loc.Warn("%v; the task runs in %s, without isolation", gone, r.Parent.Dir)
 			r.ResumedFrom, err = FromParent, nil
 		}
 		parent = <-edits
@@ -104,7 +97,7 @@ func (r *Run) again(options ResumeOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.brief(parent); !disk.IsDir(r.Cwd) {
+	if r.writeNotice(ctx, parent); !disk.IsDir(r.Cwd) {
 		return fault.New(fault.NotFound, "%s, where %s ran, is gone", r.Cwd, r.Name).Try("start a new task with 'git agent-wt run'")
 	}
 	return nil
@@ -121,54 +114,66 @@ func (e goneError) Error() string {
 }
 
 // reopen finds the task's worktree, or brings it back, and holds it.
-func (r *Run) reopen() (Origin, error) {
-	subject, err := r.Worktree(r.W)
+func (r *Run) reopen(ctx context.Context, w *workspace.Workspace) (Origin, error) {
+	wt, err := r.FindWorktree(r.Loc)
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return "", err
 	}
-	name := r.Place.Name
-	if err == nil && subject.Standing != store.Missing {
-		_, err := r.Occupy(worktree.AddOptions{Name: subject.Name, Setup: phrase.Known(r.Place.Unprepared)})
+	name := r.Worktree.Name
+	if err == nil && wt.Presence != store.Missing {
+		_, err := r.AddWorktree(ctx, w, worktree.AddOptions{Name: wt.Name, Setup: phrase.Known(r.Worktree.Unprepared)})
 		return FromWorktree, err
 	} else if err == nil {
-		name = subject.Name
-	} else if other, _ := r.W.Get(name); other != nil { // someone else's by now
+		name = wt.Name
+	} else if other, _ := r.Loc.Get(name); other != nil { // someone else's by now
 		name = slug.Derive(name[:min(len(name), 50)] + "-" + store.NewID())
 	}
-	if restored := r.fromTrash(name); restored {
+	if restored := r.fromTrash(ctx, w, name); restored {
 		return FromTrash, nil
 	}
 	options := worktree.AddOptions{Name: name, PR: r.Add.PR, Sparse: r.Add.Sparse, Setup: r.Add.Setup, Ephemeral: r.Add.Ephemeral}
-	if name == r.Place.Name {
-		options.Branch = r.Place.Branch
+	if name == r.Worktree.Name {
+		options.Branch = r.Worktree.Branch
 	}
-	if line := r.Place.Line; options.PR == 0 {
+	if line := r.Worktree.Line; options.PR == 0 {
 		options.Line = &line
 	}
-	added, err := r.Occupy(options)
+	added, err := r.AddWorktree(ctx, w, options)
 	switch {
 	case added == nil:
-		return "", goneError{r.Place.Name, err}
-	case added.Subject.NewBranch && added.Subject.StartCommit == added.Subject.BaseCommit:
+		return "", goneError{r.Worktree.Name, err}
+	case added.Worktree.NewBranch && added.Worktree.StartCommit == added.Worktree.BaseCommit:
 		return FromBase, err
 	}
 	return FromBranch, err
 }
 
-func (r *Run) fromTrash(name string) bool {
-	if !r.W.InGit() {
+func (r *Run) fromTrash(ctx context.Context, w *workspace.Workspace, name string) bool {
+	if !r.Loc.InGit() {
 		return false
 	}
-	entries, _, _ := r.W.Trash().All() // what cannot be read cannot be restored
-	at := slices.IndexFunc(entries, func(e *trash.Entry) bool { return e.Worktree.ID == r.Place.ID && e.Phase != trash.Deleting })
+	entries, _, _ := r.Loc.Trash().All() // what cannot be read cannot be restored
+	at := slices.IndexFunc(entries, func(e *trash.Entry) bool { return e.Worktree.ID == r.Worktree.ID && e.Phase != trash.Deleting })
 	if at < 0 {
 		return false
 	}
-	added, err := r.W.Restore(entries[at].ID(), name, new(r.holder()))
+	added, err := worktree.Restore(ctx, w, entries[at].ID(), name, new(r.holder()))
 	if err != nil {
-		r.W.Warn("%s could not be restored: %v", r.Place.Name, err)
+		r.Loc.Warn("%s could not be restored: %v", r.Worktree.Name, err)
 		return false
 	}
-	r.Place.moveTo(added.Subject.Worktree)
+	r.Worktree.moveTo(added.Worktree.Record)
 	return true
+}
+
+func connectAgain(ctx context.Context, loc *workspace.Location, record *Record) (*Task, error) {
+	loc.Note("the result of %s has not arrived, so this only connects to it again", record.Name)
+	if err := reconnect(ctx, loc, record); err != nil {
+		return nil, err
+	}
+	record, err := Find(ctx, loc, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	return Describe(loc.Store, record), nil
 }

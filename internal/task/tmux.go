@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -12,8 +13,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/cli/safeexec"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -22,8 +25,8 @@ func tmuxPath() string {
 	return path
 }
 
-func (r *Run) tmux(args ...string) (string, error) {
-	out, err := r.W.Detached(tmuxPath(), args...).Output()
+func (r *Run) tmux(ctx context.Context, args ...string) (string, error) {
+	out, err := workspace.Detached(ctx, r.RepoDir, append([]string{"tmux"}, args...)...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fault.New(fault.Failed, "tmux %s: %s", args[0], strings.TrimSpace(string(exit.Stderr))).Try("check that tmux works here, or use --detach")
 	}
@@ -31,8 +34,8 @@ func (r *Run) tmux(args ...string) (string, error) {
 }
 
 // startInPane gives tmux none of the user's words: the supervisor reads them from the record.
-func (r *Run) startInPane(*os.File) (int, error) {
-	self, err := r.W.Background()
+func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
+	self, err := workspace.Background(ctx, r.RepoDir)
 	if err != nil {
 		return 0, err
 	}
@@ -45,52 +48,50 @@ func (r *Run) startInPane(*os.File) (int, error) {
 		// The team's last pane may close between two of these.
 		ways = [][]string{create, {"split-window", "-t", target}, {"new-window", "-t", target}, create}
 	} else {
-		session, err := r.tmux("display-message", "-p", "-t", cmp.Or(target, ":"), "#{session_id}")
+		session, err := r.tmux(ctx, "display-message", "-p", "-t", cmp.Or(target, ":"), "#{session_id}")
 		if err != nil {
 			return 0, err
 		}
 		ways = [][]string{{"split-window", "-t", cmp.Or(target, ":")}, {"new-window", "-t", session + ":"}}
 	}
-	if err := errors.Join(r.Save(), os.WriteFile(environFile(r.W.Store, r.ID), []byte(strings.Join(self.Env, "\x00")), 0o600)); err != nil {
+	if err := errors.Join(r.Save(), os.WriteFile(environFile(r.Loc.Store, r.ID), []byte(strings.Join(self.Env, "\x00")), 0o600)); err != nil {
 		return 0, err
 	}
 	for _, way := range ways {
 		var pid string
-		if pid, err = r.tmux(slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.W.Store.Dir, r.ID})...); err == nil {
+		if pid, err = r.tmux(ctx, slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})...); err == nil {
 			return strconv.Atoi(pid)
 		}
 	}
-	return 0, errors.Join(err, os.Remove(environFile(r.W.Store, r.ID)))
+	return 0, errors.Join(err, os.Remove(environFile(r.Loc.Store, r.ID)))
 }
 
-// adoptEnviron replaces the tmux server's environment with the caller's, but for what describes the pane.
-func adoptEnviron(path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	ofPane := func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}, name)
-	}
-	pairs := slices.DeleteFunc(strings.Split(string(data), "\x00"), ofPane)
-	pairs = append(pairs, slices.DeleteFunc(os.Environ(), func(pair string) bool { return !ofPane(pair) })...)
-	os.Clearenv()
-	for _, pair := range pairs {
-		if name, value, _ := strings.Cut(pair, "="); name != proc.DetachedVariable {
-			_ = os.Setenv(name, value) // a name that cannot be set could not be read either
-		}
-	}
-	return os.Remove(path)
-}
-
-// settleInPane names the pane, makes room for the next, and has tmux copy its output to the log.
-func (r *Run) settleInPane() {
+// setUpPane names the pane, makes room for the next, and has tmux copy its output to the log.
+func (r *Run) setUpPane(ctx context.Context) {
 	r.Pane = os.Getenv("TMUX_PANE")
 	// tmux expands formats and times in this command.
-	pipe := strings.NewReplacer("#", "##", "%", "%%").Replace("exec cat >> " + shellescape.Quote(LogFile(r.W.Store, r.ID)))
-	_, err := r.tmux("pipe-pane", "-t", r.Pane, pipe, ";", "select-pane", "-t", r.Pane, "-T", r.Name, ";", "select-layout", "-t", r.Pane, "tiled")
+	pipe := strings.NewReplacer("#", "##", "%", "%%").Replace("exec cat >> " + shellescape.Quote(LogFile(r.Loc.Store, r.ID)))
+	_, err := r.tmux(ctx, "pipe-pane", "-t", r.Pane, pipe, ";", "select-pane", "-t", r.Pane, "-T", r.Name, ";", "select-layout", "-t", r.Pane, "tiled")
 	if err != nil {
-		r.W.Warn("%v", err)
+		r.Loc.Warn("%v", err)
 	}
+}
+
+// restartWithEnviron replaces the tmux server's environment with the caller's, but for what
+// describes the pane. It returns only if that has been done, or fails.
+func restartWithEnviron(path string) error {
+	data, err := os.ReadFile(path)
+	if disk.Absent(err) {
+		return nil
+	} else if err := errors.Join(err, os.Remove(path)); err != nil {
+		return err
+	}
+	ofPane := []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
+	environ := proc.Without(strings.Split(string(data), "\x00"), ofPane...)
+	for _, name := range ofPane {
+		if value, set := os.LookupEnv(name); set {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return proc.Restart(environ)
 }

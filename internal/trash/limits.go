@@ -2,6 +2,7 @@ package trash
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -11,12 +12,12 @@ import (
 )
 
 // Expire deletes the entries that are older than keep, and finishes interrupted deletions.
-func (t Trash) Expire(keep time.Duration) error {
+func (t Trash) Expire(ctx context.Context, keep time.Duration) error {
 	entries, _, err := t.All()
 	for _, entry := range entries {
 		// An entry on a disk that is out of sight waits, or its files would stay for ever.
 		if entry.Phase == Deleting || time.Since(entry.Worktree.Removal.At) > keep && entry.Reachable() {
-			err = errors.Join(err, t.Change(entry.ID(), t.Delete))
+			err = errors.Join(err, t.Change(ctx, entry.ID(), func(entry *Entry) error { return t.Delete(ctx, entry) }))
 		}
 	}
 	return err
@@ -36,12 +37,12 @@ func (e *Entry) Files() string {
 // Cap drops large ignored directories that hold no work, from the oldest entry
 // on, until the trash fits. Nothing else ever goes early. An entry that may yet
 // be split is not counted: most of it is about to leave.
-func (t Trash) Cap(maxSize int64) error {
+func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 	entries, _, err := t.All()
 	var total int64
 	for _, entry := range entries {
 		if entry.Size == nil && (entry.Phase == Residue || entry.StaysWhole) {
-			err = errors.Join(err, t.Change(entry.ID(), func(current *Entry) error {
+			err = errors.Join(err, t.Change(ctx, entry.ID(), func(current *Entry) error {
 				current.Size = new(t.Usage(current))
 				entry.Size = current.Size
 				return t.Put(current)
@@ -54,13 +55,13 @@ func (t Trash) Cap(maxSize int64) error {
 	large := min(1e6, maxSize/10)
 	for _, entry := range slices.Backward(entries) {
 		if total > maxSize && entry.Size != nil && len(entry.Worktree.Removal.Disposable) > len(entry.Dropped) {
-			err = errors.Join(err, t.Change(entry.ID(), func(entry *Entry) error { return t.shed(entry, &total, maxSize, large) }))
+			err = errors.Join(err, t.Change(ctx, entry.ID(), func(entry *Entry) error { return t.dropLargeDirs(entry, &total, maxSize, large) }))
 		}
 	}
 	return err
 }
 
-func (t Trash) shed(entry *Entry, total *int64, maxSize, large int64) error {
+func (t Trash) dropLargeDirs(entry *Entry, total *int64, maxSize, large int64) error {
 	if entry.Size == nil || entry.holdsMount() {
 		return nil
 	}

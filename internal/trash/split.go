@@ -1,6 +1,7 @@
 package trash
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -34,8 +35,8 @@ func asBytes(paths []string) [][]byte {
 
 // Split sets aside all that git cannot write again, except the directories of
 // handOn. What is left at Tree is no longer the entry's.
-func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, handOn []string) error {
-	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(handOn, path) })
+func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string) error {
+	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(kept, path) })
 	if err := disk.RemoveTree(entry.residue()); err != nil { // a killed MakeWhole leaves empty directories
 		return err
 	}
@@ -51,12 +52,12 @@ func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference check
 			return err
 		}
 	}
-	entry.Phase, entry.HandedOn, entry.Size = Residue, handOn, nil
+	entry.Phase, entry.HandedOn, entry.Size = Residue, kept, nil
 	return t.Put(entry)
 }
 
 // MakeWhole brings an entry's tree back to how it was removed, from any phase.
-func (t Trash) MakeWhole(entry *Entry) error {
+func (t Trash) MakeWhole(ctx context.Context, entry *Entry) error {
 	if entry.Phase == Whole {
 		return nil
 	}
@@ -66,7 +67,7 @@ func (t Trash) MakeWhole(entry *Entry) error {
 			Try("its changed files are in %s", entry.residue()), err)
 	}
 	if entry.Phase == Residue {
-		if err := t.rebuild(entry, planned); err != nil {
+		if err := t.rebuild(ctx, entry, planned); err != nil {
 			return errors.Join(err, disk.RemoveTree(entry.Tree()))
 		}
 		entry.Phase = Splitting
@@ -89,11 +90,11 @@ func (t Trash) MakeWhole(entry *Entry) error {
 }
 
 // rebuild checks out what the split gave away, and makes room for the residue.
-func (t Trash) rebuild(entry *Entry, planned *plan) error {
+func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
 	if err := errors.Join(disk.RemoveTree(entry.Tree()), os.Mkdir(entry.Tree(), 0o777)); err != nil {
 		return err
 	}
-	if err := entry.Snapshot.Rebuild(t.Ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {
+	if err := entry.Snapshot.Rebuild(ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {
 		return err
 	}
 	for _, path := range slices.Concat(planned.Residue, planned.Deleted) {

@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
@@ -40,7 +41,7 @@ type Entry struct {
 	store.Format
 	Phase Phase `json:"phase"`
 	// Worktree is the record as it was, with its Removal.
-	Worktree store.Worktree `json:"worktree"`
+	Worktree store.Record `json:"worktree"`
 	// Snapshot is the checkout that a Residue entry builds on.
 	Snapshot *checkout.Snapshot `json:"snapshot,omitempty"`
 	// StaysWhole is set once splitting has proved impossible.
@@ -65,7 +66,6 @@ func (e *Entry) residue() string { return filepath.Join(e.Dir, "residue") }
 
 // Trash is the entries of one repository.
 type Trash struct {
-	Ctx   context.Context
 	Repo  git.Repo
 	Store store.Store
 }
@@ -77,17 +77,23 @@ func Lock(id string) store.LockName { return store.ItemLock("trash", id) }
 func PinRef(id string) string { return "refs/agent-wt/trash/" + id }
 
 // GitDir is where an entry keeps the worktree's git dir.
-func (t Trash) GitDir(id string) string { return t.Store.Path("trash", id, "git") }
+func (t Trash) GitDir(id string) string {
+	return t.Store.Path("trash", id, "git")
+}
 
-func (t Trash) entries() store.Table[Entry, *Entry] { return store.Open[Entry](t.Store, "trash") }
+func (t Trash) entries() store.Table[Entry, *Entry] {
+	return store.Open[Entry](t.Store, "trash")
+}
 
 // Put writes an entry.
-func (t Trash) Put(entry *Entry) error { return t.entries().Put(entry.ID(), entry) }
+func (t Trash) Put(entry *Entry) error {
+	return t.entries().Put(entry.ID(), entry)
+}
 
 // Get returns nil when there is no such entry.
 func (t Trash) Get(id string) (*Entry, error) {
 	entry, err := t.entries().Get(id)
-	if entry == nil || !t.place(entry) {
+	if entry == nil || !t.locate(entry) {
 		return nil, err
 	}
 	return entry, nil
@@ -96,41 +102,41 @@ func (t Trash) Get(id string) (*Entry, error) {
 // All lists the entries, newest first. Those of a repository that this one is a copy of are left out.
 func (t Trash) All() ([]*Entry, []store.Unreadable, error) {
 	entries, unreadable, err := t.entries().All()
-	entries = slices.DeleteFunc(entries, func(entry *Entry) bool { return !t.place(entry) })
+	entries = slices.DeleteFunc(entries, func(entry *Entry) bool { return !t.locate(entry) })
 	slices.SortFunc(entries, func(a, b *Entry) int { return b.Worktree.Removal.At.Compare(a.Worktree.Removal.At) })
 	return entries, unreadable, err
 }
 
-func (t Trash) place(entry *Entry) (ours bool) {
+func (t Trash) locate(entry *Entry) (ours bool) {
 	removal := entry.Worktree.Removal
 	if removal == nil || filepath.Base(removal.Dir) != removal.TrashID {
 		return false
 	}
-	entry.Dir, ours = store.Relocate(removal.Dir, entry.Worktree.Home, t.Repo.CommonDir)
+	entry.Dir, ours = store.Relocate(removal.Dir, entry.Worktree.CommonDir, t.Repo.CommonDir)
 	return ours
 }
 
 // Change runs do on the current state of an entry, under its lock, unless it is gone.
-func (t Trash) Change(id string, do func(*Entry) error) error {
-	return t.Store.With(t.Ctx, Lock(id), func() error {
+func (t Trash) Change(ctx context.Context, id string, do func(*Entry) error) error {
+	return t.Store.With(ctx, Lock(id), func() error {
 		entry, err := t.Get(id)
-		if entry == nil || t.SpokenFor(entry) {
+		if entry == nil || t.InUse(entry) {
 			return err
 		}
 		return do(entry)
 	})
 }
 
-// SpokenFor reports whether an interrupted removal or restore still needs the entry.
-func (t Trash) SpokenFor(entry *Entry) bool {
+// InUse reports whether an interrupted removal or restore still needs the entry.
+func (t Trash) InUse(entry *Entry) bool {
 	records, _, err := t.Store.Worktrees().All()
-	return err != nil || slices.ContainsFunc(records, func(r *store.Worktree) bool {
+	return err != nil || slices.ContainsFunc(records, func(r *store.Record) bool {
 		return r.Removal != nil && r.Removal.TrashID == entry.ID() || r.Restoring != nil && r.Restoring.TrashID == entry.ID()
 	})
 }
 
 // Delete removes an entry for good. The caller holds its lock.
-func (t Trash) Delete(entry *Entry) error {
+func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 	if entry.holdsMount() {
 		return fault.New(fault.Busy, "something is mounted in %s, and deleting that would delete its files too", entry.Dir).Try("unmount it; 'findmnt' shows where it is")
 	}
@@ -146,8 +152,8 @@ func (t Trash) Delete(entry *Entry) error {
 	if err := errors.Join(disk.RemoveTree(entry.Dir), disk.RemoveTree(t.Store.Path("trash", entry.ID()))); err != nil {
 		return err
 	}
-	err := t.Store.With(context.WithoutCancel(t.Ctx), store.RepositoryLock, func() error {
-		return t.Repo.Shared().Shielded().Run("update-ref", "-d", PinRef(entry.ID()))
+	err := t.Store.With(context.WithoutCancel(ctx), store.RepositoryLock, func() error {
+		return gitcmd.Shared(t.Repo).Shielded().UpdateRefs(ctx, gitcmd.RefUpdate{Ref: PinRef(entry.ID())})
 	})
 	if err != nil {
 		return err
@@ -168,3 +174,6 @@ func (t Trash) Usage(entry *Entry) int64 {
 	}
 	return disk.Usage(entry.Dir) + disk.Usage(t.Store.Path("trash", entry.ID()))
 }
+
+// Upgrade fills in what an earlier release did not store.
+func (e *Entry) Upgrade() { e.Worktree.Upgrade() }

@@ -1,13 +1,14 @@
 package verdict
 
 import (
-	"cmp"
+	"context"
 	"slices"
-	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/history"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // Commit is one commit, as messages name it.
@@ -23,7 +24,12 @@ type Commits struct {
 	// BranchHolds is whether its branch holds all of those.
 	BranchHolds bool
 	BranchTip   string
-	// BranchIsTarget is whether its branch is at the very commit of the target or default branch.
+	// HeadHolds is whether HEAD holds all of those.
+	HeadHolds bool
+	// Target names its target, and Unlanded counts its own commits that are not there.
+	Target   string
+	Unlanded int
+	// BranchIsTarget is whether its branch is at the very commit of the default branch.
 	BranchIsTarget bool
 	// BranchLanded is whether all of its branch's own commits have landed.
 	BranchLanded bool
@@ -36,7 +42,7 @@ type Commits struct {
 
 // line is one subject's commits, while they are worked out.
 type line struct {
-	Subject
+	workspace.Worktree
 	head              string
 	tips              []string // HEAD and our branch: the agent may have switched
 	targets, landings []string
@@ -44,54 +50,55 @@ type line struct {
 	out               *Commits
 }
 
-func (q Inquiry) gatherCommits(subjects []Subject, facts []Facts, note func(int, error)) {
+func (q Inquiry) gatherCommits(ctx context.Context, worktrees []workspace.Worktree, facts []Facts, note func(int, error)) {
 	var lines []*line
 	var positions []int
-	for i, subject := range subjects {
-		if subject.Kind == store.KindGit {
-			lines, positions = append(lines, &line{Subject: subject, head: facts[i].Head.Commit, out: &facts[i].Commits}), append(positions, i)
+	for i, wt := range worktrees {
+		if wt.Kind == store.KindGit {
+			lines, positions = append(lines, &line{Worktree: wt, head: facts[i].Head.Commit, out: &facts[i].Commits}), append(positions, i)
 		}
 	}
 	if len(lines) == 0 {
 		return
 	}
-	if err := q.weigh(lines); err != nil && len(lines) == 1 {
+	if err := q.compareCommits(ctx, lines); err != nil && len(lines) == 1 {
 		note(positions[0], err)
 	} else if err != nil { // one broken worktree must not spoil the others
 		for i, one := range lines {
-			note(positions[i], q.weigh([]*line{one}))
+			note(positions[i], q.compareCommits(ctx, []*line{one}))
 		}
 	}
 }
 
-func (q Inquiry) weigh(lines []*line) error {
-	c := q.Repo.Shared().Unreplaced()
+func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
+	c := q.Git().Unreplaced()
 	var targets []string
 	for _, l := range lines {
 		targets = append(targets, l.Target)
 	}
-	refs, err := history.LoadRefs(c, history.Distinct(targets...), "refs/heads/")
+	refs, err := branch.LoadRefs(ctx, c, lists.Distinct(targets...), "refs/heads/")
 	if err != nil {
 		return err
 	}
-	remote := history.DefaultRemote(q.Config)
+	remote := branch.DefaultRemote(q.GitConfig)
+	ephemeral := q.Settings.GC.Ephemeral()
 	var tips, bases []string
 	moved, unbounded := false, false
 	for _, l := range lines {
 		*l.out = Commits{BranchTip: refs.Local(l.Branch), Landed: new(false)}
-		l.tips = history.Distinct(l.head)
-		if fleeting(l.Worktree, q.Ephemeral) || l.head == "" {
-			l.tips = history.Distinct(l.head, l.out.BranchTip)
+		l.tips = lists.Distinct(l.head)
+		if hasDisposableBranch(l.Worktree, ephemeral) || l.head == "" {
+			l.tips = lists.Distinct(l.head, l.out.BranchTip)
 		}
-		l.Target = cmp.Or(l.Target, refs.Default(remote))
-		l.targets = refs.TargetTips(remote, l.Line)
-		toDefault := store.Line{Branch: l.Branch, OwnsBranch: l.OwnsBranch, Target: refs.Default(remote)}
-		l.landings = history.Distinct(slices.Concat(l.targets, refs.TargetTips(remote, toDefault))...)
-		l.out.BranchIsTarget = slices.Contains(refs.TargetTips(remote, toDefault), l.out.BranchTip)
+		target := refs.TargetOf(remote, l.Line)
+		l.out.Target = target.Name
+		l.targets = target.Tips()
+		l.landings = refs.LandingTips(remote, l.Line)
+		l.out.BranchIsTarget = slices.Contains(refs.Named(remote, l.Line, refs.Default(remote)).Tips(), l.out.BranchTip)
 		moved = moved || slices.ContainsFunc(l.tips, func(tip string) bool { return tip != l.BaseCommit })
 		tips, bases = append(append(tips, l.tips...), l.landings...), append(bases, l.BaseCommit)
 		if len(l.landings) == 0 { // what lies below the graph counts as safe, so its base must bound it
-			base, err := c.Commit(l.BaseCommit)
+			base, err := c.ResolveCommit(ctx, l.BaseCommit)
 			if err != nil {
 				return err
 			}
@@ -105,22 +112,22 @@ func (q Inquiry) weigh(lines []*line) error {
 	if err != nil {
 		return err
 	}
-	load := history.LoadGraph
+	load := c.LoadGraph
 	if unbounded {
-		load = history.LoadWholeGraph
+		load = c.LoadWholeGraph
 	}
-	graph, err := load(c, tips, append(bases, holders.namedCommits()...))
+	graph, err := load(ctx, tips, append(bases, holders.namedCommits()...))
 	if err != nil {
 		return err
 	}
-	if err := q.findLanded(graph, lines); err != nil {
+	if err := q.findLanded(ctx, graph, lines); err != nil {
 		return err
 	}
-	return q.findUnpushed(graph, lines, holders)
+	return q.findUnpushed(ctx, graph, lines, holders)
 }
 
-func (q Inquiry) findLanded(graph *history.Graph, lines []*line) error {
-	var landings []history.Landing
+func (q Inquiry) findLanded(ctx context.Context, graph *gitcmd.Graph, lines []*line) error {
+	var landings []branch.Landing
 	for _, l := range lines {
 		if len(l.targets) > 0 && l.head != "" {
 			head := []string{l.head}
@@ -128,11 +135,11 @@ func (q Inquiry) findLanded(graph *history.Graph, lines []*line) error {
 		}
 		for _, tip := range l.tips {
 			if len(graph.Only([]string{tip}, append([]string{l.BaseCommit}, l.landings...))) > 0 {
-				landings = append(landings, history.Landing{Tip: tip, Targets: l.landings})
+				landings = append(landings, branch.Landing{Tip: tip, Targets: l.landings})
 			}
 		}
 	}
-	squashed, err := history.Squashed(q.Repo, q.Config, graph, landings)
+	squashed, err := branch.Squashed(ctx, q.Repo, q.GitConfig, graph, landings)
 	if err != nil {
 		return err
 	}
@@ -145,8 +152,10 @@ func (q Inquiry) findLanded(graph *history.Graph, lines []*line) error {
 			}
 		}
 		l.out.BranchLanded = len(graph.Only([]string{l.out.BranchTip}, safe)) == 0 && slices.Contains(l.tips, l.out.BranchTip)
-		if l.unlanded = graph.Only(l.tips, safe); len(l.unlanded) == 0 {
-			*l.out.Landed = bySquash || l.madeCommits(q.Repo.Shared())
+		l.unlanded = graph.Only(l.tips, safe)
+		l.out.Unlanded = len(l.unlanded)
+		if len(l.unlanded) == 0 {
+			*l.out.Landed = bySquash || l.madeCommits(ctx, q.Git())
 		}
 	}
 	return nil
@@ -154,14 +163,14 @@ func (q Inquiry) findLanded(graph *history.Graph, lines []*line) error {
 
 // madeCommits tells a worktree whose commits were merged from one that
 // only caught up with its target, perhaps by dropping its own.
-func (l *line) madeCommits(c git.Client) bool {
+func (l *line) madeCommits(ctx context.Context, c gitcmd.Git) bool {
 	if l.BaseCommit == "" || !slices.ContainsFunc(l.tips, func(tip string) bool { return tip != l.BaseCommit }) {
 		return false
 	}
 	if l.StartCommit != l.BaseCommit || l.GitDir == "" {
 		return true
 	}
-	log, err := history.ReadReflog(l.GitDir, "HEAD")
+	log, err := gitcmd.InGitDir(l.GitDir).Reflog(ctx, "HEAD")
 	if err != nil || len(log) == 0 {
 		return err == nil
 	}
@@ -169,11 +178,11 @@ func (l *line) madeCommits(c git.Client) bool {
 	if made == "" || slices.Contains(l.tips, made) {
 		return made != ""
 	}
-	dropped, err := c.Output(slices.Concat([]string{"rev-list", "-1", made, "--not"}, l.tips, []string{"--"})...)
-	return err == nil && dropped == ""
+	kept, _ := c.Contains(ctx, made, l.tips...)
+	return kept
 }
 
-func (q Inquiry) findUnpushed(graph *history.Graph, lines []*line, holders branchHolders) error {
+func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []*line, holders branchHolders) error {
 	var tips []string
 	for _, l := range lines {
 		if len(l.unlanded) > 0 {
@@ -183,44 +192,23 @@ func (q Inquiry) findUnpushed(graph *history.Graph, lines []*line, holders branc
 	if len(tips) == 0 {
 		return nil
 	}
-	// A broken ref holds nothing, and must not spoil the answer.
-	args := []string{"rev-list", "--no-commit-header", "--format=%H %s", "--stdin", "--ignore-missing", "--not"}
-	for _, branch := range holders.fleeting {
-		args = append(args, "--exclude="+branch)
-	}
-	listed, err := q.Repo.Shared().Unreplaced().WithInput(tips, "\n").List("\n", append(args, "--branches", "--remotes", "--tags")...)
+	unheld, err := q.Git().Unreplaced().Unheld(ctx, tips, holders.disposable)
 	if err != nil {
 		return err
 	}
-	unheld := map[string]string{}
-	for _, entry := range listed {
-		id, subject, _ := strings.Cut(entry, " ")
-		unheld[id] = subject
-	}
-	guardians, unseen := holders.guardians(graph), history.Narrow(q.Config)
+	protectors, unseen := holders.protectors(graph), branch.LacksTrackingRefs(q.GitConfig)
 	for _, l := range lines {
-		offBranch := setOf(graph.Only(l.tips, []string{l.out.BranchTip}))
-		l.out.BranchHolds, l.out.PushesUnseen = true, unseen
+		offBranch := lists.Set(graph.Only(l.tips, []string{l.out.BranchTip}))
+		offHead := lists.Set(graph.Only(l.tips, []string{l.head}))
+		l.out.BranchHolds, l.out.HeadHolds, l.out.PushesUnseen = true, true, unseen
 		for _, id := range l.unlanded {
-			guarded := slices.ContainsFunc(guardians[id], func(name string) bool { return name != l.Name })
-			if subject, ok := unheld[id]; ok && !guarded {
-				l.out.Unpushed = append(l.out.Unpushed, Commit{ID: id, Subject: subject})
-				l.out.BranchHolds = l.out.BranchHolds && !offBranch(id)
+			protected := slices.ContainsFunc(protectors[id], func(name string) bool { return name != l.Name })
+			if wt, ok := unheld[id]; ok && !protected {
+				l.out.Unpushed = append(l.out.Unpushed, Commit{ID: id, Subject: wt})
+				l.out.BranchHolds = l.out.BranchHolds && !offBranch[id]
+				l.out.HeadHolds = l.out.HeadHolds && !offHead[id]
 			}
 		}
 	}
 	return nil
-}
-
-// InTargets reports whether a commit's work is in one of the targets, and whether it is so by ancestry.
-func InTargets(repo git.Repo, config git.Config, tip string, targets []string) (landed, held bool, err error) {
-	graph, err := history.LoadGraph(repo.Shared().Unreplaced(), append([]string{tip}, targets...), nil)
-	if err != nil || len(targets) == 0 {
-		return false, false, err
-	}
-	if len(graph.Only([]string{tip}, targets)) == 0 {
-		return true, true, nil
-	}
-	squashed, err := history.Squashed(repo, config, graph, []history.Landing{{Tip: tip, Targets: targets}})
-	return err == nil && squashed[0], false, err
 }

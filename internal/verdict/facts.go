@@ -1,29 +1,26 @@
 package verdict
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/history"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
-
-// Subject is a worktree to judge. One of another tool's has a record without an ID.
-type Subject struct {
-	*store.Worktree
-	store.Place
-}
 
 // Facts are what is known of one worktree.
 type Facts struct {
@@ -37,46 +34,32 @@ type Facts struct {
 	// Unknown describes each check that could not be completed.
 	Unknown []string
 	// ByHook is whether a hook made it, so that it has no trash to go to.
-	ByHook     bool
-	LastActive time.Time
+	ByHook bool
+	// Missing is whether its directory was deleted, and IsCurrent whether the command runs in it.
+	Missing, IsCurrent bool
+	Ephemeral          bool
+	LastActive         time.Time
+	// SinceBaseline says how it differs from the policy's baseline, and NewIgnored which ignored paths are newer.
+	SinceBaseline string
+	NewIgnored    []string
 }
 
-// Stale says why nobody seems to want the worktree any more, or returns "".
-func (f Facts) Stale(olderThan time.Duration) string {
-	switch idle := time.Since(f.LastActive); {
-	case f.Abandoned:
-		return "left by a dead task or owner"
-	case idle >= olderThan || olderThan == 0:
-		return "idle for " + phrase.Span(idle)
-	}
-	return ""
-}
-
-// Inquiry is the setting in which worktrees are judged.
+// Inquiry says how closely to look at worktrees.
 type Inquiry struct {
-	Repo   git.Repo
-	Config git.Config
-	Store  store.Store
-	// Main is the top of the main checkout, or empty.
-	Main string
-	// Ephemeral tells the names of throwaway worktrees.
-	Ephemeral func(name string) bool
+	*workspace.Workspace
+	Policy Policy
 	// Thorough walks ignored directories too, as every removal must.
 	Thorough bool
 	// Counts asks for ahead and behind even where the verdict does not need them.
 	Counts bool
-	// CallerCounts makes the caller, its ancestors and its pipeline count as users.
-	CallerCounts bool
-	// Leaving names the worktrees that the same command removes. They vouch for nothing.
-	Leaving []string
 }
 
 // Gather collects the facts of each subject. It takes no lock and changes nothing.
-func (q Inquiry) Gather(subjects []Subject) []Facts {
-	if len(subjects) == 0 {
+func (q Inquiry) Gather(ctx context.Context, worktrees []workspace.Worktree) []Facts {
+	if len(worktrees) == 0 {
 		return nil
 	}
-	facts := q.Glance(subjects)
+	facts := Glance(ctx, q.Location, worktrees)
 	var lock sync.Mutex
 	note := func(i int, err error) {
 		if err != nil {
@@ -86,25 +69,25 @@ func (q Inquiry) Gather(subjects []Subject) []Facts {
 		}
 	}
 	var background sync.WaitGroup
-	background.Go(func() { q.gatherCommits(subjects, facts, note) })
+	background.Go(func() { q.gatherCommits(ctx, worktrees, facts, note) })
 	var table proc.Table
 	var scanErr error
 	background.Go(func() { table, scanErr = proc.Scan() })
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.NumCPU())
-	for i, subject := range subjects {
-		if subject.Kind != store.KindGit || subject.GitDir == "" {
+	for i, wt := range worktrees {
+		if wt.Kind != store.KindGit || wt.GitDir == "" {
 			continue
 		}
 		group.Go(func() error {
 			var err error
-			facts[i].Operation, err = pausedOperation(subject.GitDir)
+			facts[i].Operation, err = gitcmd.InGitDir(wt.GitDir).PausedOperation(ctx)
 			note(i, err)
-			if subject.Standing == store.Present && subject.Settled() {
-				facts[i].Files, err = q.gatherFiles(subject, facts[i].Head)
+			if wt.Presence == store.Present && wt.Settled() {
+				facts[i].Files, err = q.gatherFiles(ctx, wt, facts[i].Head)
 				note(i, err)
-			} else if subject.Standing == store.Missing {
-				facts[i].Files, err = gatherLeftovers(subject)
+			} else if wt.Presence == store.Missing {
+				facts[i].Files, err = gatherLeftovers(ctx, wt)
 				note(i, err)
 			}
 			return nil
@@ -112,40 +95,43 @@ func (q Inquiry) Gather(subjects []Subject) []Facts {
 	}
 	_ = group.Wait() // failures are facts
 	background.Wait()
-	q.gatherProcesses(table, subjects, facts)
-	for i, subject := range subjects {
+	q.gatherProcesses(table, worktrees, facts)
+	for i, wt := range worktrees {
 		note(i, scanErr)
-		facts[i].LastActive = latest(facts[i].LastActive, subject.Path, facts[i].Modified, facts[i].Untracked, facts[i].Hidden)
+		note(i, q.compareWithBaseline(ctx, wt, &facts[i]))
+		facts[i].LastActive = latest(facts[i].LastActive, wt.Path, facts[i].Modified, facts[i].Untracked, facts[i].Hidden)
 	}
 	return facts
 }
 
 // Glance collects the facts that cost no process for each worktree. They are
 // not enough for a verdict.
-func (q Inquiry) Glance(subjects []Subject) []Facts {
-	facts := make([]Facts, len(subjects))
-	headOf := history.Heads(q.Repo)
-	for i, subject := range subjects {
+func Glance(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree) []Facts {
+	facts := make([]Facts, len(worktrees))
+	headOf := gitcmd.Heads(ctx, loc.Repo)
+	for i, wt := range worktrees {
 		f := &facts[i]
-		f.Use, f.Unknown = holders(subject)
-		f.LastActive = latest(disk.ModTime(subject.Path), "", []string{q.Store.Worktrees().File(subject.Key())})
+		f.Use, f.Unknown = holders(wt)
+		f.Missing = wt.Presence == store.Missing
+		f.IsCurrent = disk.Within(wt.Path, loc.Cwd)
+		f.Ephemeral = wt.Ephemeral
+		f.LastActive = latest(disk.ModTime(wt.Path), "", []string{loc.Store.Worktrees().File(wt.Key())})
 		switch {
-		case subject.Standing == store.Missing:
-		case subject.Kind == store.KindHook:
+		case wt.Presence == store.Missing:
+		case wt.Kind == store.KindHook:
 			f.ByHook, f.Unknown = true, append(f.Unknown, "a hook made it, so what it holds cannot be checked")
-		case subject.Standing != store.Present:
-			f.Unknown = append(f.Unknown, subject.Problem)
-		case !subject.Settled():
-			f.Unknown = append(f.Unknown, fmt.Sprintf("it is still %s", subject.Phase))
+		case wt.Presence != store.Present:
+			f.Unknown = append(f.Unknown, wt.Problem)
+		case !wt.Settled():
+			f.Unknown = append(f.Unknown, fmt.Sprintf("it is still %s", wt.Phase))
 		}
-		if subject.GitDir == "" {
+		if wt.GitDir == "" {
 			continue
 		}
-		// Not the reflog: git gc rewrites that of every worktree.
-		f.LastActive = latest(f.LastActive, subject.GitDir, []string{"HEAD", "index", "COMMIT_EDITMSG"})
-		f.LockReason, f.Locked = gitdir.Lock(subject.GitDir)
+		f.LastActive = latest(f.LastActive, wt.GitDir, gitdir.ActivityFiles)
+		f.LockReason, f.Locked = gitdir.Locked(wt.GitDir)
 		var err error
-		if f.Head, err = headOf(subject.GitDir); err != nil {
+		if f.Head, err = headOf(wt.GitDir); err != nil {
 			f.Unknown = append(f.Unknown, err.Error())
 		}
 	}
@@ -163,31 +149,27 @@ func latest(known time.Time, dir string, lists ...[]string) time.Time {
 	return known
 }
 
-var operations = []struct{ marker, name string }{
-	{"rebase-merge", "rebase"}, {"rebase-apply/applying", "git am"}, {"rebase-apply", "rebase"},
-	{"MERGE_HEAD", "merge"}, {"MERGE_AUTOSTASH", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	{"sequencer", "cherry-pick or revert"}, {"BISECT_LOG", "bisect"},
+// Of is Gather for one worktree.
+func (q Inquiry) Of(ctx context.Context, wt workspace.Worktree) Facts {
+	return q.Gather(ctx, []workspace.Worktree{wt})[0]
 }
 
-// pausedOperation names the rebase, merge or the like that a checkout is in the middle of, or returns "".
-func pausedOperation(gitDir string) (string, error) {
-	for _, operation := range operations {
-		if disk.Exists(filepath.Join(gitDir, operation.marker)) {
-			return operation.name, nil
+func (q Inquiry) compareWithBaseline(ctx context.Context, wt workspace.Worktree, f *Facts) (err error) {
+	baseline := cmp.Or(q.Policy.Unchanged, q.Policy.Delivered)
+	if baseline == nil || wt.Presence != store.Present || wt.GitDir == "" {
+		return nil
+	}
+	for _, path := range f.Ignored {
+		isCopy := slices.ContainsFunc(wt.Copies, func(copied store.Copy) bool { return copied.Path == path })
+		if !isCopy && !baseline.At.IsZero() && !disk.ModTime(filepath.Join(wt.Path, path)).Before(baseline.At) {
+			f.NewIgnored = append(f.NewIgnored, path)
 		}
 	}
-	if !gitdir.Reftable(gitDir) {
-		return "", nil
+	c := capture.Checkout{Git: wt.Git(), Head: f.Head}
+	if q.Policy.Unchanged != nil {
+		f.SinceBaseline, err = c.WorkSince(ctx, *baseline, f.Changes, f.BranchTip)
+	} else {
+		f.SinceBaseline, err = c.ChangeSince(ctx, *baseline, f.Changes)
 	}
-	markers := make([]string, len(operations))
-	for i, operation := range operations {
-		markers[i] = operation.marker
-	}
-	answers, err := git.Client{Dir: gitDir, GitDir: gitDir}.WithInput(markers, "\n").List("\n", "cat-file", "--batch-check=%(objectname)")
-	for i, answer := range answers {
-		if marker := markers[i]; gitdir.IsID(answer) && marker[0] < 'a' {
-			return operations[i].name, nil
-		}
-	}
-	return "", err
+	return err
 }

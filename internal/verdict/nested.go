@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,10 +11,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/history"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // findRepositories lists the directories below top that have a .git.
@@ -39,18 +42,18 @@ func findRepositories(top string) ([]string, error) {
 }
 
 // judgeInner looks into each submodule and nested repository.
-func (f *Files) judgeInner(subject Subject, submodules []string) error {
+func (f *Files) judgeInner(ctx context.Context, wt workspace.Worktree, submodules []string) error {
 	var problems []error
 	judged := map[string]bool{}
-	for _, rel := range history.Distinct(slices.Concat(submodules, f.Nested)...) {
-		top := filepath.Join(subject.Path, rel)
+	for _, rel := range lists.Distinct(slices.Concat(submodules, f.Nested)...) {
+		top := filepath.Join(wt.Path, rel)
 		own, err := gitdir.Of(top)
-		isSubmodule := slices.Contains(submodules, rel) || err == nil && disk.Within(subject.GitDir, own)
+		isSubmodule := slices.Contains(submodules, rel) || err == nil && disk.Within(wt.GitDir, own)
 		var work bool
 		switch {
 		case err == nil && gitdir.Is(own):
 			judged[own] = true
-			if work, err = holdsWork(top, own, subject); err != nil {
+			if work, err = holdsWork(ctx, top, own, wt); err != nil {
 				problems = append(problems, fmt.Errorf("the repository in %s: %w", rel, err))
 			}
 		case isSubmodule: // not initialised, and git shows nothing of what is in it
@@ -64,13 +67,13 @@ func (f *Files) judgeInner(subject Subject, submodules []string) error {
 		}
 	}
 	// A submodule that was removed or deinitialised leaves its commits in our git dir.
-	for _, own := range gitdir.Modules(subject.GitDir) {
+	for _, own := range gitdir.Modules(wt.GitDir) {
 		if judged[own] {
 			continue
 		}
-		work, err := holdsCommits(git.Client{Dir: own, GitDir: own, WorkTree: own}, true)
+		work, err := holdsCommits(ctx, gitcmd.Checkout(own, own), true)
 		if problems = append(problems, err); work {
-			f.SubmoduleWork = append(f.SubmoduleWork, strings.TrimPrefix(own, filepath.Join(subject.GitDir, "modules")+string(filepath.Separator)))
+			f.SubmoduleWork = append(f.SubmoduleWork, strings.TrimPrefix(own, filepath.Join(wt.GitDir, "modules")+string(filepath.Separator)))
 		}
 	}
 	return errors.Join(problems...)
@@ -103,27 +106,26 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && first.Size() == second.Size() && first.ModTime().Equal(second.ModTime())
 }
 
-func holdsWork(top, own string, outer Subject) (bool, error) {
-	c := git.Checkout(top, own).ReadOnly()
-	status, err := c.Status()
-	if err != nil || len(status.Modified)+len(status.Untracked) > 0 {
+func holdsWork(ctx context.Context, top, own string, outer workspace.Worktree) (bool, error) {
+	c := capture.Checkout{Git: gitcmd.Checkout(top, own).ReadOnly()}
+	var err error
+	if c.Head.Commit, err = c.ResolveCommit(ctx, "HEAD"); err != nil {
+		return false, err
+	}
+	if changes, err := c.Uncommitted(ctx); err != nil || !changes.Empty() {
 		return err == nil, err
 	}
-	if operation, err := pausedOperation(own); err != nil || operation != "" {
+	if operation, err := c.PausedOperation(ctx); err != nil || operation != "" {
 		return err == nil, err
 	}
-	head, err := c.Commit("HEAD")
+	marks, err := c.Marks(ctx)
 	if err != nil {
 		return false, err
 	}
-	marks, err := readMarks(c, len(head))
-	if err != nil {
-		return false, err
-	}
-	if hidden, err := hiddenEdits(c, marks); err != nil || len(hidden) > 0 {
+	if hidden, err := c.HiddenEdits(ctx, marks); err != nil || len(hidden) > 0 {
 		return err == nil, err
 	}
-	if _, locked := gitdir.Lock(own); locked {
+	if _, locked := gitdir.Locked(own); locked {
 		return true, nil
 	}
 	common := gitdir.Common(own)
@@ -135,30 +137,33 @@ func holdsWork(top, own string, outer Subject) (bool, error) {
 	if refsGoToo && slices.ContainsFunc(gitdir.Linked(common), standsOutside) {
 		return true, nil
 	}
-	return holdsCommits(c, refsGoToo)
+	return holdsCommits(ctx, c.Git, refsGoToo)
 }
 
 // holdsCommits reports whether a repository has commits that would go with us.
 // When its refs are kept elsewhere, only those of a detached HEAD would.
-func holdsCommits(c git.Client, refsGoToo bool) (bool, error) {
-	args := []string{"rev-list", "-1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes"}
+func holdsCommits(ctx context.Context, c gitcmd.Git, refsGoToo bool) (bool, error) {
+	hasUnheld := c.HasDetachedCommits
 	if refsGoToo {
-		if stash, err := c.Commit("refs/stash"); err != nil || stash != "" {
+		hasUnheld = c.HasUnpushedCommits
+		if stash, err := c.ResolveCommit(ctx, "refs/stash"); err != nil || stash != "" {
 			return err == nil, err
 		}
-		args = []string{"rev-list", "-1", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes"}
 	}
-	unheld, err := c.Output(args...)
-	if err != nil || unheld == "" && !refsGoToo {
+	unheld, err := hasUnheld(ctx)
+	if err != nil || !unheld && !refsGoToo {
 		return false, err
 	}
-	// A dependency cloned at a tag, or fetched by its id, is on no remote branch either.
-	log, err := history.ReadReflog(c.GitDir, "HEAD")
+	log, err := c.Reflog(ctx, "HEAD")
 	made := log.LastMade()
-	if unheld != "" || made == "" {
-		return err == nil && unheld != "" && (made != "" || !log.Complete()), err
+	switch {
+	case err != nil:
+		return false, err
+	case unheld: // a dependency that was cloned at a tag, or fetched by its id, is on no remote branch either
+		return made != "" || !log.Complete(), nil
+	case made == "":
+		return false, nil
 	}
 	// Tags come with a clone too, so one counts only when it alone holds a commit that was made here.
-	holder, err := c.Output("for-each-ref", "--count=1", "--format=%(refname)", "--contains", made, "refs/remotes", "refs/tags")
-	return strings.HasPrefix(holder, "refs/tags/"), err
+	return c.OnlyTagsContain(ctx, made)
 }

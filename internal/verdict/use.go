@@ -2,11 +2,14 @@ package verdict
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // Process is the role of a user that holds no claim: it just runs there.
@@ -19,7 +22,8 @@ type User struct {
 	// Name is the program of a process, or the id of a task or session.
 	Name string `json:"name"`
 
-	processes []proc.ID
+	processes   []proc.ID
+	isMCPServer bool
 }
 
 func (u User) String() string {
@@ -46,10 +50,10 @@ type Use struct {
 }
 
 // TaskMark is in the environment of every process that a task starts.
-func TaskMark(id string) string { return "AGENT_WT_TASK=" + id }
+func TaskMark(id string) string { return workspace.TaskVariable + "=" + id }
 
-func holders(subject Subject) (use Use, unknown []string) {
-	for _, holder := range subject.Holders {
+func holders(wt workspace.Worktree) (use Use, unknown []string) {
+	for _, holder := range wt.Holders {
 		life := holder.Life()
 		if life == proc.Dead && holder.Role == store.Agent {
 			// Its supervisor was killed. What it started may live on, anywhere.
@@ -58,7 +62,7 @@ func holders(subject Subject) (use Use, unknown []string) {
 			}
 		}
 		switch {
-		case holder.Role == store.Service || len(holder.Processes) == 0:
+		case holder.Role == store.PostStart || len(holder.Processes) == 0:
 		case life == proc.Alive:
 			use.Users = append(use.Users, User{Role: holder.Role, PID: holder.Processes[0].PID, Name: holder.ID, processes: holder.Processes})
 		case life == proc.Unknown:
@@ -71,41 +75,41 @@ func holders(subject Subject) (use Use, unknown []string) {
 	return use, unknown
 }
 
-func (q Inquiry) gatherProcesses(table proc.Table, subjects []Subject, facts []Facts) {
+func (q Inquiry) gatherProcesses(table proc.Table, worktrees []workspace.Worktree, facts []Facts) {
 	callers := table.Callers()
-	// A git of ours that was about to start does not bear its mark yet, so a stranger gets a second look.
+	// A git of ours that was about to start does not have its mark yet, so other processes get a second look.
 	again := sync.OnceValues(proc.Scan)
-	for i, subject := range subjects {
+	for i, wt := range worktrees {
 		use := &facts[i].Use
-		if !q.CallerCounts {
+		if !q.Policy.Unasked {
 			use.Users = slices.DeleteFunc(use.Users, func(user User) bool {
 				return slices.ContainsFunc(user.processes, func(id proc.ID) bool { return callers[id.PID] && id.Life() == proc.Alive })
 			})
 		}
-		working := table.Working(subject.Path)
+		working := table.Working(wt.Path)
 		if slices.ContainsFunc(working, func(p proc.Process) bool { return !callers[p.PID] }) {
 			if later, err := again(); err == nil {
-				working = later.Working(subject.Path)
+				working = later.Working(wt.Path)
 			}
 		}
 		if len(working) == 0 {
 			continue
 		}
-		services := servicePIDs(subject)
+		services := postStartPIDs(wt)
 		for _, process := range working {
 			use.CallerInside = use.CallerInside || callers[process.PID]
-			if !services[process.PID] && (q.CallerCounts || !callers[process.PID]) {
-				use.Users = append(use.Users, User{Role: Process, PID: process.PID, Name: process.Name})
+			if !services[process.PID] && (q.Policy.Unasked || !callers[process.PID]) {
+				use.Users = append(use.Users, User{Role: Process, PID: process.PID, Name: process.Name, isMCPServer: isMCPServer(process.PID)})
 			}
 		}
 	}
 }
 
-// servicePIDs are the processes of post-start, which a removal stops by itself.
-func servicePIDs(subject Subject) map[int]bool {
+// postStartPIDs are the processes of post-start, which a removal stops by itself.
+func postStartPIDs(wt workspace.Worktree) map[int]bool {
 	pids := map[int]bool{}
-	for _, holder := range subject.Holders {
-		if holder.Role == store.Service {
+	for _, holder := range wt.Holders {
+		if holder.Role == store.PostStart {
 			for _, id := range TaskProcesses(holder) {
 				pids[id.PID] = true
 			}
@@ -121,4 +125,24 @@ func TaskProcesses(holder store.Holder) []proc.ID {
 		found = append(found, proc.Descendants(holder.Processes[0].PID)...)
 	}
 	return append(found, holder.Processes[min(1, len(holder.Processes)):]...)
+}
+
+func isMCPServer(pid int) bool {
+	words := proc.Arguments(pid)
+	if len(words) == 0 {
+		return false
+	}
+	words[0] = strings.TrimSuffix(filepath.Base(words[0]), ".exe")
+	line := strings.Join(words, " ") + " "
+	return strings.HasPrefix(line, "git agent-wt mcp ") || strings.HasPrefix(line, "git-agent-wt mcp ")
+}
+
+// RunningTask returns the id of the agent task that runs there, or "".
+func (u Use) RunningTask() string {
+	for _, user := range u.Users {
+		if user.Role == store.Agent {
+			return user.Name
+		}
+	}
+	return ""
 }

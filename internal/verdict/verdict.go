@@ -28,6 +28,8 @@ const (
 	InUse      Code = "in-use"
 	Locked     Code = "locked"
 	Unknown    Code = "unknown"
+	// Changed is for a worktree that holds no work, and is not as the policy's baseline.
+	Changed Code = "changed"
 )
 
 // Reason is why a worktree stays.
@@ -64,13 +66,9 @@ func (v Verdict) Has(code Code) bool {
 	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Code == code })
 }
 
-// Allow is what the user has agreed to.
-type Allow struct {
-	KeepBranch, DiscardChanges, Force bool
-}
-
-// Judge lists the reasons that allow does not pass.
-func Judge(f Facts, allow Allow) Verdict {
+// Judge lists the reasons that the policy does not pass.
+func Judge(f Facts, policy Policy) Verdict {
+	f = policy.counted(f)
 	files := func(code Code, paths []string, noun, rest string) Reason {
 		return Reason{Code: code, Detail: phrase.Count(len(paths), noun) + rest, Paths: paths}
 	}
@@ -85,15 +83,23 @@ func Judge(f Facts, allow Allow) Verdict {
 		{len(f.NestedWork) > 0, files(NestedRepo, f.NestedWork, "nested repository", " with work")},
 		{len(f.SubmoduleWork) > 0, files(Submodule, f.SubmoduleWork, "submodule", " with work")},
 		{f.Operation != "", Because(Operation, "a paused %s", f.Operation)},
-		{len(f.Unpushed) > 0 && (!allow.KeepBranch || !f.BranchHolds), Because(Unpushed, "%s", f.describeUnpushed())},
+		{len(f.Unpushed) > 0, Because(Unpushed, "%s", f.describeUnpushed())},
 		{len(f.Users) > 0, Because(InUse, "in use by %s", phrase.Few(f.describeUsers()))},
 		{f.Locked, Because(Locked, "%s", strings.TrimSuffix("locked: "+f.LockReason, ": "))},
 		{len(f.Unknown) > 0, Because(Unknown, "%s", strings.Join(f.Unknown, "; "))},
 	}
 	reasons := []Reason{}
 	for _, rule := range rules {
-		if passed := allow.Force || allow.DiscardChanges && rule.reason.Code.IsWork(); rule.applies && !passed {
+		if passed := policy.Force || policy.DiscardChanges && rule.reason.Code.IsWork(); rule.applies && !passed {
 			reasons = append(reasons, rule.reason)
+		}
+	}
+	if len(reasons) == 0 && f.SinceBaseline != "" {
+		reasons = append(reasons, Because(Changed, "%s", f.SinceBaseline))
+	}
+	if policy.OnlyStale != nil {
+		if stale, reason := Stale(f, *policy.OnlyStale); !stale {
+			reasons = append(reasons, reason)
 		}
 	}
 	return Verdict{Removable: len(reasons) == 0, Reasons: reasons}
@@ -120,37 +126,4 @@ func (f Facts) describeUsers() []string {
 		users[i] = user.String()
 	}
 	return users
-}
-
-// NextStep says how to get past the reasons that Judge gave for the facts.
-func NextStep(f Facts, v Verdict) string {
-	var steps []string
-	switch work := slices.IndexFunc(v.Reasons, func(r Reason) bool { return r.Code.IsWork() }); {
-	case work >= 0 && v.Reasons[work].Code == Unpushed && f.BranchHolds:
-		steps = append(steps, "keep the commits with --keep-branch, or drop them with --discard-changes")
-	case v.Has(Operation):
-		steps = append(steps, "finish or abort the "+f.Operation+", or drop the work with --discard-changes")
-	case work >= 0 && v.Reasons[work].Code == Unpushed:
-		steps = append(steps, "put the commits on a branch, or drop them with --discard-changes")
-	case work >= 0 && v.Reasons[work].Code == EditedCopy:
-		steps = append(steps, "copy the edits somewhere safe, or drop them with --discard-changes")
-	case work >= 0:
-		steps = append(steps, "commit and push the work, or drop it with --discard-changes")
-	}
-	if v.Has(InUse) {
-		if slices.ContainsFunc(f.Users, User.Stoppable) {
-			steps = append(steps, "end what runs there with --stop")
-		} else {
-			steps = append(steps, "wait until its owner or session ends, or pass --force")
-		}
-	}
-	if v.Has(Locked) {
-		steps = append(steps, "unlock it with 'git worktree unlock', or pass --force")
-	}
-	if v.Has(Unknown) && f.ByHook {
-		steps = append(steps, "look through it yourself, then pass --force, which cannot be undone here")
-	} else if v.Has(Unknown) {
-		steps = append(steps, "run 'git agent-wt doctor', or pass --force")
-	}
-	return strings.Join(steps, "; ")
 }

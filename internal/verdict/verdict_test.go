@@ -9,6 +9,7 @@ import (
 	is "gotest.tools/v3/assert/cmp"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
@@ -26,9 +27,9 @@ func TestEachReasonAndTheFlagsThatPassIt(t *testing.T) {
 		passedBy     []Allow
 		reason, step string
 	}{
-		{Facts{Files: Files{Status: git.Status{Modified: one}}}, Modified, []Allow{discard, force}, "1 modified file: a", "commit and push"},
+		{Facts{Files: Files{Changes: capture.Changes{Status: git.Status{Modified: one}}}}, Modified, []Allow{discard, force}, "1 modified file: a", "commit and push"},
 		{
-			Facts{Files: Files{Status: git.Status{Untracked: []string{"a", "b\x1b", "c", "d", "e"}}}},
+			Facts{Files: Files{Changes: capture.Changes{Status: git.Status{Untracked: []string{"a", "b\x1b", "c", "d", "e"}}}}},
 			Untracked, []Allow{discard, force}, `5 untracked files: a, b\x1b, c and 2 more`, "--discard-changes",
 		},
 		{Facts{Files: Files{Hidden: one}}, HiddenEdit, []Allow{discard, force}, "1 edit under assume-unchanged or skip-worktree: a", "--discard-changes"},
@@ -50,7 +51,7 @@ func TestEachReasonAndTheFlagsThatPassIt(t *testing.T) {
 		{Facts{Unknown: []string{"a hook's"}, ByHook: true}, Unknown, []Allow{force}, "a hook's", "cannot be undone"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
-			verdict := Judge(c.facts, Allow{})
+			verdict := Judge(c.facts, Policy{})
 			assert.Assert(t, !verdict.Removable)
 			assert.Assert(t, is.Len(verdict.Reasons, 1))
 			assert.Equal(t, verdict.Reasons[0].Code, c.code)
@@ -58,7 +59,7 @@ func TestEachReasonAndTheFlagsThatPassIt(t *testing.T) {
 			assert.Assert(t, verdict.Reasons[0].Paths != nil, "JSON must show []")
 			assert.Assert(t, is.Contains(NextStep(c.facts, verdict), c.step))
 			for _, allow := range []Allow{keepBranch, discard, force} {
-				assert.Equal(t, Judge(c.facts, allow).Removable, slices.Contains(c.passedBy, allow), "%+v", allow)
+				assert.Equal(t, Judge(c.facts, Policy{Allow: allow}).Removable, slices.Contains(c.passedBy, allow), "%+v", allow)
 			}
 		})
 	}
@@ -66,18 +67,18 @@ func TestEachReasonAndTheFlagsThatPassIt(t *testing.T) {
 
 func TestWhatIsNoReason(t *testing.T) {
 	facts := Facts{
-		Files:   Files{Status: git.Status{Ignored: []string{"build/"}}, Nested: []string{"build/dep"}},
+		Files:   Files{Changes: capture.Changes{Status: git.Status{Ignored: []string{"build/"}}}, Nested: []string{"build/dep"}},
 		Commits: Commits{Ahead: new(3), Landed: new(false), PushesUnseen: true},
 		Use:     Use{Abandoned: true, CallerInside: true},
 	}
-	assert.DeepEqual(t, Judge(facts, Allow{}), Verdict{Removable: true, Reasons: []Reason{}})
+	assert.DeepEqual(t, Judge(facts, Policy{}), Verdict{Removable: true, Reasons: []Reason{}})
 }
 
 func TestAFlagLeavesTheOtherReasons(t *testing.T) {
 	facts := Facts{Files: Files{Hidden: []string{"a"}}, Commits: Commits{Unpushed: []Commit{{}}, BranchHolds: true}, Locked: true}
 	for allow, want := range map[Allow][]Code{{}: {HiddenEdit, Unpushed, Locked}, keepBranch: {HiddenEdit, Locked}, discard: {Locked}, force: nil} {
 		var codes []Code
-		for _, reason := range Judge(facts, allow).Reasons {
+		for _, reason := range Judge(facts, Policy{Allow: allow}).Reasons {
 			codes = append(codes, reason.Code)
 		}
 		assert.DeepEqual(t, codes, want)
@@ -85,16 +86,33 @@ func TestAFlagLeavesTheOtherReasons(t *testing.T) {
 }
 
 func TestStale(t *testing.T) {
-	ago := func(d time.Duration) Facts { return Facts{LastActive: time.Now().Add(-d)} }
-	assert.Equal(t, ago(72*time.Hour).Stale(24*time.Hour), "idle for 3 days")
-	assert.Equal(t, ago(time.Hour).Stale(24*time.Hour), "")
-	assert.Equal(t, ago(-time.Hour).Stale(time.Minute), "", "a clock that ran ahead")
-	assert.Equal(t, Facts{LastActive: time.Now(), Use: Use{Abandoned: true}}.Stale(time.Hour), "left by a dead task or owner")
+	ago := func(d time.Duration) Facts { return Facts{Ephemeral: true, LastActive: time.Now().Add(-d)} }
+	day := Staleness{OlderThan: 24 * time.Hour}
+	for _, c := range []struct {
+		facts Facts
+		rule  Staleness
+		stale bool
+		why   string
+	}{
+		{ago(72 * time.Hour), day, true, "idle for 3 days"},
+		{ago(time.Hour), day, false, "active 1 hour ago"},
+		{ago(-48 * time.Hour), day, false, "active 0 seconds ago"},
+		{Facts{Ephemeral: true, LastActive: time.Now(), Use: Use{Abandoned: true}}, day, true, "left by a dead task or owner"},
+		{Facts{Ephemeral: true, IsCurrent: true}, day, false, "you are standing in it"},
+		{Facts{Missing: true, LastActive: time.Now()}, day, true, "its directory is gone"},
+		{Facts{Missing: true, LastActive: time.Now()}, Staleness{OlderThan: time.Hour, Automatic: true}, false, "it has no commits of its own"},
+		{Facts{Commits: Commits{Landed: new(true)}}, Staleness{Merged: true}, true, "its commits have landed"},
+		{Facts{Commits: Commits{Unlanded: 2, Target: "main"}}, Staleness{Merged: true}, false, "2 commits not in main"},
+	} {
+		stale, reason := Stale(c.facts, c.rule)
+		assert.Equal(t, reason.Detail, c.why)
+		assert.Equal(t, stale, c.stale, c.why)
+	}
 }
 
 func TestDisposableSparesWhatMayHoldWork(t *testing.T) {
 	facts := Facts{Files: Files{
-		Status:     git.Status{Ignored: []string{"build/", "config/", "notes.txt", "vendor/", "vendored/"}},
+		Changes:    capture.Changes{Status: git.Status{Ignored: []string{"build/", "config/", "notes.txt", "vendor/", "vendored/"}}},
 		NestedWork: []string{"vendor/patched"},
 	}}
 	assert.DeepEqual(t, facts.Disposable([]store.Copy{{Path: "config/.env"}}), []string{"build", "vendored"})

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,11 +11,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/history"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -24,104 +28,86 @@ type Adopted struct {
 }
 
 // Adopt takes over other tools' worktrees, where they stand. It checks every path before it changes anything.
-func (w *Workspace) Adopt(paths []string) (*Adopted, error) {
-	if err := w.NeedGit(); err != nil {
-		return nil, err
-	}
-	if err := w.Load(); err != nil {
-		return nil, err
-	}
+func Adopt(ctx context.Context, w *workspace.Workspace, paths []string) (*Adopted, error) {
 	ours, _, err := w.All()
 	if err != nil {
 		return nil, err
 	}
 	known := slices.Concat(w.Foreign(ours), ours)
-	var chosen []Subject
+	var chosen []workspace.Worktree
 	for _, path := range paths {
 		path = disk.Canonical(disk.From(w.Cwd, path))
-		at := slices.IndexFunc(known, func(s Subject) bool { return s.Path == path && s.Standing == store.Present })
+		at := slices.IndexFunc(known, func(s workspace.Worktree) bool { return s.Path == path && s.Presence == store.Present })
 		if at < 0 {
 			return nil, fault.New(fault.NotFound, "%s is not a linked worktree of this repository", path).Try("see 'git agent-wt list --all'")
 		}
-		if !slices.ContainsFunc(chosen, func(s Subject) bool { return s.Path == path }) {
+		if !slices.ContainsFunc(chosen, func(s workspace.Worktree) bool { return s.Path == path }) {
 			chosen = append(chosen, known[at])
 		}
 	}
-	if err := w.Survey(chosen); err != nil {
+	if err := InferLines(ctx, w, chosen); err != nil {
 		return nil, err
 	}
 	result := &Adopted{Worktrees: []Info{}}
-	for _, subject := range chosen {
-		if subject.ID == "" {
-			if err := w.Enlist(subject); err != nil {
+	for _, wt := range chosen {
+		if wt.Foreign {
+			if err := AdoptOne(ctx, w, wt); err != nil {
 				return result, err
 			}
 		}
-		result.Worktrees = append(result.Worktrees, w.Glance(subject))
+		wt.Foreign = false
+		result.Worktrees = append(result.Worktrees, QuickInfo(ctx, w.Location, wt))
 	}
 	return result, nil
 }
 
-// Survey works out the branch, base and target that other tools' worktrees would have as ours.
-func (w *Workspace) Survey(subjects []Subject) error {
-	if !slices.ContainsFunc(subjects, func(s Subject) bool { return s.ID == "" }) {
+// InferLines works out the branch, base and target that other tools' worktrees would have as ours.
+func InferLines(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree) error {
+	if !slices.ContainsFunc(worktrees, func(wt workspace.Worktree) bool { return wt.Foreign }) {
 		return nil
 	}
-	refs, err := history.LoadRefs(w.Repo.Shared(), nil)
+	headOf := gitcmd.Heads(ctx, w.Repo)
+	main, _ := headOf(w.Repo.CommonDir)
+	target, err := branch.FindTarget(ctx, w, store.Line{})
 	if err != nil {
 		return err
 	}
-	remote, headOf, ephemeral := history.DefaultRemote(w.GitConfig), history.Heads(w.Repo), w.Settings.GC.Ephemeral()
-	main, _ := headOf(w.Repo.CommonDir)
-	target := cmp.Or(refs.Default(remote), main.Branch)
-	tips := refs.Tips(remote, target)
+	name, tips := cmp.Or(target.Name, main.Branch), target.Tips()
 	if len(tips) == 0 {
-		tips = history.Distinct(main.Commit)
+		tips = lists.Distinct(main.Commit)
 	}
-	for _, subject := range subjects {
-		head, err := headOf(subject.GitDir)
-		if subject.ID != "" || err != nil { // the verdict reports an unreadable HEAD
+	ephemeral := w.Settings.GC.Ephemeral()
+	for _, wt := range worktrees {
+		head, err := headOf(wt.GitDir)
+		if !wt.Foreign || err != nil { // the verdict reports an unreadable HEAD
 			continue
 		}
-		subject.Ephemeral, subject.Branch, subject.Target, subject.BaseRef = ephemeral(subject.Name), head.Branch, target, target
-		// Where it began tells merged commits from none at all.
-		starts := []string{head.Commit}
-		if log, _ := history.ReadReflog(subject.GitDir, "HEAD"); len(log) > 0 {
-			starts = history.Distinct(log[0].To, head.Commit)
-		}
-		for _, start := range starts {
-			if slices.Contains(tips, start) {
-				subject.BaseCommit = start
-			} else if subject.BaseCommit == "" && start != "" && len(tips) > 0 {
-				subject.BaseCommit, _ = w.Repo.Shared().Output(append([]string{"merge-base", start}, tips...)...)
-			}
-			if subject.BaseCommit != "" {
-				break
-			}
-		}
-		subject.StartCommit = subject.BaseCommit
+		base := inferBase(ctx, w, wt, head.Commit, tips)
+		wt.Line = store.Line{Branch: head.Branch, Target: name, BaseRef: name, BaseCommit: base}
+		wt.StartCommit = base
+		wt.Ephemeral = ephemeral(wt.Name)
 	}
 	return nil
 }
 
-// Enlist gives a surveyed worktree a record, under a name that is free. Its branch stays the user's.
-func (w *Workspace) Enlist(subject Subject) error {
-	record := subject.Worktree
+// AdoptOne gives another tool's worktree a record after InferLines, under a name that is free. Its branch stays the user's.
+func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	record := wt.Record
 	stem := slug.Derive(filepath.Base(record.Path))
-	active := w.Inquiry().Glance([]Subject{subject})[0].LastActive
+	active := verdict.Glance(ctx, w.Location, []workspace.Worktree{wt})[0].LastActive
 	for n := 1; ; n++ {
 		record.Name = stem
 		if n > 1 {
 			record.Name = fmt.Sprintf("%s-%d", strings.TrimRight(stem[:min(len(stem), 60)], "./"), n)
 		}
 		taken := false
-		err := w.Store.With(w.Ctx, store.NameLock(record.Key()), func() error {
-			return w.shared(func(git.Client) error {
+		err := w.Store.With(ctx, store.NameLock(record.Key()), func() error {
+			return w.ChangeShared(ctx, func(gitcmd.Git) error {
 				keys, err := w.Store.Worktrees().Keys()
 				if taken = slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, record.Key()) }); taken || err != nil {
 					return err
 				}
-				return w.recordAdoption(subject, active)
+				return recordAdoption(w, wt, active)
 			})
 		})
 		if !taken || err != nil {
@@ -130,27 +116,41 @@ func (w *Workspace) Enlist(subject Subject) error {
 	}
 }
 
-func (w *Workspace) recordAdoption(subject Subject, active time.Time) error {
-	record := subject.Worktree
+func recordAdoption(w *workspace.Workspace, wt workspace.Worktree, active time.Time) error {
+	record := wt.Record
 	ours, unreadable, err := w.All()
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(ours, func(other Subject) bool { return other.GitDir == subject.GitDir }) {
+	if slices.ContainsFunc(ours, func(other workspace.Worktree) bool { return other.GitDir == wt.GitDir }) {
 		return fault.New(fault.Exists, "%s has just been adopted by another command", record.Path).Try("see 'git agent-wt list'")
 	}
 	// Another corrupt record must not keep this one from being mended.
 	unreadable = slices.DeleteFunc(unreadable, func(bad store.Unreadable) bool {
 		return !store.IsNewer(bad.Err) && bad.Key != filepath.Base(record.Path)
 	})
-	if err := UnreadableRecord(subject, unreadable); err != nil {
+	if err := workspace.UnreadableRecord(wt, unreadable); err != nil {
 		return err
 	}
 	record.ID, record.Adopted, record.CreatedAt, record.Setup = store.NewID(), true, store.Now(), store.SetupSkipped
 	record.RootID = store.RootID(filepath.Dir(record.Path))
-	if err := errors.Join(w.enrol(record), mark(subject.GitDir, record)); err != nil {
+	if err := errors.Join(assignSlot(w, record), mark(wt.GitDir, record)); err != nil {
 		return err
 	}
 	// Being adopted is no activity.
-	return errors.Join(w.put(record), os.Chtimes(w.Store.Worktrees().File(record.Key()), time.Time{}, active))
+	return errors.Join(w.Save(record), os.Chtimes(w.Store.Worktrees().File(record.Key()), time.Time{}, active))
+}
+
+// inferBase prefers where the reflog began, which tells merged commits from none at all.
+func inferBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string, tips []string) string {
+	var first string
+	if log, _ := wt.Git().Reflog(ctx, "HEAD"); len(log) > 0 {
+		first = log[0].To
+	}
+	for _, start := range lists.Distinct(first, head) {
+		if base, _ := w.Git().MergeBase(ctx, start, tips...); base != "" {
+			return base
+		}
+	}
+	return ""
 }

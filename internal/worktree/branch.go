@@ -1,120 +1,145 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/history"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // saveBranches describes the worktree's own branch, and the one that the agent switched to.
-func (w *Workspace) saveBranches(subject Subject, facts verdict.Facts) ([]store.SavedBranch, error) {
-	tips := map[string]string{subject.Branch: facts.BranchTip}
+func saveBranches(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) ([]store.SavedBranch, error) {
+	tips := map[string]string{wt.Branch: facts.BranchTip}
 	if facts.Head.Commit != "" {
 		tips[facts.Head.Branch] = facts.Head.Commit
 	}
 	paused := ""
-	if subject.GitDir != "" {
-		paused = gitdir.PausedOn(subject.GitDir)
+	if wt.GitDir != "" {
+		paused = gitdir.PausedOn(wt.GitDir)
 	}
 	var saved []store.SavedBranch
-	for _, name := range history.Distinct(subject.Branch, facts.Head.Branch, paused) {
-		branch := store.SavedBranch{Name: name, Tip: tips[name]}
-		if branch.Tip == "" {
+	for _, name := range lists.Distinct(wt.Branch, facts.Head.Branch, paused) {
+		one := store.SavedBranch{Name: name, Tip: tips[name]}
+		if one.Tip == "" {
 			var err error
-			if branch.Tip, err = w.Repo.Shared().Commit("refs/heads/" + name); err != nil {
+			if one.Tip, err = w.Git().ResolveCommit(ctx, "refs/heads/"+name); err != nil {
 				return nil, err
 			}
 		}
-		for _, setting := range w.branchConfig(name) {
-			branch.Config = append(branch.Config, store.BranchSetting{Key: strings.TrimPrefix(setting.Key, "branch."+name+"."), Value: setting.Value})
+		for _, setting := range branchConfig(w.GitConfig, name) {
+			one.Config = append(one.Config, store.BranchSetting{Key: strings.TrimPrefix(setting.Key, "branch."+name+"."), Value: setting.Value})
 		}
-		if branch.Tip != "" {
-			saved = append(saved, branch)
+		if one.Tip != "" {
+			saved = append(saved, one)
 		}
 	}
 	return saved, nil
 }
 
-func (w *Workspace) branchConfig(branch string) git.Config {
-	return slices.DeleteFunc(slices.Clone(w.GitConfig), func(setting git.Setting) bool {
-		name, ok := strings.CutPrefix(setting.Key, "branch."+branch+".")
+func branchConfig(config git.Config, branchName string) git.Config {
+	return slices.DeleteFunc(slices.Clone(config), func(setting git.Setting) bool {
+		name, ok := strings.CutPrefix(setting.Key, "branch."+branchName+".")
 		return !ok || strings.Contains(name, ".")
 	})
 }
 
-// pinAndRelease pins the trash entry's commit, and deletes our branch if that
-// loses nothing. The caller holds the repository lock, so two branches cannot go
-// on each other's word.
-func (w *Workspace) pinAndRelease(c git.Client, record *store.Worktree, held bool) (kept bool, err error) {
+// pinAndDeleteBranch pins the trash entry's commit, and deletes our branch if that loses nothing.
+// The caller holds the repository lock: otherwise two branches could each count as the other's backup.
+func pinAndDeleteBranch(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, held bool) (kept bool, err error) {
 	removal := record.Removal
-	var pin []string
+	var pin []gitcmd.RefUpdate
 	if removal.Pin != "" {
-		pin = []string{"update " + trash.PinRef(removal.TrashID) + " " + removal.Pin}
+		pin = []gitcmd.RefUpdate{{Ref: trash.PinRef(removal.TrashID), To: removal.Pin}}
 	}
-	if at := slices.IndexFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Name == record.Branch }); at >= 0 && record.OwnsBranch {
-		tip := removal.Branches[at].Tip
-		if !removal.KeepBranch && w.mayDelete(c, record.Branch, removal.MustBeHeld, held) && w.deleteBranch(c, record.Branch, tip, pin...) == nil {
+	at := slices.IndexFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Name == record.Branch })
+	if at < 0 || !record.OwnsBranch {
+		return false, g.UpdateRefs(ctx, pin...)
+	}
+	tip := removal.Branches[at].Tip
+	if !removal.KeepBranch && mayDelete(ctx, w, record.Branch, removal.MustBeHeld, held) {
+		if err := deleteBranch(ctx, g, w.GitConfig, record.Branch, tip, pin...); err == nil {
 			return false, nil
 		}
-		now, err := c.Commit("refs/heads/" + record.Branch)
-		if err != nil {
-			return false, err
-		}
-		if kept = now != ""; kept {
-			err = w.Store.KeptBranches().Put(record.Key(), &store.KeptBranch{Line: record.Line, Tip: tip})
-		} else {
-			err = w.dropBranchConfig(c, record.Branch)
-		}
-		if err != nil {
-			return kept, err
-		}
 	}
-	if len(pin) == 0 {
-		return kept, nil
+	now, err := g.ResolveCommit(ctx, "refs/heads/"+record.Branch)
+	if err != nil {
+		return false, err
 	}
-	return kept, c.WithInput(pin, "\n").Run("update-ref", "--stdin")
+	if now == "" {
+		return false, errors.Join(dropBranchConfig(ctx, g, w.GitConfig, record.Branch), g.UpdateRefs(ctx, pin...))
+	}
+	err = w.Store.KeptBranches().Put(record.Key(), &store.KeptBranch{Line: record.Line, Tip: tip})
+	return true, errors.Join(err, g.UpdateRefs(ctx, pin...))
 }
 
 // mayDelete reports whether no checkout has the branch, and something else holds the commit.
-func (w *Workspace) mayDelete(c git.Client, branch, commit string, held bool) bool {
-	if top, _, err := w.CheckoutOf(branch); err != nil || top != "" {
+func mayDelete(ctx context.Context, w *workspace.Workspace, name, commit string, held bool) bool {
+	if top, _, err := branch.CheckoutOf(ctx, w, name); err != nil || top != "" {
 		return false
 	}
 	if held || commit == "" {
 		return true
 	}
-	holders := []string{"rev-list", "-1", commit, "--not", "--exclude=" + branch, "--branches", "--remotes", "--tags"}
-	if main, _ := history.Heads(w.Repo)(w.Repo.CommonDir); main.Branch == "" && main.Commit != "" {
-		holders = append(holders, main.Commit)
+	var detached []string
+	if main, _ := w.HeadIn(ctx, w.Repo.CommonDir); main.Branch == "" && main.Commit != "" {
+		detached = []string{main.Commit}
 	}
-	unheld, err := c.Unreplaced().Output(append(holders, "--")...)
-	return err == nil && unheld == ""
+	held, _ = w.Git().Unreplaced().HeldWithout(ctx, commit, name, detached...)
+	return held
 }
 
 // deleteBranch fails if the branch has moved from tip. also are updates for the same transaction.
-func (w *Workspace) deleteBranch(c git.Client, branch, tip string, also ...string) error {
-	updates := append(also, "delete refs/heads/"+branch+" "+tip)
-	if err := c.WithInput(updates, "\n").Run("update-ref", "--no-deref", "--stdin"); err != nil {
+func deleteBranch(ctx context.Context, g gitcmd.Git, config git.Config, name, tip string, also ...gitcmd.RefUpdate) error {
+	if err := g.UpdateRefs(ctx, append(also, gitcmd.RefUpdate{Ref: "refs/heads/" + name, From: tip})...); err != nil {
 		return err
 	}
-	return w.dropBranchConfig(c, branch)
+	return dropBranchConfig(ctx, g, config, name)
 }
 
 // dropBranchConfig keeps the next branch of that name from inheriting an upstream.
-func (w *Workspace) dropBranchConfig(c git.Client, branch string) error {
-	if len(w.branchConfig(branch)) == 0 {
+func dropBranchConfig(ctx context.Context, g gitcmd.Git, config git.Config, name string) error {
+	if len(branchConfig(config, name)) == 0 {
 		return nil
 	}
-	err := c.Run("config", "--local", "--remove-section", "branch."+branch)
-	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Stderr, "no such section") {
+	return g.LocalConfig().RemoveSection(ctx, "branch."+name)
+}
+
+func checkBranchFree(ctx context.Context, w *workspace.Workspace, name string) error {
+	top, _, err := branch.CheckoutOf(ctx, w, name)
+	if err != nil || top == "" {
+		return err
+	}
+	return fault.New(fault.Usage, "the branch %s is checked out at %s", name, top).
+		Try("work there, or start a new branch from it with --base %s", name)
+}
+
+// makeBranch never sets an upstream for a new branch: with push.default=upstream, it would push to main.
+func makeBranch(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, plan branch.Plan) error {
+	if !plan.Create {
 		return nil
 	}
-	return err
+	from, ref := plan.BaseRef, "refs/heads/"+record.Branch
+	if plan.Tracks != "" {
+		from = plan.Tracks + "/" + record.Branch
+	}
+	if err := g.MoveRef(ctx, ref, "", plan.Start, "branch: Created from "+from); err != nil {
+		record.NewBranch, record.OwnsBranch = false, false // someone else's, if it is there
+		return err
+	}
+	if err := dropBranchConfig(ctx, g, w.GitConfig, record.Branch); err != nil || plan.Tracks == "" {
+		return err
+	}
+	section := "branch." + record.Branch
+	return errors.Join(g.LocalConfig().Set(ctx, section+".remote", plan.Tracks), g.LocalConfig().Set(ctx, section+".merge", ref))
 }

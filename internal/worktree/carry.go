@@ -4,26 +4,28 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // carry copies the caller's uncommitted changes, staged as they were. It only reads the caller's checkout.
-func (w *Workspace) carry(to git.Client) error {
-	if w.Repo.Top == "" {
-		return fault.New(fault.Usage, "--carry needs a checkout to carry from").Try("run it inside one")
+func carry(ctx context.Context, w *workspace.Workspace, to gitcmd.Git) error {
+	head, err := w.HeadIn(ctx, w.Repo.GitDir)
+	if err != nil {
+		return err
 	}
-	from := w.caller().ReadOnly()
-	status, err := from.Status()
+	from := capture.Checkout{Git: w.CallerGit().ReadOnly(), Head: head}
+	status, err := from.Uncommitted(ctx)
 	if err != nil {
 		return err
 	}
 	var present []string
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Modified, status.Untracked)))) {
+	for _, path := range lists.Sorted(status.Modified, status.Untracked) {
 		source := filepath.Join(from.Dir, path)
 		info, err := os.Lstat(source)
 		gone := disk.Absent(err) || disk.Obstructed(from.Dir, path)
@@ -36,46 +38,27 @@ func (w *Workspace) carry(to git.Client) error {
 		case !gone && !info.IsDir():
 			present = append(present, path)
 		}
-		if err := removeWithEmptyParents(to.Dir, path); err != nil {
+		if err := disk.RemoveWithEmptyParents(to.Dir, path); err != nil {
 			return err
 		}
 	}
 	for _, path := range present {
-		if err := placeFile(w.Ctx, filepath.Join(from.Dir, path), to.Dir, path); err != nil {
+		if err := placeFile(ctx, filepath.Join(from.Dir, path), to.Dir, path); err != nil {
 			return err
 		}
 	}
 	if !status.Staged {
 		return nil
 	}
-	staged, err := StagedEntries(from)
+	staged, err := from.Staged(ctx, "HEAD")
 	if err != nil {
 		return err
 	}
-	return to.WithInput(staged, "\x00").Run("update-index", "-z", "--index-info")
-}
-
-// StagedEntries returns how the index differs from HEAD, as input for update-index --index-info.
-func StagedEntries(c git.Client) ([]string, error) {
-	fields, err := c.List("\x00", "diff-index", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ita-invisible-in-index", "--diff-filter=u", "HEAD", "--")
-	var entries []string
-	for ; len(fields) >= 2; fields = fields[2:] {
-		if about := strings.Fields(fields[0]); len(about) == 5 {
-			entries = append(entries, about[1]+" "+about[3]+"\t"+fields[1])
-		}
+	entries := make([]gitcmd.Entry, len(staged))
+	for i, difference := range staged {
+		entries[i] = difference.Entry
 	}
-	return entries, err
-}
-
-func removeWithEmptyParents(top, path string) error {
-	if disk.Obstructed(top, path) {
-		return nil
-	}
-	err := os.RemoveAll(filepath.Join(top, path))
-	for dir := filepath.Dir(path); dir != "." && os.Remove(filepath.Join(top, dir)) == nil; {
-		dir = filepath.Dir(dir)
-	}
-	return err
+	return to.SetEntries(ctx, entries)
 }
 
 func placeFile(ctx context.Context, source, top, path string) error {

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -8,49 +9,50 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // hold adds claims of use, forgets those that have ended, and counts as activity.
 // The caller holds the name's lock.
-func (w *Workspace) hold(subject Subject, added []store.Holder) error {
-	before := len(subject.Holders)
-	subject.Holders = slices.DeleteFunc(subject.Holders, func(h store.Holder) bool {
+func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) error {
+	before := len(wt.Holders)
+	wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
 		same := func(other store.Holder) bool {
 			return other.Role == h.Role && other.ID == h.ID && (h.ID != "" || slices.Equal(other.Processes, h.Processes))
 		}
 		return slices.ContainsFunc(added, same) || ended(h)
 	})
 	for _, holder := range added {
-		at := slices.IndexFunc(subject.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
+		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 		if holder.Role == store.Agent && at >= 0 {
-			return fault.New(fault.Refused, "the task %s is still at work in %s", subject.Holders[at].ID, subject.Name).
-				Try("wait for it, or end it with 'git agent-wt stop %s'", subject.Holders[at].ID)
+			return fault.New(fault.Refused, "the task %s is still at work in %s", wt.Holders[at].ID, wt.Name).
+				Try("wait for it, or end it with 'git agent-wt stop %s'", wt.Holders[at].ID)
 		}
 	}
-	if len(added) == 0 && len(subject.Holders) == before {
-		return disk.Touch(w.Store.Worktrees().File(subject.Key()))
+	if len(added) == 0 && len(wt.Holders) == before {
+		return disk.Touch(loc.Store.Worktrees().File(wt.Key()))
 	}
-	subject.Holders = append(subject.Holders, added...)
-	return w.put(subject.Worktree)
+	wt.Holders = append(wt.Holders, added...)
+	return loc.Save(wt.Record)
 }
 
 func ended(h store.Holder) bool {
 	if h.Life() != proc.Dead {
 		return false
 	}
-	return h.Role != store.Agent && h.Role != store.Service || len(proc.Marked(verdict.TaskMark(h.ID))) == 0
+	return h.Role != store.Agent && h.Role != store.PostStart || len(proc.Marked(verdict.TaskMark(h.ID))) == 0
 }
 
 // Hold adds a claim to a worktree, or replaces the one with the same role and id.
-func (w *Workspace) Hold(record *store.Worktree, holder store.Holder) error {
-	return w.change(record, func(subject Subject) error { return w.hold(subject, []store.Holder{holder}) })
+func Hold(ctx context.Context, loc *workspace.Location, record *store.Record, holder store.Holder) error {
+	return withLocked(ctx, loc, record, func(wt workspace.Worktree) error { return hold(loc, wt, []store.Holder{holder}) })
 }
 
 // Release ends a claim. The worktree need not exist any more.
-func (w *Workspace) Release(record *store.Worktree, role store.Role, id string) error {
-	err := w.lasting().change(record, func(subject Subject) error {
-		subject.Holders = slices.DeleteFunc(subject.Holders, func(h store.Holder) bool { return h.Role == role && h.ID == id })
-		return w.put(subject.Worktree)
+func Release(ctx context.Context, loc *workspace.Location, record *store.Record, role store.Role, id string) error {
+	err := withLocked(context.WithoutCancel(ctx), loc, record, func(wt workspace.Worktree) error {
+		wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool { return h.Role == role && h.ID == id })
+		return loc.Save(wt.Record)
 	})
 	if fault.Is(err, fault.NotFound) {
 		return nil
@@ -58,27 +60,27 @@ func (w *Workspace) Release(record *store.Worktree, role store.Role, id string) 
 	return err
 }
 
-// change runs do on the current state of that very worktree, under its lock.
-func (w *Workspace) change(record *store.Worktree, do func(Subject) error) error {
-	current, unlock, err := w.lock(record.Name)
+// withLocked runs do on the current state of that very worktree, under its lock.
+func withLocked(ctx context.Context, loc *workspace.Location, record *store.Record, do func(workspace.Worktree) error) error {
+	current, unlock, err := lockName(ctx, loc, record.Name)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	if current == nil || current.ID != record.ID {
-		return fault.New(fault.NotFound, "%s is gone", record.Name).Try("see 'git agent-wt trash'")
+		return workspace.Gone(record.Name)
 	}
-	return do(w.Locate(current))
+	return do(loc.Check(current))
 }
 
 // stopTasks ends the tasks of one role, and with everyone the other processes inside.
 // It does not wait for supervisors, which need the lock that the caller holds.
-func (w *Workspace) stopTasks(subject Subject, role store.Role, everyone bool) {
+func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, everyone bool) {
 	var tasks []store.Holder
 	table, _ := proc.Scan()
 	callers := table.Callers()
 	isCaller := func(id proc.ID) bool { return callers[id.PID] }
-	for _, holder := range subject.Holders {
+	for _, holder := range wt.Holders {
 		if holder.Role == role && !slices.ContainsFunc(holder.Processes, isCaller) && holder.Life() != proc.Unknown {
 			tasks = append(tasks, holder)
 			_ = disk.Touch(w.Store.StopFile(holder.ID)) // the signal alone ends a local task
@@ -91,17 +93,13 @@ func (w *Workspace) stopTasks(subject Subject, role store.Role, everyone bool) {
 		}
 		if everyone {
 			table, _ := proc.Scan() // the verdict that follows reports a failure
-			for _, process := range table.Working(subject.Path) {
+			for _, process := range table.Working(wt.Path) {
 				ids = append(ids, process.ID())
 			}
 		}
 		return slices.DeleteFunc(ids, isCaller)
 	})
-	subject.Holders = slices.DeleteFunc(subject.Holders, func(h store.Holder) bool {
+	wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
 		return slices.ContainsFunc(tasks, func(task store.Holder) bool { return task.Role == h.Role && task.ID == h.ID })
 	})
-}
-
-func hasRole(subject Subject, role store.Role) bool {
-	return slices.ContainsFunc(subject.Holders, func(h store.Holder) bool { return h.Role == role })
 }

@@ -1,11 +1,14 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // Info is a worktree as results show it. What is not known is nil.
@@ -28,22 +31,22 @@ type Info struct {
 	Verdict      *verdict.Verdict `json:"verdict"`
 }
 
-// Describe leaves the verdict out, since facts from a glance would not bear one.
-func Describe(subject Subject, facts verdict.Facts) Info {
-	branch := facts.Head.Branch
-	if subject.GitDir == "" && subject.Kind == store.KindGit {
-		branch = subject.Branch
+// Describe leaves the verdict out, since the facts may be too few for one.
+func Describe(wt workspace.Worktree, facts verdict.Facts) Info {
+	name := facts.Head.Branch
+	if wt.GitDir == "" && wt.Kind == store.KindGit {
+		name = wt.Branch
 	}
 	return Info{
-		Name: subject.Name, Path: subject.Path, Branch: phrase.Known(branch), Head: phrase.Known(facts.Head.Commit),
-		BaseRef: phrase.Known(subject.BaseRef), BaseCommit: phrase.Known(subject.BaseCommit), Target: phrase.Known(subject.Target),
-		Ephemeral: subject.Ephemeral, Managed: subject.ID != "", Slot: phrase.Known(subject.Slot), Port: phrase.Known(subject.Port),
+		Name: wt.Name, Path: wt.Path, Branch: phrase.Known(name), Head: phrase.Known(facts.Head.Commit),
+		BaseRef: phrase.Known(wt.BaseRef), BaseCommit: phrase.Known(wt.BaseCommit), Target: phrase.Known(cmp.Or(facts.Target, wt.Target)),
+		Ephemeral: wt.Ephemeral, Managed: !wt.Foreign, Slot: phrase.Known(wt.Slot), Port: phrase.Known(wt.Port),
 		Ahead: facts.Ahead, Behind: facts.Behind, Landed: facts.Landed,
 		LastActiveAt: phrase.Known(facts.LastActive.UTC().Truncate(time.Second)),
 	}
 }
 
-// Glance describes a worktree from files alone.
-func (w *Workspace) Glance(subject Subject) Info {
-	return Describe(subject, verdict.Inquiry{Repo: w.Repo, Store: w.Store}.Glance([]Subject{subject})[0])
+// QuickInfo describes a worktree from files alone.
+func QuickInfo(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) Info {
+	return Describe(wt, verdict.Glance(ctx, loc, []workspace.Worktree{wt})[0])
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,22 +10,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/trash"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// lock takes a name's lock, and returns its record, if any, after finishing or
+// lockName takes a name's lock, and returns its record, if any, after finishing or
 // undoing whatever a kill interrupted.
-func (w *Workspace) lock(name string) (*store.Worktree, func(), error) {
-	unlock, err := w.Store.Lock(w.Ctx, store.NameLock(slug.Flatten(name)))
+func lockName(ctx context.Context, loc *workspace.Location, name string) (*store.Record, func(), error) {
+	unlock, err := loc.Store.Lock(ctx, store.NameLock(slug.Flatten(name)))
 	if err != nil {
 		return nil, nil, err
 	}
-	record, err := w.settle(name)
+	record, err := readRecovered(ctx, loc, name)
 	if err != nil {
 		unlock()
 		return nil, nil, err
@@ -32,26 +36,25 @@ func (w *Workspace) lock(name string) (*store.Worktree, func(), error) {
 	return record, unlock, nil
 }
 
-func (w *Workspace) settle(name string) (*store.Worktree, error) {
+// readRecovered reads a name's record, after finishing or undoing its interrupted step.
+func readRecovered(ctx context.Context, loc *workspace.Location, name string) (*store.Record, error) {
 	for {
-		record, err := w.Get(name)
+		record, err := loc.Get(name)
 		if record == nil || record.Settled() {
-			if record != nil && record.Locate(w.Repo.CommonDir).Standing == store.Missing {
-				err = w.Load()
-			}
 			return record, err
 		}
-		if err := w.Load(); err != nil {
+		w, err := loc.Load(ctx)
+		if err != nil {
 			return nil, err
 		}
-		if err := w.lasting().recover(record); err != nil {
-			return nil, fmt.Errorf("%s was interrupted while %s, and mending that failed: %w", name, record.Phase, err)
+		if err := recoverOne(context.WithoutCancel(ctx), w, record); err != nil {
+			return nil, fmt.Errorf("%s was interrupted while %s, and recovery failed: %w", name, record.Phase, err)
 		}
 	}
 }
 
 // Recover settles every interrupted worktree that nobody is working on.
-func (w *Workspace) Recover() error {
+func Recover(ctx context.Context, w *workspace.Workspace) error {
 	records, _, err := w.Store.Worktrees().All()
 	for _, record := range records {
 		if record.Settled() {
@@ -59,7 +62,7 @@ func (w *Workspace) Recover() error {
 		}
 		unlock, lockErr := w.Store.TryLock(store.NameLock(record.Key()))
 		if unlock != nil {
-			_, lockErr = w.settle(record.Name)
+			_, lockErr = readRecovered(ctx, w.Location, record.Name)
 			unlock()
 		}
 		err = errors.Join(err, lockErr)
@@ -67,83 +70,80 @@ func (w *Workspace) Recover() error {
 	return err
 }
 
-func (w *Workspace) recover(record *store.Worktree) error {
+func recoverOne(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	switch {
 	case record.Kind == store.KindHook:
 		return w.Store.Worktrees().Delete(record.Key())
-	case record.Home != w.Repo.CommonDir:
-		return fmt.Errorf("that was in the repository at %s: run the command there", record.Home)
+	case record.CommonDir != w.Repo.CommonDir:
+		return fmt.Errorf("that was in the repository at %s: run the command there", record.CommonDir)
 	case record.Restoring != nil:
-		return w.resumeRestore(record)
-	case record.Removal != nil && disk.Exists(trashedTree(record.Removal)):
-		_, err := w.finishRemoval(record, false)
+		return resumeRestore(ctx, w, record)
+	case record.Removal != nil && disk.Exists(trash.TreeOf(record.Removal)):
+		_, err := finishRemoval(ctx, w, record, false)
 		return err
 	case record.Removal != nil:
-		return w.undoRemoval(record)
+		return undoRemoval(w, record)
 	case record.Phase != store.Creating:
 		return fmt.Errorf("its phase %q is not known", record.Phase)
 	}
-	return w.abandon(record)
+	return trashHalfMade(ctx, w, record)
 }
 
-// abandon takes back a creation. Someone may have found the half-made tree and worked in it, so its files go to the trash.
-func (w *Workspace) abandon(record *store.Worktree) error {
-	subject := w.halfMade(record)
+// trashHalfMade takes back a creation. Someone may have found the half-made tree and worked in it, so its files go to the trash.
+func trashHalfMade(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
+	wt := findHalfMade(w, record)
 	entries, _ := os.ReadDir(record.Path)
-	if subject.GitDir == "" || !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != ".git" }) {
-		return w.rollBack(record)
+	if wt.GitDir == "" || !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != ".git" }) {
+		return rollBack(ctx, w, record)
 	}
-	record.GitDirName = filepath.Base(subject.GitDir)
-	if err := errors.Join(mark(subject.GitDir, record), disk.Remove(filepath.Join(subject.GitDir, "locked"))); err != nil {
+	record.GitDirName = filepath.Base(wt.GitDir)
+	if err := errors.Join(mark(wt.GitDir, record), gitdir.Unlock(wt.GitDir)); err != nil {
 		return err
 	}
-	facts := w.Inquiry().Glance([]Subject{subject})[0]
+	facts := verdict.Glance(ctx, w.Location, []workspace.Worktree{wt})[0]
 	facts.BranchTip, facts.Unknown = facts.Head.Commit, nil
 	if facts.Head.Branch != record.Branch {
 		facts.BranchTip = ""
 	}
-	_, err := w.retire(subject, facts, verdict.Allow{KeepBranch: !record.NewBranch || facts.BranchTip != record.StartCommit})
+	keepBranch := !record.NewBranch || facts.BranchTip != record.StartCommit
+	_, err := trashWorktree(ctx, w, wt, facts, verdict.Policy{Allow: verdict.Allow{KeepBranch: keepBranch}})
 	return err
 }
 
-// halfMade finds the git dir of a worktree whose record may not name it yet.
-func (w *Workspace) halfMade(record *store.Worktree) Subject {
+// findHalfMade finds the git dir of a worktree whose record may not name it yet.
+func findHalfMade(w *workspace.Workspace, record *store.Record) workspace.Worktree {
 	for _, dir := range gitdir.Linked(w.Repo.CommonDir) {
-		if reason, _ := gitdir.Lock(dir); reason == creatingReason(record) || gitdir.Line(dir, store.MarkFile) == record.ID {
-			return Subject{Worktree: record, Place: store.Place{GitDir: dir}}
+		if reason, _ := gitdir.Locked(dir); reason == creatingReason(record) || gitdir.Line(dir, store.MarkFile) == record.ID {
+			return workspace.Worktree{Record: record, OnDisk: store.OnDisk{GitDir: dir}}
 		}
 	}
-	return Subject{Worktree: record}
+	return workspace.Worktree{Record: record}
 }
 
-// sweepStillborn deletes the git dir that git worktree add was killed in, before
+// removeEmptyGitDirs deletes the git dir that git worktree add was killed in, before
 // it could write our reason there. The caller holds the repository lock.
-func (w *Workspace) sweepStillborn(record *store.Worktree) {
+func removeEmptyGitDirs(w *workspace.Workspace, record *store.Record) {
 	for _, dir := range gitdir.Linked(w.Repo.CommonDir) {
 		suffix, ours := strings.CutPrefix(filepath.Base(dir), record.Key())
-		if !ours || strings.Trim(suffix, "0123456789") != "" {
-			continue
-		}
-		if reason, _ := gitdir.Lock(dir); reason == "" && !disk.Exists(filepath.Join(dir, "gitdir")) {
-			_ = os.Remove(filepath.Join(dir, "locked"))
-			_ = os.Remove(dir) // only if it is empty
+		if ours && strings.Trim(suffix, "0123456789") == "" {
+			gitdir.RemoveIfEmpty(dir)
 		}
 	}
 }
 
 // rollBack takes back a creation whose path nobody was given.
-func (w *Workspace) rollBack(record *store.Worktree) error {
-	subject := w.halfMade(record)
+func rollBack(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
+	wt := findHalfMade(w, record)
 	root := filepath.Dir(record.Path)
-	if subject.GitDir == "" {
+	if wt.GitDir == "" {
 		_ = os.Remove(record.Path) // only an empty directory can be ours
-	} else if err := errors.Join(store.Discard(root, record.Path), disk.RemoveTree(scratchPath(root, record))); err != nil {
+	} else if err := errors.Join(store.Discard(root, record.Path), disk.RemoveTree(scratchPath(record))); err != nil {
 		return err
 	}
-	err := w.shared(func(c git.Client) error {
-		if subject.GitDir == "" {
-			w.sweepStillborn(record)
-		} else if err := store.Discard(w.Store.Dir, subject.GitDir); err != nil {
+	err := w.ChangeShared(ctx, func(g gitcmd.Git) error {
+		if wt.GitDir == "" {
+			removeEmptyGitDirs(w, record)
+		} else if err := store.Discard(w.Store.Dir, wt.GitDir); err != nil {
 			return err
 		}
 		if !record.NewBranch {
@@ -152,19 +152,20 @@ func (w *Workspace) rollBack(record *store.Worktree) error {
 			}
 			return nil
 		}
-		tip, err := c.Commit("refs/heads/" + record.Branch)
-		if top, _, _ := w.CheckoutOf(record.Branch); err != nil || tip != record.StartCommit || top != "" {
+		tip, err := g.ResolveCommit(ctx, "refs/heads/"+record.Branch)
+		if top, _, _ := branch.CheckoutOf(ctx, w, record.Branch); err != nil || tip != record.StartCommit || top != "" {
 			return err
 		}
-		if w.GitConfig, err = c.Config(); err != nil {
+		config, err := g.Config(ctx) // it has changed since it was loaded
+		if err != nil {
 			return err
 		}
-		return w.deleteBranch(c, record.Branch, tip)
+		return deleteBranch(ctx, g, config, record.Branch, tip)
 	})
 	// The disk may be full, and then this is the space that the user needs back.
 	err = errors.Join(err, store.EmptyJunk(w.Store.Dir))
-	if w.Settings.Background && w.Housekeep != nil && disk.Exists(filepath.Join(root, store.StoreDir, "junk")) {
-		defer w.StartHousekeeping()
+	if w.Settings.Background && disk.Exists(filepath.Join(root, store.StoreDir, "junk")) {
+		w.RequestHousekeeping()
 	} else {
 		_ = store.EmptyJunk(root) // housekeeping reports what is left
 	}

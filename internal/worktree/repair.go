@@ -1,34 +1,36 @@
 package worktree
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// Whereabouts returns the directory that holds a displaced worktree's files, or "".
-func (w *Workspace) Whereabouts(subject Subject) string {
+// FindMoved returns the directory that holds a displaced worktree's files, or "".
+func FindMoved(w *workspace.Workspace, wt workspace.Worktree) string {
 	common := w.Repo.CommonDir
-	candidates := []string{subject.Path, filepath.Join(w.Root(), filepath.Base(subject.Path))}
-	if moved, ours := store.Relocate(subject.Path, subject.Home, common); moved != subject.Path {
+	candidates := []string{wt.Path, filepath.Join(w.Root(), filepath.Base(wt.Path))}
+	if moved, ours := store.Relocate(wt.Path, wt.CommonDir, common); moved != wt.Path {
 		candidates = append([]string{moved}, candidates...)
 	} else if !ours {
 		candidates = candidates[1:] // a copy must never take the original's
 	}
-	if subject.GitDir != "" {
-		candidates = append(candidates, store.FindMoved(filepath.Dir(subject.Path), subject.GitDir))
+	if wt.GitDir != "" {
+		candidates = append(candidates, store.FindMoved(filepath.Dir(wt.Path), wt.GitDir))
 	}
-	was := filepath.Join(subject.Home, "worktrees", subject.GitDirName)
+	was := gitdir.OfWorktree(wt.CommonDir, wt.GitDirName)
 	for _, top := range candidates {
 		named, err := gitdir.Of(top)
-		lost := err != nil && top == subject.Path && disk.IsDir(top) && !disk.IsDir(filepath.Join(top, ".git"))
+		lost := err != nil && top == wt.Path && disk.IsDir(top) && !disk.IsDir(filepath.Join(top, ".git"))
 		// A copy's own copy of the tree still names the original's git dir.
-		stale := err == nil && (named == subject.GitDir || named == was && (top != subject.Path || !gitdir.Is(named)))
+		stale := err == nil && (named == wt.GitDir || named == was && (top != wt.Path || !gitdir.Is(named)))
 		if top != "" && (lost || stale) {
 			return top
 		}
@@ -37,49 +39,44 @@ func (w *Workspace) Whereabouts(subject Subject) string {
 }
 
 // Relink points a worktree's record and both of git's pointers at top.
-func (w *Workspace) Relink(record *store.Worktree, top string) error {
-	return w.change(record, func(subject Subject) error {
-		oldTop, oldGitDir := subject.Path, filepath.Join(subject.Home, "worktrees", subject.GitDirName)
-		return w.shared(func(c git.Client) error {
-			dir := subject.GitDir
+func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, top string) error {
+	return withLocked(ctx, w.Location, record, func(wt workspace.Worktree) error {
+		oldTop, oldGitDir := wt.Path, gitdir.OfWorktree(wt.CommonDir, wt.GitDirName)
+		return w.ChangeShared(ctx, func(g gitcmd.Git) error {
+			dir := wt.GitDir
 			if dir == "" {
-				dir = filepath.Join(w.Repo.CommonDir, "worktrees", subject.GitDirName)
+				dir = gitdir.OfWorktree(w.Repo.CommonDir, wt.GitDirName)
 				if disk.Exists(dir) {
-					dir += "-" + subject.ID
+					dir += "-" + wt.ID
 				}
-				if err := errors.Join(w.inventGitDir(c, dir, subject.Worktree), mark(dir, subject.Worktree)); err != nil {
+				if err := errors.Join(inventGitDir(ctx, w, g, dir, wt.Record), mark(dir, wt.Record)); err != nil {
 					return err
 				}
 			}
-			if err := errors.Join(gitdir.PointBack(dir, top), gitdir.PointTo(top, dir), w.relatePointers(dir, top)); err != nil {
+			if err := errors.Join(gitdir.PointBack(dir, top), gitdir.PointTo(top, dir), relatePointers(w, dir, top)); err != nil {
 				return err
 			}
-			own := git.Checkout(top, dir)
-			if err := errors.Join(w.completeGitDir(own, subject.Worktree), relinkSubmodules(own, oldTop, oldGitDir)); err != nil {
+			own := gitcmd.Checkout(top, dir)
+			if err := errors.Join(completeGitDir(ctx, w, own, wt.Record), relinkSubmodules(ctx, own, oldTop, oldGitDir)); err != nil {
 				return err
 			}
-			subject.Path, subject.Home, subject.GitDirName, subject.RootID = top, w.Repo.CommonDir, filepath.Base(dir), store.RootID(filepath.Dir(top))
-			return w.put(subject.Worktree)
+			wt.Path, wt.CommonDir, wt.GitDirName, wt.RootID = top, w.Repo.CommonDir, filepath.Base(dir), store.RootID(filepath.Dir(top))
+			return w.Save(wt.Record)
 		})
 	})
 }
 
 // relatePointers makes both of git's pointers relative, where git itself writes them so.
-func (w *Workspace) relatePointers(gitDir, top string) error {
+func relatePointers(w *workspace.Workspace, gitDir, top string) error {
 	if !w.GitConfig.Bool("worktree.userelativepaths") || !w.GitConfig.Bool("extensions.relativeworktrees") {
 		return nil
 	}
-	down, downErr := filepath.Rel(gitDir, top)
-	up, upErr := filepath.Rel(top, gitDir)
-	if downErr != nil || upErr != nil { // on another drive, absolute ones must do
-		return nil
-	}
-	return errors.Join(gitdir.PointBack(gitDir, down), disk.WriteAtomic(filepath.Join(top, ".git"), []byte("gitdir: "+filepath.ToSlash(up)+"\n")))
+	return gitdir.MakePointersRelative(gitDir, top)
 }
 
 // Forget drops the record of a worktree that is not ours, and touches nothing else.
-func (w *Workspace) Forget(record *store.Worktree) error {
-	return w.Store.With(w.Ctx, store.NameLock(record.Key()), func() error {
+func Forget(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
+	return w.Store.With(ctx, store.NameLock(record.Key()), func() error {
 		if current, err := w.Get(record.Name); current == nil || current.ID != record.ID {
 			return err
 		}
@@ -87,9 +84,9 @@ func (w *Workspace) Forget(record *store.Worktree) error {
 	})
 }
 
-// Rerecord sets a corrupt record aside, and adopts its worktree again if git still has it.
-func (w *Workspace) Rerecord(key string) error {
-	err := w.Store.With(w.Ctx, store.NameLock(key), func() error {
+// ReplaceCorruptRecord sets a corrupt record aside, and adopts its worktree again if git still has it.
+func ReplaceCorruptRecord(ctx context.Context, w *workspace.Workspace, key string) error {
+	err := w.Store.With(ctx, store.NameLock(key), func() error {
 		if _, err := w.Store.Worktrees().Get(key); err == nil || store.IsNewer(err) {
 			return err
 		}
@@ -100,9 +97,9 @@ func (w *Workspace) Rerecord(key string) error {
 	if err := errors.Join(err, allErr); err != nil {
 		return err
 	}
-	for _, subject := range w.Foreign(ours) {
-		if subject.Name == key && subject.Standing == store.Present && gitdir.Line(subject.GitDir, store.MarkFile) != "" {
-			return errors.Join(w.Survey([]Subject{subject}), w.Enlist(subject))
+	for _, wt := range w.Foreign(ours) {
+		if wt.Name == key && wt.Presence == store.Present && gitdir.Line(wt.GitDir, store.MarkFile) != "" {
+			return errors.Join(InferLines(ctx, w, []workspace.Worktree{wt}), AdoptOne(ctx, w, wt))
 		}
 	}
 	return nil

@@ -1,0 +1,92 @@
+// Package capture reads a checkout's state as data: what is uncommitted, the
+// checkout as commits, and its diff. It never changes the checkout or its index.
+package capture
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// Checkout is a working tree, and what it has checked out.
+type Checkout struct {
+	gitcmd.Git
+	Head gitdir.Head
+}
+
+// Open reads the HEAD of one of our worktrees, and fails unless git can work in it.
+func Open(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) (Checkout, error) {
+	if wt.Kind != store.KindGit {
+		return Checkout{}, fault.New(fault.Usage, "a hook made %s, so git cannot read it", wt.Name).
+			Try("use the version control system that made it")
+	}
+	if err := wt.Usable(); err != nil {
+		return Checkout{}, err
+	}
+	head, err := loc.HeadIn(ctx, wt.GitDir)
+	return Checkout{wt.Git(), head}, err
+}
+
+// Changes are how a checkout differs from its HEAD.
+type Changes struct {
+	git.Status
+	// notWork are the paths that git status shows, and that are left out here.
+	notWork []string
+}
+
+// Empty reports whether nothing is uncommitted.
+func (c Changes) Empty() bool {
+	return len(c.Modified)+len(c.Untracked) == 0
+}
+
+// Files lists the uncommitted files. A repository inside is no file of this one.
+func (c Changes) Files() []string {
+	return lists.Sorted(c.Modified, c.newFiles())
+}
+
+func (c Changes) newFiles() []string {
+	return slices.DeleteFunc(slices.Clone(c.Untracked), func(path string) bool { return strings.HasSuffix(path, "/") })
+}
+
+// Uncommitted is git status, less the files that nobody has changed. Git calls one
+// modified when it was committed against its attributes, as with CRLF under text.
+func (c Checkout) Uncommitted(ctx context.Context) (Changes, error) {
+	status, err := c.Status(ctx)
+	changes := Changes{Status: status}
+	if err != nil || status.Staged || len(status.Modified) == 0 {
+		return changes, err
+	}
+	changes.notWork, err = c.ReadOnly().SameBytesAsIndex(ctx, c.mayBeUnchanged(status.Modified))
+	changes.Modified = lists.Except(status.Modified, changes.notWork)
+	return changes, err
+}
+
+// mayBeUnchanged keeps the files that still have the time and mode that git noted. An ordinary edit so costs no process.
+func (c Checkout) mayBeUnchanged(paths []string) (found []string) {
+	asked := lists.Set(paths)
+	// What an unreadable index hides stays modified.
+	_, _ = gitdir.ReadIndex(gitdir.Index(c.GitDir), len(c.Head.Commit), func(entry gitdir.IndexEntry) {
+		if !asked[string(entry.Path)] || entry.Mode == gitdir.ModeSymlink || entry.Mode == gitdir.ModeSubmodule {
+			return
+		}
+		info, err := os.Lstat(filepath.Join(c.WorkTree, string(entry.Path)))
+		if err != nil || !info.Mode().IsRegular() || uint32(info.Mode())&0o100 != entry.Mode&0o100 {
+			return
+		}
+		if info.ModTime().Equal(time.Unix(int64(entry.Stat.MtimeSec), int64(entry.Stat.MtimeNsec))) {
+			found = append(found, string(entry.Path))
+		}
+	})
+	return found
+}

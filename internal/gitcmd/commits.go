@@ -1,0 +1,84 @@
+package gitcmd
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MergeBase returns the best ancestor that a commit shares with any of the others, or "".
+func (g Git) MergeBase(ctx context.Context, commit string, others ...string) (string, error) {
+	if slices.Contains(others, commit) {
+		return commit, nil
+	}
+	return g.find(ctx, append([]string{"merge-base", commit}, others...)...)
+}
+
+// Contains reports whether one of the tips reaches a commit.
+func (g Git) Contains(ctx context.Context, commit string, tips ...string) (bool, error) {
+	beyond, err := g.output(ctx, slices.Concat([]string{"rev-list", "-1", commit, "--not"}, tips, []string{"--"})...)
+	return err == nil && beyond == "", err
+}
+
+// CountCommits counts the commits that tip reaches and without does not.
+func (g Git) CountCommits(ctx context.Context, tip, without string) (int, error) {
+	out, err := g.output(ctx, "rev-list", "--count", tip, "^"+without, "--")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(out)
+}
+
+// Unheld returns the subject of each commit that the tips reach and no tag or
+// branch does, local or remote. Local branches that match a glob of except do not count.
+func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]string, error) {
+	// With --ignore-missing a broken ref holds nothing, and does not spoil the answer.
+	args := []string{"rev-list", "--no-commit-header", "--format=%H %s", "--stdin", "--ignore-missing", "--not"}
+	for _, glob := range except {
+		args = append(args, "--exclude="+glob)
+	}
+	lines, err := g.input("\n", tips...).lines(ctx, append(args, "--branches", "--remotes", "--tags")...)
+	worktrees := make(map[string]string, len(lines))
+	for _, line := range lines {
+		id, wt, _ := strings.Cut(line, " ")
+		worktrees[id] = wt
+	}
+	return worktrees, err
+}
+
+// HeldWithout reports whether a tag, one of the tips, or a branch other than the named one reaches a commit.
+func (g Git) HeldWithout(ctx context.Context, commit, branch string, tips ...string) (bool, error) {
+	return g.Contains(ctx, commit, append([]string{"--exclude=" + branch, "--branches", "--remotes", "--tags"}, tips...)...)
+}
+
+// HasDetachedCommits reports whether HEAD reaches a commit that no branch or tag does.
+func (g Git) HasDetachedCommits(ctx context.Context) (bool, error) {
+	first, err := g.output(ctx, "rev-list", "-1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes")
+	return first != "", err
+}
+
+// HasUnpushedCommits reports whether HEAD or a branch reaches a commit that no remote-tracking branch does.
+func (g Git) HasUnpushedCommits(ctx context.Context) (bool, error) {
+	first, err := g.output(ctx, "rev-list", "-1", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes")
+	return first != "", err
+}
+
+// RecentCommits lists the newest commits of the refs under a prefix.
+func (g Git) RecentCommits(ctx context.Context, prefix string, most int) ([]string, error) {
+	return g.lines(ctx, "rev-list", "--max-count="+strconv.Itoa(most), "--glob="+prefix+"*")
+}
+
+// ExistingCommits keeps the commits that are here. It starts no fetch in a partial clone.
+func (g Git) ExistingCommits(ctx context.Context, ids []string) ([]string, error) {
+	return g.input("\n", ids...).lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+}
+
+// CheckConnected fails unless the repository has all that the commits need.
+func (g Git) CheckConnected(ctx context.Context, commits ...string) error {
+	args := []string{"rev-list", "--objects", "--quiet"}
+	for _, commit := range commits {
+		args = append(args, commit+"^{commit}")
+	}
+	return g.run(ctx, append(args, "--not", "--all", "--")...)
+}

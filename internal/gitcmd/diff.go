@@ -1,0 +1,141 @@
+package gitcmd
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Step is the change from one commit to another.
+type Step struct{ From, To string }
+
+// Changed are the paths of a step. A rename has both of its names.
+type Changed struct {
+	Files []string
+	// RemovedDirs are the directories that went whole, which git may take for renamed.
+	RemovedDirs []string
+}
+
+// ChangedPaths reads many steps with one process.
+func (g Git) ChangedPaths(ctx context.Context, steps []Step) (map[Step]Changed, error) {
+	changed := map[Step]Changed{}
+	var asked []Step
+	var input []string
+	for _, step := range steps {
+		if _, seen := changed[step]; !seen && step.From != step.To && step.From != "" {
+			changed[step] = Changed{}
+			asked = append(asked, step)
+			input = append(input, step.To+" "+step.From)
+		}
+	}
+	if len(asked) == 0 {
+		return changed, nil
+	}
+	fields, err := g.input("\n", input...).fields(ctx,
+		"diff-tree", "--stdin", "--always", "-r", "-t", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+	for i, entries := range parseRawByCommit(fields) {
+		var paths Changed
+		for _, entry := range entries {
+			if entry.OldMode == modeTree && entry.Mode == modeAbsent {
+				paths.RemovedDirs = append(paths.RemovedDirs, entry.Path)
+			} else if entry.Mode != modeTree {
+				paths.Files = append(paths.Files, entry.Path)
+			}
+		}
+		changed[asked[i]] = paths
+	}
+	return changed, err
+}
+
+const modeTree, modeAbsent = "040000", "000000"
+
+// Entry is a path with its mode and object, as an index or a tree has it.
+type Entry struct{ Mode, ID, Path string }
+
+// Difference is one path of a comparison. Entry is its newer side.
+type Difference struct {
+	Entry
+	OldMode, OldID string
+}
+
+// Added reports whether the older side lacks the path.
+func (d Difference) Added() bool { return d.OldMode == modeAbsent }
+
+// parseRawByCommit reads git's raw format with -z and without renames. Each commit id begins a group.
+func parseRawByCommit(fields []string) (groups [][]Difference) {
+	for at := 0; at < len(fields); at++ {
+		about := strings.Fields(strings.TrimPrefix(fields[at], ":"))
+		if len(about) != 5 || len(groups) == 0 {
+			groups = append(groups, nil)
+		}
+		if len(about) == 5 && at+1 < len(fields) {
+			at++
+			difference := Difference{Entry{about[1], about[3], fields[at]}, about[0], about[2]}
+			groups[len(groups)-1] = append(groups[len(groups)-1], difference)
+		}
+	}
+	return groups
+}
+
+// rawDiff runs a plumbing diff command. revisions may end with pathspecs.
+func (g Git) rawDiff(ctx context.Context, command string, revisions ...string) ([]Difference, error) {
+	pinned := []string{command, "--raw", "-z", "-r", "--no-abbrev", "--no-renames"}
+	fields, err := g.fields(ctx, append(pinned, revisions...)...)
+	return slices.Concat(parseRawByCommit(fields)...), err
+}
+
+// Paths returns the path of each difference.
+func Paths(differences []Difference) []string {
+	paths := make([]string, len(differences))
+	for i, difference := range differences {
+		paths[i] = difference.Path
+	}
+	return paths
+}
+
+// DiffTrees compares two commits.
+func (g Git) DiffTrees(ctx context.Context, from, to string) ([]Difference, error) {
+	return g.withoutIndex().rawDiff(ctx, "diff-tree", "--ignore-submodules=none", from, to, "--")
+}
+
+// AttributesDiffer reports whether two commits differ in any .gitattributes.
+func (g Git) AttributesDiffer(ctx context.Context, from, to string) (bool, error) {
+	changed, err := g.withoutIndex().rawDiff(ctx, "diff-tree", from, to, "--", ":(top,glob)**/.gitattributes")
+	return len(changed) > 0, err
+}
+
+// withoutIndex keeps diff-tree from first reading the whole index, which it does not need.
+func (g Git) withoutIndex() Git {
+	return g.WithIndex(filepath.Join(g.GitDir, "no-index"))
+}
+
+// Staged compares the index with a commit. Paths in conflict, and those of git add -N, are left out.
+func (g Git) Staged(ctx context.Context, commit string) ([]Difference, error) {
+	return g.rawDiff(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=none",
+		"--diff-filter=u", commit, "--")
+}
+
+// Unmerged lists the paths that are in conflict.
+func (g Git) Unmerged(ctx context.Context) ([]string, error) {
+	unmerged, err := g.ReadOnly().rawDiff(ctx, "diff-index", "--cached", "--diff-filter=U", "HEAD", "--")
+	return Paths(unmerged), err
+}
+
+// MayDiffer lists the tracked files that differ from a commit, or whose times have changed.
+func (g Git) MayDiffer(ctx context.Context, commit string) ([]string, error) {
+	differing, err := g.rawDiff(ctx, "diff-index", "--ignore-submodules", commit, "--")
+	return Paths(differing), err
+}
+
+// Deleted reports whether the newer side lacks the path.
+func (d Difference) Deleted() bool { return d.Mode == modeAbsent }
+
+// WasSubmodule reports whether the older side names a commit.
+func (d Difference) WasSubmodule() bool { return Entry{Mode: d.OldMode}.IsSubmodule() }
+
+// Unstaged lists the files that differ from the index, or whose times have changed.
+func (g Git) Unstaged(ctx context.Context) ([]string, error) {
+	differing, err := g.rawDiff(ctx, "diff-files", "--ignore-submodules", "--")
+	return Paths(differing), err
+}

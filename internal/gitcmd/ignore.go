@@ -1,0 +1,86 @@
+package gitcmd
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/git"
+)
+
+// Untracked lists the files at or below paths that git status would show as new.
+func (g Git) Untracked(ctx context.Context, paths []string) ([]string, error) {
+	return g.fieldsByPath(ctx, paths, "ls-files", "-z", "--others", "--exclude-standard")
+}
+
+// Ignored lists all that git ignores. A directory ends in a slash, and comes without its contents.
+func (g Git) Ignored(ctx context.Context) ([]string, error) {
+	return g.fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
+
+// UntrackedMatching lists the untracked files at or below paths that a file of gitignore patterns matches.
+func (g Git) UntrackedMatching(ctx context.Context, patternFile string, paths []string) ([]string, error) {
+	return g.fieldsByPath(ctx, paths, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patternFile)
+}
+
+// WithExcludesFile replaces the user's own ignore rules.
+func (g Git) WithExcludesFile(path string, ignoreCase bool) Git {
+	return g.config("core.excludesFile="+path, "core.ignoreCase="+strconv.FormatBool(ignoreCase))
+}
+
+// IgnoreRule is the last pattern that matches a path.
+type IgnoreRule struct{ File, Pattern, Path string }
+
+// IgnoreRules names the rule of each path that has one, tracked or not: with
+// the index, git would read all of it again for each path.
+func (g Git) IgnoreRules(ctx context.Context, paths []string) (rules []IgnoreRule, err error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	// The prefix keeps a name that starts with a colon from being read as pathspec magic.
+	spelled := make([]string, len(paths))
+	for i, path := range paths {
+		spelled[i] = "./" + path
+	}
+	fields, err := g.input("\x00", spelled...).fields(ctx, "check-ignore", "-z", "--stdin", "--no-index", "--verbose")
+	if git.Exited(err, 1) {
+		return nil, nil
+	}
+	for ; len(fields) >= 4; fields = fields[4:] {
+		rules = append(rules, IgnoreRule{File: fields[0], Pattern: fields[2], Path: strings.TrimPrefix(fields[3], "./")})
+	}
+	return rules, err
+}
+
+// CheckIgnore keeps the paths that git's rules ignore. A directory's ends in a slash.
+func (g Git) CheckIgnore(ctx context.Context, paths []string) (ignored []string, err error) {
+	rules, err := g.IgnoreRules(ctx, paths)
+	for _, rule := range rules {
+		if !strings.HasPrefix(rule.Pattern, "!") {
+			ignored = append(ignored, rule.Path)
+		}
+	}
+	return ignored, err
+}
+
+// AttributesMention reports whether a word may occur in a staged .gitattributes.
+func (g Git) AttributesMention(ctx context.Context, word string) bool {
+	found, err := g.ask(ctx, "grep", "--cached", "--quiet", "-e", word, "--", ":(glob)**/.gitattributes")
+	return found || err != nil
+}
+
+// FilteredFiles returns the tracked files that have a filter attribute.
+func (g Git) FilteredFiles(ctx context.Context) (map[string]bool, error) {
+	paths, err := g.fields(ctx, "ls-files", "-z")
+	if err != nil {
+		return nil, err
+	}
+	fields, err := g.input("\x00", paths...).fields(ctx, "check-attr", "--cached", "-z", "--stdin", "filter")
+	filtered := map[string]bool{}
+	for ; len(fields) >= 3; fields = fields[3:] {
+		if value := fields[2]; value != "unspecified" && value != "unset" {
+			filtered[fields[0]] = true
+		}
+	}
+	return filtered, err
+}

@@ -1,0 +1,81 @@
+package gitdir
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+)
+
+// ReflogEntry is one entry of a reflog.
+type ReflogEntry struct {
+	From, To string
+	// Who is "Name <email> seconds zone".
+	Who     string
+	Message string
+}
+
+// Reflog is a ref's moves, oldest first.
+type Reflog []ReflogEntry
+
+// ReadReflog reads the log file of HEAD or of a branch's full ref. One that has none is empty.
+func ReadReflog(dir, ref string) (Reflog, error) {
+	if ref != "HEAD" {
+		dir = Common(dir)
+	}
+	data, err := os.ReadFile(filepath.Join(dir, "logs", ref))
+	if disk.Absent(err) {
+		return nil, nil
+	}
+	return ParseReflog(string(data)), err
+}
+
+// ParseReflog reads the format of git's log files.
+func ParseReflog(text string) Reflog {
+	var log Reflog
+	for line := range strings.Lines(text) {
+		head, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if fields := strings.SplitN(head, " ", 3); len(fields) == 3 {
+			log = append(log, ReflogEntry{From: fields[0], To: fields[1], Who: fields[2], Message: message})
+		}
+	}
+	return log
+}
+
+// String gives the format of git's log files.
+func (r Reflog) String() string {
+	var text strings.Builder
+	for _, move := range r {
+		fmt.Fprintf(&text, "%s %s %s\t%s\n", move.From, move.To, move.Who, move.Message)
+	}
+	return text.String()
+}
+
+// Complete reports whether the log goes back to the ref's creation. Its early entries may have expired.
+func (r Reflog) Complete() bool {
+	return len(r) > 0 && strings.Trim(r[0].From, "0") == ""
+}
+
+// LastMade returns the newest commit that was made here. It returns "" when
+// HEAD only moved to commits that came from elsewhere.
+func (r Reflog) LastMade() string {
+	for _, move := range slices.Backward(r) {
+		action, _, _ := strings.Cut(move.Message, ":")
+		cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "branch", "Branch"}, action) ||
+			move.Message == "" && (move.From == move.To || strings.Trim(move.From, "0") == "") ||
+			strings.HasSuffix(move.Message, ": Fast-forward") ||
+			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
+		if !cameFromElsewhere {
+			return move.To
+		}
+	}
+	return ""
+}
+
+// WriteReflog replaces the log file of a branch's full ref.
+func WriteReflog(common, ref string, log Reflog) error {
+	return disk.WriteAtomic(filepath.Join(common, "logs", ref), []byte(log.String()))
+}

@@ -1,0 +1,152 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+// errTargetChanged means that the target moved, or that its checkout switched, while its commit was built.
+var errTargetChanged = errors.New("the target changed")
+
+// land builds the target's next commit and moves the target there, again if the target changes meanwhile.
+func (m *merging) land(ctx context.Context, work source, commit string) error {
+	own := worktree.NewTemporary(m.Workspace, "merge")
+	defer func() {
+		if err := own.Remove(); err != nil {
+			m.Warn("%v", err)
+		}
+	}()
+	const tries = 5
+	for range tries {
+		into, err := m.findTarget(ctx, work)
+		if err != nil {
+			return err
+		}
+		p, err := m.dryMerge(ctx, work, into, commit)
+		if err != nil || p.method == UpToDate {
+			return err
+		}
+		if err := m.apply(ctx, work, p, own); !errors.Is(err, errTargetChanged) {
+			return err
+		}
+	}
+	return fault.New(fault.Busy, "nothing was merged: %s changed %d times meanwhile", m.result.Target, tries).Try("merge again")
+}
+
+func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.Temporary) (err error) {
+	if p.into.Local == "" {
+		if err := m.ChangeShared(ctx, func(g gitcmd.Git) error { return g.TrackBranch(ctx, p.into.Name, p.into.Upstream) }); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, m.dropUnusedBranch(context.WithoutCancel(ctx), p.into)) }()
+	}
+	built, err := m.build(ctx, work, p, own)
+	if err != nil {
+		return err
+	}
+	usedCheckout := disk.Exists(own.WorkTree)
+	if usedCheckout { // hooks have run since the dry merge, and may have added files
+		if err := m.checkRoom(ctx, p.into, built); err != nil {
+			return err
+		}
+	}
+	step := fastForward{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
+	moved, err := m.moveTarget(ctx, p.into, step)
+	if !moved {
+		return err
+	}
+	m.done(p.method, built)
+	if usedCheckout && p.method == Squash {
+		_ = own.RunCommitHook(ctx, m.Output, "post-commit") // git ignores its status too
+	}
+	return err
+}
+
+// dropUnusedBranch deletes the local branch that was made for a merge that then failed.
+func (m *merging) dropUnusedBranch(ctx context.Context, into target) error {
+	return m.ChangeShared(ctx, func(g gitcmd.Git) error {
+		if tip, err := g.ResolveCommit(ctx, "refs/heads/"+into.Name); tip != into.tip {
+			return err
+		}
+		return g.DeleteBranch(ctx, into.Name)
+	})
+}
+
+// moveTarget reports whether the target has the new commit. If not, its checkout is as it was.
+func (m *merging) moveTarget(ctx context.Context, into target, step fastForward) (moved bool, err error) {
+	if err := awaitIndex(into); err != nil {
+		return false, err
+	}
+	if err := m.checkUnchanged(ctx, into); err != nil {
+		return false, err
+	}
+	if !into.isCheckedOut {
+		err = m.ChangeShared(ctx, func(g gitcmd.Git) error { return step.moveRef(ctx, g) })
+		return err == nil, err
+	}
+	step.Top, step.GitDir = into.git.WorkTree, into.git.GitDir
+	if err := unfinished(m.Store).Put(unfinishedKey, &step); err != nil {
+		return false, err
+	}
+	gitErr := m.runFastForward(ctx, step)
+	lasting := context.WithoutCancel(ctx)
+	if moved, err = step.finish(lasting, m.Location); moved || err != nil {
+		return moved, cmp.Or(err, ctx.Err())
+	}
+	if head, _ := m.HeadIn(lasting, step.GitDir); head.Commit == step.To && head.Branch != step.Branch {
+		return false, fault.New(fault.Failed, "%s was switched to %s in the instant of the merge, which so went there", step.Top, cmp.Or(head.Branch, "a detached HEAD")).
+			Try("'git reset --keep ORIG_HEAD' there takes it back; then merge again")
+	}
+	return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkRoom(ctx, into, step.To), notMerged(gitErr), errTargetChanged)
+}
+
+func (m *merging) checkUnchanged(ctx context.Context, into target) error {
+	tip, tipErr := m.Git().ResolveCommit(ctx, "refs/heads/"+into.Name)
+	_, gitDir, err := branch.CheckoutOf(ctx, m.Workspace, into.Name)
+	if err := cmp.Or(tipErr, err); err != nil {
+		return err
+	}
+	if tip != into.tip || (gitDir != "") != into.isCheckedOut || gitDir != "" && gitDir != into.git.GitDir {
+		return errTargetChanged
+	}
+	return nil
+}
+
+// runFastForward lets Ctrl-C end git only once the branch has moved, when all that is left is post-merge.
+func (m *merging) runFastForward(ctx context.Context, step fastForward) error {
+	untilMoved, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() {
+		defer cancel()
+		for untilMoved.Err() == nil {
+			time.Sleep(50 * time.Millisecond)
+			if moved, _ := m.Git().Contains(untilMoved, step.To, "refs/heads/"+step.Branch); moved {
+				return
+			}
+		}
+	})
+	defer stop()
+	return gitcmd.Checkout(step.Top, step.GitDir).FastForward(untilMoved, step.Branch, step.To, step.Reason, m.Output)
+}
+
+// awaitIndex gives another git, such as an editor's git status, a moment to release the target's index.
+func awaitIndex(into target) error {
+	deadline := time.Now().Add(2 * time.Second)
+	for into.isCheckedOut && gitdir.IndexLocked(into.git.GitDir) {
+		if time.Now().After(deadline) {
+			return fault.New(fault.Busy, "nothing was merged: another git has locked the index in %s", into.git.WorkTree).
+				Try("merge again; if no git is running, delete index.lock in %s", into.git.GitDir)
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return nil
+}

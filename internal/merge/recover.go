@@ -1,0 +1,128 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// fastForward is the one step that changes the user's checkout. It is on record from before git starts until it is finished.
+type fastForward struct {
+	store.Format
+	Top    string `json:"top"`
+	GitDir string `json:"gitDir"`
+	Branch string `json:"branch"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Reason string `json:"reason"`
+}
+
+const unfinishedKey = "fast-forward"
+
+func unfinished(s store.Store) store.Table[fastForward, *fastForward] {
+	return store.Open[fastForward](s, "")
+}
+
+// Interrupted reports whether a merge was killed while it moved its target.
+func Interrupted(loc *workspace.Location) bool {
+	return disk.Exists(unfinished(loc.Store).File(unfinishedKey)) && !loc.Store.Held(store.MergeLock)
+}
+
+// Recover completes such a merge, or takes back what it wrote. It does not wait for one that is running.
+func Recover(ctx context.Context, loc *workspace.Location) error {
+	if !Interrupted(loc) {
+		return nil
+	}
+	unlock, err := loc.Store.TryLock(store.MergeLock)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	return recoverLocked(ctx, loc)
+}
+
+func recoverLocked(ctx context.Context, loc *workspace.Location) error {
+	step, err := unfinished(loc.Store).Get(unfinishedKey)
+	if step == nil {
+		return err
+	}
+	gitdir.RemoveStaleLocks(step.GitDir, disk.ModTime(unfinished(loc.Store).File(unfinishedKey)), true)
+	if gitdir.IndexLocked(step.GitDir) {
+		return fault.New(fault.Busy, "a merge into %s was interrupted, and another git has locked the index in %s", step.Branch, step.Top).
+			Try("run the command again; if no git is running, delete index.lock in %s", step.GitDir)
+	}
+	moved, err := step.finish(context.WithoutCancel(ctx), loc)
+	if err == nil && moved {
+		loc.Note("an interrupted merge into %s is complete", step.Branch)
+	} else if err == nil {
+		loc.Note("an interrupted merge into %s was undone", step.Branch)
+	}
+	return err
+}
+
+func (f fastForward) moveRef(ctx context.Context, g gitcmd.Git) error {
+	return g.MoveRef(ctx, "refs/heads/"+f.Branch, f.From, f.To, f.Reason+": Fast-forward")
+}
+
+// finish reports whether the branch has the new commit, and forgets the step unless it fails.
+func (f fastForward) finish(ctx context.Context, loc *workspace.Location) (moved bool, err error) {
+	moved, err = loc.Git().Contains(ctx, f.To, "refs/heads/"+f.Branch)
+	if own, _ := gitdir.Of(f.Top); !moved && own == f.GitDir {
+		moved, err = f.completeOrUndo(ctx, loc)
+	} else {
+		err = nil // the branch or its checkout may have been deleted since
+	}
+	if err != nil {
+		return moved, fault.New(fault.Failed, "%s still has part of a merge into %s: %w", f.Top, f.Branch, err).
+			Try("fix the cause; the next command tries again")
+	}
+	return moved, unfinished(loc.Store).Delete(unfinishedKey)
+}
+
+// completeOrUndo relies on git's order: the files, then the index, then the branch.
+func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location) (moved bool, err error) {
+	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
+	if existing, err := g.ExistingCommits(ctx, []string{f.From, f.To}); len(existing) < 2 { // git gc has run since
+		return false, err
+	}
+	incoming, diffErr := g.DiffTrees(ctx, f.From, f.To)
+	sinceFrom, stagedErr := g.ReadOnly().Staged(ctx, f.From)
+	head, headErr := loc.HeadIn(ctx, f.GitDir)
+	if err := errors.Join(diffErr, stagedErr, headErr); err != nil {
+		return false, err
+	}
+	staged := map[string]gitcmd.Entry{}
+	for _, one := range sinceFrom {
+		staged[one.Path] = one.Entry
+	}
+	indexIsNew := len(incoming) > 0 && !slices.ContainsFunc(incoming, func(one gitcmd.Difference) bool { return staged[one.Path] != one.Entry })
+	if indexIsNew && head == (gitdir.Head{Branch: f.Branch, Commit: f.From}) {
+		if err := f.moveRef(ctx, g); err == nil {
+			return true, nil
+		}
+		// A reference-transaction hook refuses, or the disk is full. This overwrites no edit.
+		return false, g.WithoutHooks().Advance(ctx, f.To, f.From)
+	}
+	// What the user has staged or committed since is theirs.
+	incoming = slices.DeleteFunc(incoming, func(one gitcmd.Difference) bool {
+		_, changed := staged[one.Path]
+		return changed || one.IsSubmodule() || one.WasSubmodule()
+	})
+	return false, undoWrites(ctx, loc, g, incoming)
+}
+
+// removeReleasedCheckout removes the worktree that a killed merge of the first release left on the target.
+func removeReleasedCheckout(ctx context.Context, loc *workspace.Location) error {
+	top := disk.Canonical(loc.Store.Path("merging"))
+	if !gitdir.IsWorktreeOf(loc.Repo.CommonDir, top) {
+		return nil
+	}
+	return loc.ChangeShared(ctx, func(g gitcmd.Git) error { return g.RemoveWorktree(ctx, top) })
+}

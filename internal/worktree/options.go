@@ -1,0 +1,102 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/config"
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/slug"
+)
+
+// AddOptions are the flags of add. They are kept in the records of tasks.
+type AddOptions struct {
+	Name      string   `json:"name,omitempty"`
+	Base      string   `json:"base,omitempty"`
+	Branch    string   `json:"branch,omitempty"`
+	PR        int      `json:"pr,omitempty"`
+	Fetch     bool     `json:"fetch,omitempty"`
+	Sparse    []string `json:"sparse,omitempty"`
+	Carry     bool     `json:"carry,omitempty"`
+	Setup     *bool    `json:"setup,omitempty"`
+	Ephemeral *bool    `json:"ephemeral,omitempty"`
+	New       bool     `json:"new,omitempty"`
+	OwnerPID  int      `json:"ownerPid,omitempty"`
+
+	// FromHead starts from the caller's HEAD and aims at the caller's branch, as run does.
+	FromHead bool `json:"fromHead,omitempty"`
+	// Line, when set, replaces the rules for base and target. Its branch is not used.
+	Line *store.Line `json:"-"`
+	// Holder claims the worktree in the same step, so that no gc can come between.
+	Holder *store.Holder `json:"-"`
+	// PathOnly leaves the rest of Info out. With reftable, describing a worktree starts git.
+	PathOnly bool `json:"-"`
+	// ReadableName makes a generated name one for people. Otherwise it is ephemeral.
+	ReadableName bool `json:"-"`
+}
+
+func (o *AddOptions) check() (holders []store.Holder, err error) {
+	usage := func(text string) ([]store.Holder, error) {
+		return nil, fault.New(fault.Usage, "%s", text).Try("see 'git agent-wt help add'")
+	}
+	switch {
+	case o.PR < 0:
+		return usage("--pr takes a pull request's number")
+	case o.PR > 0 && (o.Base != "" || o.Carry):
+		return usage("--pr starts from the pull request, so it cannot go with --base or --carry")
+	case o.Carry && o.Base != "":
+		return usage("--carry starts from HEAD, so it cannot go with --base")
+	}
+	for i, dir := range o.Sparse {
+		var inside bool
+		if o.Sparse[i], inside = config.InsideRepository(dir); !inside {
+			return usage(fmt.Sprintf("--sparse %q must be a directory inside the repository, relative to its top", dir))
+		}
+	}
+	if o.OwnerPID != 0 {
+		owner, err := proc.Identify(o.OwnerPID)
+		if err != nil {
+			return usage("--owner-pid: " + err.Error())
+		}
+		holders = append(holders, store.Holder{Role: store.Owner, Processes: []proc.ID{owner}})
+	}
+	if o.Holder != nil {
+		holders = append(holders, *o.Holder)
+	}
+	return holders, nil
+}
+
+func nameFor(ctx context.Context, loc *workspace.Location, options *AddOptions) (string, error) {
+	switch {
+	case workspace.IsPath(options.Name):
+		if wt, err := loc.Find(ctx, options.Name); err == nil {
+			return wt.Name, nil
+		}
+		return slug.Parse(options.Name)
+	case options.Name != "":
+		return slug.Parse(options.Name)
+	case options.PR > 0:
+		return fmt.Sprintf("pr-%d", options.PR), nil
+	case options.Branch != "":
+		records, _, err := loc.Store.Worktrees().All()
+		if at := slices.IndexFunc(records, func(r *store.Record) bool { return r.Branch == options.Branch }); at >= 0 {
+			return records[at].Name, nil
+		}
+		return slug.Derive(options.Branch), err
+	}
+	options.New = true
+	generate := slug.Ephemeral
+	if options.ReadableName {
+		generate = slug.Readable
+	}
+	for {
+		if name := generate(); !disk.Exists(loc.Store.Worktrees().File(name)) && !disk.Exists(loc.Store.KeptBranches().File(name)) {
+			return name, nil
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, options AddOptions, holders []store.Holder) (*Added, error) {
+	if options.New {
+		return nil, fault.New(fault.Exists, "%s already exists at %s", wt.Name, wt.Path).Try("choose another name, or leave out --new to resume it")
+	}
+	if err := wt.Usable(); err != nil {
+		return nil, err
+	}
+	if flag, has := disagreement(ctx, loc, wt.Record, options); flag != "" {
+		return nil, fault.New(fault.Usage, "%s already exists with %s, which %s would change", wt.Name, has, flag).
+			Try("leave out %s to resume it, or choose another name", flag)
+	}
+	if err := hold(loc, wt, holders); err != nil {
+		return nil, err
+	}
+	added := &Added{Source: FromExisting, Worktree: wt}
+	asked := options.Setup != nil && *options.Setup
+	declined := options.Setup != nil && !asked
+	unfinished := wt.SetupUnfinished() || wt.Setup == store.SetupUntrusted
+	if declined || !unfinished && (!asked || wt.Setup != store.SetupSkipped) {
+		return added, nil
+	}
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if wt.Phase == store.Ready && wt.Setup == store.SetupUntrusted && w.Settings.Untrusted {
+		w.WarnUntrusted()
+		return added, nil
+	}
+	return added, runSetup(ctx, w, added)
+}
+
+// disagreement returns the first flag that contradicts an existing worktree, and what it has instead.
+func disagreement(ctx context.Context, loc *workspace.Location, record *store.Record, options AddOptions) (flag, has string) {
+	switch {
+	case options.Branch != "" && options.Branch != record.Branch:
+		return "--branch", "the branch " + record.Branch
+	case options.PR != 0 && options.PR != record.PR:
+		return "--pr", "the base " + record.BaseRef
+	case options.Carry:
+		return "--carry", "files of its own"
+	case options.Ephemeral != nil && *options.Ephemeral != record.Ephemeral:
+		return "--[no-]ephemeral", fmt.Sprintf("ephemeral set to %t", record.Ephemeral)
+	case len(options.Sparse) > 0 && !slices.Equal(lists.Sorted(options.Sparse), record.Sparse):
+		return "--sparse", fmt.Sprintf("the sparse directories %q", record.Sparse)
+	case options.Base != "" && options.Base != record.BaseRef && options.Base != record.BaseCommit:
+		if commit, _ := loc.CallerGit().ResolveCommit(ctx, options.Base); commit != record.BaseCommit {
+			return "--base", "the base " + record.BaseRef
+		}
+	}
+	return "", ""
+}

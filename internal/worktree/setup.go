@@ -1,0 +1,112 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/setup"
+)
+
+// checkSetup fails for input that setup would refuse, while there is nothing to take back yet.
+func checkSetup(w *workspace.Workspace, wanted bool) error {
+	if !wanted || w.Main == "" {
+		return nil
+	}
+	return setup.Check(w.Main)
+}
+
+// runSetup runs setup and post-create. A failure leaves the phase setup-failed, so the next add tries again.
+func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
+	record := added.Worktree.Record
+	if record.Untrusted {
+		if err := trustCode(ctx, w, added.Worktree); err != nil {
+			return err
+		}
+	}
+	manifest, err := placeFiles(ctx, w, added.Worktree)
+	added.Placed = &manifest
+	for _, warning := range manifest.Warnings {
+		w.Warn("%s", warning)
+	}
+	recordCopies(record, manifest.Files)
+	if err == nil && len(w.Settings.Hooks.PostCreate) > 0 {
+		if err := savePhase(w, record, store.SettingUp, store.SetupBroken); err != nil {
+			return err
+		}
+		err = postCreate(ctx, w, record)
+	}
+	if fault.Is(err, fault.Interrupted) && record.Phase == store.Creating {
+		return err // nobody has seen the worktree, so it can be taken back
+	}
+	if err != nil {
+		if putErr := savePhase(w, record, store.SetupFailed, store.SetupBroken); putErr != nil || fault.Is(err, fault.Interrupted) {
+			return errors.Join(err, putErr)
+		}
+		return fault.From(err).Try("the worktree is kept at %s; mend the cause, and 'git agent-wt add %s' runs setup again", record.Path, record.Name)
+	}
+	if w.Settings.Untrusted {
+		w.WarnUntrusted()
+		return savePhase(w, record, store.Ready, store.SetupUntrusted)
+	}
+	return savePhase(w, record, store.Ready, store.SetupDone)
+}
+
+// savePhase saves how far setup got. On failure the record keeps the phase that is on disk.
+func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, state store.SetupState) error {
+	before := record.Phase
+	record.Phase, record.Setup = phase, state
+	err := w.Save(record)
+	if err != nil {
+		record.Phase = before
+	}
+	return err
+}
+
+func recordCopies(record *store.Record, placed []string) {
+	again := lists.Set(placed)
+	record.Copies = slices.DeleteFunc(record.Copies, func(old store.Copy) bool { return again[old.Path] })
+	for _, file := range placed {
+		digest, _ := disk.Digest(filepath.Join(record.Path, file)) // without one, the file counts as edited
+		record.Copies = append(record.Copies, store.Copy{Path: file, Digest: digest})
+	}
+}
+
+// postCreate takes what the hook makes of a copy, such as a port written into
+// .env, as setup's doing. An edit from before the hook remains work.
+func postCreate(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
+	var untouched []*store.Copy
+	for i, copied := range record.Copies {
+		if digest, _ := disk.Digest(filepath.Join(record.Path, copied.Path)); digest == copied.Digest {
+			untouched = append(untouched, &record.Copies[i])
+		}
+	}
+	hookErr := w.RunHook(ctx, "post-create", w.Settings.Hooks.PostCreate, record)
+	for _, copied := range untouched {
+		if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil {
+			copied.Digest = digest
+		}
+	}
+	return hookErr
+}
+
+func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (setup.Manifest, error) {
+	wanted := w.Settings.Setup
+	if w.Main == "" || wt.Kind != store.KindGit {
+		if len(wanted.Copy)+len(wanted.Symlink) > 0 {
+			w.Warn("setup.copy and setup.symlink need a main checkout of git's to take from")
+		}
+		return setup.Manifest{Files: []string{}, Directories: []string{}, Symlinks: []string{}, Submodules: []string{}}, nil
+	}
+	return setup.Apply(ctx, setup.Options{
+		Repo: w.Repo, Config: w.GitConfig, Main: w.Main,
+		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: scratchPath(wt.Record),
+		Copy: wanted.Copy, Symlink: wanted.Symlink, Submodules: wanted.Submodules,
+	})
+}

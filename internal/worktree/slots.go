@@ -1,0 +1,45 @@
+package worktree
+
+import (
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// Each worktree gets ten ports, below the range that kernels hand out.
+const (
+	firstPort  = 10000
+	portBlocks = 2270
+)
+
+// assignSlot gives a record the lowest free slot, unless the one that it has is free.
+// The caller holds the repository lock.
+func assignSlot(w *workspace.Workspace, record *store.Record) error {
+	others, _, err := w.Store.Worktrees().All()
+	if err != nil {
+		return err
+	}
+	slots, ports := map[int]bool{0: true}, map[int]bool{0: true}
+	for _, other := range slices.DeleteFunc(others, func(other *store.Record) bool { return other.Name == record.Name }) {
+		if strings.EqualFold(other.Name, record.Name) {
+			return fault.New(fault.BadName, "invalid name %q: it differs from the worktree %s only by case", record.Name, other.Name).
+				Try("use %s, or choose another name", other.Name)
+		}
+		slots[other.Slot], ports[other.Port] = true, true
+	}
+	if slots[record.Slot] || ports[record.Port] {
+		for record.Slot = 1; slots[record.Slot]; {
+			record.Slot++
+		}
+		// Repositories start at different blocks, so that their slots rarely share ports.
+		block := int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks) + record.Slot
+		for tries := 0; tries == 0 || ports[record.Port] && tries < portBlocks; tries++ {
+			record.Port = firstPort + 10*((block+tries)%portBlocks)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// Temporary is a checkout of our own, with setup's files, that git does not list as a worktree.
+// So it may be on a branch that the user has checked out. The caller holds a lock that covers its name.
+type Temporary struct {
+	gitcmd.Git
+	w *workspace.Workspace
+}
+
+// NewTemporary names one, and makes nothing yet.
+func NewTemporary(w *workspace.Workspace, name string) Temporary {
+	// It lies beside the worktrees, so that relative links mean the same. No worktree's name starts with a dot.
+	return Temporary{gitcmd.Checkout(filepath.Join(w.Root(), "."+name), w.Store.Path(name+".git")), w}
+}
+
+// CheckOut makes it afresh, detached at a commit.
+func (t Temporary) CheckOut(ctx context.Context, commit string) error {
+	if err := errors.Join(t.Remove(), t.w.MakeRoot(ctx, t.w.Root()), os.Mkdir(t.WorkTree, 0o777)); err != nil {
+		return err
+	}
+	if err := errors.Join(gitdir.InitLinked(t.GitDir, "../..", commit), gitdir.PointTo(t.WorkTree, t.GitDir)); err != nil {
+		return err
+	}
+	if gitdir.Reftable(t.w.Repo.CommonDir) {
+		if err := errors.Join(gitdir.InitReftable(t.GitDir), t.DetachHead(ctx, commit)); err != nil {
+			return err
+		}
+	}
+	wt := workspace.Worktree{Record: t.record(commit), OnDisk: store.OnDisk{GitDir: t.GitDir}}
+	if err := configure(ctx, t.w, wt); err != nil {
+		return err
+	}
+	if err := t.Writer(t.w.GitConfig).CheckOut(ctx, commit, nil); err != nil {
+		return err
+	}
+	_, err := placeFiles(ctx, t.w, wt)
+	return err
+}
+
+func (t Temporary) record(commit string) *store.Record {
+	return &store.Record{ID: filepath.Base(t.GitDir), Kind: store.KindGit, Path: t.WorkTree, StartCommit: commit}
+}
+
+// Remove discards it, also what a killed command left of it.
+func (t Temporary) Remove() error {
+	if disk.Exists(t.WorkTree) {
+		t.w.RequestHousekeeping()
+	}
+	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(scratchPath(t.record(""))))
+}

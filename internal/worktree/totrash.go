@@ -1,0 +1,178 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/trash"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// trashWorktree moves a judged worktree to the trash. Renaming its directory is the
+// point of no return: before it a failure is undone, and after it finished.
+func trashWorktree(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts, policy verdict.Policy) (Removed, error) {
+	ctx = context.WithoutCancel(ctx)
+	record := wt.Record
+	removal, err := planRemoval(ctx, w, wt, facts, policy)
+	if err != nil {
+		return Removed{}, err
+	}
+	record.Phase, record.Removal = store.Removing, removal
+	if err := w.Save(record); err != nil {
+		return Removed{}, err
+	}
+	if err := moveToTrash(ctx, w, wt, facts.IndexIsHead); err != nil {
+		return Removed{}, errors.Join(fmt.Errorf("%s is kept, because it could not be moved to the trash: %w", record.Name, err), undoRemoval(w, record))
+	}
+	return finishRemoval(ctx, w, record, facts.BranchIsTarget)
+}
+
+func planRemoval(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts, policy verdict.Policy) (*store.Removal, error) {
+	id := store.NewID()
+	removal := &store.Removal{
+		TrashID: id, At: store.Now(), From: wt.Phase, NoFiles: !disk.Exists(wt.Path),
+		HeadBranch: facts.Head.Branch, HeadCommit: facts.Head.Commit,
+		KeepBranch: policy.KeepBranch || !wt.OwnsBranch, MustBeHeld: facts.BranchTip,
+		Disposable: facts.Disposable(wt.Copies),
+	}
+	if len(w.Settings.Pool.Keep) > 0 {
+		removal.Ignored = facts.Ignored
+	}
+	// Commits that landed or were given up need no holder. Those that it started from always do.
+	if facts.BranchLanded || len(facts.Unpushed) > 0 && policy.GivesUpCommits() {
+		removal.MustBeHeld = wt.BaseCommit
+	}
+	if wt.PR != 0 && wt.BaseRef == branch.PullRequestBase(wt.PR) && removal.MustBeHeld == wt.BaseCommit {
+		removal.MustBeHeld = "" // the forge holds it
+	}
+	root, err := trashRoot(ctx, w, wt.Path)
+	if err != nil {
+		return nil, err
+	}
+	removal.Dir = trash.EntryDir(root, id)
+	if removal.Branches, err = saveBranches(ctx, w, wt, facts); err != nil {
+		return nil, err
+	}
+	if snapshot := checkout.Load(wt.GitDir); snapshot != nil && wt.GitDir != "" {
+		removal.Pin = snapshot.Commit
+	} else {
+		removal.Pin = cmp.Or(wt.StartCommit, wt.BaseCommit)
+	}
+	// Nothing guards the checkout's commit while the worktree is elsewhere, so git gc may have taken it.
+	if removal.Pin != removal.HeadCommit && removal.Pin != "" {
+		if removal.Pin, err = w.Git().ResolveCommit(ctx, removal.Pin); err != nil {
+			return nil, err
+		}
+	}
+	return removal, nil
+}
+
+// trashRoot is a root on the worktree's filesystem, so that moving the tree is a rename.
+func trashRoot(ctx context.Context, w *workspace.Workspace, path string) (string, error) {
+	root := filepath.Dir(path)
+	if store.RootID(root) != "" {
+		return root, nil
+	}
+	if usual := w.Root(); !disk.Exists(path) || disk.SameDevice(disk.Nearest(usual), path) && disk.Writable(disk.Nearest(usual)) {
+		root = usual
+	} else {
+		root = filepath.Join(root, ".agent-wt")
+	}
+	return root, w.MakeRoot(ctx, root)
+}
+
+func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, indexIsHead bool) error {
+	removal := wt.Removal
+	if err := w.Trash().Save(ctx, removal, wt.GitDir, w.GitConfig, indexIsHead); err != nil {
+		return err
+	}
+	// Private, since the worktree may have lain in a directory that was.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(removal.Dir), 0o777), os.Mkdir(removal.Dir, 0o700),
+		os.WriteFile(filepath.Join(removal.Dir, trash.RepositoryFile), []byte(w.Repo.CommonDir+"\n"), 0o666)); err != nil {
+		return err
+	}
+	if _, locked := gitdir.Locked(wt.GitDir); wt.GitDir != "" && !locked {
+		if err := gitdir.Lock(wt.GitDir, movingReason); err != nil {
+			return err
+		}
+	}
+	if removal.NoFiles {
+		return os.Mkdir(trash.TreeOf(removal), 0o777)
+	}
+	return disk.Move(wt.Path, trash.TreeOf(removal))
+}
+
+// movingReason is the reason of the lock that keeps git worktree prune from taking
+// the index and HEAD of a worktree on its way to the trash, or back.
+const movingReason = "git agent-wt is moving it to or from the trash"
+
+// unlockAfterMove leaves a lock of the user's in place.
+func unlockAfterMove(gitDir string) error {
+	if reason, _ := gitdir.Locked(gitDir); gitDir == "" || reason != movingReason {
+		return nil
+	}
+	return gitdir.Unlock(gitDir)
+}
+
+func undoRemoval(w *workspace.Workspace, record *store.Record) error {
+	if err := errors.Join(w.Trash().Forget(record.Removal), unlockAfterMove(findHalfMade(w, record).GitDir)); err != nil {
+		return err
+	}
+	record.Phase, record.Removal = record.Removal.From, nil
+	return w.Save(record)
+}
+
+// finishRemoval does all that follows the rename. Each step can be repeated.
+func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Record, branchIsHeld bool) (Removed, error) {
+	removal := record.Removal
+	removed := Removed{Name: record.Name, Path: record.Path, TrashID: &removal.TrashID}
+	// Left there, the .git file would act on the next worktree of this name.
+	if pointer := filepath.Join(trash.TreeOf(removal), ".git"); !disk.IsDir(pointer) {
+		if err := disk.Remove(pointer); err != nil {
+			return removed, err
+		}
+	}
+	err := w.ChangeShared(ctx, func(g gitcmd.Git) error {
+		// Moving the git dir away is git worktree remove, in one step that can be undone.
+		if own := gitdir.OfWorktree(w.Repo.CommonDir, record.GitDirName); record.GitDirName != "" && gitdir.Line(own, store.MarkFile) == record.ID {
+			if err := pinUnheld(ctx, g, removal); err != nil {
+				return err
+			}
+			if err := disk.Move(own, w.Trash().GitDir(removal.TrashID)); err != nil {
+				return err
+			}
+		}
+		kept, err := pinAndDeleteBranch(ctx, w, g, record, branchIsHeld)
+		if kept {
+			removed.KeptBranch = &record.Branch
+		}
+		return err
+	})
+	if err != nil {
+		return removed, err
+	}
+	if err := w.Trash().Put(&trash.Entry{Phase: trash.Whole, Worktree: *record}); err != nil {
+		return removed, err
+	}
+	return removed, errors.Join(disk.RemoveTree(scratchPath(record)), w.Store.Worktrees().Delete(record.Key()))
+}
+
+// pinUnheld pins the entry's commit ahead of time, where the git dir that is about to go may be its only holder.
+func pinUnheld(ctx context.Context, g gitcmd.Git, removal *store.Removal) error {
+	if removal.Pin == "" || slices.ContainsFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Tip == removal.Pin }) {
+		return nil
+	}
+	return g.UpdateRefs(ctx, gitcmd.RefUpdate{Ref: trash.PinRef(removal.TrashID), To: removal.Pin})
+}

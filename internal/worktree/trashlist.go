@@ -1,0 +1,79 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/trash"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// TrashEntry is a removal as results show it.
+type TrashEntry struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Path      string    `json:"path"`
+	Branch    *string   `json:"branch"`
+	Head      *string   `json:"head"`
+	RemovedAt time.Time `json:"removedAt"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	Size      int64     `json:"size"`
+	// Files is where its changed and ignored files lie now.
+	Files string `json:"files"`
+	// Dropped are the ignored directories that restore cannot bring back.
+	Dropped []string `json:"dropped"`
+	// HalfMade marks what a killed add left. Only its id restores it.
+	HalfMade bool `json:"halfMade"`
+}
+
+// TrashList is the result of trash and of trash empty.
+type TrashList struct {
+	Entries []TrashEntry `json:"entries"`
+}
+
+// ListTrash returns, newest first, the entries that are at least that old. A name or id narrows them.
+func ListTrash(w *workspace.Workspace, name string, olderThan time.Duration) (*TrashList, error) {
+	entries, unreadable, err := w.Trash().All()
+	for _, bad := range unreadable {
+		w.Warn("%v", bad.Err)
+	}
+	if name != "" {
+		if entries = slices.DeleteFunc(entries, func(e *trash.Entry) bool { return !e.Matches(w.Absolute(name)) }); len(entries) == 0 {
+			return nil, trash.NotFound(name)
+		}
+	}
+	list := &TrashList{Entries: []TrashEntry{}}
+	for _, entry := range entries {
+		removal := entry.Worktree.Removal
+		if entry.Phase != trash.Deleting && (olderThan == 0 || time.Since(removal.At) >= olderThan) {
+			list.Entries = append(list.Entries, TrashEntry{
+				ID: entry.ID(), Name: entry.Worktree.Name, Path: entry.Worktree.Path,
+				Branch: phrase.Known(removal.HeadBranch), Head: phrase.Known(removal.HeadCommit),
+				RemovedAt: removal.At.Truncate(time.Second), ExpiresAt: removal.At.Add(time.Duration(w.Settings.Trash.Keep)).Truncate(time.Second),
+				Size: w.Trash().Usage(entry), Files: entry.Files(),
+				Dropped: phrase.List(slices.Concat(entry.Dropped, entry.HandedOn)), HalfMade: removal.From == store.Creating,
+			})
+		}
+	}
+	return list, err
+}
+
+// EmptyTrash deletes exactly the listed entries, for good, and returns those that went.
+func EmptyTrash(ctx context.Context, w *workspace.Workspace, list *TrashList) (*TrashList, error) {
+	deleted := &TrashList{Entries: []TrashEntry{}}
+	var problems []error
+	for _, listed := range list.Entries {
+		problems = append(problems, w.Trash().Change(ctx, listed.ID, func(entry *trash.Entry) error {
+			err := w.Trash().Delete(ctx, entry)
+			if err == nil {
+				deleted.Entries = append(deleted.Entries, listed)
+			}
+			return err
+		}))
+	}
+	return deleted, errors.Join(problems...)
+}

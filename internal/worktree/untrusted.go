@@ -1,0 +1,51 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// withoutDecryption makes git-crypt's filters leave the files as they are stored.
+func withoutDecryption(config git.Config) (settings git.Config) {
+	for _, name := range config.Subsections("filter", "smudge") {
+		if strings.HasPrefix(name, "git-crypt") {
+			settings = append(settings,
+				git.Setting{Key: "filter." + name + ".smudge", Value: "cat"},
+				git.Setting{Key: "filter." + name + ".clean", Value: "cat"})
+		}
+	}
+	return settings
+}
+
+// disableHooks turns off the git hooks that a pull request brings in a relative
+// hooks path. Even git status could run one.
+func disableHooks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	if dir := hooks.InTree(w.GitConfig); dir == "" || !disk.Exists(filepath.Join(wt.Path, dir)) {
+		return nil
+	}
+	if err := w.EnableWorktreeConfig(ctx); err != nil {
+		return err
+	}
+	return wt.Git().WorktreeConfig().Set(ctx, "core.hooksPath", os.DevNull)
+}
+
+// trustCode serves --setup for a pull request that was added without it.
+func trustCode(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	wt.Untrusted = false
+	if gitdir.HasCryptKeys(w.Repo.CommonDir) && !gitdir.HasCryptKeys(wt.GitDir) {
+		w.Warn("git-crypt's files stay encrypted; to read them, remove %s and add it again with --setup", wt.Name)
+	}
+	own := gitdir.WorktreeConfigFile(wt.GitDir)
+	if !disk.Exists(own) {
+		return nil
+	}
+	return w.Git().ConfigAt(own).Unset(ctx, "core.hooksPath", os.DevNull)
+}
