@@ -67,7 +67,7 @@ func (w *Record) diagnose(common, own string) (Presence, string) {
 	if disk.Exists(w.Path) {
 		named, err := gitdir.Of(w.Path)
 		switch {
-		case w.CommonDir != common && sameDir(w.CommonDir, common):
+		case w.CommonDir != common && disk.SameFile(w.CommonDir, common):
 			return OutOfSight, fmt.Sprintf("it was made through another mount of this repository, %s", w.CommonDir)
 		case err != nil && w.CommonDir != common && gitdir.Is(w.CommonDir):
 			return NotOurs, fmt.Sprintf("%s belongs to the repository that this is a copy of, %s", w.Path, w.CommonDir)
@@ -92,12 +92,6 @@ func (w *Record) diagnose(common, own string) (Presence, string) {
 		return OutOfSight, "it was moved to " + FindMoved(root, own)
 	}
 	return Missing, "its directory is gone"
-}
-
-func sameDir(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // FindMoved returns the directory of root whose .git file names gitDir, or "".

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
@@ -145,14 +144,8 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 		}
 	}
 	err := w.ChangeShared(ctx, func(g gitcmd.Git) error {
-		// Moving the git dir away is git worktree remove, in one step that can be undone.
-		if own := gitdir.OfWorktree(w.Repo.CommonDir, record.GitDirName); record.GitDirName != "" && gitdir.Line(own, store.MarkFile) == record.ID {
-			if err := pinUnheld(ctx, g, removal); err != nil {
-				return err
-			}
-			if err := disk.Move(own, w.Trash().GitDir(removal.TrashID)); err != nil {
-				return err
-			}
+		if err := unregister(ctx, w, g, record); err != nil {
+			return err
 		}
 		kept, err := pinAndDeleteBranch(ctx, w, g, record, branchIsHeld)
 		if kept {
@@ -167,12 +160,4 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 		return removed, err
 	}
 	return removed, errors.Join(disk.RemoveTree(scratchPath(record)), w.Store.Worktrees().Delete(record.Key()))
-}
-
-// pinUnheld pins the entry's commit ahead of time, where the git dir that is about to go may be its only holder.
-func pinUnheld(ctx context.Context, g gitcmd.Git, removal *store.Removal) error {
-	if removal.Pin == "" || slices.ContainsFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Tip == removal.Pin }) {
-		return nil
-	}
-	return g.UpdateRefs(ctx, gitcmd.RefUpdate{Ref: trash.PinRef(removal.TrashID), To: removal.Pin})
 }
