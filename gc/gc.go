@@ -19,7 +19,7 @@ import (
 
 // Options say what to collect.
 type Options struct {
-	// Dir is any directory of the repository. The worktree around it is skipped.
+	// Dir is any directory of the repository, by default the current one. The worktree around it is skipped.
 	Dir    string
 	DryRun bool
 	// OlderThan replaces the gc.older-than setting.
@@ -30,6 +30,8 @@ type Options struct {
 	Fetch bool
 	// Foreign adds other tools' worktrees whose names match the patterns.
 	Foreign bool
+	// PruneMissing then runs git worktree prune, for other tools' worktrees whose directories are gone.
+	PruneMissing bool
 	// Output receives what hooks print, and Warn each warning. Either may be nil.
 	Output io.Writer
 	Warn   func(text string)
@@ -42,6 +44,9 @@ type Result struct {
 	Kept    []Kept    `json:"kept"`
 	// Foreign counts the other tools' worktrees that Options.Foreign would have looked at.
 	Foreign int `json:"foreign"`
+	// Pruned is what Options.PruneMissing took, or would take. Without that option, Missing counts it.
+	Pruned  []Pruned `json:"pruned"`
+	Missing int      `json:"missing"`
 }
 
 // Removed is a worktree that went. TrashID is nil in a dry run.
@@ -52,6 +57,12 @@ type Removed struct {
 	// Size is the space that it took, in bytes.
 	Size int64  `json:"size"`
 	Why  string `json:"why"`
+}
+
+// Pruned is another tool's worktree that git has forgotten.
+type Pruned struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
 }
 
 // Kept is a worktree that was considered, and stays.
@@ -98,11 +109,24 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if collection == nil {
 		return nil, err
 	}
-	return describe(collection, options.DryRun), err
+	result := describe(collection, options.DryRun)
+	if err != nil {
+		return result, err
+	}
+	if !options.PruneMissing {
+		missing, _, err := housekeeping.FindMissing(w)
+		result.Missing = len(missing)
+		return result, err
+	}
+	pruned, err := housekeeping.PruneMissing(ctx, w, collection, options.DryRun)
+	for _, gone := range pruned {
+		result.Pruned = append(result.Pruned, Pruned(gone))
+	}
+	return result, err
 }
 
 func describe(collection *housekeeping.Collection, dryRun bool) *Result {
-	result := &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Foreign: collection.Foreign}
+	result := &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Pruned: []Pruned{}, Foreign: collection.Foreign}
 	for _, gone := range collection.Removed {
 		result.Removed = append(result.Removed, Removed{gone.Name, gone.Path, gone.TrashID, gone.Size, gone.Why})
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,7 +22,7 @@ func upkeepCommands() []spec {
 		name: "gc", group: upkeep, make: of[gcCmd], summary: "Remove stale ephemeral worktrees",
 		detail: "It takes those that are removable, and either idle or left by a dead task or owner. " +
 			"It gives the reason for each that it keeps, and exits 0.",
-		examples: []string{"git agent-wt gc --dry-run --foreign", "git agent-wt gc --merged --fetch"},
+		examples: []string{"git agent-wt gc --dry-run --foreign", "git agent-wt gc --merged --fetch", "git agent-wt gc --prune-missing"},
 	}, {
 		name: "trash", group: upkeep, make: of[trashCmd], isQuery: true, summary: "List what can be restored",
 		examples: []string{"git agent-wt trash"},
@@ -38,11 +39,12 @@ func upkeepCommands() []spec {
 }
 
 type gcCmd struct {
-	DryRun    bool             `help:"Print the plan, and change nothing."`
-	OlderThan *config.Duration `placeholder:"AGE" help:"How long a worktree must have been idle. The default is gc.older-than, 24h."`
-	Merged    bool             `help:"Also take named worktrees whose own commits have all landed."`
-	Fetch     bool             `help:"Fetch and prune first."`
-	Foreign   bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
+	DryRun       bool             `help:"Print the plan, and change nothing."`
+	OlderThan    *config.Duration `placeholder:"AGE" help:"How long a worktree must have been idle. The default is gc.older-than, 24h."`
+	Merged       bool             `help:"Also take named worktrees whose own commits have all landed."`
+	Fetch        bool             `help:"Fetch and prune first."`
+	Foreign      bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
+	PruneMissing bool             `help:"Then run git worktree prune, for other tools' worktrees whose directories are gone."`
 	JSONFlag
 }
 
@@ -53,7 +55,8 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	result, err := gc.Run(ctx, gc.Options{
 		DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Fetch: c.Fetch, Foreign: c.Foreign,
-		Output: s.err.file, Warn: func(text string) { s.notify(true, text) },
+		PruneMissing: c.PruneMissing,
+		Output:       s.err.file, Warn: func(text string) { s.notify(true, text) },
 	})
 	if err == nil && !c.DryRun && disk.Exists(loc.Store.Dir) {
 		loc.Notify = nil // gc has given the settings' warnings already
@@ -63,15 +66,18 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 }
 
 func (s *invocation) printCollection(result *gc.Result) {
-	removed, kept := "removed", "kept"
+	removed, kept, pruned := "removed", "kept", "pruned"
 	if result.DryRun {
-		removed, kept = "would remove", "would keep"
+		removed, kept, pruned = "would remove", "would keep", "would prune"
 	}
 	var rows [][]cell
 	var total int64
 	for _, gone := range result.Removed {
 		total += gone.Size
 		rows = append(rows, []cell{{removed, green}, {text: gone.Name}, {text: bytesText(gone.Size)}, {text: gone.Why}})
+	}
+	for _, gone := range result.Pruned {
+		rows = append(rows, []cell{{pruned, green}, {text: gone.Name}, {}, {text: "git expected it at " + cmp.Or(gone.Path, "no known path")}})
 	}
 	for _, stays := range result.Kept {
 		var details []string
@@ -89,6 +95,10 @@ func (s *invocation) printCollection(result *gc.Result) {
 		s.out.line("%s, %s in all, would go to the trash", count, bytesText(total))
 	default:
 		s.out.line("%s, %s in all, went to the trash; undo with 'git agent-wt restore NAME'", count, bytesText(total))
+	}
+	if result.Missing > 0 {
+		s.notify(false, fmt.Sprintf("git lists %s of other tools with no directory; see 'git agent-wt gc --prune-missing --dry-run'",
+			phrase.Count(result.Missing, "worktree")))
 	}
 	if result.Foreign > 0 {
 		s.notify(false, fmt.Sprintf("other tools left %s; see 'git agent-wt gc --foreign --dry-run'", phrase.Count(result.Foreign, "ephemeral worktree")))

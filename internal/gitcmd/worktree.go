@@ -85,3 +85,6 @@ func (g Git) PausedOperation(ctx context.Context) (string, error) {
 	}
 	return "", err
 }
+
+// PruneWorktrees deletes the git dirs that gitdir.Prunable lists.
+func (g Git) PruneWorktrees(ctx context.Context) error { return g.run(ctx, "worktree", "prune") }

@@ -118,3 +118,22 @@ func RemoveOwnLocks(dir string) error {
 		disk.Remove(filepath.Join(dir, "HEAD.lock")),
 		disk.Remove(filepath.Join(dir, "reftable", "tables.list.lock")))
 }
+
+// Prunable lists the git dirs that git worktree prune would delete: those that are not
+// locked, and whose checkout is gone. Of several that name one checkout, it lists all.
+func Prunable(common string) (dirs []string) {
+	linked := Linked(common)
+	named := map[string]int{}
+	for _, dir := range linked {
+		named[Top(dir)]++
+	}
+	for _, dir := range linked {
+		top := Top(dir)
+		_, locked := Locked(dir)
+		_, err := os.Lstat(filepath.Join(top, ".git")) // to git, any error means that it is gone
+		if !locked && (top == "" || err != nil || named[top] > 1) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
