@@ -65,16 +65,16 @@ func (j *Job) takeTerminal() {
 	}
 }
 
-// Wait returns the exit code as a shell gives it. It reaps every child, so we
-// must not wait for another meanwhile.
+// Wait returns the exit code as a shell gives it.
 func (j *Job) Wait() (int, error) {
 	defer j.takeTerminal()
+	defer reapOrphans(j.pid)()
 	for {
 		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil); {
-		case err != nil && !errors.Is(err, syscall.EINTR):
+		switch _, err := syscall.Wait4(j.pid, &status, syscall.WUNTRACED, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
 			return 0, err
-		case pid != j.pid:
 		case status.Exited():
 			return status.ExitStatus(), nil
 		case status.Signaled():
@@ -82,13 +82,6 @@ func (j *Job) Wait() (int, error) {
 		case j.ownsTerminal:
 			j.followSuspension()
 		}
-	}
-}
-
-// Reap collects the orphans that have ended since Wait.
-func (*Job) Reap() {
-	for pid := 1; pid > 0; {
-		pid, _ = syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 	}
 }
 

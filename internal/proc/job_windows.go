@@ -21,8 +21,5 @@ func (j *Job) Wait() (int, error) {
 	return j.cmd.ProcessState.ExitCode(), nil
 }
 
-// Reap has nothing to do: Windows has no zombies.
-func (*Job) Reap() {}
-
 // Relay has nothing to do: the console signals all its processes.
 func (*Job) Relay(os.Signal) {}

@@ -18,3 +18,6 @@ func Yield() { _ = unix.Setpriority(unix.PRIO_PROCESS, 0, 10) }
 
 // KeepOrphans has no counterpart on macOS.
 func KeepOrphans() {}
+
+// reapOrphans has nothing to do: launchd inherits them.
+func reapOrphans(int) (stop func()) { return func() {} }

@@ -1,8 +1,12 @@
 package proc
 
 import (
+	"os"
+	"os/signal"
+	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,3 +25,28 @@ func Yield() {
 // KeepOrphans makes us the parent of descendants whose own parent ends, so that
 // Descendants still finds them.
 func KeepOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// reapOrphans collects the ended children that KeepOrphans brings us, other than the job, until stop is called.
+// It leaves each for a moment, in which os/exec collects the ones that it started.
+func reapOrphans(job int) (stop func()) {
+	ended := make(chan os.Signal, 1)
+	signal.Notify(ended, unix.SIGCHLD)
+	go func() {
+		for range ended {
+			zombies := slices.DeleteFunc(pids(), func(pid int) bool { return pid == job || !isEndedChild(pid) })
+			time.Sleep(250 * time.Millisecond)
+			for _, pid := range zombies {
+				_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil) // it may be gone by now
+			}
+		}
+	}()
+	return func() {
+		signal.Stop(ended)
+		close(ended)
+	}
+}
+
+func isEndedChild(pid int) bool {
+	var info unix.Siginfo
+	return unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil && info.Signo != 0
+}

@@ -115,7 +115,6 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 		}
 		_ = r.hold(context.WithoutCancel(ctx)) // a removal may have come between, and then it has asked us to stop
 	}
-	defer job.Reap()
 	processes := func() []proc.ID { return verdict.TaskProcesses(r.holder()) }
 	ended := make(chan Ending, 1)
 	go func() { ended <- endingOf(job.Wait()) }()
