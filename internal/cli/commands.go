@@ -34,18 +34,37 @@ func of[T any, P interface {
 
 // The groups of the manual, in order.
 const (
-	worktrees = "Worktrees"
-	upkeep    = "Cleaning up"
-	working   = "Sessions and tasks"
-	reviewing = "Bringing the work home"
-	settings  = "Settings"
-	connect   = "Agents and shells"
+	worktrees  = "Worktrees"
+	cleaningUp = "Cleaning up"
+	working    = "Sessions and tasks"
+	reviewing  = "Reviewing and merging"
+	settings   = "Settings"
+	connect    = "Agents and shells"
 )
 
+// commands are in the order of the manual. Each has a file of its own.
 func commands() []spec {
-	return slices.Concat(worktreeCommands(), upkeepCommands(), sessionCommands(), taskCommands(), reviewCommands(), settingsCommands(), shellInitCommands(), helpCommands())
+	return []spec{
+		addSpec(), pathSpec(), listSpec(), statusSpec(), removeSpec(), restoreSpec(), adoptSpec(), warmSpec(),
+		gcSpec(), trashSpec(), emptySpec(), doctorSpec(),
+		enterSpec(), exitSpec(), runSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
+		diffSpec(), conflictsSpec(), mergeSpec(),
+		initSpec(), trustSpec(),
+		shellInitSpec(), installSpec(), hookSpec(), mcpSpec(), helpSpec(),
+		housekeepSpec(), superviseSpec(), versionSpec(), completeSpec(),
+	}
 }
 
 func documented() []spec {
 	return slices.DeleteFunc(commands(), func(c spec) bool { return c.group == "" })
+}
+
+// NameArg is an existing worktree.
+type NameArg struct {
+	Name string `arg:"" optional:"" predictor:"worktree" help:"Its name or path. Left out, the one that you stand in."`
+}
+
+// TaskArg is an existing task.
+type TaskArg struct {
+	Task string `arg:"" optional:"" predictor:"task" help:"Its id or name. Left out, that of the worktree that you stand in."`
 }

@@ -47,35 +47,6 @@ func words(all ...string) offer {
 	return listed
 }
 
-// completeCmd serves the scripts. It takes a command line up to the cursor, and
-// prints the kind of offer, then a line for each candidate. It never fails aloud.
-type completeCmd struct{ line []string }
-
-func (c *completeCmd) takeRest(args []string) []string {
-	c.line = args
-	return nil
-}
-
-func (c *completeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	if len(c.line) < 2 {
-		return outcome{}, nil
-	}
-	typed, current := c.line[:len(c.line)-1], c.line[len(c.line)-1]
-	if flag, value, joined := strings.Cut(current, "="); joined && strings.HasPrefix(flag, "--") {
-		typed, current = append(typed, flag), value
-	}
-	dir, args := ownArguments(ctx, typed)
-	found := completer{current, dir}.complete(ctx, args)
-	var text strings.Builder
-	text.WriteString(string(found.kind) + "\n")
-	for _, each := range found.candidates {
-		if strings.HasPrefix(each.word, current) && each.word == phrase.Plain(each.word) {
-			text.WriteString(each.word + "\t" + phrase.Plain(each.about) + "\n")
-		}
-	}
-	return outcome{text: func() { s.out.raw(text.String()) }}, nil
-}
-
 // ownArguments reads past git, its options and its aliases, to the words that we will get.
 func ownArguments(ctx context.Context, line []string) (dir string, args []string) {
 	args = line[1:]
@@ -180,4 +151,39 @@ func commandsAfter(prefix string) offer {
 		}
 	}
 	return listed
+}
+
+func completeSpec() spec {
+	return spec{
+		name: "__complete", make: of[completeCmd],
+	}
+}
+
+// completeCmd serves the scripts. It takes a command line up to the cursor, and
+// prints the kind of offer, then a line for each candidate. It never fails aloud.
+type completeCmd struct{ line []string }
+
+func (c *completeCmd) takeRest(args []string) []string {
+	c.line = args
+	return nil
+}
+
+func (c *completeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	if len(c.line) < 2 {
+		return outcome{}, nil
+	}
+	typed, current := c.line[:len(c.line)-1], c.line[len(c.line)-1]
+	if flag, value, joined := strings.Cut(current, "="); joined && strings.HasPrefix(flag, "--") {
+		typed, current = append(typed, flag), value
+	}
+	dir, args := ownArguments(ctx, typed)
+	found := completer{current, dir}.complete(ctx, args)
+	var text strings.Builder
+	text.WriteString(string(found.kind) + "\n")
+	for _, each := range found.candidates {
+		if strings.HasPrefix(each.word, current) && each.word == phrase.Plain(each.word) {
+			text.WriteString(each.word + "\t" + phrase.Plain(each.about) + "\n")
+		}
+	}
+	return outcome{text: func() { s.out.Raw(text.String()) }}, nil
 }

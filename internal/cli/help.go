@@ -6,60 +6,23 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/agent-wt/git-agent-wt/internal/term"
 )
 
 const tagline = "give every coding agent its own worktree"
 
-func helpCommands() []spec {
-	return append(clientCommands(), []spec{{
-		name: "help", group: connect, make: of[helpCmd], summary: "Show the commands, or the flags of one",
-		examples: []string{"git agent-wt help add"},
-	}, {
-		name: "version", make: of[versionCmd],
-	}, {
-		name: "__complete", make: of[completeCmd],
-	}}...)
-}
-
-type versionCmd struct {
-	JSONFlag
-}
-
-func (*versionCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	result := struct {
-		Version string `json:"version"`
-	}{s.version}
-	return show(&result, func() { s.out.line("git-agent-wt %s", s.version) }), nil
-}
-
-type helpCmd struct {
-	Command []string `arg:"" optional:"" predictor:"command" help:"The command to describe."`
-}
-
-func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	s.json = false
-	if len(c.Command) == 0 {
-		return outcome{text: s.printCommands}, nil
-	}
-	chosen, err := find(strings.Join(c.Command, " "))
-	if err != nil {
-		return outcome{}, err
-	}
-	described, err := describe(chosen)
-	return outcome{text: func() { s.printPage(described) }}, err
-}
-
 func (s *invocation) printCommands() {
-	s.out.lines("git agent-wt: " + tagline + "\n\nUsage: git agent-wt COMMAND [FLAGS]\n")
+	s.out.Lines("git agent-wt: " + tagline + "\n\nUsage: git agent-wt COMMAND [FLAGS]\n")
 	group := ""
 	for _, c := range documented() {
 		if c.group != group {
 			group = c.group
-			s.out.raw("\n" + s.out.paint(bold, group) + "\n")
+			s.out.Raw("\n" + s.out.Paint(term.Bold, group) + "\n")
 		}
-		s.out.line("  %-17s %s", c.name, c.summary)
+		s.out.Line("  %-17s %s", c.name, c.summary)
 	}
-	s.out.lines("\nSee 'git agent-wt help COMMAND' for flags and examples, and --version for the version.")
+	s.out.Lines("\nSee 'git agent-wt help COMMAND' for flags and examples, and --version for the version.")
 }
 
 // page is a command as every form of the manual shows it.
@@ -117,15 +80,15 @@ func spelling(flag *kong.Flag) string {
 }
 
 func (s *invocation) printPage(p page) {
-	s.out.lines("Usage: " + p.usage + "\n\n" + wrap(p.description(), 0) + "\n\n")
+	s.out.Lines("Usage: " + p.usage + "\n\n" + wrap(p.description(), 0) + "\n\n")
 	const indent = 24
 	for _, each := range p.items {
-		s.out.lines(fmt.Sprintf("  %-*s %s", indent-3, each.spelling, wrap(each.help, indent)))
+		s.out.Lines(fmt.Sprintf("  %-*s %s", indent-3, each.spelling, wrap(each.help, indent)))
 	}
 	if len(p.items) > 0 {
-		s.out.raw("\n")
+		s.out.Raw("\n")
 	}
-	s.out.lines("Example:\n  " + strings.Join(p.examples, "\n  "))
+	s.out.Lines("Example:\n  " + strings.Join(p.examples, "\n  "))
 }
 
 // wrap fills lines of 80 columns, of which the first indent are taken.
@@ -139,4 +102,45 @@ func wrap(text string, indent int) string {
 		}
 	}
 	return strings.Join(lines, "\n"+strings.Repeat(" ", indent))
+}
+
+func helpSpec() spec {
+	return spec{
+		name: "help", group: connect, make: of[helpCmd], summary: "Show the commands, or the flags of one",
+		examples: []string{"git agent-wt help add"},
+	}
+}
+
+type helpCmd struct {
+	Command []string `arg:"" optional:"" predictor:"command" help:"The command to describe."`
+}
+
+func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	s.json = false
+	if len(c.Command) == 0 {
+		return outcome{text: s.printCommands}, nil
+	}
+	chosen, err := find(strings.Join(c.Command, " "))
+	if err != nil {
+		return outcome{}, err
+	}
+	described, err := describe(chosen)
+	return outcome{text: func() { s.printPage(described) }}, err
+}
+
+func versionSpec() spec {
+	return spec{
+		name: "version", make: of[versionCmd],
+	}
+}
+
+type versionCmd struct {
+	JSONFlag
+}
+
+func (*versionCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	result := struct {
+		Version string `json:"version"`
+	}{s.version}
+	return show(&result, func() { s.out.Line("git-agent-wt %s", s.version) }), nil
 }

@@ -7,12 +7,9 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/merge"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/term"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -20,7 +17,7 @@ import (
 type invocation struct {
 	version  string
 	json     bool
-	out, err *stream
+	out, err *term.Stream
 	// loc is set once the command has looked for its repository.
 	loc *workspace.Location
 }
@@ -36,34 +33,27 @@ func (s *invocation) find(ctx context.Context, how loader, name string) (*worksp
 }
 
 func (s *invocation) console() workspace.Console {
-	console := workspace.Console{Output: s.err.file, Notify: s.notify}
-	if s.err.terminal {
-		console.Progress = s.err.file
+	console := workspace.Console{Output: s.err.File, Notify: s.notify}
+	if s.err.IsTerminal {
+		console.Progress = s.err.File
 	}
 	return console
 }
 
 func (s *invocation) notify(warning bool, text string) {
 	if warning {
-		s.err.labelled("warning", yellow, text)
+		s.err.Labelled("warning", term.Yellow, text)
 	} else {
-		s.err.labelled("note", dim, text)
+		s.err.Labelled("note", term.Dim, text)
 	}
-}
-
-type housekeepCmd struct{}
-
-func (*housekeepCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	proc.Yield()
-	return outcome{}, housekeeping.Run(ctx, "", false)
 }
 
 // confirm asks on a terminal, and elsewhere fails with the flag to pass.
 func (s *invocation) confirm(ctx context.Context, question string, otherwise *fault.Error) error {
-	if !s.err.terminal || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !s.err.IsTerminal || !term.NewStream(os.Stdin).IsTerminal {
 		return otherwise.Try("pass --yes to go ahead")
 	}
-	fmt.Fprintf(s.err.file, "%s [y/N] ", question)
+	fmt.Fprintf(s.err.File, "%s [y/N] ", question)
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')

@@ -15,6 +15,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/term"
 )
 
 // Main runs one command, and returns its exit code.
@@ -24,7 +25,7 @@ func Main(version string, args []string) int {
 	if end := slices.Index(args, "--"); end >= 0 {
 		own = args[:end]
 	}
-	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: newStream(os.Stdout), err: newStream(os.Stderr)}
+	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: term.NewStream(os.Stdout), err: term.NewStream(os.Stderr)}
 	chosen, rest, err := choose(args)
 	if err != nil {
 		return s.finish(spec{}, outcome{}, err)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/term"
 )
 
 // outcome is one value, and the two ways to show it.
@@ -61,15 +62,15 @@ func (s *invocation) finish(c spec, result outcome, err error) int {
 	} else if result.text != nil {
 		result.text()
 	}
-	if failure == nil && s.out.failed != nil {
-		failure = fault.From(s.out.failed)
+	if failure == nil && s.out.Failed != nil {
+		failure = fault.From(s.out.Failed)
 	}
 	if failure == nil {
 		return result.exitCode
 	}
-	s.err.labelled("error", red, failure.Message)
+	s.err.Labelled("error", term.Red, failure.Message)
 	if failure.Hint != "" {
-		s.err.labelled("hint", yellow, failure.Hint)
+		s.err.Labelled("hint", term.Yellow, failure.Hint)
 	}
 	return cmp.Or(result.exitCode, exitCode(c, failure))
 }
@@ -97,6 +98,6 @@ func (s *invocation) printJSON(result outcome, failure *fault.Error) error {
 	if err := json.Indent(&indented, object, "", "  "); err != nil {
 		return err
 	}
-	s.out.raw(indented.String() + "\n")
+	s.out.Raw(indented.String() + "\n")
 	return nil
 }

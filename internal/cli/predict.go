@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/agent-wt/git-agent-wt/internal/task"
+	"github.com/agent-wt/git-agent-wt/internal/term"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -67,7 +68,7 @@ func predictTrash(ctx context.Context, loc *workspace.Location) (found []candida
 			word = entry.ID()
 		}
 		named[entry.Worktree.Name] = true
-		found = append(found, candidate{word, entry.Worktree.Name + ", removed " + ago(&entry.Worktree.Removal.At)})
+		found = append(found, candidate{word, entry.Worktree.Name + ", removed " + term.Ago(&entry.Worktree.Removal.At)})
 	}
 	return found
 }

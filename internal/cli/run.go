@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/remote"
 	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // RunFlags say how a command runs. The command itself follows --.
@@ -51,9 +48,59 @@ func (f *RunFlags) mode() task.Mode {
 // commandOutput keeps stdout for the one JSON object.
 func (s *invocation) commandOutput() *os.File {
 	if s.json {
-		return s.err.file
+		return s.err.File
 	}
-	return s.out.file
+	return s.out.File
+}
+
+func (s *invocation) printStarted(t *task.Task) {
+	s.out.Line("%s", t.ID)
+	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
+	switch {
+	case t.Host != nil:
+		where = "on " + *t.Host
+	case t.TmuxAttach != nil:
+		next = "attach with '" + *t.TmuxAttach + "'"
+	case t.TmuxPaneID != nil:
+		next = "its pane is " + *t.TmuxPaneID
+	}
+	s.notify(false, fmt.Sprintf("%s runs %s; %s", t.Name, where, next))
+}
+
+// launch leaves stdout to a foreground command, and gives it the id of any other.
+func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
+	if run.Mode == task.Foreground { // the spares should not wait for the task to end
+		housekeeping.StartIfDue(ctx, run.Loc)
+	}
+	t, err := run.Launch(ctx)
+	switch {
+	case t == nil:
+		return outcome{}, err
+	case run.Mode != task.Foreground && t.State == task.Failed && t.ExitCode == nil:
+		return show(t, func() {}), t.Problem
+	case run.Mode != task.Foreground:
+		return show(t, func() { s.printStarted(t) }), nil
+	}
+	shown := show(t, func() {
+		if t.State == task.TimedOut || t.State == task.Stopped {
+			s.notify(false, t.Name+" "+endingText(t))
+		}
+		if text := worktreeText(t); text != "" {
+			s.notify(false, text)
+		}
+	})
+	shown.exitCode, err = task.Outcome(t)
+	return shown, err
+}
+
+func runSpec() spec {
+	return spec{
+		name: "run", group: working, make: of[runCmd], rest: "-- CMD...", likeTimeout: true, handlesSignals: true,
+		summary: "Run a command in a worktree of its own",
+		detail: "The worktree starts from your HEAD. It is kept if anything changed, and goes if not. " +
+			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
+		examples: []string{`git agent-wt run -- claude -p "fix the flaky test"`, "git agent-wt run --tmux --team api --name tests -- claude", "git agent-wt run --on buildbox -- make check"},
+	}
 }
 
 type runCmd struct {
@@ -81,135 +128,4 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	return s.launch(ctx, run)
-}
-
-// TaskArg is an existing task.
-type TaskArg struct {
-	Task string `arg:"" optional:"" predictor:"task" help:"Its id or name. Left out, that of the worktree that you stand in."`
-}
-
-type resumeCmd struct {
-	TaskArg
-	Strict bool `help:"Fail rather than run in the parent's directory."`
-	RunFlags
-	JSONFlag
-}
-
-func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	w, err := s.load(ctx, anywhere)
-	if err != nil {
-		return outcome{}, err
-	}
-	run, reconnected, err := task.Resume(ctx, w, c.Task, task.ResumeOptions{
-		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Strict: c.Strict,
-		Mode: c.mode(), Stdout: s.commandOutput(),
-	})
-	if run == nil {
-		return show(reconnected, func() { s.printStarted(reconnected) }), err
-	}
-	return s.launch(ctx, run)
-}
-
-func (s *invocation) printStarted(t *task.Task) {
-	s.out.line("%s", t.ID)
-	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
-	switch {
-	case t.Host != nil:
-		where = "on " + *t.Host
-	case t.TmuxAttach != nil:
-		next = "attach with '" + *t.TmuxAttach + "'"
-	case t.TmuxPaneID != nil:
-		next = "its pane is " + *t.TmuxPaneID
-	}
-	s.notify(false, fmt.Sprintf("%s runs %s; %s", t.Name, where, next))
-}
-
-func endingText(t *task.Task) string {
-	switch {
-	case t.State == task.TimedOut:
-		return "timed out"
-	case t.State == task.Failed && t.ExitCode != nil:
-		return fmt.Sprintf("failed with exit code %d", *t.ExitCode)
-	case t.State == task.Succeeded, t.State == task.Failed:
-		return string(t.State)
-	case t.EndedAt != nil:
-		return "was " + string(t.State)
-	}
-	return "is " + string(t.State)
-}
-
-// worktreeText says what became of a task's worktree.
-func worktreeText(t *task.Task) string {
-	switch {
-	case t.WorktreeKept == nil:
-		return ""
-	case *t.WorktreeKept:
-		lines := []string{"kept " + *t.WorktreePath}
-		if t.WorktreeBranch != nil {
-			lines[0] += " on the branch " + *t.WorktreeBranch
-		}
-		for _, reason := range t.KeptBecause {
-			lines = append(lines, reason.String())
-		}
-		return strings.Join(lines, "\n")
-	case len(t.IgnoredFiles) > 0:
-		return fmt.Sprintf("only ignored files changed (%s), so %s is in the trash; get them with 'git agent-wt restore %[2]s'",
-			phrase.Few(t.IgnoredFiles), *t.WorktreeName)
-	case t.TrashID != nil:
-		return "nothing changed, so " + *t.WorktreeName + " is gone"
-	}
-	return *t.WorktreeName + " was removed"
-}
-
-type superviseCmd struct {
-	Store string `arg:""`
-	ID    string `arg:""`
-}
-
-func (c *superviseCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	console := s.console()
-	console.Notify = nil // the result carries the warnings, and the log is the command's
-	run, err := task.TakeOver(ctx, c.Store, c.ID, console)
-	if run == nil {
-		return outcome{}, err
-	}
-	s.loc = run.Loc
-	if run.Isolation == task.Remote {
-		remote.Supervise(ctx, run)
-	} else {
-		run.Finish(ctx, run.Execute(ctx))
-	}
-	return outcome{}, nil
-}
-
-type serveCmd struct{}
-
-func (*serveCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	return outcome{}, remote.Serve(ctx, os.Stdin, s.out.file, s.version, workspace.Console{})
-}
-
-// launch leaves stdout to a foreground command, and gives it the id of any other.
-func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
-	if run.Mode == task.Foreground { // the spares should not wait for the task to end
-		housekeeping.StartIfDue(ctx, run.Loc)
-	}
-	t, err := run.Launch(ctx)
-	switch {
-	case t == nil:
-		return outcome{}, err
-	case run.Mode != task.Foreground && t.State == task.Failed && t.ExitCode == nil:
-		return show(t, func() {}), t.Problem
-	case run.Mode != task.Foreground:
-		return show(t, func() { s.printStarted(t) }), nil
-	}
-	shown := show(t, func() {
-		if t.State == task.TimedOut || t.State == task.Stopped {
-			s.notify(false, t.Name+" "+endingText(t))
-		}
-		if text := worktreeText(t); text != "" {
-			s.notify(false, text)
-		}
-	})
-	shown.exitCode, err = task.Outcome(t)
-	return shown, err
 }

@@ -6,12 +6,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/session"
 )
 
-func shellInitCommands() []spec {
-	return []spec{{
+func shellInitSpec() spec {
+	return spec{
 		name: "shell-init", group: connect, make: of[shellInitCmd], summary: "Print the awt function and completions for a shell",
 		detail:   "awt is short for git agent-wt, and its enter and exit move the shell that you are in.",
 		examples: []string{`eval "$(git agent-wt shell-init bash)"`, "git agent-wt shell-init fish | source"},
-	}}
+	}
 }
 
 type shellInitCmd struct {
@@ -19,5 +19,5 @@ type shellInitCmd struct {
 }
 
 func (c *shellInitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	return outcome{text: func() { s.out.raw(session.Init(c.Shell) + completionScript(c.Shell)) }}, nil
+	return outcome{text: func() { s.out.Raw(session.Init(c.Shell) + completionScript(c.Shell)) }}, nil
 }

@@ -5,38 +5,14 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
-func settingsCommands() []spec {
-	return []spec{{
-		name: "init", group: settings, make: of[initCmd], summary: "Write a commented .agent-wt.toml that fits the repository",
-		examples: []string{"git agent-wt init"},
-	}, {
+func trustSpec() spec {
+	return spec{
 		name: "trust", group: settings, make: of[trustCmd], summary: "Show and approve the committed settings that can run commands",
 		detail:   "These are hooks, hosts, root, gc and trash. Any change to them needs a new approval.",
 		examples: []string{"git agent-wt trust"},
-	}}
-}
-
-type initCmd struct {
-	JSONFlag
-}
-
-func (*initCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	w, err := s.load(ctx, inGit)
-	if err != nil {
-		return outcome{}, err
 	}
-	written, err := worktree.Init(ctx, w)
-	return show(written, func() {
-		s.out.path(written.Path)
-		if written.NeedsTrust {
-			s.notify(false, "read it, approve its hooks with 'git agent-wt trust', and commit it")
-		} else {
-			s.notify(false, "read it, and commit it")
-		}
-	}), err
 }
 
 type trustCmd struct {
@@ -51,14 +27,14 @@ func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	approval := w.Approval()
 	if approval.Content == "" {
-		return show(approval, func() { s.out.line("nothing in %s needs approval", config.CommittedFile) }), nil
+		return show(approval, func() { s.out.Line("nothing in %s needs approval", config.CommittedFile) }), nil
 	} else if approval.Trusted {
-		return show(approval, func() { s.out.lines(approval.Content + "already approved") }), nil
+		return show(approval, func() { s.out.Lines(approval.Content + "already approved") }), nil
 	}
 	if s.json {
-		s.err.lines(approval.Content)
+		s.err.Lines(approval.Content)
 	} else {
-		s.out.lines(approval.Content)
+		s.out.Lines(approval.Content)
 	}
 	if !c.Yes {
 		err = s.confirm(ctx, "Approve these settings?", fault.New(fault.Untrusted, "these settings of %s are not approved", config.CommittedFile))
@@ -69,7 +45,7 @@ func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	approval.Trusted = err == nil
 	return show(approval, func() {
 		if approval.Trusted {
-			s.out.line("approved")
+			s.out.Line("approved")
 		}
 	}), err
 }

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/doctor"
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/term"
+)
+
+func doctorSpec() spec {
+	return spec{
+		name: "doctor", group: cleaningUp, make: of[doctorCmd], summary: "Find and mend half-made, missing and moved worktrees",
+		detail:   "It exits 1 while anything is left wrong.",
+		examples: []string{"git agent-wt doctor --fix", "git agent-wt doctor --on buildbox"},
+	}
+}
+
+type doctorCmd struct {
+	Fix bool   `xor:"what" help:"Mend what can be mended."`
+	On  string `xor:"what" placeholder:"HOST" predictor:"host" help:"Check that host instead."`
+	JSONFlag
+}
+
+func (c *doctorCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
+	if err != nil {
+		return outcome{}, err
+	}
+	if c.On != "" {
+		report, err := doctor.OnHost(ctx, w, c.On)
+		return show(report, func() {
+			s.out.Line("%s is %s, with git-agent-wt %s; it keeps repositories in %s", c.On, report.Machine, report.Version, report.Directory)
+			s.printFindings(report.Findings)
+		}), err
+	}
+	report, err := doctor.Run(ctx, w, c.Fix)
+	return show(report, func() { s.printFindings(report.Findings) }), err
+}
+
+func (s *invocation) printFindings(findings []doctor.Finding) {
+	if len(findings) == 0 {
+		s.out.Line("no problems found")
+	}
+	for _, finding := range findings {
+		s.out.Labelled(phrase.Plain(finding.Name), term.Bold, finding.Detail)
+		switch {
+		case finding.Fixed:
+			s.out.Line("  fixed: %s", finding.Remedy)
+		case finding.Fixable:
+			s.out.Line("  --fix will %s", finding.Remedy)
+		default:
+			s.out.Lines("  " + finding.Remedy)
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+func initSpec() spec {
+	return spec{
+		name: "init", group: settings, make: of[initCmd], summary: "Write a commented .agent-wt.toml that fits the repository",
+		examples: []string{"git agent-wt init"},
+	}
+}
+
+type initCmd struct {
+	JSONFlag
+}
+
+func (*initCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
+	if err != nil {
+		return outcome{}, err
+	}
+	written, err := worktree.Init(ctx, w)
+	return show(written, func() {
+		s.out.Path(written.Path)
+		if written.NeedsTrust {
+			s.notify(false, "read it, approve its hooks with 'git agent-wt trust', and commit it")
+		} else {
+			s.notify(false, "read it, and commit it")
+		}
+	}), err
+}

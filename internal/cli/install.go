@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/clients"
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
+)
+
+func installSpec() spec {
+	return spec{
+		name: "install", group: connect, make: of[installCmd], summary: "Connect an agent client, or install the man page",
+		detail: "For a client, it adds the MCP server and access to the worktrees to the project's settings, and for Claude Code the hooks too. " +
+			"All else in a file is kept, comments included. A file that cannot be edited safely is left alone, and the lines to paste are shown.",
+		examples: []string{"git agent-wt install claude-code", "git agent-wt install codex --dry-run", "git agent-wt install man"},
+	}
+}
+
+type installCmd struct {
+	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,vscode,man" help:"claude-code, codex, cursor, gemini, vscode or man."`
+	DryRun    bool   `help:"Only show what would change."`
+	Uninstall bool   `help:"Take out what install put in."`
+	JSONFlag
+}
+
+func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	result, err := c.install(ctx, s, clients.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
+	return show(result, func() {
+		for _, file := range result.Files {
+			c.print(s, file)
+		}
+		if result.Next != nil && err == nil {
+			s.notify(false, *result.Next)
+		}
+	}), err
+}
+
+func (c *installCmd) install(ctx context.Context, s *invocation, options clients.Options) (*clients.Installation, error) {
+	if c.What == "man" {
+		page, err := manPage()
+		if err != nil {
+			return nil, err
+		}
+		return clients.InstallMan(page, options)
+	}
+	w, err := s.load(ctx, inProject)
+	if err != nil {
+		return nil, err
+	}
+	return clients.Install(ctx, w, c.What, options)
+}
+
+func (c *installCmd) print(s *invocation, file clients.File) {
+	verb, entries := string(file.Action), phrase.Or(file.Entries, "")
+	switch {
+	case file.Action == clients.Skipped && c.Uninstall:
+		s.out.Line("skipped %s; take these lines out by hand:", file.Path)
+	case file.Action == clients.Skipped:
+		s.out.Line("skipped %s; merge these lines in by hand:", file.Path)
+	case c.DryRun && file.Action != clients.Unchanged:
+		s.out.Line("would %s %s", strings.TrimSuffix(verb, "d"), file.Path)
+	default:
+		s.out.Line("%s %s", verb, file.Path)
+		return
+	}
+	for line := range strings.Lines(entries) {
+		s.out.Line("%s", strings.TrimRight("    "+line, " \n"))
+	}
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+func removeSpec() spec {
+	return spec{
+		name: "remove", group: worktrees, make: of[removeCmd], summary: "Move worktrees to the trash, unless they hold work",
+		detail:   "Every removal can be undone with restore, a forced one too.",
+		examples: []string{"git agent-wt remove fix-login", "git agent-wt remove --keep-branch api-v2"},
+	}
+}
+
+type removeCmd struct {
+	Names          []string `arg:"" optional:"" name:"name" predictor:"worktree" help:"Names or paths. Left out, the one that you stand in."`
+	KeepBranch     bool     `help:"Leave the branch, and with it any unpushed commits."`
+	DiscardChanges bool     `help:"Remove it despite uncommitted files and unpushed commits."`
+	Stop           bool     `help:"End the task and the processes inside, then judge again."`
+	Force          bool     `help:"Remove it whatever the verdict."`
+	DryRun         bool     `help:"Only say what would happen."`
+	JSONFlag
+}
+
+func (c *removeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inProject)
+	if err != nil {
+		return outcome{}, err
+	}
+	if len(c.Names) == 0 {
+		c.Names = []string{""}
+	}
+	worktrees := make([]workspace.Worktree, len(c.Names))
+	for i, name := range c.Names {
+		if worktrees[i], err = w.Find(ctx, name); err != nil {
+			return outcome{}, err
+		}
+	}
+	allow := verdict.Allow{KeepBranch: c.KeepBranch, DiscardChanges: c.DiscardChanges, Force: c.Force}
+	result, err := worktree.Remove(ctx, w, worktrees, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}, Stop: c.Stop, DryRun: c.DryRun})
+	return show(result, func() {
+		for _, removed := range result.Removed {
+			s.printRemoved(removed, result.DryRun)
+		}
+	}), err
+}
+
+func (s *invocation) printRemoved(removed worktree.Removed, dryRun bool) {
+	text := "removed " + removed.Name
+	if removed.KeptBranch != nil {
+		text += ", and kept its branch " + *removed.KeptBranch
+	}
+	switch {
+	case dryRun:
+		s.out.Line("would remove %s", removed.Name)
+	case removed.TrashID == nil:
+		s.out.Line("%s", text)
+	default:
+		s.out.Line("%s; undo with 'git agent-wt restore %s'", text, removed.Name)
+	}
+}

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/agent-wt/git-agent-wt/internal/remote"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+func serveSpec() spec {
+	return spec{
+		name: "serve", group: working, make: of[serveCmd], summary: "Be the far side of a remote task, on stdin and stdout",
+		detail:   "A host's launcher starts it for you. By hand, it only shows that the far side has the program.",
+		examples: []string{"git agent-wt serve < /dev/null"},
+	}
+}
+
+type serveCmd struct{}
+
+func (*serveCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	return outcome{}, remote.Serve(ctx, os.Stdin, s.out.File, s.version, workspace.Console{})
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/overview"
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/term"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+)
+
+func statusSpec() spec {
+	return spec{
+		name: "status", group: worktrees, make: of[statusCmd], isQuery: true, summary: "Show everything that one worktree holds",
+		examples: []string{"git agent-wt status fix-login"},
+	}
+}
+
+type statusCmd struct {
+	NameArg
+	JSONFlag
+}
+
+func (c *statusCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, wt, err := s.find(ctx, inProject, c.Name)
+	if err != nil {
+		return outcome{}, err
+	}
+	status, err := overview.StatusOf(ctx, w, wt)
+	return show(status, func() { s.printStatus(status) }), err
+}
+
+func (s *invocation) printStatus(status *overview.Status) {
+	var rows [][]term.Cell
+	field := func(label, value string) {
+		if value != "" {
+			rows = append(rows, []term.Cell{{Text: label, Style: term.Dim}, {Text: value}})
+		}
+	}
+	field("name", status.Name)
+	field("path", status.Path)
+	if status.Head != nil {
+		field("branch", fmt.Sprintf("%s at %.12s", phrase.Or(status.Branch, "(detached)"), *status.Head))
+	}
+	if status.BaseCommit != nil {
+		field("base", fmt.Sprintf("%s at %.12s", phrase.Or(status.BaseRef, ""), *status.BaseCommit))
+	}
+	field("target", strings.TrimSpace(phrase.Or(status.Target, "")+" "+commitsText(status.Row)))
+	if status.Slot != nil && status.Port != nil {
+		field("slot", fmt.Sprintf("%d, ports %d to %d", *status.Slot, *status.Port, *status.Port+9))
+	}
+	field("active", term.Ago(status.LastActiveAt))
+	field("state", phrase.Or(status.State, ""))
+	if last := status.LastTask; last != nil {
+		field("task", fmt.Sprintf("%s, %s: %s", last.ID, last.State, taskCell(status.Row).Text))
+	}
+	s.out.Table(0, rows)
+	for _, pair := range status.Pairs {
+		if len(pair.Conflicts) > 0 {
+			s.out.Raw("\n" + s.out.Paint(term.Red, "conflicts:") + " ")
+			s.out.Line("%s with %s", phrase.Count(len(pair.Conflicts), "file"), pair.Other(status.Name))
+			s.printSome(pair.Conflicts)
+		}
+	}
+	if status.Verdict.Removable {
+		s.out.Raw("\n")
+		s.out.Line("It can be removed: nothing in it would be lost.")
+		return
+	}
+	for _, reason := range status.Verdict.Reasons {
+		s.out.Raw("\n" + s.out.Paint(term.Yellow, string(reason.Code)+":") + " ")
+		s.out.Line("%s", reason.Detail)
+		items := reason.Paths
+		for _, commit := range status.Commits {
+			if reason.Code == verdict.Unpushed {
+				items = append(items, fmt.Sprintf("%.12s %s", commit.ID, commit.Subject))
+			}
+		}
+		if reason.Code == verdict.InUse && len(status.Processes) > 3 {
+			for _, user := range status.Processes {
+				items = append(items, user.String())
+			}
+		}
+		s.printSome(items)
+	}
+	s.err.Labelled("hint", term.Yellow, "to remove it, "+status.NextStep)
+}
+
+func (s *invocation) printSome(items []string) {
+	const shown = 50
+	for _, item := range items[:min(len(items), shown)] {
+		s.out.Line("  %s", item)
+	}
+	if len(items) > shown {
+		s.out.Line("  and %d more, which --json lists", len(items)-shown)
+	}
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/task"
+)
+
+func stopSpec() spec {
+	return spec{
+		name: "stop", group: working, make: of[stopCmd], summary: "End tasks and all their processes, and keep their work",
+		detail:   "What is left 5 seconds after SIGTERM is killed.",
+		examples: []string{"git agent-wt stop tests"},
+	}
+}
+
+type stopCmd struct {
+	Tasks []string `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, that of the worktree that you stand in."`
+	Team  string   `placeholder:"T" predictor:"team" help:"Stop the members of this team."`
+	JSONFlag
+}
+
+func (c *stopCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	stopped, err := task.Stop(ctx, loc, task.Choice{Names: c.Tasks, Team: c.Team})
+	return show(stopped, func() { s.printEndings(stopped.Tasks) }), err
+}

@@ -1,0 +1,43 @@
+package term
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Ago is a time as a short age, such as 5m ago.
+func Ago(when *time.Time) string {
+	if when == nil {
+		return ""
+	}
+	switch since := time.Since(*when); {
+	case since < time.Minute:
+		return "now"
+	case since < time.Hour:
+		return fmt.Sprintf("%dm ago", since/time.Minute)
+	case since < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", since/time.Hour)
+	default:
+		return fmt.Sprintf("%dd ago", since/(24*time.Hour))
+	}
+}
+
+// Bytes is a size such as 1.5 GB.
+func Bytes(size int64) string {
+	return humanize.Bytes(uint64(max(size, 0)))
+}
+
+// StateStyle is the colour of a worktree's or a task's state.
+func StateStyle(state string) Style {
+	switch state {
+	case "clean", "landed", "succeeded":
+		return Green
+	case "running", "queued", "setting-up", "in-use":
+		return Cyan
+	case "unknown", "missing", "setup-failed", "failed", "lost", "unreachable":
+		return Red
+	}
+	return Yellow
+}
