@@ -175,7 +175,8 @@ func (c Client) Stream(streams Streams, args ...string) error {
 		flags = append(flags, "--work-tree="+c.WorkTree)
 	}
 	cmd := exec.CommandContext(ctx, path, append(flags, args...)...)
-	cmd.Dir, cmd.Env = dir, append(Environ(), c.env...)
+	cmd.Dir = dir
+	cmd.Env = append(Environ(), c.env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)

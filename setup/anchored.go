@@ -39,7 +39,8 @@ func (s dirReader) follow(dir string, segments []string) (places []string) {
 	const mostNames = 100 // beyond it, one walk of dir is cheaper than naming each to git
 	glob, last := loosen(segments[0])
 	names := s.matching(dir, glob)
-	if last = last || len(segments) == 1; last && len(names) > mostNames {
+	last = last || len(segments) == 1
+	if last && len(names) > mostNames {
 		return []string{dir}
 	}
 	for _, name := range names {

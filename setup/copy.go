@@ -23,7 +23,8 @@ func (r *run) expand(key string, globs []string) ([]string, error) {
 		matched := false
 		err := doublestar.GlobWalk(os.DirFS(r.Main), glob, func(path string, _ fs.DirEntry) error {
 			if !slices.ContainsFunc(strings.Split(path, "/"), isGitDir) && path != "." && !r.inOtherCheckout(path) {
-				matched, paths = true, append(paths, path)
+				matched = true
+				paths = append(paths, path)
 			}
 			return nil
 		}, doublestar.WithNoFollow())
@@ -86,7 +87,8 @@ func (r *run) copies(ctx context.Context) error {
 
 // copyIn places what the user asked for, and tells of what will not work.
 func (r *run) copyIn(ctx context.Context, wanted []entry) error {
-	files, dirs := len(r.manifest.Files), len(r.manifest.Directories)
+	files := len(r.manifest.Files)
+	dirs := len(r.manifest.Directories)
 	visible, err := r.place(ctx, wanted)
 	if len(visible) > 0 {
 		r.warn("not copied, because git would not ignore it in the worktree: %s; add it to .gitignore", phrase.Few(visible))

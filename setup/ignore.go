@@ -52,7 +52,8 @@ func (r *run) askTarget(paths []string, ask func(gitcmd.Git, []string) ([]string
 		c := r.target
 		if prefix != "" {
 			top := filepath.Join(r.Path, prefix)
-			if c = gitcmd.Checkout(top, filepath.Join(top, ".git")); !disk.Exists(c.GitDir) {
+			c = gitcmd.Checkout(top, filepath.Join(top, ".git"))
+			if !disk.Exists(c.GitDir) {
 				continue
 			}
 		}

@@ -57,7 +57,9 @@ func (r *run) worktreeInclude(ctx context.Context) ([]string, error) {
 		case segments(line) == nil:
 			patterns = append(patterns, line)
 		default:
-			patterns, anchored, withoutBare = append(patterns, line), append(anchored, line), append(withoutBare, line)
+			patterns = append(patterns, line)
+			anchored = append(anchored, line)
+			withoutBare = append(withoutBare, line)
 		}
 	}
 	if err != nil || len(patterns) == 0 {
@@ -134,7 +136,8 @@ func (r *run) newMatcher() (matcher, error) {
 		return matcher{}, err
 	}
 	m := matcher{dir: dir, file: filepath.Join(dir, "patterns")}
-	top, gitDir := filepath.Join(dir, "empty"), filepath.Join(dir, "git")
+	top := filepath.Join(dir, "empty")
+	gitDir := filepath.Join(dir, "git")
 	m.client = gitcmd.Checkout(top, gitDir).WithExcludesFile(m.file, r.Config.Bool("core.ignorecase"))
 	return m, errors.Join(os.Mkdir(top, 0o700), gitdir.InitMinimal(gitDir))
 }
@@ -160,7 +163,8 @@ func (r *run) reportUnused(ctx context.Context, m matcher, patterns, selected []
 			used[strings.TrimRight(rule.Pattern, " ")] = true
 		}
 		before := len(unused)
-		if unused = slices.DeleteFunc(unused, func(pattern string) bool { return used[strings.TrimRight(pattern, " ")] }); len(unused) == before {
+		unused = slices.DeleteFunc(unused, func(pattern string) bool { return used[strings.TrimRight(pattern, " ")] })
+		if len(unused) == before {
 			r.warn("%s: no ignored file matches %s", includeFile, phrase.Few(unused))
 			break
 		}

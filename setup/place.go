@@ -94,7 +94,8 @@ func (r *run) sort(ctx context.Context, wanted []entry, tracked map[string]bool)
 		e.isDir = source.IsDir()
 		holdsData := e.isDir || source.Mode().IsRegular() || source.Mode().Type() == fs.ModeSymlink
 		if target, err := os.Lstat(filepath.Join(r.Path, e.path)); holdsData && (disk.Absent(err) || err == nil && e.isDir && target.IsDir()) {
-			open, asked = append(open, e), append(asked, e.spelled())
+			open = append(open, e)
+			asked = append(asked, e.spelled())
 		}
 	}
 	ignored, err := r.ignoredAtTarget(ctx, asked)
@@ -159,11 +160,13 @@ func (r *run) copyAll(ctx context.Context, entries []entry) (showing []entry, er
 		switch dir := cmp.Or(e.partOf, e.path); {
 		case !e.placed:
 		case e.isDir && (shows[e.path] || checkErr != nil):
-			showing, err = append(showing, e), errors.Join(err, disk.RemoveTree(filepath.Join(r.Path, e.path)))
+			showing = append(showing, e)
+			err = errors.Join(err, disk.RemoveTree(filepath.Join(r.Path, e.path)))
 		case !e.isDir && e.partOf == "":
 			r.manifest.Files = append(r.manifest.Files, e.path)
 		case !reported[dir]:
-			reported[dir], r.manifest.Directories = true, append(r.manifest.Directories, dir)
+			reported[dir] = true
+			r.manifest.Directories = append(r.manifest.Directories, dir)
 		}
 	}
 	return showing, cmp.Or(err, checkErr)

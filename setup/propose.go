@@ -41,7 +41,8 @@ func Propose(repo git.Repo, main string) (string, error) {
 	var copies, keep, commands, served, outputs []string
 	for _, installer := range installers {
 		if has(installer.lockfile) && !slices.Contains(served, installer.ecosystem) {
-			served, commands = append(served, installer.ecosystem), append(commands, installer.command)
+			served = append(served, installer.ecosystem)
+			commands = append(commands, installer.command)
 			if installer.output != "" {
 				outputs = append(outputs, installer.output)
 			}

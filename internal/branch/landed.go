@@ -39,7 +39,8 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 				continue
 			}
 			q := question{i, target, gitcmd.Step{From: graph.MergeBase(landing.Tip, target), To: landing.Tip}, mainline[:min(len(mainline), maxMainline)], len(mainline) > maxMainline}
-			questions, steps = append(questions, q), append(append(steps, q.net), q.mainline...)
+			questions = append(questions, q)
+			steps = append(append(steps, q.net), q.mainline...)
 		}
 	}
 	changed, err := gitcmd.Shared(repo).Unreplaced().ChangedPaths(ctx, steps)

@@ -169,7 +169,8 @@ func (p *Planner) checkNewBranch(ctx context.Context, name string) error {
 // onBranch adapts the plan to a branch that already exists here or on the remote.
 func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 	tracked := p.remoteWith(fresh.Branch)
-	local, remote := p.refs.Local(fresh.Branch), p.refs.Tracking(tracked, fresh.Branch)
+	local := p.refs.Local(fresh.Branch)
+	remote := p.refs.Tracking(tracked, fresh.Branch)
 	surviving := fresh
 	switch {
 	case local != "":

@@ -70,14 +70,16 @@ func (s *Snapshot) Compare(gitDir, top string, foreign map[string]bool) (Differe
 			if isFile {
 				file := &tracked.files[at]
 				file.present = true
-				if file.pristine = probe.sameFile(dir, file) && (len(foreign) == 0 || !foreign[path.Join(rel, name)]); file.pristine {
+				file.pristine = probe.sameFile(dir, file) && (len(foreign) == 0 || !foreign[path.Join(rel, name)])
+				if file.pristine {
 					continue
 				}
 			}
 			child := path.Join(rel, name)
 			below := dirs[child]
 			if below != nil {
-				if below.present = true; probe.plainDir(dir, name) {
+				below.present = true
+				if probe.plainDir(dir, name) {
 					enter = append(enter, name)
 					continue
 				}

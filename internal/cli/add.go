@@ -35,7 +35,8 @@ func (c *addCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	added, err := worktree.Add(ctx, loc, options)
 	task.StartPostStart(ctx, loc, added)
 	return show(added, func() {
-		if s.reportSetup(added); err == nil {
+		s.reportSetup(added)
+		if err == nil {
 			s.out.Path(added.Path)
 		}
 	}), err

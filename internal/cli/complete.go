@@ -172,9 +172,11 @@ func (c *completeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if len(c.line) < 2 {
 		return outcome{}, nil
 	}
-	typed, current := c.line[:len(c.line)-1], c.line[len(c.line)-1]
+	typed := c.line[:len(c.line)-1]
+	current := c.line[len(c.line)-1]
 	if flag, value, joined := strings.Cut(current, "="); joined && strings.HasPrefix(flag, "--") {
-		typed, current = append(typed, flag), value
+		typed = append(typed, flag)
+		current = value
 	}
 	dir, args := ownArguments(ctx, typed)
 	found := completer{current, dir}.complete(ctx, args)

@@ -36,7 +36,8 @@ func (c *diffCmd) takeRest(args []string) (own []string) {
 		case arg == "--json", arg == "-h", arg == "--help":
 			own = append(own, arg)
 		case !named && !strings.HasPrefix(arg, "-"):
-			own, named = append(own, arg), true
+			own = append(own, arg)
+			named = true
 		default:
 			c.options.Flags = append(c.options.Flags, arg)
 		}

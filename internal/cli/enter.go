@@ -42,7 +42,8 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	if caller.ID == "" {
-		if caller.ID = store.NewID(); !s.json {
+		caller.ID = store.NewID()
+		if !s.json {
 			caller.Kind, caller.Process = session.Subshell, new(proc.Self())
 		}
 	}
@@ -102,7 +103,8 @@ func (f SessionFlags) deliver(s *invocation, moved *session.Move, err error) (ou
 		if f.Shell != "" {
 			return
 		}
-		if s.out.Path(moved.Cwd); moved.Kind != session.Program {
+		s.out.Path(moved.Cwd)
+		if moved.Kind != session.Program {
 			s.notify(false, "only awt can move this shell; leave it, or go to that directory")
 		}
 	}), err

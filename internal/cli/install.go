@@ -52,7 +52,8 @@ func (c *installCmd) install(ctx context.Context, s *invocation, options clients
 }
 
 func (c *installCmd) print(s *invocation, file clients.File) {
-	verb, entries := string(file.Action), phrase.Or(file.Entries, "")
+	verb := string(file.Action)
+	entries := phrase.Or(file.Entries, "")
 	switch {
 	case file.Action == clients.Skipped && c.Uninstall:
 		s.out.Line("skipped %s; take these lines out by hand:", file.Path)

@@ -105,10 +105,12 @@ func remarks(row overview.Row) term.Cell {
 	with := term.Dim
 	// This column stays on a terminal that has no room for the task's.
 	if last := row.LastTask; last != nil && last.State != task.Running && last.State != task.Succeeded {
-		parts, with = append(parts, "task "+string(last.State)), term.StateStyle(string(last.State))
+		parts = append(parts, "task "+string(last.State))
+		with = term.StateStyle(string(last.State))
 	}
 	if len(row.Conflicts) > 0 {
-		parts, with = append(parts, "conflicts with "+phrase.Few(row.Conflicts)), term.Red
+		parts = append(parts, "conflicts with "+phrase.Few(row.Conflicts))
+		with = term.Red
 	}
 	if phrase.Or(row.Landed, false) && phrase.Or(row.State, "") != "landed" {
 		parts = append(parts, "landed")

@@ -89,7 +89,8 @@ func (s *invocation) printJSON(result outcome, failure *fault.Error) error {
 		if err != nil {
 			return err
 		}
-		if object = object[:len(object)-1]; len(object) > 1 {
+		object = object[:len(object)-1]
+		if len(object) > 1 {
 			object = append(object, ',')
 		}
 		object = append(append(append(object, `"error":`...), encoded...), '}')

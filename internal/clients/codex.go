@@ -69,7 +69,8 @@ func (c codexConfig) uninstall(text string) (string, error) {
 		sandbox[rootsKey] = slices.DeleteFunc(roots, func(each any) bool { return each == c.root })
 		if line := locate(edited, `^`+rootsKey+` = \[`+root+`\][ \t]*\r?\n`); line != nil {
 			delete(sandbox, rootsKey)
-			if edited = edited[:line[0]] + edited[line[1]:]; len(sandbox) == 0 {
+			edited = edited[:line[0]] + edited[line[1]:]
+			if len(sandbox) == 0 {
 				edited = dropTable(edited, sandboxKey)
 			}
 		} else if element := locate(edited, root+`([ \t]*, ?)?`); element != nil {

@@ -141,12 +141,15 @@ func following(last *hujson.Value, closing *hujson.Extra, text, indent string, d
 		if err := json.Indent(&spread, []byte(text), gap[1:], indent); err != nil {
 			return hujson.Value{}, err
 		}
-		if text = spread.String(); !bytes.Contains(space, []byte("\n")) {
+		text = spread.String()
+		if !bytes.Contains(space, []byte("\n")) {
 			space = []byte("\n" + strings.Repeat(indent, depth))
 		}
 	}
 	value, err := hujson.Parse([]byte(text))
-	value.BeforeExtra, value.AfterExtra, *closing = slices.Concat(comments, []byte(gap)), nil, space
+	value.BeforeExtra = slices.Concat(comments, []byte(gap))
+	value.AfterExtra = nil
+	*closing = space
 	if last != nil && last.AfterExtra != nil { // the file has trailing commas
 		value.AfterExtra = hujson.Extra{}
 	}

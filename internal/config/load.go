@@ -63,7 +63,8 @@ func Load(sources Sources) (*Loaded, error) {
 		return nil, err
 	}
 	before := loaded.Settings
-	before.Hosts, before.GC.Patterns = maps.Clone(before.Hosts), slices.Clone(before.GC.Patterns)
+	before.Hosts = maps.Clone(before.Hosts)
+	before.GC.Patterns = slices.Clone(before.GC.Patterns)
 	if err := loaded.apply(sources.Committed); err != nil {
 		return nil, err
 	}

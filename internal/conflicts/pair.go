@@ -58,7 +58,8 @@ func (s *comparer) narrow(ctx context.Context, pairs []*pair) ([]*pair, error) {
 		if m.base == "" { // git does not merge unrelated histories
 			return true
 		}
-		a, b := m.a.since(m.base, s.known), m.b.since(m.base, s.known)
+		a := m.a.since(m.base, s.known)
+		b := m.b.since(m.base, s.known)
 		m.at = a.meets(b)
 		m.overlap = slices.DeleteFunc(a.files.shared(b.files), func(file string) bool {
 			return !m.a.own.files[file] || !m.target && !m.b.own.files[file]

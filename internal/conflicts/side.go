@@ -69,7 +69,8 @@ func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree
 	if err != nil {
 		return err
 	}
-	remote, headOf := branch.DefaultRemote(s.GitConfig), gitcmd.Heads(ctx, s.Repo)
+	remote := branch.DefaultRemote(s.GitConfig)
+	headOf := gitcmd.Heads(ctx, s.Repo)
 	for _, wt := range worktrees {
 		one := &side{name: wt.Name, fork: wt.BaseCommit}
 		s.sides = append(s.sides, one)
@@ -88,7 +89,8 @@ func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree
 	}
 	inParallel(s.readable(), func(one *side) {
 		var isKnown bool
-		if one.changes, isKnown = known[one.name]; !isKnown {
+		one.changes, isKnown = known[one.name]
+		if !isKnown {
 			one.changes, one.err = one.checkout.Uncommitted(ctx)
 		}
 		one.pending = one.changes.Files()

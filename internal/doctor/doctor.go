@@ -48,7 +48,8 @@ func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error)
 	left, fixable := 0, false
 	for i := range findings {
 		finding := &findings[i]
-		if finding.Fixable = finding.fix != nil; fix && finding.Fixable {
+		finding.Fixable = finding.fix != nil
+		if fix && finding.Fixable {
 			if err := finding.fix(); err != nil {
 				finding.Fixable, finding.Remedy = false, fmt.Sprintf("tried to %s: %v\n%s", finding.Remedy, err, fault.From(err).Hint)
 			} else {

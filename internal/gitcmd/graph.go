@@ -18,7 +18,8 @@ type Graph struct {
 
 // Only returns, newest first, the commits that tips reach and without do not.
 func (g *Graph) Only(tips, without []string) []string {
-	reached, excluded := g.reach(tips), g.reach(without)
+	reached := g.reach(tips)
+	excluded := g.reach(without)
 	var only []string
 	for at, id := range g.ids {
 		if reached[at] && !excluded[at] {
@@ -30,7 +31,8 @@ func (g *Graph) Only(tips, without []string) []string {
 
 // MergeBase returns a best common ancestor, or "" for unrelated histories.
 func (g *Graph) MergeBase(a, b string) string {
-	first, second := g.reach([]string{a}), g.reach([]string{b})
+	first := g.reach([]string{a})
+	second := g.reach([]string{b})
 	for at, id := range g.ids {
 		if first[at] && second[at] {
 			return id

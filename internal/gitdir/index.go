@@ -116,7 +116,8 @@ func (r *indexReader) read(size int64, each func(IndexEntry)) (IndexExtensions, 
 	for r.offset < end && r.err == nil {
 		start := r.offset
 		head := r.take(8)
-		name, length := string(head[:4]), int(binary.BigEndian.Uint32(head[4:]))
+		name := string(head[:4])
+		length := int(binary.BigEndian.Uint32(head[4:]))
 		if _, err := r.in.Discard(length); err != nil {
 			return nil, io.ErrUnexpectedEOF
 		}

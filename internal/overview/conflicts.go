@@ -40,7 +40,8 @@ func findConflicts(ctx context.Context, w *workspace.Workspace, worktrees []work
 		return nil
 	}
 	for _, pair := range report.Pairs {
-		if found[pair.A] = append(found[pair.A], pair); !pair.Target {
+		found[pair.A] = append(found[pair.A], pair)
+		if !pair.Target {
 			found[pair.B] = append(found[pair.B], pair)
 		}
 	}

@@ -183,7 +183,8 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	if err != nil {
 		return nil, err
 	}
-	row.Conflicts, row.LastTask = conflicting.conflictsOf(wt.Name), task.Newest(w.Location)[wt.ID]
+	row.Conflicts = conflicting.conflictsOf(wt.Name)
+	row.LastTask = task.Newest(w.Location)[wt.ID]
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep: verdict.NextStep(facts, *row.Verdict),

@@ -52,7 +52,8 @@ func inForeground(fd int) bool { return foregroundGroup(fd) == syscall.Getpgrp()
 
 func aloneWithGit() bool {
 	for process, _ := inspect(os.Getpid()); process.PID != syscall.Getpgrp(); {
-		if process, _ = inspect(process.parent); process.Name != "git" {
+		process, _ = inspect(process.parent)
+		if process.Name != "git" {
 			return false
 		}
 	}

@@ -46,7 +46,8 @@ func pids() []int {
 // inspect reads proc_pid_stat(5). A zombie has ended.
 func inspect(pid int) (Process, bool) {
 	data, err := os.ReadFile(procPath(pid, "stat"))
-	open, closing := bytes.IndexByte(data, '('), bytes.LastIndexByte(data, ')')
+	open := bytes.IndexByte(data, '(')
+	closing := bytes.LastIndexByte(data, ')')
 	if err != nil || open < 0 || closing < open {
 		return Process{}, false
 	}

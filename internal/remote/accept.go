@@ -77,7 +77,8 @@ func (s *server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
 		return nil
 	}
-	run.Cwd, run.Notice = workspace.SameSubdir(run.Worktree.Path, job.Parent.Subdir), strings.ReplaceAll(job.Notice, task.RemoteTop, run.Worktree.Path)
+	run.Cwd = workspace.SameSubdir(run.Worktree.Path, job.Parent.Subdir)
+	run.Notice = strings.ReplaceAll(job.Notice, task.RemoteTop, run.Worktree.Path)
 	for _, pair := range job.Environment {
 		run.Environ = append(run.Environ, string(pair))
 	}

@@ -28,7 +28,8 @@ func writeArchive(ctx context.Context, w *workspace.Workspace, host string, glob
 		if w.Main != "" {
 			found, _ = doublestar.Glob(os.DirFS(w.Main), glob, doublestar.WithNoFollow()) // the settings have been checked
 		}
-		if matches = append(matches, found...); len(found) == 0 {
+		matches = append(matches, found...)
+		if len(found) == 0 {
 			w.Warn("hosts.%s.send: %q matches nothing in the main checkout", host, glob)
 		}
 	}

@@ -25,7 +25,8 @@ import (
 func identity(ctx context.Context, s store.Store) (id string, err error) {
 	const file = "identity"
 	err = s.With(ctx, file, func() error {
-		if id = gitdir.Line(s.Dir, file); id != "" {
+		id = gitdir.Line(s.Dir, file)
+		if id != "" {
 			return nil
 		}
 		id = store.NewID() + store.NewID()

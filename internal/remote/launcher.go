@@ -92,7 +92,9 @@ func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*buf
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, host.Command[0], slices.Concat(host.Command[1:], []string{cmp.Or(host.Program, defaultProgram), "serve"})...)
 	var stderr tail
-	cmd.Dir, cmd.Env, cmd.Stderr = w.RepoDir(), launcherEnviron(), &stderr
+	cmd.Dir = w.RepoDir()
+	cmd.Env = launcherEnviron()
+	cmd.Stderr = &stderr
 	proc.Tether(cmd, false)
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
@@ -134,7 +136,8 @@ func readGreeting(in *bufio.Reader) (banner, version string, found bool) {
 		if before, after, ok := bytes.Cut(line, []byte(greeting)); ok && err == nil {
 			return strings.TrimSpace(string(seen) + string(before)), strings.TrimSuffix(string(after), "\n"), true
 		}
-		if seen = append(seen, line...); err != nil {
+		seen = append(seen, line...)
+		if err != nil {
 			break
 		}
 	}

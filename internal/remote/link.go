@@ -73,7 +73,8 @@ func (l *link) read(in io.Reader) error {
 	for {
 		silence := time.AfterFunc(missedPings*pingInterval, func() { l.close(fmt.Errorf("%w: the other side fell silent", errDropped)) })
 		received, err := readFrame(in)
-		if silence.Stop(); err != nil {
+		silence.Stop()
+		if err != nil {
 			return err
 		}
 		switch received.kind {

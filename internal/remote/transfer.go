@@ -72,7 +72,8 @@ func (t transfer) receive(ctx context.Context, l *link, commits capture.Commits,
 	if !gitdir.IsID(commits.Head) || !gitdir.IsID(commits.Staged) || !gitdir.IsID(commits.Files) {
 		return violated("a snapshot that names no commits")
 	}
-	lasting, temporary := t.w.Git(), t.temp.Use(t.w.Git())
+	lasting := t.w.Git()
+	temporary := t.temp.Use(t.w.Git())
 	for _, g := range []gitcmd.Git{lasting, temporary} {
 		err := l.receiveStream(func(pack io.Reader) error { return g.ReadPack(ctx, pack, limit) })
 		if limit > 0 && errors.Is(err, gitcmd.ErrBadPack) {

@@ -194,7 +194,8 @@ func leave(ctx context.Context, loc *workspace.Location, r *record, options Exit
 	} else {
 		err = table(loc.Store).Delete(key(r.ID))
 	}
-	if moved.Cwd = r.OriginalCwd; !disk.IsDir(moved.Cwd) {
+	moved.Cwd = r.OriginalCwd
+	if !disk.IsDir(moved.Cwd) {
 		w, loadErr := loc.Load(ctx)
 		if loadErr != nil {
 			return nil, loadErr

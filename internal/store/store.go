@@ -134,7 +134,8 @@ type Unreadable struct {
 // All reads every record. One that is unreadable does not hide the others.
 func (t Table[T, P]) All() (records []*T, unreadable []Unreadable, err error) {
 	keys, err := t.Keys()
-	values, problems := make([]*T, len(keys)), make([]error, len(keys))
+	values := make([]*T, len(keys))
+	problems := make([]error, len(keys))
 	var group sync.WaitGroup
 	readers := min(runtime.NumCPU(), len(keys)/16+1)
 	for first := range readers {

@@ -146,7 +146,8 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is mended, 'git agent-wt resume %[1]s' tries again", r.ID)
 	}
-	if r.Worktree.Unprepared = false; r.Worktree.Disposable {
+	r.Worktree.Unprepared = false
+	if r.Worktree.Disposable {
 		err = r.TakeBaseline(ctx)
 	}
 	return errors.Join(err, r.Save())
@@ -196,7 +197,9 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 	// The caller's session is not the task's to end.
 	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice})
 	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, cmp.Or(r.stdout, os.Stdout), os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = cmp.Or(r.stdout, os.Stdout)
+	cmd.Stderr = os.Stderr
 	return cmd
 }
 

@@ -107,7 +107,8 @@ func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, e
 		if run.Record, err = table(loc.Store).Get(id); err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
 			return run, nil
 		}
-		if run.unlock(); err != nil {
+		run.unlock()
+		if err != nil {
 			return nil, err
 		}
 	}

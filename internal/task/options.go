@@ -62,7 +62,8 @@ func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error)
 		}
 	}
 	if o.Cwd != "" {
-		if o.Cwd = disk.Canonical(disk.From(w.Cwd, o.Cwd)); !disk.IsDir(o.Cwd) {
+		o.Cwd = disk.Canonical(disk.From(w.Cwd, o.Cwd))
+		if !disk.IsDir(o.Cwd) {
 			return fault.New(fault.Usage, "--cwd: %s is not a directory", o.Cwd).Try("name one that exists")
 		}
 	}

@@ -67,7 +67,9 @@ func Describe(s store.Store, r *Record) *Task {
 		t.RemotePath = phrase.Known(r.Remote.Where)
 	}
 	if r.isolated() {
-		t.WorktreeName, t.WorktreePath, t.WorktreeBranch = &r.Worktree.Name, &r.Worktree.Path, phrase.Known(r.Worktree.Branch)
+		t.WorktreeName = &r.Worktree.Name
+		t.WorktreePath = &r.Worktree.Path
+		t.WorktreeBranch = phrase.Known(r.Worktree.Branch)
 		if r.Ended() {
 			t.WorktreeKept = &r.Cleanup.Kept
 		} else if r.State == Lost {

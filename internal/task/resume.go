@@ -78,7 +78,10 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	if options.Timeout != nil {
 		r.Timeout = *options.Timeout
 	}
-	r.NoticeFlag, r.Keep, r.RepoDir, r.stdout = cmp.Or(options.NoticeFlag, r.NoticeFlag), r.Keep || options.Keep, w.RepoDir(), options.Stdout
+	r.NoticeFlag = cmp.Or(options.NoticeFlag, r.NoticeFlag)
+	r.Keep = r.Keep || options.Keep
+	r.RepoDir = w.RepoDir()
+	r.stdout = options.Stdout
 	var parent *edits
 	if r.Worktree != nil {
 		edits := r.parentEdits(ctx)
@@ -97,7 +100,8 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	if err != nil {
 		return err
 	}
-	if r.writeNotice(ctx, parent); !disk.IsDir(r.Cwd) {
+	r.writeNotice(ctx, parent)
+	if !disk.IsDir(r.Cwd) {
 		return fault.New(fault.NotFound, "%s, where %s ran, is gone", r.Cwd, r.Name).Try("start a new task with 'git agent-wt run'")
 	}
 	return nil

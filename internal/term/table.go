@@ -35,8 +35,10 @@ func (s *Stream) Table(skip int, rows [][]Cell) {
 // FittedTable has a heading, and fits the terminal. The expendable columns and
 // the last are narrowed first, then the expendable ones go, and then the first is narrowed.
 func (s *Stream) FittedTable(rows [][]Cell, expendable ...int) {
-	wanted, limit := columnWidths(rows, 1), s.width()
-	widths, last := slices.Clone(wanted), len(wanted)-1
+	wanted := columnWidths(rows, 1)
+	limit := s.width()
+	widths := slices.Clone(wanted)
+	last := len(wanted) - 1
 	if limit == 0 {
 		s.printTable(rows, widths)
 		return

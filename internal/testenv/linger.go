@@ -11,7 +11,8 @@ import (
 // awaitLingering gives the world's supervisors time to exit. One still tidies up
 // after its task has ended, which would race with the deletion of the world.
 func (w *World) awaitLingering() {
-	home, deadline := filepath.Join(w.Dir, "home"), time.Now().Add(5*time.Second)
+	home := filepath.Join(w.Dir, "home")
+	deadline := time.Now().Add(5 * time.Second)
 	for slices.Contains(Running(home), Binary()) && time.Now().Before(deadline) {
 		time.Sleep(10 * time.Millisecond)
 	}

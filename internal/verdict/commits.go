@@ -55,7 +55,8 @@ func (q Inquiry) gatherCommits(ctx context.Context, worktrees []workspace.Worktr
 	var positions []int
 	for i, wt := range worktrees {
 		if wt.Kind == store.KindGit {
-			lines, positions = append(lines, &line{Worktree: wt, head: facts[i].Head.Commit, out: &facts[i].Commits}), append(positions, i)
+			lines = append(lines, &line{Worktree: wt, head: facts[i].Head.Commit, out: &facts[i].Commits})
+			positions = append(positions, i)
 		}
 	}
 	if len(lines) == 0 {
@@ -96,13 +97,15 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 		l.landings = refs.LandingTips(remote, l.Line)
 		l.out.BranchIsTarget = slices.Contains(refs.Named(remote, l.Line, refs.Default(remote)).Tips(), l.out.BranchTip)
 		moved = moved || slices.ContainsFunc(l.tips, func(tip string) bool { return tip != l.BaseCommit })
-		tips, bases = append(append(tips, l.tips...), l.landings...), append(bases, l.BaseCommit)
+		tips = append(append(tips, l.tips...), l.landings...)
+		bases = append(bases, l.BaseCommit)
 		if len(l.landings) == 0 { // what lies below the graph counts as safe, so its base must bound it
 			base, err := c.ResolveCommit(ctx, l.BaseCommit)
 			if err != nil {
 				return err
 			}
-			tips, unbounded = append(tips, base), unbounded || base == ""
+			tips = append(tips, base)
+			unbounded = unbounded || base == ""
 		}
 	}
 	if !moved && !q.Counts {
@@ -131,7 +134,8 @@ func (q Inquiry) findLanded(ctx context.Context, graph *gitcmd.Graph, lines []*l
 	for _, l := range lines {
 		if len(l.targets) > 0 && l.head != "" {
 			head := []string{l.head}
-			l.out.Ahead, l.out.Behind = new(len(graph.Only(head, l.targets))), new(len(graph.Only(l.targets, head)))
+			l.out.Ahead = new(len(graph.Only(head, l.targets)))
+			l.out.Behind = new(len(graph.Only(l.targets, head)))
 		}
 		for _, tip := range l.tips {
 			if len(graph.Only([]string{tip}, append([]string{l.BaseCommit}, l.landings...))) > 0 {
@@ -148,7 +152,8 @@ func (q Inquiry) findLanded(ctx context.Context, graph *gitcmd.Graph, lines []*l
 		bySquash := false
 		for i, landing := range landings {
 			if squashed[i] && slices.Contains(l.tips, landing.Tip) && slices.Equal(landing.Targets, l.landings) {
-				safe, bySquash = append(safe, landing.Tip), true
+				safe = append(safe, landing.Tip)
+				bySquash = true
 			}
 		}
 		l.out.BranchLanded = len(graph.Only([]string{l.out.BranchTip}, safe)) == 0 && slices.Contains(l.tips, l.out.BranchTip)
@@ -196,7 +201,8 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 	if err != nil {
 		return err
 	}
-	protectors, unseen := holders.protectors(graph), branch.LacksTrackingRefs(q.GitConfig)
+	protectors := holders.protectors(graph)
+	unseen := branch.LacksTrackingRefs(q.GitConfig)
 	for _, l := range lines {
 		offBranch := lists.Set(graph.Only(l.tips, []string{l.out.BranchTip}))
 		offHead := lists.Set(graph.Only(l.tips, []string{l.head}))

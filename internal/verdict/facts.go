@@ -119,7 +119,8 @@ func Glance(ctx context.Context, loc *workspace.Location, worktrees []workspace.
 		switch {
 		case wt.Presence == store.Missing:
 		case wt.Kind == store.KindHook:
-			f.ByHook, f.Unknown = true, append(f.Unknown, "a hook made it, so what it holds cannot be checked")
+			f.ByHook = true
+			f.Unknown = append(f.Unknown, "a hook made it, so what it holds cannot be checked")
 		case wt.Presence != store.Present:
 			f.Unknown = append(f.Unknown, wt.Problem)
 		case !wt.Settled():

@@ -72,7 +72,8 @@ func (f *Files) judgeInner(ctx context.Context, wt workspace.Worktree, submodule
 			continue
 		}
 		work, err := holdsCommits(ctx, gitcmd.Checkout(own, own), true)
-		if problems = append(problems, err); work {
+		problems = append(problems, err)
+		if work {
 			f.SubmoduleWork = append(f.SubmoduleWork, strings.TrimPrefix(own, filepath.Join(wt.GitDir, "modules")+string(filepath.Separator)))
 		}
 	}

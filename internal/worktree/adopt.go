@@ -72,7 +72,8 @@ func InferLines(ctx context.Context, w *workspace.Workspace, worktrees []workspa
 	if err != nil {
 		return err
 	}
-	name, tips := cmp.Or(target.Name, main.Branch), target.Tips()
+	name := cmp.Or(target.Name, main.Branch)
+	tips := target.Tips()
 	if len(tips) == 0 {
 		tips = lists.Distinct(main.Commit)
 	}
@@ -104,7 +105,8 @@ func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 		err := w.Store.With(ctx, store.NameLock(record.Key()), func() error {
 			return w.ChangeShared(ctx, func(gitcmd.Git) error {
 				keys, err := w.Store.Worktrees().Keys()
-				if taken = slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, record.Key()) }); taken || err != nil {
+				taken = slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, record.Key()) })
+				if taken || err != nil {
 					return err
 				}
 				return recordAdoption(w, wt, active)
@@ -132,7 +134,10 @@ func recordAdoption(w *workspace.Workspace, wt workspace.Worktree, active time.T
 	if err := workspace.UnreadableRecord(wt, unreadable); err != nil {
 		return err
 	}
-	record.ID, record.Adopted, record.CreatedAt, record.Setup = store.NewID(), true, store.Now(), store.SetupSkipped
+	record.ID = store.NewID()
+	record.Adopted = true
+	record.CreatedAt = store.Now()
+	record.Setup = store.SetupSkipped
 	record.RootID = store.RootID(filepath.Dir(record.Path))
 	if err := errors.Join(assignSlot(w, record), mark(wt.GitDir, record)); err != nil {
 		return err

@@ -54,7 +54,8 @@ func (o *AddOptions) check() (holders []store.Holder, err error) {
 	}
 	for i, dir := range o.Sparse {
 		var inside bool
-		if o.Sparse[i], inside = config.InsideRepository(dir); !inside {
+		o.Sparse[i], inside = config.InsideRepository(dir)
+		if !inside {
 			return usage(fmt.Sprintf("--sparse %q must be a directory inside the repository, relative to its top", dir))
 		}
 	}

@@ -95,10 +95,12 @@ func Remove(ctx context.Context, w *workspace.Workspace, worktrees []workspace.W
 		done[wt.Name] = true
 		removed, err := removeOne(ctx, w, wt, options)
 		if refused, ok := errors.AsType[*refusal](err); ok {
-			result.Kept, refusals = append(result.Kept, refused.Kept), append(refusals, err)
+			result.Kept = append(result.Kept, refused.Kept)
+			refusals = append(refusals, err)
 		} else if err != nil {
 			reasons := []verdict.Reason{verdict.Because(verdict.Unknown, "%v", err)}
-			result.Kept, failures = append(result.Kept, Kept{Name: wt.Name, Path: wt.Path, Reasons: reasons}), append(failures, err)
+			result.Kept = append(result.Kept, Kept{Name: wt.Name, Path: wt.Path, Reasons: reasons})
+			failures = append(failures, err)
 		} else {
 			result.Removed = append(result.Removed, removed)
 		}

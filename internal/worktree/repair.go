@@ -60,7 +60,10 @@ func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, t
 			if err := errors.Join(completeGitDir(ctx, w, own, wt.Record), relinkSubmodules(ctx, own, oldTop, oldGitDir)); err != nil {
 				return err
 			}
-			wt.Path, wt.CommonDir, wt.GitDirName, wt.RootID = top, w.Repo.CommonDir, filepath.Base(dir), store.RootID(filepath.Dir(top))
+			wt.Path = top
+			wt.CommonDir = w.Repo.CommonDir
+			wt.GitDirName = filepath.Base(dir)
+			wt.RootID = store.RootID(filepath.Dir(top))
 			return w.Save(wt.Record)
 		})
 	})

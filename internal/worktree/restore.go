@@ -145,9 +145,13 @@ func recordToRestore(w *workspace.Workspace, entry *trash.Entry, name string, ho
 	}
 	leaf := filepath.Base(record.Path)
 	if name != record.Name {
-		leaf, record.Ephemeral = slug.Flatten(name), w.Settings.GC.Ephemeral()(name)
+		leaf = slug.Flatten(name)
+		record.Ephemeral = w.Settings.GC.Ephemeral()(name)
 	}
-	record.Name, record.Path, record.CommonDir, record.RootID = name, filepath.Join(parent, leaf), w.Repo.CommonDir, store.RootID(parent)
+	record.Name = name
+	record.Path = filepath.Join(parent, leaf)
+	record.CommonDir = w.Repo.CommonDir
+	record.RootID = store.RootID(parent)
 	record.Phase, record.Removal, record.Holders, record.NewBranch = store.Creating, nil, nil, false
 	if holder != nil {
 		record.Holders = []store.Holder{*holder}
@@ -164,7 +168,8 @@ func beginRestore(ctx context.Context, w *workspace.Workspace, record *store.Rec
 			if err != nil {
 				return err
 			}
-			if record.Restoring.Branches = append(record.Restoring.Branches, name); saved.Name == entry.Worktree.Branch {
+			record.Restoring.Branches = append(record.Restoring.Branches, name)
+			if saved.Name == entry.Worktree.Branch {
 				record.Branch, record.OwnsBranch = name, record.OwnsBranch || created && name != saved.Name
 			}
 		}
@@ -180,7 +185,8 @@ func branchToRestore(ctx context.Context, w *workspace.Workspace, saved store.Sa
 	own := saved.Name == entry.Worktree.Branch
 	candidates := []string{saved.Name}
 	if renamed := w.Settings.BranchFor(record.Name); own && record.Name != entry.Worktree.Name {
-		if candidates = append(candidates, renamed); saved.Name == w.Settings.BranchFor(entry.Worktree.Name) {
+		candidates = append(candidates, renamed)
+		if saved.Name == w.Settings.BranchFor(entry.Worktree.Name) {
 			slices.Reverse(candidates)
 		}
 	}
@@ -266,7 +272,9 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err := unlockAfterMove(gitDir); err != nil {
 		return err
 	}
-	record.Phase, record.Restoring, record.GitDirName = store.Ready, nil, filepath.Base(gitDir)
+	record.Phase = store.Ready
+	record.Restoring = nil
+	record.GitDirName = filepath.Base(gitDir)
 	if from := entry.Worktree.Removal.From; from == store.SetupFailed || from == store.SettingUp {
 		record.Phase = store.SetupFailed
 	}

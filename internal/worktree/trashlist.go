@@ -42,7 +42,8 @@ func ListTrash(w *workspace.Workspace, name string, olderThan time.Duration) (*T
 		w.Warn("%v", bad.Err)
 	}
 	if name != "" {
-		if entries = slices.DeleteFunc(entries, func(e *trash.Entry) bool { return !e.Matches(w.Absolute(name)) }); len(entries) == 0 {
+		entries = slices.DeleteFunc(entries, func(e *trash.Entry) bool { return !e.Matches(w.Absolute(name)) })
+		if len(entries) == 0 {
 			return nil, trash.NotFound(name)
 		}
 	}

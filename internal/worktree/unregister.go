@@ -26,7 +26,8 @@ func unregister(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, recor
 	if record.GitDirName == "" {
 		return nil
 	}
-	own, saved := gitdir.OfWorktree(w.Repo.CommonDir, record.GitDirName), w.Trash().GitDir(record.Removal.TrashID)
+	own := gitdir.OfWorktree(w.Repo.CommonDir, record.GitDirName)
+	saved := w.Trash().GitDir(record.Removal.TrashID)
 	if gitdir.Line(own, store.MarkFile) != record.ID {
 		// A git that was killed may have deleted our mark, and left other files.
 		if disk.Exists(saved) && disk.OnlyLinksOf(own, saved) {
