@@ -81,7 +81,7 @@ func Run(ctx context.Context, options RunOptions) error {
 		}
 		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 			return fault.New(fault.HookFailed, "the %s hook failed (%w): %s", options.Hook, err, command).
-				Try("mend the hook, then run the command again")
+				Try("fix the hook, then run the command again")
 		}
 	}
 	return nil

@@ -20,8 +20,8 @@ func wireFrame(kind byte, payload string) string {
 	return string(binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(payload)))) + payload
 }
 
-// The far side here is a recording, played by cat.
-func TestWhatTheFarSideSendsIsInput(t *testing.T) {
+// The host here is a recording, played by cat.
+func TestWhatTheHostSendsIsInput(t *testing.T) {
 	t.Parallel()
 	w := testenv.NewWorld(t, t.TempDir(), nil)
 	w.Write(w.Repo, ".git/agent-wt/config.toml", fmt.Sprintf("[hosts.tape]\ncommand = ['sh', '-c', 'cat \"$0\"; cat > /dev/null; exit', '%s/tape']\n", w.Dir))

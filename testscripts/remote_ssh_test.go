@@ -71,9 +71,9 @@ func newSSHHost(t *testing.T, settings string) *sshHost {
 	return h
 }
 
-// awaitQuiet waits until nothing runs on the far side.
+// awaitQuiet waits until nothing runs on the host.
 func (h *sshHost) awaitQuiet() {
-	h.await("the far side to fall quiet", func() bool { return len(testenv.Running(h.home)) == 0 })
+	h.await("the host to fall quiet", func() bool { return len(testenv.Running(h.home)) == 0 })
 }
 
 func (h *sshHost) serve(conn net.Conn) {
@@ -136,12 +136,12 @@ func (h *sshHost) awaitState(state task.State) (newest *task.Task) {
 	return newest
 }
 
-// run runs a script on the far side, and returns the task when it has come home.
+// run runs a script on the host, and returns the task when it has come back.
 func (h *sshHost) run(script string, flags ...string) *task.Task {
 	return oneTask(h.World, "wait", startTask(h.World, append(flags, "--on", "far", "--", "sh", "-ec", script)...).ID)
 }
 
-// farLeftovers lists the worktrees and branches of the far side.
+// farLeftovers lists the worktrees and branches of the host.
 func (h *sshHost) farLeftovers() string {
 	return strings.TrimSpace(h.Sh(h.home, `cd .local/share/git-agent-wt/projects; for r in *.git; do git -C $r for-each-ref refs/heads; ls ${r%.git}.worktrees; done`))
 }

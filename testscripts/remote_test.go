@@ -21,7 +21,7 @@ func assertSucceeded(t *testing.T, w *testenv.World, ended *task.Task) {
 	assert.Equal(t, ended.State, task.Succeeded, "%v\n%s", ended.Problem, w.Try(w.Repo, "git-agent-wt", "logs", ended.ID).Stdout)
 }
 
-func TestRemoteWorkComesHome(t *testing.T) {
+func TestRemoteWorkComesBack(t *testing.T) {
 	t.Parallel()
 	h := newSSHHost(t, `
 send = [".env", "node_modules/kept"]
@@ -83,13 +83,13 @@ func TestRemoteTasksAreControlledLikeLocalOnes(t *testing.T) {
 	missing := oneTask(h.World, "wait", startTask(h.World, "--on", "far", "--", "no-such-program").ID)
 	assert.Equal(t, *missing.ExitCode, 127)
 
-	// A sparse task's edits outside its cone come home too.
+	// A sparse task's edits outside its cone come back too.
 	h.Sh(h.Repo, "mkdir docs; echo old > docs/a; echo same > docs/b; git add docs; git commit -qm Docs")
 	sparse := h.run("test ! -e docs; mkdir docs; echo new > docs/a; echo added > docs/c", "--sparse", "src")
 	assertSucceeded(t, h.World, sparse)
 	assert.Equal(t, h.Sh(*sparse.WorktreePath, "cat docs/*; git status --short"), "new\nadded\n M docs/a\n?? docs/c")
 
-	// What a snapshot cannot carry keeps the far side's copy, and the result says where.
+	// What a snapshot cannot carry keeps the host's copy, and the result says where.
 	assert.Equal(t, h.farLeftovers(), "")
 	nested := h.run("git init -q inner; git -C inner -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m Inner; touch outer")
 	_, path, _ := strings.Cut(*nested.RemotePath, ":")

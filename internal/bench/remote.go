@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The far side is this machine with another home. Its launcher keeps a copy of all that we send.
+// The host is this machine with another home. Its launcher keeps a copy of all that we send.
 const hostSettings = `[hosts.far]
 command = ["sh", "-c", 'cd "$0"; tee -a sent | env -i HOME="$0" PATH="$PATH" "$@"', %q]
 `

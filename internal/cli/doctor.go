@@ -10,14 +10,14 @@ import (
 
 func doctorSpec() spec {
 	return spec{
-		name: "doctor", group: cleaningUp, make: of[doctorCmd], summary: "Find and mend half-made, missing and moved worktrees",
+		name: "doctor", group: cleaningUp, make: of[doctorCmd], summary: "Find and repair half-made, missing and moved worktrees",
 		detail:   "It exits 1 while anything is left wrong.",
 		examples: []string{"git agent-wt doctor --fix", "git agent-wt doctor --on buildbox"},
 	}
 }
 
 type doctorCmd struct {
-	Fix bool   `xor:"what" help:"Mend what can be mended."`
+	Fix bool   `xor:"what" help:"Repair what can be repaired."`
 	On  string `xor:"what" placeholder:"HOST" predictor:"host" help:"Check that host instead."`
 	JSONFlag
 }

@@ -10,8 +10,8 @@ import (
 
 func serveSpec() spec {
 	return spec{
-		name: "serve", group: working, make: of[serveCmd], summary: "Be the far side of a remote task, on stdin and stdout",
-		detail:   "A host's launcher starts it for you. By hand, it only shows that the far side has the program.",
+		name: "serve", group: working, make: of[serveCmd], summary: "Serve a remote task on its host, on stdin and stdout",
+		detail:   "A host's launcher starts it for you. By hand, it only shows that the host has the program.",
 		examples: []string{"git agent-wt serve < /dev/null"},
 	}
 }

@@ -1,4 +1,4 @@
-// Package clients speaks the formats of agent clients: the payloads of their
+// Package clients knows the formats of agent clients: the payloads of their
 // hooks, and their settings files.
 //
 // A settings file is someone else's. An edit changes nothing but our own

@@ -78,7 +78,7 @@ func Install(ctx context.Context, w *workspace.Workspace, name string, options O
 		if file.Action, err = edit(where.project, file.Path, settings.editor, options); err != nil {
 			file.Action, file.Problem = Skipped, phrase.Known(err.Error())
 			failures = append(failures, fault.New(fault.BadConfig, "%s was left alone: %w", settings.path, err).
-				Try("make the change by hand, or mend the file and run the command again"))
+				Try("make the change by hand, or fix the file and run the command again"))
 		}
 		result.Files = append(result.Files, file)
 	}

@@ -131,7 +131,7 @@ func (e entry) addElement(parent *hujson.Value, indent string) error {
 }
 
 // following lays text out as the item after last. It takes over the comments
-// before the closing bracket, so that they stay beside what they speak of.
+// before the closing bracket, so that they stay beside what they describe.
 func following(last *hujson.Value, closing *hujson.Extra, text, indent string, depth int) (hujson.Value, error) {
 	comments := bytes.TrimRight(*closing, " \t\r\n")
 	space, gap := (*closing)[len(comments):], " "

@@ -107,7 +107,7 @@ func (l *Loaded) apply(file File) error {
 	}
 	if err != nil {
 		return fault.New(fault.BadConfig, "%s: %s", file.Name, plainWords.Replace(strings.TrimPrefix(err.Error(), "toml: "))).
-			Try("mend that setting; docs/configuration.md describes each")
+			Try("fix that setting, then run the command again")
 	}
 	l.Warnings = append(l.Warnings, unknownKeys(file.Name, metadata.Undecoded())...)
 	return nil

@@ -1,5 +1,5 @@
-// Package doctor finds half-made, missing and moved worktrees. It mends them
-// only through the lifecycle, so that nothing is lost by mending.
+// Package doctor finds half-made, missing and moved worktrees. It fixes them
+// only through the lifecycle, so that nothing is lost by fixing.
 package doctor
 
 import (
@@ -39,7 +39,7 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Run examines the workspace, and with fix mends what it can. It fails while anything is left wrong.
+// Run examines the workspace, and with fix fixes what it can. It fails while anything is left wrong.
 func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error) {
 	findings, err := examine(ctx, w)
 	if err != nil {
@@ -66,7 +66,7 @@ func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error)
 	case fixable:
 		return report, fault.New(fault.Damaged, "found %s", phrase.Count(left, "problem")).Try("run 'git agent-wt doctor --fix'")
 	}
-	return report, fault.New(fault.Damaged, "found %s that --fix cannot mend", phrase.Count(left, "problem")).Try("follow the remedy of each")
+	return report, fault.New(fault.Damaged, "found %s that --fix cannot fix", phrase.Count(left, "problem")).Try("follow the remedy of each")
 }
 
 func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
@@ -145,7 +145,7 @@ func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	}
 }
 
-// examineContents reports the checks of the verdict that fail. Mending an index or a ref takes a guess, which is left to the user.
+// examineContents reports the checks of the verdict that fail. Fixing an index or a ref takes a guess, which is left to the user.
 func examineContents(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree) []Finding {
 	for _, wt := range worktrees {
 		wt.Holders = nil // one that cannot be seen from here is no damage
@@ -156,7 +156,7 @@ func examineContents(ctx context.Context, w *workspace.Workspace, worktrees []wo
 		if wt := worktrees[i]; len(facts.Unknown) > 0 && !w.Store.Held(store.NameLock(wt.Key())) {
 			findings = append(findings, Finding{
 				Code: "unreadable", Name: wt.Name, Detail: strings.Join(facts.Unknown, "; "),
-				Remedy: "mend that in " + wt.Path + "; or 'git agent-wt remove --force " + wt.Name + "' moves its files to the trash",
+				Remedy: "fix that in " + wt.Path + "; or 'git agent-wt remove --force " + wt.Name + "' moves its files to the trash",
 			})
 		}
 	}

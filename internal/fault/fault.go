@@ -72,7 +72,7 @@ func From(err error) *Error {
 	case errors.Is(err, syscall.ENOSPC):
 		return New(Failed, "%w", err).Try("free some space, then run the command again; 'git agent-wt warm 0' drops the spares")
 	}
-	return New(Failed, "%w", err).Try("mend the cause and run the command again; 'git agent-wt doctor' checks the worktrees")
+	return New(Failed, "%w", err).Try("fix the cause and run the command again; 'git agent-wt doctor' checks the worktrees")
 }
 
 // Is reports whether err has the code.

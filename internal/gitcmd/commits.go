@@ -33,7 +33,7 @@ func (g Git) CountCommits(ctx context.Context, tip, without string) (int, error)
 // Unheld returns the subject of each commit that the tips reach and no tag or
 // branch does, local or remote. Local branches that match a glob of except do not count.
 func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]string, error) {
-	// With --ignore-missing a broken ref holds nothing, and does not spoil the answer.
+	// With --ignore-missing a broken ref holds nothing, and is no error.
 	args := []string{"rev-list", "--no-commit-header", "--format=%H %s", "--stdin", "--ignore-missing", "--not"}
 	for _, glob := range except {
 		args = append(args, "--exclude="+glob)

@@ -123,7 +123,7 @@ func (c *connection) open(repo string) (*workspace.Location, error) {
 
 const nameTheRepo = "pass the project's absolute path as repo"
 
-// advice is a failure whose hint speaks of tools already.
+// advice is a failure whose hint names tools already.
 type advice struct {
 	error
 	next string
@@ -133,7 +133,7 @@ func (a advice) Unwrap() error { return a.error }
 
 func advise(err error, next string) error { return advice{err, next} }
 
-// nextStep replaces the command line's hints, which speak of flags that a model does not have, or should not use.
+// nextStep replaces the command line's hints, which name flags that a model does not have, or should not use.
 func nextStep(err error) string {
 	if given, ok := errors.AsType[advice](err); ok {
 		return given.next

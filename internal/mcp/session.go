@@ -23,8 +23,8 @@ func (c *connection) addSessionTools() {
 type entered struct {
 	identity
 	session, name string
-	// home is a directory of the repository that outlasts the worktree.
-	home string
+	// repoDir is a directory of the repository that outlasts the worktree.
+	repoDir string
 }
 
 func (c *connection) enter(ctx context.Context, loc *workspace.Location, in createInput) (*session.Move, error) {
@@ -67,7 +67,7 @@ func (c *connection) exit(ctx context.Context, loc *workspace.Location, in exitI
 	} else if in.DiscardChanges && in.Action != removeIt {
 		return nil, fault.New(fault.Usage, "discard_changes goes with the action remove")
 	}
-	loc, err := workspace.Locate(c.inside.home, c.Console)
+	loc, err := workspace.Locate(c.inside.repoDir, c.Console)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (c *connection) hangUp(ctx context.Context) error {
 	if c.inside == nil {
 		return nil
 	}
-	loc, err := workspace.Locate(c.inside.home, c.Console)
+	loc, err := workspace.Locate(c.inside.repoDir, c.Console)
 	if err == nil {
 		_, err = session.Exit(context.WithoutCancel(ctx), loc, c.inside.session, session.ExitOptions{})
 	}

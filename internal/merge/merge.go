@@ -127,7 +127,7 @@ func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
 		return before, nil
 	}
 	if err := m.RunHook(ctx, "pre-merge", commands, m.wt.Record); err != nil {
-		return before, fault.From(err).Try("nothing was merged; mend the cause in %s, and merge again", m.wt.Path)
+		return before, fault.From(err).Try("nothing was merged; fix the cause in %s, and merge again", m.wt.Path)
 	}
 	after, err := m.readSource(ctx)
 	if err == nil && after.Head != before.Head {

@@ -18,7 +18,7 @@ import (
 )
 
 // accept receives a task, and starts it once all of it is here.
-func (s *server) accept(ctx context.Context) (*task.Record, error) {
+func (s *hostSide) accept(ctx context.Context) (*task.Record, error) {
 	job, err := receive[jobMessage](s.link, kindJob)
 	if err == nil {
 		err = adapt(ctx, s.w, job)
@@ -31,7 +31,7 @@ func (s *server) accept(ctx context.Context) (*task.Record, error) {
 		return nil, err
 	}
 	defer t.temp.Close()
-	archiveFile, err := os.Create(filepath.Join(t.temp.Dir, "parcel"))
+	archiveFile, err := os.Create(filepath.Join(t.temp.Dir, "archive"))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (s *server) accept(ctx context.Context) (*task.Record, error) {
 }
 
 // start does no more with the link, so that the task's lock is never held by a connection that hangs.
-func (s *server) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
+func (s *hostSide) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
 	// An earlier connection may be starting this very task, and its supervisor then keeps the lock.
 	run, err := task.ClaimIdle(ctx, s.w.Location, s.request.Task)
 	if run == nil {
@@ -67,12 +67,12 @@ func (s *server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 	}
 	run.Record = task.NewRecord(s.w, s.request.Task)
 	run.Plan, run.Name, run.Parent, run.Number = job.Plan, job.Name, job.Parent, s.request.Attempt
-	run.Keep = true // until home has confirmed
+	run.Keep = true // until the sender has confirmed
 	if err = disk.WriteAtomic(task.LogFile(s.w.Store, run.ID), nil); err == nil {
 		err = s.makeWorktree(ctx, run, t, job, archiveFile)
 	}
 	if err != nil {
-		// That is the task's result. Its worktree, if it has one, holds nothing but what home sent.
+		// That is the task's result. Its worktree, if it has one, holds nothing but what was sent.
 		run.Worktree = cmp.Or(run.Worktree, &task.WorktreeRef{})
 		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
 		return nil
@@ -86,8 +86,8 @@ func (s *server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 	return err
 }
 
-// makeWorktree gives the task a worktree in the state that home's has.
-func (s *server) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
+// makeWorktree gives the task a worktree in the state that was sent.
+func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
 	options := worktree.AddOptions{
 		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
 		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},

@@ -96,7 +96,7 @@ func addToArchive(archive *tar.Writer, root *os.Root, name string) error {
 	}
 }
 
-// unpackArchive overwrites nothing, and has git ignore what it places, whatever ignored it at home.
+// unpackArchive overwrites nothing, and has git ignore what it places, whatever ignored it at the sender.
 func unpackArchive(from io.Reader, common, top string) error {
 	root, err := os.OpenRoot(top)
 	if err != nil {

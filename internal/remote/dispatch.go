@@ -35,7 +35,7 @@ func identity(ctx context.Context, s store.Store) (id string, err error) {
 	return id, err
 }
 
-// project names this clone's repository on the far side. A shallow clone that
+// project names this clone's repository on the host. A shallow clone that
 // is deepened gets another, since having a commit no longer means having its history.
 func project(ctx context.Context, w *workspace.Workspace) (string, error) {
 	id, err := identity(ctx, w.Store)
@@ -46,7 +46,7 @@ func project(ctx context.Context, w *workspace.Workspace) (string, error) {
 	return name + "-" + disk.TextDigest(id + strings.Join(gitdir.Shallow(w.Repo.CommonDir), ""))[:12], err
 }
 
-func (c *client) attach(ctx context.Context, conn *connection, log *os.File) (taskState, error) {
+func (c *localSide) attach(ctx context.Context, conn *connection, log *os.File) (taskState, error) {
 	info, err := log.Stat()
 	if err == nil && c.Remote.Project == "" {
 		c.Remote.Project, err = project(ctx, c.w)
@@ -64,7 +64,7 @@ func (c *client) attach(ctx context.Context, conn *connection, log *os.File) (ta
 }
 
 // dispatch sends the task and the state of its worktree.
-func (c *client) dispatch(ctx context.Context, conn *connection, haves []string, committed func() bool) error {
+func (c *localSide) dispatch(ctx context.Context, conn *connection, haves []string, committed func() bool) error {
 	wt, err := c.FindWorktree(c.w.Location)
 	if err == nil {
 		err = wt.Usable()
@@ -107,8 +107,8 @@ func (c *client) dispatch(ctx context.Context, conn *connection, haves []string,
 	return send(conn.link, kindGo, signal{})
 }
 
-// job returns what the far side is told, and the globs of the ignored files that go along.
-func (c *client) job(ctx context.Context, wt workspace.Worktree) (jobMessage, []string) {
+// job returns what the host is told, and the globs of the ignored files that go along.
+func (c *localSide) job(ctx context.Context, wt workspace.Worktree) (jobMessage, []string) {
 	job := jobMessage{
 		Plan: c.Plan, Name: wt.Name, Branch: wt.Branch, BaseRef: wt.BaseRef, Sparse: wt.Sparse,
 		Parent: c.Parent, Notice: c.Notice, Snapshot: c.Remote.Sent, Shallow: gitdir.Shallow(c.w.Repo.CommonDir),
@@ -127,12 +127,12 @@ func (c *client) job(ctx context.Context, wt workspace.Worktree) (jobMessage, []
 	return job, host.Send
 }
 
-func (c *client) wantsSetup(wt workspace.Worktree) bool {
+func (c *localSide) wantsSetup(wt workspace.Worktree) bool {
 	return phrase.Or(c.Add.Setup, !wt.Untrusted)
 }
 
-// common keeps those of the far side's commits that are here too.
-func (c *client) common(ctx context.Context, haves []string) ([]string, error) {
+// common keeps those of the host's commits that are here too.
+func (c *localSide) common(ctx context.Context, haves []string) ([]string, error) {
 	if slices.ContainsFunc(haves, func(id string) bool { return !gitdir.IsID(id) }) {
 		return nil, violated("a list of commits that are none")
 	}

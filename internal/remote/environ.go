@@ -16,7 +16,7 @@ import (
 
 // A launcher needs our environment, for its keys and its settings, and some,
 // such as srun, pass all of it on. This variable travels with the others, and
-// has their checksums, so that the far side can tell which to drop.
+// has their checksums, so that the host can tell which to drop.
 const checksumsVariable = "AGENT_WT_FROM_HOME"
 
 // essentials stay where a launcher passes them on, since nothing else would set them.
@@ -43,8 +43,8 @@ func launcherEnviron() []string {
 	return append(environ, checksumsVariable+"="+strings.Join(sums, " "))
 }
 
-// dropClientEnviron restarts the program without the variables that only the launcher has brought here.
-func dropClientEnviron() error {
+// dropForwardedEnviron restarts the program without the variables that only the launcher has brought here.
+func dropForwardedEnviron() error {
 	list, passedOn := os.LookupEnv(checksumsVariable)
 	if !passedOn {
 		return nil

@@ -25,7 +25,7 @@ import (
 // maxBanner is how much may come before the greeting.
 const maxBanner = 64 << 10
 
-// connection is a launcher whose far side has greeted us.
+// connection is a launcher whose host has greeted us.
 type connection struct {
 	*link
 	Hello
@@ -43,11 +43,11 @@ func dial(ctx context.Context, w *workspace.Workspace, name string) (*connection
 	}
 	in, out, hangUp, err := launch(ctx, w, host)
 	if err != nil {
-		return nil, fault.New(fault.Unreachable, "the launcher of %s did not start: %w", name, err).Try("mend hosts.%s.command", name)
+		return nil, fault.New(fault.Unreachable, "the launcher of %s did not start: %w", name, err).Try("fix hosts.%s.command", name)
 	}
 	conn := &connection{hangUp: hangUp}
 	banner, version, found := readGreeting(in)
-	check := fmt.Sprintf("mend that, and check it with 'git agent-wt doctor --on %s'", name)
+	check := fmt.Sprintf("fix that, and check it with 'git agent-wt doctor --on %s'", name)
 	unreachable := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Unreachable, format, args...).Try("%s", check)
 	}
@@ -105,7 +105,7 @@ func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*buf
 	context.AfterFunc(ctx, func() { _ = in.Close() }) // the launcher's children may hold it open
 	return bufio.NewReaderSize(in, chunkSize), out, sync.OnceValue(func() string {
 		defer kill()
-		_ = out.Close() // the far side then ends by itself
+		_ = out.Close() // the host then ends by itself
 		defer time.AfterFunc(2*time.Second, kill).Stop()
 		ended := "the launcher ended"
 		if err := cmd.Wait(); err != nil {

@@ -106,7 +106,7 @@ func fromHost(problem *fault.Error) *fault.Error {
 	if !slices.Contains([]fault.Code{fault.CannotStart, fault.HookFailed, fault.Lost, fault.OldGit}, code) {
 		code = fault.Failed
 	}
-	return fault.New(code, "on the far side: %.2000s", problem.Message).Try("%.500s", problem.Hint)
+	return fault.New(code, "on the host: %.2000s", problem.Message).Try("%.500s", problem.Hint)
 }
 
 func readFrame(in io.Reader) (frame, error) {

@@ -1,8 +1,8 @@
 // Package remote runs a task's command on another machine.
 //
-// A remote task has a worktree here like any other. Its state goes to the far
-// side, which runs an ordinary detached task on a copy, and the copy's state
-// comes back. The far side lets go only after that, and a task never starts twice.
+// A remote task has a worktree here like any other. Its state goes to the
+// host, which runs an ordinary detached task on a copy, and the copy's state
+// comes back. The host lets go only after that, and a task never starts twice.
 package remote
 
 import (
@@ -12,13 +12,13 @@ import (
 
 // A connection opens with the greeting, the protocol's version and a newline. Frames follow:
 //
-//	far:  Hello
-//	home: attach
-//	far:  standing
-//	home: job, its objects, the files of send, and then go   (unless the task is known there)
-//	far:  started, the log, result, and the objects of a changed one
-//	home: confirm
-//	far:  released
+//	host:  Hello
+//	local: attach
+//	host:  task state
+//	local: job, its objects, the files of send, and then go   (unless the task is known there)
+//	host:  started, the log, result, and the objects of a changed one
+//	local: confirm
+//	host:  released
 const (
 	greeting = "git-agent-wt serve protocol "
 	protocol = 1
@@ -46,7 +46,7 @@ const (
 	kindFailure kind = 'f'
 )
 
-// Hello is what the far side says of itself.
+// Hello is what the host says of itself.
 type Hello struct {
 	Version   string `json:"version"`
 	Machine   string `json:"machine"`
@@ -60,7 +60,7 @@ type attach struct {
 	ObjectFormat string `json:"objectFormat"`
 	Task         string `json:"task"`
 	Attempt      int    `json:"attempt"`
-	// LogOffset is how much of the log is home already.
+	// LogOffset is how much of the log has been received.
 	LogOffset int64 `json:"logOffset"`
 	// Received skips to the confirmation.
 	Received bool `json:"arrived"`
@@ -68,7 +68,7 @@ type attach struct {
 
 type taskState struct {
 	Known bool `json:"known"`
-	// Haves are commits that the far side has, with their history.
+	// Haves are commits that the host has, with their history.
 	Haves []string `json:"haves"`
 }
 
@@ -101,14 +101,14 @@ type result struct {
 	Stopped bool `json:"stopped,omitempty"`
 	// Gone is set when someone has removed the worktree there.
 	Gone bool `json:"gone"`
-	// NotTransferable is why no snapshot could be made. Home then confirms nothing, and the copy stays.
+	// NotTransferable is why no snapshot could be made. The sender then confirms nothing, and the copy stays.
 	NotTransferable string `json:"stranded"`
 }
 
 type released struct {
-	// Kept is why the far side keeps its copy, if it does.
+	// Kept is why the host keeps its copy, if it does.
 	Kept string `json:"kept"`
-	// Ignored are the ignored files that the task wrote, which are in the far side's trash.
+	// Ignored are the ignored files that the task wrote, which are in the host's trash.
 	Ignored []string `json:"ignored"`
 }
 

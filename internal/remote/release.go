@@ -17,7 +17,7 @@ import (
 )
 
 // sendResult sends how the task ended, and its worktree if that has changed.
-func (s *server) sendResult(ctx context.Context, record *task.Record) error {
+func (s *hostSide) sendResult(ctx context.Context, record *task.Record) error {
 	t, err := newTransfer(s.w)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (s *server) sendResult(ctx context.Context, record *task.Record) error {
 }
 
 // changes captures the task's worktree, or returns nil if the task left it as it was.
-func (s *server) changes(ctx context.Context, t transfer, record *task.Record) (*capture.Commits, error) {
+func (s *hostSide) changes(ctx context.Context, t transfer, record *task.Record) (*capture.Commits, error) {
 	wt, err := record.FindWorktree(s.w.Location)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *server) changes(ctx context.Context, t transfer, record *task.Record) (
 }
 
 // release removes the copy, unless it holds something that was not sent.
-func (s *server) release(ctx context.Context, record *task.Record) error {
+func (s *hostSide) release(ctx context.Context, record *task.Record) error {
 	var answer released
 	wt, err := record.FindWorktree(s.w.Location)
 	if err == nil {
@@ -82,7 +82,7 @@ func (s *server) release(ctx context.Context, record *task.Record) error {
 	return err
 }
 
-func (s *server) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
+func (s *hostSide) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
 	policy := verdict.Policy{Delivered: cmp.Or(record.Delivered, new(record.Baseline()))}
 	removals, err := worktree.Remove(ctx, s.w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: policy, Stop: true})
 	if err == nil {

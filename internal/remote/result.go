@@ -18,8 +18,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// follow copies the log, and brings the result home.
-func (c *client) follow(ctx context.Context, conn *connection, log io.Writer, stopping <-chan struct{}) error {
+// follow copies the log, and receives the result.
+func (c *localSide) follow(ctx context.Context, conn *connection, log io.Writer, stopping <-chan struct{}) error {
 	there, err := receive[started](conn.link, kindStarted)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (c *client) follow(ctx context.Context, conn *connection, log io.Writer, st
 		c.w.Warn("the task left processes running on %s, which were ended before its files were sent", c.Host)
 	}
 	if outcome.Gone {
-		c.w.Warn("%s was removed before it could come home; see the trash there", c.Remote.Where)
+		c.w.Warn("%s was removed before it could come back; see the trash there", c.Remote.Where)
 	}
 	c.Remote.Received = &outcome.Ending
 	return c.Save()
@@ -78,8 +78,8 @@ func (r *result) check() error {
 	return nil
 }
 
-// applyResult writes the far side's state into the task's worktree.
-func (c *client) applyResult(ctx context.Context, conn *connection, snapshot capture.Commits) error {
+// applyResult writes the host's state into the task's worktree.
+func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot capture.Commits) error {
 	t, err := newTransfer(c.w)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (c *client) applyResult(ctx context.Context, conn *connection, snapshot cap
 	if err != nil {
 		return err
 	}
-	// Setup comes first, so that its hooks run none of the far side's code.
+	// Setup comes first, so that its hooks run none of the host's code.
 	c.setUp(ctx, wt)
 	// Another try would take the half-written files for the user's, and make one more worktree.
 	if err := t.apply(ctx, wt, snapshot); err != nil {
@@ -102,7 +102,7 @@ func (c *client) applyResult(ctx context.Context, conn *connection, snapshot cap
 }
 
 // canTakeResult reports whether a worktree is as it was sent, and the result would overwrite nothing that was not sent.
-func (c *client) canTakeResult(ctx context.Context, t transfer, wt workspace.Worktree, incoming capture.Commits) bool {
+func (c *localSide) canTakeResult(ctx context.Context, t transfer, wt workspace.Worktree, incoming capture.Commits) bool {
 	now, err := t.read(ctx, wt)
 	if err != nil || now.Head.Branch != c.Worktree.Branch && now.Head.Branch != "" {
 		return false
@@ -119,7 +119,7 @@ func (c *client) canTakeResult(ctx context.Context, t transfer, wt workspace.Wor
 }
 
 // worktreeForResult returns the task's worktree if that can take the result. Otherwise the task gets another.
-func (c *client) worktreeForResult(ctx context.Context, t transfer, incoming capture.Commits) (workspace.Worktree, error) {
+func (c *localSide) worktreeForResult(ctx context.Context, t transfer, incoming capture.Commits) (workspace.Worktree, error) {
 	wt, err := c.FindWorktree(c.w.Location)
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return wt, err
@@ -147,7 +147,7 @@ func (c *client) worktreeForResult(ctx context.Context, t transfer, incoming cap
 }
 
 // setUp does what was put off while the worktree only held the task's place.
-func (c *client) setUp(ctx context.Context, wt workspace.Worktree) {
+func (c *localSide) setUp(ctx context.Context, wt workspace.Worktree) {
 	if c.Worktree.Disposable && wt.Setup == store.SetupSkipped && c.wantsSetup(wt) && c.Add.PR == 0 {
 		if _, err := worktree.Add(ctx, c.w.Location, worktree.AddOptions{Name: wt.Name, Setup: new(true)}); err != nil {
 			c.w.Warn("%v", err)
@@ -155,8 +155,8 @@ func (c *client) setUp(ctx context.Context, wt workspace.Worktree) {
 	}
 }
 
-// confirm lets the far side give up its copy.
-func (c *client) confirm(conn *connection) error {
+// confirm lets the host give up its copy.
+func (c *localSide) confirm(conn *connection) error {
 	if err := send(conn.link, kindConfirm, signal{}); err != nil {
 		return err
 	}
@@ -165,10 +165,10 @@ func (c *client) confirm(conn *connection) error {
 	case err != nil:
 		return err
 	case answer.Kept != "":
-		c.w.Warn("the far side keeps its copy at %s: %.1000s", c.Remote.Where, answer.Kept)
+		c.w.Warn("the host keeps its copy at %s: %.1000s", c.Remote.Where, answer.Kept)
 		return nil
 	case len(answer.Ignored) > 0:
-		c.w.Warn("ignored files do not come home, and are in the trash of %s: %.1000s", c.Host, phrase.Few(answer.Ignored))
+		c.w.Warn("ignored files do not come back, and are in the trash of %s: %.1000s", c.Host, phrase.Few(answer.Ignored))
 	}
 	c.Remote.Where = ""
 	return nil

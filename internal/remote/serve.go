@@ -18,29 +18,29 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// server is the far side of one connection. The task that it starts outlives it.
-type server struct {
+// hostSide is the host of one connection. The task that it starts outlives it.
+type hostSide struct {
 	*link
 	w       *workspace.Workspace
 	request attach
 }
 
-// Serve is the far side, for one connection.
+// Serve is the host, for one connection.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, console workspace.Console) error {
 	ossignal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a dropped link must not cut a step short
-	if err := dropClientEnviron(); err != nil {
+	if err := dropForwardedEnviron(); err != nil {
 		return err
 	}
 	if _, err := fmt.Fprintf(out, "%s%d\n", greeting, protocol); err != nil {
 		return err
 	}
-	s := &server{link: newLink(ctx, bufio.NewReaderSize(in, chunkSize), out)}
+	s := &hostSide{link: newLink(ctx, bufio.NewReaderSize(in, chunkSize), out)}
 	err := s.cause(s.serve(context.WithoutCancel(ctx), version, console))
 	if err == nil || errors.Is(err, errDropped) {
 		return nil
 	}
 	if send(s.link, kindFailure, fault.From(err)) == nil {
-		// Home may be in the middle of sending, and must get as far as reading this.
+		// The sender may be in the middle of sending, and must get as far as reading this.
 		for deadline := time.After(5 * time.Second); s.endCause() == nil; {
 			select {
 			case <-s.frames:
@@ -53,7 +53,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, con
 	return err
 }
 
-func (s *server) serve(ctx context.Context, version string, console workspace.Console) error {
+func (s *hostSide) serve(ctx context.Context, version string, console workspace.Console) error {
 	machine, _ := os.Hostname()
 	id, err := identity(ctx, site())
 	if err = errors.Join(git.CheckVersion(), err); err == nil {
@@ -91,8 +91,8 @@ func (s *server) serve(ctx context.Context, version string, console workspace.Co
 	return s.release(ctx, record)
 }
 
-// known returns the attempt that home means, if it has started or may yet.
-func (s *server) known() (*task.Record, error) {
+// known returns the attempt that the sender means, if it has started or may yet.
+func (s *hostSide) known() (*task.Record, error) {
 	record, err := task.Read(s.w.Store, s.request.Task)
 	if record == nil || !s.isRequested(record) || record.Over() && !record.Started && !record.Ended() {
 		return nil, err
@@ -100,17 +100,17 @@ func (s *server) known() (*task.Record, error) {
 	return record, nil
 }
 
-func (s *server) isRequested(record *task.Record) bool { return record.Number == s.request.Attempt }
+func (s *hostSide) isRequested(record *task.Record) bool { return record.Number == s.request.Attempt }
 
 // report sends the log until the task is over, and then its result.
-func (s *server) report(ctx context.Context, record *task.Record) (*task.Record, error) {
+func (s *hostSide) report(ctx context.Context, record *task.Record) (*task.Record, error) {
 	if err := send(s.link, kindStarted, started{Path: record.Worktree.Path}); err != nil {
 		return nil, err
 	}
 	go func() {
 		select {
 		case <-s.stops:
-			_ = disk.Touch(s.w.Store.StopFile(s.request.Task)) // home sees that the task goes on
+			_ = disk.Touch(s.w.Store.StopFile(s.request.Task)) // the sender sees that the task goes on
 		case <-s.ended:
 		}
 	}()
@@ -127,7 +127,7 @@ func (s *server) report(ctx context.Context, record *task.Record) (*task.Record,
 		}
 	}
 	if record.State == task.Lost {
-		record.Problem.Hint = "its work has come home; run it again with 'git agent-wt resume " + record.ID + "'"
+		record.Problem.Hint = "its work has come back; run it again with 'git agent-wt resume " + record.ID + "'"
 	}
 	return record, s.sendResult(ctx, record)
 }

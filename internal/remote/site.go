@@ -17,12 +17,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// site is where the far side keeps a bare repository for each project.
+// site is where the host keeps a bare repository for each project.
 func site() store.Store {
 	return store.Store{Dir: filepath.Join(disk.XDG("XDG_DATA_HOME", ".local/share"), "git-agent-wt", "projects")}
 }
 
-// hostSettings turn off the hooks of the account's own settings: a task's hooks are its home's.
+// hostSettings turn off the hooks of the account's own settings: a task's hooks are those of the machine that sent it.
 const hostSettings = `[hooks]
 post-create = ""
 post-start = ""
@@ -32,7 +32,7 @@ create = ""
 remove = ""
 `
 
-// hostGitConfig turns LFS off: it has no server here, and what it stored would never come home.
+// hostGitConfig turns LFS off: it has no server here, and what it stored would never come back.
 var hostGitConfig = [][2]string{
 	{"core.logAllRefUpdates", "true"},
 	{"filter.lfs.process", ""}, {"filter.lfs.smudge", ""}, {"filter.lfs.clean", ""}, {"filter.lfs.required", "false"},
@@ -73,16 +73,16 @@ func openProject(ctx context.Context, request attach, console workspace.Console)
 	return loc.Load(ctx)
 }
 
-// The commits that came from home stay under these refs, the newest few lines of them.
+// The commits that were received stay under these refs, the newest few lines of them.
 const (
-	clientRefs = "refs/remotes/home/"
-	keptLines  = 32
+	receivedRefs = "refs/remotes/home/"
+	keptLines    = 32
 )
 
-// haves lists recent commits from home. Home may have dropped the tips, so their parents count too.
+// haves lists recent commits that were received. The sender may have dropped the tips, so their parents count too.
 func haves(ctx context.Context, w *workspace.Workspace) ([]string, error) {
-	recent, err := w.Git().RecentCommits(ctx, clientRefs, 200)
-	refs, refsErr := w.Git().Refs(ctx, clientRefs)
+	recent, err := w.Git().RecentCommits(ctx, receivedRefs, 200)
+	refs, refsErr := w.Git().Refs(ctx, receivedRefs)
 	for _, ref := range refs {
 		recent = append(recent, ref.ID)
 	}
@@ -92,14 +92,14 @@ func haves(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 // remember keeps a commit for later tasks to build on, in place of those that it contains.
 func remember(ctx context.Context, w *workspace.Workspace, head string) error {
 	return w.ChangeShared(ctx, func(g gitcmd.Git) error {
-		contained, containedErr := g.RefsMergedInto(ctx, head, clientRefs)
-		all, allErr := g.NewestRefs(ctx, clientRefs)
+		contained, containedErr := g.RefsMergedInto(ctx, head, receivedRefs)
+		all, allErr := g.NewestRefs(ctx, receivedRefs)
 		if err := errors.Join(containedErr, allErr); err != nil {
 			return err
 		}
-		updates := []gitcmd.RefUpdate{{Ref: clientRefs + head, To: head}}
+		updates := []gitcmd.RefUpdate{{Ref: receivedRefs + head, To: head}}
 		for i, ref := range all {
-			if ref != clientRefs+head && (i >= keptLines || slices.Contains(contained, ref)) {
+			if ref != receivedRefs+head && (i >= keptLines || slices.Contains(contained, ref)) {
 				updates = append(updates, gitcmd.RefUpdate{Ref: ref})
 			}
 		}
@@ -107,7 +107,7 @@ func remember(ctx context.Context, w *workspace.Workspace, head string) error {
 	})
 }
 
-// adapt gives the repository the client's author, and the ends of its history.
+// adapt gives the repository the sender's author, and the ends of its history.
 func adapt(ctx context.Context, w *workspace.Workspace, job jobMessage) error {
 	return w.ChangeShared(ctx, func(g gitcmd.Git) (err error) {
 		for _, setting := range (git.Config{{Key: "user.name", Value: job.UserName}, {Key: "user.email", Value: job.UserEmail}}) {

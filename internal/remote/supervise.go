@@ -17,12 +17,12 @@ const (
 	// After giveUp without a connection, the supervisor leaves the task to whoever waits for it next.
 	giveUp       = 24 * time.Hour
 	longestPause = 30 * time.Second
-	// releaseTries is how often a result that is already home waits for the far side to let go.
+	// releaseTries is how often a result that has been received waits for the host to let go.
 	releaseTries = 4
 )
 
-// client is this side of a remote task.
-type client struct {
+// localSide is this side of a remote task.
+type localSide struct {
 	*task.Run
 	w *workspace.Workspace
 	// interrupted is closed when the supervisor is told to end, as at a shutdown.
@@ -42,7 +42,7 @@ func Supervise(ctx context.Context, run *task.Run) {
 		run.Unlock()
 		return
 	}
-	c := &client{Run: run, w: w, interrupted: interruptible.Done()}
+	c := &localSide{Run: run, w: w, interrupted: interruptible.Done()}
 	for pause, releases := 250*time.Millisecond, 0; ; pause = min(2*pause, longestPause) {
 		err := c.connect(ctx)
 		if c.Remote.Received != nil {
@@ -73,7 +73,7 @@ func Supervise(ctx context.Context, run *task.Run) {
 }
 
 // shuttingDown reports whether the supervisor is to end, and the task to go on without it.
-func (c *client) shuttingDown() bool {
+func (c *localSide) shuttingDown() bool {
 	select {
 	case <-c.interrupted:
 		return !c.StopAsked()
@@ -82,17 +82,17 @@ func (c *client) shuttingDown() bool {
 	}
 }
 
-func (c *client) givenUp() bool {
+func (c *localSide) givenUp() bool {
 	return !c.Remote.SilentSince.IsZero() && time.Since(c.Remote.SilentSince) > giveUp
 }
 
 // finalEnding returns the task's ending, or nil if another connection may change it.
-func (c *client) finalEnding(err error, releases int) *task.Ending {
+func (c *localSide) finalEnding(err error, releases int) *task.Ending {
 	_, violation := errors.AsType[violation](err)
 	switch mayHaveStarted := c.Remote.Site != ""; {
 	case c.Remote.Received != nil && (err == nil || violation || releases >= releaseTries):
 		if err != nil {
-			c.w.Warn("the far side may still have its copy at %s: %v", c.Remote.Where, err)
+			c.w.Warn("the host may still have its copy at %s: %v", c.Remote.Where, err)
 		}
 		return c.Remote.Received
 	case violation:
@@ -117,14 +117,14 @@ func (c *client) finalEnding(err error, releases int) *task.Ending {
 	return &task.Ending{State: task.Failed, Problem: fault.From(err)}
 }
 
-// errForgotten means that the far side once ran the task, and no longer has its record.
-var errForgotten = errors.New("the far side no longer knows the task")
+// errForgotten means that the host once ran the task, and no longer has its record.
+var errForgotten = errors.New("the host no longer knows the task")
 
 // errNotTransferable means that the task has ended, and another connection would not bring its work either.
-var errNotTransferable = errors.New("the result cannot come home")
+var errNotTransferable = errors.New("the result cannot come back")
 
 // connect takes the task as far as one connection lets it.
-func (c *client) connect(ctx context.Context) error {
+func (c *localSide) connect(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -159,7 +159,7 @@ func (c *client) connect(ctx context.Context) error {
 }
 
 // exchange calls committed just before the task may start, and gives up if that returns false.
-func (c *client) exchange(ctx context.Context, conn *connection, stopping <-chan struct{}, committed func() bool) error {
+func (c *localSide) exchange(ctx context.Context, conn *connection, stopping <-chan struct{}, committed func() bool) error {
 	if c.Remote.Site != "" && c.Remote.Site != conn.Site {
 		return fault.New(fault.Unreachable, "%s led to %.80s, which does not share the first machine's files", c.Host, conn.Machine)
 	}

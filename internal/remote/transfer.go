@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// maxResult is the most that the far side may send in one pack.
+// maxResult is the most that the host may send in one pack.
 const maxResult = 4 << 30
 
 // transfer sends and receives a checkout as commits. Uncommitted files become objects

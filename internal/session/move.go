@@ -90,7 +90,7 @@ func Enter(ctx context.Context, loc *workspace.Location, caller Caller, options 
 	})
 }
 
-// enter moves into a worktree of w. The session's record so far is in home.
+// enter moves into a worktree of loc. The session's record so far is in owner.
 func enter(ctx context.Context, loc, owner *workspace.Location, before *record, caller Caller, options worktree.AddOptions) (*Move, error) {
 	r := &record{ID: caller.ID, Kind: caller.Kind, Process: caller.Process, OriginalCwd: loc.Cwd, Outer: settings(os.Environ())}
 	if before.inside() {

@@ -112,16 +112,16 @@ func RootID(root string) string {
 }
 
 // Relocate returns where path is now, given that it was recorded when the
-// common dir was at home, and may have moved along with it. It reports false
+// common dir was at oldCommon, and may have moved along with it. It reports false
 // when this repository is a copy and path is the original's.
-func Relocate(path, home, common string) (string, bool) {
-	if home == common {
+func Relocate(path, oldCommon, common string) (string, bool) {
+	if oldCommon == common {
 		return path, true
 	}
-	if relative, err := filepath.Rel(home, path); err == nil {
+	if relative, err := filepath.Rel(oldCommon, path); err == nil {
 		if moved := filepath.Join(common, relative); moved != path && disk.Exists(moved) {
 			return moved, true
 		}
 	}
-	return path, !gitdir.Is(home)
+	return path, !gitdir.Is(oldCommon)
 }

@@ -52,7 +52,7 @@ type Record struct {
 	Path  string `json:"path"`
 	// CommonDir is the common dir, as seen when the record was written.
 	CommonDir string `json:"home"`
-	// GitDirName is the worktree's directory under <Home>/worktrees.
+	// GitDirName is the worktree's directory under <CommonDir>/worktrees.
 	GitDirName string `json:"gitDirName"`
 	// RootID tells the root from an empty mount point or another container's.
 	RootID string `json:"rootId,omitempty"`

@@ -144,7 +144,7 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 		StartPostStart(ctx, r.Loc, added)
 	}
 	if err != nil {
-		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is mended, 'git agent-wt resume %[1]s' tries again", r.ID)
+		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again", r.ID)
 	}
 	r.Worktree.Unprepared = false
 	if r.Worktree.Disposable {

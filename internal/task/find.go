@@ -139,12 +139,12 @@ func notFound(argument string) *fault.Error {
 }
 
 // Expire concludes the lost tasks of which nothing lives, and deletes the records and logs of tasks that have been over for trash.keep.
-// A remote task that has not come home stays: its record says where its work is.
+// A remote task that has not come back stays: its record says where its work is.
 func Expire(ctx context.Context, w *workspace.Workspace) error {
 	loc := w.Location
 	ids, err := table(loc.Store).Keys()
 	for _, id := range ids {
-		// One that never started may still be sent again by its home.
+		// One that never started may still be sent again.
 		if record, _ := table(loc.Store).Get(id); record != nil && record.Started && record.hasDied() {
 			err = errors.Join(err, finishLost(ctx, loc, id))
 		}

@@ -33,7 +33,7 @@ func FindHost(w *workspace.Workspace, name string) (string, config.Host, error) 
 			host.Command = append([]string{disk.From(w.RepoDir(), disk.ExpandHome(program))}, host.Command[1:]...)
 		}
 		if _, missing := safeexec.LookPath(host.Command[0]); missing != nil {
-			err = fault.New(fault.BadConfig, "the launcher of %s cannot be run: %w", name, missing).Try("install it, or mend hosts.%s.command", name)
+			err = fault.New(fault.BadConfig, "the launcher of %s cannot be run: %w", name, missing).Try("install it, or fix hosts.%s.command", name)
 		}
 	case w.Settings.Untrusted:
 		err = fault.New(fault.Untrusted, "no such host is set, and the hosts of %s are not approved", config.CommittedFile).

@@ -44,7 +44,7 @@ func (r *Run) parentEdits(ctx context.Context) <-chan *edits {
 	return found
 }
 
-// RemoteTop stands for the worktree's path in the notice of a remote task, until the far side knows it.
+// RemoteTop stands for the worktree's path in the notice of a remote task, until the host knows it.
 const RemoteTop = "\x00"
 
 // writeNotice settles where the command runs, and what it is told.
@@ -84,14 +84,14 @@ func (r *Run) writeNotice(ctx context.Context, parent *edits) {
 	r.Notice = strings.Join(sentences, " ")
 }
 
-// remoteGaps says what the repository uses and the far side lacks.
+// remoteGaps says what the repository uses and the host lacks.
 func (r *Run) remoteGaps() (gaps []string) {
 	common := r.Loc.Repo.CommonDir
 	for _, each := range []struct {
 		applies bool
 		gap     string
 	}{
-		{disk.Exists(filepath.Join(r.Worktree.Path, ".gitmodules")), "submodules are empty, and work inside them does not come home"},
+		{disk.Exists(filepath.Join(r.Worktree.Path, ".gitmodules")), "submodules are empty, and work inside them does not come back"},
 		{disk.Exists(gitdir.LFSObjects(common)), "LFS files are only pointers, and a commit stores new ones whole"},
 		{gitdir.HasCryptKeys(common), "git-crypt files stay encrypted, and a commit stores new ones in plain text"},
 	} {

@@ -115,7 +115,7 @@ type Plan struct {
 	NoticeFlag string        `json:"noticeFlag,omitempty"`
 	Timeout    time.Duration `json:"timeout,omitempty"`
 	Keep       bool          `json:"keep,omitempty"`
-	// PostCreate runs first, as part of the task. Only the far side of a remote task has it.
+	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
 	PostCreate []string `json:"postCreate,omitempty"`
 }
 
@@ -137,7 +137,7 @@ type Attempt struct {
 	Attach     string         `json:"attach,omitempty"`
 	Remote     *RemoteAttempt `json:"far,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
-	// Delivered is the worktree as a host last sent it to its client.
+	// Delivered is the worktree as a host last sent it back.
 	Delivered *capture.Baseline `json:"delivered,omitempty"`
 	Ending
 	EndedAt time.Time `json:"endedAt,omitzero"`
@@ -164,13 +164,13 @@ type Cleanup struct {
 type RemoteAttempt struct {
 	// LogStart is where this attempt's output begins in the log.
 	LogStart int64 `json:"logStart"`
-	// Project names our repository on the far side.
+	// Project names our repository on the host.
 	Project string `json:"project,omitempty"`
 	// Sent is the state of the worktree that was sent.
 	Sent capture.Commits `json:"sent,omitzero"`
-	// Site names the far side's storage, from the moment when the task may have started there.
+	// Site names the host's storage, from the moment when the task may have started there.
 	Site string `json:"site,omitempty"`
-	// Where is the far worktree, as machine:path.
+	// Where is the host's worktree, as machine:path.
 	Where string `json:"where,omitempty"`
 	// SilentSince is when the link dropped, while it is down.
 	SilentSince time.Time `json:"silentSince,omitzero"`

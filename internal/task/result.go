@@ -34,7 +34,7 @@ type Task struct {
 	// TmuxAttach is the command line that attaches to a detached team.
 	TmuxAttach *string `json:"tmuxAttach"`
 	Host       *string `json:"host"`
-	// RemotePath is where the far side has the work, while it does.
+	// RemotePath is where the host has the work, while it does.
 	RemotePath  *string          `json:"remotePath"`
 	KeptBecause []verdict.Reason `json:"keptBecause"`
 	// IgnoredFiles are what the task wrote in a worktree that went to the trash as TrashID.

@@ -87,7 +87,7 @@ func (r *Run) release(ctx context.Context) {
 	}
 }
 
-// MarkDelivered records the state in which a host sends an ended task's worktree to its client.
+// MarkDelivered records the state in which a host sends an ended task's worktree back.
 func (r *Record) MarkDelivered(ctx context.Context, loc *workspace.Location, state capture.Baseline) error {
 	r.Delivered = &state
 	return loc.Store.With(ctx, lockOf(r.ID), func() error {

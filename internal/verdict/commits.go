@@ -64,7 +64,7 @@ func (q Inquiry) gatherCommits(ctx context.Context, worktrees []workspace.Worktr
 	}
 	if err := q.compareCommits(ctx, lines); err != nil && len(lines) == 1 {
 		note(positions[0], err)
-	} else if err != nil { // one broken worktree must not spoil the others
+	} else if err != nil { // one broken worktree must not fail the others
 		for i, one := range lines {
 			note(positions[i], q.compareCommits(ctx, []*line{one}))
 		}

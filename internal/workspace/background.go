@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
-// The files in which commands and housekeeping leave word for each other.
+// The files in which commands and housekeeping signal each other.
 const (
 	// DueFile exists from when housekeeping is due until it begins, so a kill does not lose the request.
 	DueFile = "housekeeping-pending"

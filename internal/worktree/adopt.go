@@ -127,7 +127,7 @@ func recordAdoption(w *workspace.Workspace, wt workspace.Worktree, active time.T
 	if slices.ContainsFunc(ours, func(other workspace.Worktree) bool { return other.GitDir == wt.GitDir }) {
 		return fault.New(fault.Exists, "%s has just been adopted by another command", record.Path).Try("see 'git agent-wt list'")
 	}
-	// Another corrupt record must not keep this one from being mended.
+	// Another corrupt record must not keep this one from being fixed.
 	unreadable = slices.DeleteFunc(unreadable, func(bad store.Unreadable) bool {
 		return !store.IsNewer(bad.Err) && bad.Key != filepath.Base(record.Path)
 	})

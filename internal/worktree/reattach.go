@@ -104,7 +104,7 @@ func completeGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, r
 	return g.ReadTree(ctx, "HEAD")
 }
 
-// repairGitDir mends what names the old branch or the old place.
+// repairGitDir fixes what names the old branch or the old place.
 func repairGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, entry *trash.Entry) error {
 	// Nobody has the path yet, so these are left from a git that the removal or a kill cut short.
 	if err := gitdir.RemoveOwnLocks(g.GitDir); err != nil {

@@ -49,7 +49,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		if putErr := savePhase(w, record, store.SetupFailed, store.SetupBroken); putErr != nil || fault.Is(err, fault.Interrupted) {
 			return errors.Join(err, putErr)
 		}
-		return fault.From(err).Try("the worktree is kept at %s; mend the cause, and 'git agent-wt add %s' runs setup again", record.Path, record.Name)
+		return fault.From(err).Try("the worktree is kept at %s; fix the cause, and 'git agent-wt add %s' runs setup again", record.Path, record.Name)
 	}
 	if w.Settings.Untrusted {
 		w.WarnUntrusted()

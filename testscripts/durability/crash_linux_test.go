@@ -123,7 +123,7 @@ func TestCtrlCAtEveryStep(t *testing.T) {
 	})
 }
 
-// Each round kills a command after a random time, and then the command that would have mended it.
+// Each round kills a command after a random time, and then the command that would have fixed it.
 func TestKillAtRandomMoments(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(size(6, 500)) {
