@@ -25,8 +25,8 @@ func shellPageBlock(t *testing.T, language string) string {
 
 func TestDocumentedGitAliases(t *testing.T) {
 	uses := map[string]string{
-		"wt":        `test "$(git wt add one)" = "$root/one"`,
-		"worktrees": `git worktree add -q ../theirs; git worktrees >../out; grep -q SIZE ../out; grep -q theirs ../out`,
+		"wt":  `test "$(git wt add one)" = "$root/one"`,
+		"wts": `git worktree add -q ../theirs; git wts >../out; grep -q SIZE ../out; grep -q theirs ../out`,
 		"pr": `git push -q origin "$(git commit-tree -p HEAD -m Proposed HEAD^{tree}):refs/pull/7/head"
 			test "$(git -C "$(git pr 7)" log -1 --format=%s)" = Proposed`,
 		"fork":     `echo draft >README.md; git fork try; grep -q draft "$root/try/README.md"; grep -q draft README.md`,

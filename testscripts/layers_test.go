@@ -1,67 +1,216 @@
 package testscripts
 
 import (
+	"go/ast"
+	"go/types"
 	"os"
-	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/packages"
 	"gotest.tools/v3/assert"
 )
 
+const module = "github.com/agent-wt/git-agent-wt"
+
 // layers is the table of docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"main", "cli", "mcp", "clients"},
-	{"overview", "doctor"},
-	{"gc", "session", "task", "remote", "review"},
+	{"main"},
+	{"cli"},
+	{"mcp", "clients", "term"},
+	{"overview", "doctor", "gc"},
+	{"remote", "session", "merge"},
+	{"housekeeping", "conflicts"},
+	{"task"},
 	{"worktree"},
-	{"verdict", "pool", "trash", "setup", "hooks"},
-	{"checkout", "history"},
-	{"git", "slug", "store", "config"},
-	{"gitdir", "index", "proc"},
+	{"verdict", "pool", "setup"},
+	{"capture"},
+	{"branch"},
+	{"workspace"},
+	{"trash", "hooks"},
+	{"checkout"},
+	{"gitcmd"},
+	{"git", "store", "config"},
+	{"gitdir", "slug"},
+	{"proc"},
 	{"disk"},
-	{"fault", "phrase"},
+	{"fault", "phrase", "lists"},
 }
 
-// sideways are the only imports within a layer.
-var sideways = []string{"main>cli", "cli>mcp", "cli>clients", "remote>task", "gc>task", "setup>hooks", "store>slug", "config>slug"}
+func shortName(path string) string {
+	if path == module {
+		return "main"
+	}
+	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module+"/"), "internal/"), "/")
+	return name
+}
 
-// tools are no part of the program, and may import any of it.
-var tools = []string{"testenv", "bench", "testscripts"}
+// isTool is true for what is no part of the program, and may use any of it.
+func isTool(name string) bool { return name == "testenv" || name == "bench" || name == "testscripts" }
+
+func layerOf(t *testing.T, name string) int {
+	at := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, name) })
+	assert.Assert(t, at >= 0, "the package %s has no layer", name)
+	return at
+}
 
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
-	const module = "github.com/agent-wt/git-agent-wt"
-	short := func(path string) string {
-		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module+"/"), "internal/"), "/")
-		if path == module {
-			return "main"
-		}
-		return name
-	}
-	layerOf := func(name string) int {
-		at := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, name) })
-		assert.Assert(t, at >= 0, "the package %s has no layer", name)
-		return at
-	}
 	for _, system := range []string{"linux", "darwin", "windows"} {
-		list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"/...")
-		list.Env = append(os.Environ(), "GOOS="+system)
-		out, err := list.Output()
+		all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports, Env: append(os.Environ(), "GOOS="+system)}, module+"/...")
 		assert.NilError(t, err)
-		for line := range strings.Lines(string(out)) {
-			paths := strings.Fields(line)
-			from := short(paths[0])
-			if slices.Contains(tools, from) {
-				continue
-			}
-			own := layerOf(from)
-			for _, path := range paths[1:] {
-				if to := short(path); strings.HasPrefix(path, module) && to != from {
-					assert.Check(t, layerOf(to) > own || slices.Contains(sideways, from+">"+to), "on %s, %s imports %s", system, from, to)
+		for _, p := range all {
+			for path := range p.Imports {
+				if from := shortName(p.PkgPath); strings.HasPrefix(path, module) && !isTool(from) {
+					assert.Check(t, layerOf(t, shortName(path)) > layerOf(t, from), "on %s, %s imports %s", system, from, path)
 				}
 			}
 		}
 	}
+}
+
+// source is one of the program's packages, with its types.
+type source struct {
+	*packages.Package
+	name string
+}
+
+// A rule returns what is wrong with a node, or "".
+var rules = map[string]func(*testing.T, source, ast.Node) string{
+	"only gitcmd runs git":          rawGitCall,
+	"only gitdir names git's files": gitFileName,
+	"no callback leads upward":      callback,
+	"ctx is the first parameter":    misplacedContext,
+	"the environment is never set":  setsEnvironment,
+}
+
+func TestRules(t *testing.T) {
+	t.Parallel()
+	mode := packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
+	all, err := packages.Load(&packages.Config{Mode: mode}, module+"/...")
+	assert.NilError(t, err)
+	assert.Equal(t, packages.PrintErrors(all), 0)
+	for _, p := range all {
+		s := source{p, shortName(p.PkgPath)}
+		if isTool(s.name) || s.name == "git" { // its released functions must stay as they are
+			continue
+		}
+		for _, file := range p.Syntax {
+			for node := range ast.Preorder(file) {
+				for name, rule := range rules {
+					if what := rule(t, s, node); what != "" {
+						t.Errorf("%s: %s: %s", p.Fset.Position(node.Pos()), name, what)
+					}
+				}
+			}
+		}
+	}
+}
+
+// called returns the full name of the function or method that an expression names, or "".
+func (s source) called(node ast.Node) string {
+	if selector, ok := node.(*ast.SelectorExpr); ok {
+		if function, ok := s.TypesInfo.Uses[selector.Sel].(*types.Func); ok {
+			return function.FullName()
+		}
+	}
+	return ""
+}
+
+// literalArguments returns the string constants that are passed to one of the functions.
+func (s source) literalArguments(node ast.Node, functions ...string) (texts []string) {
+	if call, ok := node.(*ast.CallExpr); ok && slices.Contains(functions, s.called(call.Fun)) {
+		for _, argument := range call.Args {
+			if value := s.TypesInfo.Types[argument].Value; value != nil {
+				text, _ := strconv.Unquote(value.ExactString())
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}
+
+func rawGitCall(_ *testing.T, s source, node ast.Node) string {
+	name := s.called(node)
+	if s.name != "gitcmd" && (strings.HasPrefix(name, "("+module+"/git.Client).") || name == module+"/git.Exited") {
+		return name
+	}
+	starters := []string{"os/exec.Command", "os/exec.CommandContext", module + "/internal/proc.Command", module + "/internal/workspace.Detached"}
+	if slices.Contains(s.literalArguments(node, starters...), "git") {
+		return "it starts git itself"
+	}
+	return ""
+}
+
+func gitFileName(_ *testing.T, s source, node ast.Node) string {
+	private := []string{
+		"HEAD", "index", "index.lock", "commondir", "gitdir", "locked", "shallow", "config", "config.worktree",
+		"info", "logs", "refs", "objects", "worktrees", "reftable", "packed-refs", "modules",
+	}
+	for _, text := range s.literalArguments(node, "path/filepath.Join", module+"/internal/gitdir.Line") {
+		if s.name != "gitdir" && slices.Contains(private, text) {
+			return text
+		}
+	}
+	return ""
+}
+
+// callback finds exported fields, parameters and interfaces through which a higher package could hand its
+// code down. The packages below workspace take functions only to run them under a lock or for each item.
+func callback(t *testing.T, s source, node ast.Node) string {
+	// These print a message, or run their argument under a lock.
+	allowed := []string{"workspace.Notify", "gc.Warn", "workspace.ChangeShared"}
+	isCode := func(expression ast.Expr) bool {
+		kind := s.TypesInfo.TypeOf(expression)
+		_, isFunction := kind.Underlying().(*types.Signature)
+		return isFunction || types.IsInterface(kind) && strings.HasPrefix(kind.String(), module) || strings.HasPrefix(kind.String(), "interface{")
+	}
+	var name *ast.Ident
+	switch node := node.(type) {
+	case *ast.Field:
+		if len(node.Names) > 0 && node.Names[0].IsExported() && s.isField(node.Names[0]) && isCode(node.Type) {
+			name = node.Names[0]
+		}
+	case *ast.ValueSpec:
+		if node.Type != nil && node.Names[0].IsExported() && isCode(node.Type) {
+			name = node.Names[0]
+		}
+	case *ast.FuncDecl:
+		if node.Name.IsExported() && slices.ContainsFunc(node.Type.Params.List, func(f *ast.Field) bool { return isCode(f.Type) }) {
+			name = node.Name
+		}
+	}
+	if name == nil || layerOf(t, s.name) > layerOf(t, "workspace") || slices.Contains(allowed, s.name+"."+name.Name) {
+		return ""
+	}
+	return name.Name
+}
+
+func misplacedContext(_ *testing.T, s source, node ast.Node) string {
+	isContext := func(f *ast.Field) bool { return s.TypesInfo.TypeOf(f.Type).String() == "context.Context" }
+	switch node := node.(type) {
+	case *ast.StructType:
+		if slices.ContainsFunc(node.Fields.List, isContext) {
+			return "it is stored"
+		}
+	case *ast.FuncDecl:
+		if parameters := node.Type.Params.List; len(parameters) > 1 && slices.ContainsFunc(parameters[1:], isContext) {
+			return node.Name.Name
+		}
+	}
+	return ""
+}
+
+func setsEnvironment(_ *testing.T, s source, node ast.Node) string {
+	if name := s.called(node); name == "os.Setenv" || name == "os.Unsetenv" || name == "os.Clearenv" {
+		return name
+	}
+	return ""
+}
+
+func (s source) isField(name *ast.Ident) bool {
+	variable, ok := s.TypesInfo.Defs[name].(*types.Var)
+	return ok && variable.IsField()
 }

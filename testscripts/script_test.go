@@ -29,6 +29,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/testenv"
 )
@@ -37,14 +38,31 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type testKey struct{}
 
-func TestScenarios(t *testing.T) {
+func TestScenarios(t *testing.T) { runScenarios(t, false, "*") }
+
+// Housekeeping normally runs beside the next command, and must not change what that command does.
+func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
+	runScenarios(t, true, "add_*", "remove_*", "restore_*")
+}
+
+func runScenarios(t *testing.T, background bool, patterns ...string) {
+	var files []string
+	for _, pattern := range patterns {
+		matches, err := filepath.Glob(pattern + ".txtar")
+		assert.NilError(t, err)
+		files = append(files, matches...)
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 ".",
+		Files:               files,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Vars = append(append(env.Vars, testenv.Environ(home)...), "ROOT="+filepath.Join(env.WorkDir, "repo.worktrees"))
 			env.Values[testKey{}] = env.T()
+			if background {
+				env.Setenv("AGENT_WT_BACKGROUND", "1")
+				env.Defer(func() { testenv.AwaitBackground(home) })
+			}
 			return errors.Join(os.MkdirAll(home, 0o777),
 				os.WriteFile(filepath.Join(home, ".gitconfig"), []byte("[init]\n\tdefaultBranch = main\n[maintenance]\n\tauto = false\n"), 0o666))
 		},

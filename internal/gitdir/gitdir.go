@@ -172,3 +172,8 @@ func LinkCryptKeys(dir string) error {
 func writeLine(dir, name, line string) error {
 	return disk.WriteAtomic(filepath.Join(dir, name), []byte(line+"\n"))
 }
+
+// ModuleName is the name of a submodule that Modules found in dir.
+func ModuleName(dir, module string) string {
+	return strings.TrimPrefix(module, filepath.Join(dir, "modules")+string(filepath.Separator))
+}

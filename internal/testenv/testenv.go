@@ -50,7 +50,7 @@ func Binary() string { return filepath.Join(binDir, "git-agent-wt") }
 // command returns, unless a test sets AGENT_WT_BACKGROUND=1.
 func Environ(home string) []string {
 	return []string{
-		"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"PATH=" + strings.TrimPrefix(binDir+string(os.PathListSeparator), string(os.PathListSeparator)) + os.Getenv("PATH"),
 		"HOME=" + home, "LANG=C.UTF-8", "SHELL=/bin/sh", "GIT_CONFIG_NOSYSTEM=1", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"AGENT_WT_BACKGROUND=0",
@@ -95,7 +95,7 @@ func NewWorld(t assert.TestingT, dir string, files map[string]string) *World {
 	assert.NilError(t, err)
 	w := &World{T: t, Dir: dir, Repo: filepath.Join(dir, "repo"), Env: Environ(filepath.Join(dir, "home"))}
 	if test, ok := t.(testing.TB); ok {
-		test.Cleanup(w.awaitLingering)
+		test.Cleanup(func() { AwaitBackground(filepath.Join(dir, "home")) })
 	}
 	if files == nil {
 		files = map[string]string{"README.md": "hello\n", "src/app.txt": "one\ntwo\nthree\n", ".gitignore": ".env\nnode_modules/\nbuild/\n"}
@@ -164,3 +164,21 @@ func (w *World) Git(dir string, args ...string) string { return w.Run(dir, "git"
 
 // Sh runs a shell script.
 func (w *World) Sh(dir, script string) string { return w.Run(dir, "sh", "-ec", script) }
+
+// InProcess runs the tests of a package that starts git itself, away from the user's settings, and exits.
+func InProcess(m *testing.M) {
+	home, err := os.MkdirTemp("", "agent-wt-home-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	environ := append(Environ(home), "TMPDIR="+os.TempDir())
+	os.Clearenv()
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		_ = os.Setenv(name, value)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(home)
+	os.Exit(code)
+}

@@ -74,7 +74,7 @@ func (f *Files) judgeInner(ctx context.Context, wt workspace.Worktree, submodule
 		work, err := holdsCommits(ctx, gitcmd.Checkout(own, own), true)
 		problems = append(problems, err)
 		if work {
-			f.SubmoduleWork = append(f.SubmoduleWork, strings.TrimPrefix(own, filepath.Join(wt.GitDir, "modules")+string(filepath.Separator)))
+			f.SubmoduleWork = append(f.SubmoduleWork, gitdir.ModuleName(wt.GitDir, own))
 		}
 	}
 	return errors.Join(problems...)

@@ -8,16 +8,6 @@ import (
 	"time"
 )
 
-// awaitLingering gives the world's supervisors time to exit. One still tidies up
-// after its task has ended, which would race with the deletion of the world.
-func (w *World) awaitLingering() {
-	home := filepath.Join(w.Dir, "home")
-	deadline := time.Now().Add(5 * time.Second)
-	for slices.Contains(Running(home), Binary()) && time.Now().Before(deadline) {
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
 // Running returns the program of each process that has that HOME.
 func Running(home string) (programs []string) {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
@@ -29,4 +19,13 @@ func Running(home string) (programs []string) {
 		}
 	}
 	return programs
+}
+
+// AwaitBackground gives supervisors and housekeeping with that HOME time to
+// exit. They would race with the deletion of the test's directory.
+func AwaitBackground(home string) {
+	deadline := time.Now().Add(5 * time.Second)
+	for slices.Contains(Running(home), Binary()) && time.Now().Before(deadline) {
+		time.Sleep(10 * time.Millisecond)
+	}
 }
