@@ -52,6 +52,9 @@ func lifecycle(l *lab, r repo) {
 		}
 		l.commitEdits(r.dir, r.spread(200)...)
 		l.run(r.dir, "git", "push", "-q", "origin", "main")
+		if l.against != "" {
+			l.run(l.otherCopy(r).dir, "git", "pull", "-q")
+		}
 		nextSecond()
 		for i, t := range tools {
 			made[i] = t.add(true)
@@ -86,6 +89,15 @@ func reuse(l *lab, r repo, t tool) {
 func lookups(l *lab, r repo) {
 	const path, resume, revParse = "`path`", "resuming `add`", "git rev-parse"
 	made := l.add(r, "spare")
+	if l.against != "" {
+		copied := l.otherCopy(r)
+		theirs := l.add(copied, "spare")
+		l.interleave(40*l.rounds,
+			l.timing(path, other, copied.dir, l.against, "path", theirs.name),
+			l.timing(path, ours, r.dir, ours, "path", made.name),
+			l.timing(resume, other, copied.dir, l.against, "add", theirs.name),
+			l.timing(resume, ours, r.dir, ours, "add", made.name))
+	}
 	l.interleave(40*l.rounds,
 		l.timing(path, ours, r.dir, ours, "path", made.name),
 		l.timing(path, "git agent-wt", r.dir, "git", "agent-wt", "path", made.name),

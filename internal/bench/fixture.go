@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,8 @@ type repo struct {
 	// files are the tracked regular files that are safe to edit.
 	files   []string
 	tracked int
+	// program is the git-agent-wt that works in it, if that is not ours.
+	program string
 }
 
 // clone copies the repository under test. A hard link would change its files' link counts.
@@ -95,4 +98,18 @@ func (l *lab) commitEdits(dir string, files ...string) {
 // configure replaces the clone's own settings.
 func (l *lab) configure(r repo, settings string) {
 	l.write(filepath.Join(r.dir, ".git/agent-wt/config.toml"), settings)
+}
+
+// other is the name of the binary of -against.
+const other = "other git-agent-wt"
+
+// otherCopy returns the copy of a repository in which the binary of -against works, since two would share one pool.
+func (l *lab) otherCopy(r repo) repo {
+	copied := r
+	copied.dir, copied.program = r.dir+"-other", l.against
+	if _, err := os.Stat(copied.dir); err != nil {
+		l.run(l.dir, "cp", "-a", r.dir, copied.dir)
+		l.run(copied.dir, "git", "status", "--porcelain")
+	}
+	return copied
 }

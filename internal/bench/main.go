@@ -31,10 +31,10 @@ var suites = []suite{
 }
 
 type options struct {
-	source, binary, scratch string
-	suites                  []string
-	rounds, shrink          int
-	peers                   bool
+	source, binary, against, scratch string
+	suites                           []string
+	rounds, shrink                   int
+	peers                            bool
 }
 
 func main() {
@@ -49,6 +49,7 @@ func main() {
 	flag.BoolVar(&o.peers, "peers", true, "also measure treehouse and git-wt, where they are on PATH")
 	flag.StringVar(&o.scratch, "scratch", os.TempDir(), "a directory on the filesystem to measure")
 	flag.StringVar(&o.binary, "binary", "", "the git-agent-wt to measure (default: build this checkout)")
+	flag.StringVar(&o.against, "against", "", "another git-agent-wt, such as a release, to measure in the same rounds")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./internal/bench [flags] [REPO]\nREPO defaults to the current directory.")
 		flag.PrintDefaults()
@@ -75,6 +76,11 @@ func benchmark(ctx context.Context, o options, out io.Writer) (err error) {
 	}
 	if o.source, err = filepath.Abs(o.source); err != nil {
 		return err
+	}
+	if o.against != "" {
+		if o.against, err = filepath.Abs(o.against); err != nil {
+			return err
+		}
 	}
 	if o.scratch, err = filepath.Abs(o.scratch); err != nil {
 		return err

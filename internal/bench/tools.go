@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,11 @@ type tool struct {
 
 func (l *lab) tools(r repo) []tool {
 	all := []tool{l.agentWT(r), l.git(r)}
+	if l.against != "" {
+		another := l.agentWT(l.otherCopy(r))
+		another.name = other
+		all = append(all, another)
+	}
 	for _, peer := range []tool{l.treehouse(r), l.gitWT(r)} {
 		if _, err := exec.LookPath(peer.name); l.peers && err == nil {
 			version := l.run(r.dir, peer.name, "--version").stdout
@@ -39,14 +45,16 @@ func (l *lab) tools(r repo) []tool {
 // add fails unless the files came from the given source. Any source will do for "".
 func (l *lab) add(r repo, source string, flags ...string) tree {
 	name := l.name()
-	s := l.run(r.dir, slices.Concat([]string{ours, "add", "--json", name}, flags)...)
+	s := l.run(r.dir, slices.Concat([]string{cmp.Or(r.program, ours), "add", "--json", name}, flags)...)
 	var added struct{ Path, Source string }
 	l.check(json.Unmarshal([]byte(s.stdout), &added))
 	l.expect(source == "" || added.Source == source, "the source of %s was %q, not %q", name, added.Source, source)
 	return tree{s, name, added.Path}
 }
 
-func (l *lab) remove(r repo, t tree) sample { return l.run(r.dir, ours, "remove", t.name) }
+func (l *lab) remove(r repo, t tree) sample {
+	return l.run(r.dir, cmp.Or(r.program, ours), "remove", t.name)
+}
 
 // stock leaves one recycled spare.
 func (l *lab) stock(r repo) { l.remove(r, l.add(r, "")) }
@@ -64,11 +72,11 @@ func (l *lab) agentWT(r repo) tool {
 		add:  func(pooled bool) tree { return l.add(r, pick(pooled, "spare", "checkout")) },
 		remove: func(t tree, dirty bool) sample {
 			if dirty {
-				return l.run(r.dir, ours, "remove", "--discard-changes", t.name)
+				return l.run(r.dir, cmp.Or(r.program, ours), "remove", "--discard-changes", t.name)
 			}
 			return l.remove(r, t)
 		},
-		drain: func() { l.run(r.dir, ours, "warm", "0") },
+		drain: func() { l.run(r.dir, cmp.Or(r.program, ours), "warm", "0") },
 	}
 }
 
