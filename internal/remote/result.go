@@ -92,10 +92,14 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 	if err != nil {
 		return err
 	}
+	before, err := t.stage(ctx, wt)
+	if err != nil {
+		return err
+	}
 	// Setup comes first, so that its hooks run none of the host's code.
 	c.setUp(ctx, wt)
 	// Another try would take the half-written files for the user's, and make one more worktree.
-	if err := t.apply(ctx, wt, snapshot); err != nil {
+	if err := before.advance(ctx, snapshot); err != nil {
 		return fmt.Errorf("%w: %w", errNotTransferable, err)
 	}
 	return nil

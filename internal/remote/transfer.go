@@ -29,26 +29,11 @@ func newTransfer(w *workspace.Workspace) (transfer, error) {
 
 // apply gives a worktree the files, index and HEAD of the commits.
 func (t transfer) apply(ctx context.Context, wt workspace.Worktree, to capture.Commits) error {
-	now, err := t.read(ctx, wt)
+	from, err := t.stage(ctx, wt)
 	if err != nil {
 		return err
 	}
-	files, err := now.Stage(ctx, t.temp, now.changes)
-	if err != nil {
-		return err
-	}
-	if err := files.CheckOutBeyondCone(ctx, to.Files); err != nil {
-		return err
-	}
-	if now.changes.Staged || now.Head.Commit != to.Staged {
-		if err := errors.Join(now.ReadTree(ctx, to.Staged), now.RefreshIndex(ctx)); err != nil {
-			return err
-		}
-	}
-	if now.Head.Commit == to.Head {
-		return nil
-	}
-	return now.Shielded().MoveRef(ctx, "HEAD", now.Head.Commit, to.Head, "agent-wt: remote task")
+	return from.advance(ctx, to)
 }
 
 // send writes two packs: history and the index, and then the uncommitted files.
@@ -72,9 +57,9 @@ func (t transfer) receive(ctx context.Context, l *link, commits capture.Commits,
 	if !gitdir.IsID(commits.Head) || !gitdir.IsID(commits.Staged) || !gitdir.IsID(commits.Files) {
 		return violated("a snapshot that names no commits")
 	}
-	lasting := t.w.Git()
+	repo := t.w.Git()
 	temporary := t.temp.Use(t.w.Git())
-	for _, g := range []gitcmd.Git{lasting, temporary} {
+	for _, g := range []gitcmd.Git{repo, temporary} {
 		err := l.receiveStream(func(pack io.Reader) error { return g.ReadPack(ctx, pack, limit) })
 		if limit > 0 && errors.Is(err, gitcmd.ErrBadPack) {
 			return violated("%v", err)
@@ -83,7 +68,7 @@ func (t transfer) receive(ctx context.Context, l *link, commits capture.Commits,
 		}
 	}
 	// The temporary objects will go, so all that HEAD and the index need must be outside them.
-	err := lasting.CheckConnected(ctx, commits.Head, commits.Staged)
+	err := repo.CheckConnected(ctx, commits.Head, commits.Staged)
 	if err == nil && commits.Files != commits.Staged {
 		err = temporary.CheckConnected(ctx, commits.Files)
 	}
@@ -114,4 +99,34 @@ func (t transfer) commits(ctx context.Context, wt workspace.Worktree) (capture.C
 		return capture.Commits{}, err
 	}
 	return now.Commits(ctx, t.temp, now.changes)
+}
+
+// staged is a worktree at one moment, with an index that lists its files.
+type staged struct {
+	state
+	files gitcmd.Git
+}
+
+func (t transfer) stage(ctx context.Context, wt workspace.Worktree) (now staged, err error) {
+	if now.state, err = t.read(ctx, wt); err != nil {
+		return now, err
+	}
+	now.files, err = now.Stage(ctx, t.temp, now.changes)
+	return now, err
+}
+
+// advance leaves alone the files that were added since that moment, and fails if HEAD has moved.
+func (from staged) advance(ctx context.Context, to capture.Commits) error {
+	if err := from.files.CheckOutBeyondCone(ctx, to.Files); err != nil {
+		return err
+	}
+	if from.changes.Staged || from.Head.Commit != to.Staged {
+		if err := errors.Join(from.ReadTree(ctx, to.Staged), from.RefreshIndex(ctx)); err != nil {
+			return err
+		}
+	}
+	if from.Head.Commit == to.Head {
+		return nil
+	}
+	return from.Shielded().MoveRef(ctx, "HEAD", from.Head.Commit, to.Head, "agent-wt: remote task")
 }
