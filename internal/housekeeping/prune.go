@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -44,34 +45,45 @@ func FindMissing(w *workspace.Workspace) (foreign, ours []Registration, err erro
 // leave any out, so this refuses while one of ours that the collection kept would go too.
 func PruneMissing(ctx context.Context, w *workspace.Workspace, collection *Collection, dryRun bool) (pruned []Registration, err error) {
 	if dryRun {
-		return planPrune(w, collection.Removed)
+		return planPrune(w, collection)
 	}
-	if pruned, err = planPrune(w, nil); len(pruned) == 0 {
+	if pruned, err = planPrune(w, &Collection{Kept: collection.Kept}); len(pruned) == 0 {
 		return nil, err
 	}
 	err = w.ChangeShared(ctx, func(g gitcmd.Git) error {
-		if pruned, err = planPrune(w, nil); err != nil {
+		if pruned, err = planPrune(w, &Collection{Kept: collection.Kept}); err != nil {
 			return err
 		}
 		return g.PruneWorktrees(ctx)
 	})
-	return pruned, err
+	if err != nil {
+		return nil, err
+	}
+	return pruned, nil
 }
 
-func planPrune(w *workspace.Workspace, leaving []Collected) ([]Registration, error) {
+func planPrune(w *workspace.Workspace, collection *Collection) ([]Registration, error) {
 	foreign, ours, err := FindMissing(w)
 	if err != nil || len(foreign) == 0 {
 		return nil, err
 	}
 	var names []string
 	for _, missing := range ours {
-		if !slices.ContainsFunc(leaving, func(gone Collected) bool { return gone.Name == missing.Name }) {
+		if !slices.ContainsFunc(collection.Removed, func(gone Collected) bool { return gone.Name == missing.Name }) {
 			names = append(names, missing.Name)
 		}
 	}
 	if len(names) > 0 {
 		return nil, fault.New(fault.Refused, "git worktree prune would also take %s, which may hold work", phrase.Few(names)).
 			Try("see 'git agent-wt doctor'; 'git agent-wt remove --force %s' moves it to the trash", names[0])
+	}
+	for _, kept := range collection.Kept {
+		isKept := func(missing Registration) bool { return missing.Path == kept.Path }
+		holdsWork := slices.ContainsFunc(kept.Reasons, func(reason verdict.Reason) bool { return reason.Code.IsWork() })
+		if holdsWork && slices.ContainsFunc(foreign, isKept) {
+			return nil, fault.New(fault.Refused, "git worktree prune would also take %s, which holds work", kept.Name).
+				Try("put that work on a branch; 'git worktree list' shows its HEAD")
+		}
 	}
 	return foreign, nil
 }
