@@ -54,3 +54,5 @@ func (s *invocation) printFindings(findings []doctor.Finding) {
 		}
 	}
 }
+
+func (c *doctorCmd) changesNothing() bool { return !c.Fix }

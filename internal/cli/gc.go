@@ -89,3 +89,5 @@ func (s *invocation) printCollection(result *gc.Result) {
 		s.notify(false, fmt.Sprintf("other tools left %s; see 'git agent-wt gc --foreign --dry-run'", phrase.Count(result.Foreign, "ephemeral worktree")))
 	}
 }
+
+func (c *gcCmd) changesNothing() bool { return c.DryRun }

@@ -122,8 +122,9 @@ func (s *invocation) dispatch(ctx context.Context, chosen spec, args []string) (
 	flag, hasFlag := c.(interface{ wantsJSON() bool })
 	s.json = hasFlag && flag.wantsJSON()
 	result, err := c.run(ctx, s)
-	if s.loc != nil && !chosen.isQuery {
-		housekeeping.StartIfDue(context.WithoutCancel(ctx), s.loc)
+	looker, mayLook := c.(interface{ changesNothing() bool })
+	if s.loc != nil && !chosen.isQuery && (!mayLook || !looker.changesNothing()) {
+		housekeeping.StartIfDue(ctx, s.loc)
 	}
 	return result, err
 }

@@ -63,3 +63,5 @@ func (s *invocation) printRemoved(removed worktree.Removed, dryRun bool) {
 		s.out.Line("%s; undo with 'git agent-wt restore %s'", text, removed.Name)
 	}
 }
+
+func (c *removeCmd) changesNothing() bool { return c.DryRun }
