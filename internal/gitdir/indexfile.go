@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,10 +57,10 @@ func CopyIndex(ctx context.Context, dir, to string) error {
 	if err == nil {
 		err = disk.Copy(ctx, Index(dir), to)
 	}
-	if disk.Absent(err) {
+	if err == nil || disk.Absent(err) {
 		return nil
 	}
-	return err
+	return errors.Join(err, disk.Remove(to)) // half a copy must not pass for an index
 }
 
 // ReplaceIndex puts a copy back as git would: the new file's name is also the lock.
