@@ -186,7 +186,7 @@ func (c Client) Stream(streams Streams, args ...string) error {
 		cmd.Stderr = &stderr
 		cmd.Env = append(cmd.Env, "LANGUAGE=C")
 	}
-	proc.Tether(cmd, c.shielded)
+	proc.EndWithParent(cmd, c.shielded)
 
 	err = cmd.Run()
 	if ctx.Err() != nil {

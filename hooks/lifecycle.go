@@ -71,7 +71,7 @@ func Run(ctx context.Context, options RunOptions) error {
 		if options.Input != "" {
 			cmd.Stdin = strings.NewReader(options.Input)
 		}
-		proc.Tether(cmd, false)
+		proc.EndWithParent(cmd, false)
 		err := cmd.Run()
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -1,5 +1,5 @@
 // Package capture reads a checkout's state as data: what is uncommitted, the
-// checkout as commits, and its diff. It never changes the checkout or its index.
+// checkout as commits, and its diff. Only StageIn changes an index that is not a copy.
 package capture
 
 import (

@@ -75,9 +75,7 @@ func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err e
 	if s.loc, err = workspace.Locate("", s.console()); err != nil {
 		return nil, err
 	}
-	if err := merge.Recover(ctx, s.loc); err != nil {
-		s.loc.Warn("%v", err)
-	}
+	merge.RecoverOrWarn(ctx, s.loc)
 	return s.loc, nil
 }
 

@@ -9,7 +9,7 @@ import (
 func mergeSpec() spec {
 	return spec{
 		name: "merge", group: reviewing, make: of[mergeCmd], summary: "Merge a worktree into its target, then remove it",
-		detail: "It runs pre-merge, and git merges with the repository's hooks and signing. " +
+		detail: "It runs pre-merge, builds the commit away from your checkout with the repository's hooks and signing, and fast-forwards the target. " +
 			"On a conflict it exits with 5, and both sides stay as they were. It never pushes.",
 		examples: []string{"git agent-wt merge fix-login", `git agent-wt merge fix-login --commit --squash -m "Fix the login"`},
 	}

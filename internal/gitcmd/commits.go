@@ -39,12 +39,12 @@ func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]stri
 		args = append(args, "--exclude="+glob)
 	}
 	lines, err := g.input("\n", tips...).lines(ctx, append(args, "--branches", "--remotes", "--tags")...)
-	worktrees := make(map[string]string, len(lines))
+	subjects := make(map[string]string, len(lines))
 	for _, line := range lines {
-		id, wt, _ := strings.Cut(line, " ")
-		worktrees[id] = wt
+		id, subject, _ := strings.Cut(line, " ")
+		subjects[id] = subject
 	}
-	return worktrees, err
+	return subjects, err
 }
 
 // HeldWithout reports whether a tag, one of the tips, or a branch other than the named one reaches a commit.

@@ -111,7 +111,7 @@ func (g Git) WritePack(ctx context.Context, to io.Writer, objects Range, thin bo
 // ErrBadPack means that git will never take the pack, as opposed to a disk that is full for now.
 var ErrBadPack = errors.New("git refuses the pack")
 
-// ReadPack adds a pack to the repository. With a limit it is a stranger's, and is checked strictly.
+// ReadPack adds a pack to the repository. With a limit it comes from another machine, and is checked strictly.
 func (g Git) ReadPack(ctx context.Context, from io.Reader, limit int64) error {
 	args := []string{"index-pack", "--stdin", "--fix-thin"}
 	if limit > 0 {

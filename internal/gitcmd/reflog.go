@@ -34,7 +34,7 @@ func (g Git) Reflog(ctx context.Context, ref string) (gitdir.Reflog, error) {
 
 const restoredMessage = "branch: Restored by git agent-wt"
 
-// CreateBranchWithReflog creates a branch that has a past.
+// CreateBranchWithReflog creates a branch with its earlier reflog.
 func (g Git) CreateBranchWithReflog(ctx context.Context, branch, tip string, log gitdir.Reflog) error {
 	if gitdir.Reftable(g.GitDir) {
 		return g.replayReflog(ctx, branch, tip, log)

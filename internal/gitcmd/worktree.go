@@ -62,7 +62,7 @@ func (g Git) AddEmptyWorktree(ctx context.Context, top, start, lockReason string
 	return g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason, "--", top, start)
 }
 
-// RemoveWorktree unregisters a worktree, locked or not. It deletes whatever is at top.
+// RemoveWorktree unregisters a worktree, locked or not. It deletes the checkout at top, if there is one.
 func (g Git) RemoveWorktree(ctx context.Context, top string) error {
 	return g.run(ctx, "worktree", "remove", "--force", "--force", "--", top)
 }

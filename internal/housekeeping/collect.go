@@ -100,7 +100,7 @@ func (c *Collection) findCandidates(ctx context.Context, w *workspace.Workspace,
 		return candidates, nil
 	}
 	var stale []workspace.Worktree
-	for i, facts := range verdict.Glance(ctx, w.Location, candidates) {
+	for i, facts := range verdict.QuickFacts(ctx, w.Location, candidates) {
 		if isStale, _ := verdict.Stale(facts, options.Staleness); isStale {
 			stale = append(stale, candidates[i])
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -99,7 +100,7 @@ func offer[In interface{ repo() string }, Out any](c *connection, name string, d
 			defer c.changing.Unlock()
 		}
 		var out *Out
-		loc, err := c.open(in.repo())
+		loc, err := c.open(ctx, in.repo())
 		if err == nil {
 			out, err = do(ctx, loc, in)
 			if does != reads {
@@ -114,11 +115,15 @@ func offer[In interface{ repo() string }, Out any](c *connection, name string, d
 	})
 }
 
-func (c *connection) open(repo string) (*workspace.Location, error) {
+func (c *connection) open(ctx context.Context, repo string) (*workspace.Location, error) {
 	if repo != "" && (!filepath.IsAbs(repo) || !disk.IsDir(repo)) {
 		return nil, advise(fault.New(fault.Usage, "repo %.200q is not the absolute path of a directory", repo), nameTheRepo)
 	}
-	return workspace.Locate(repo, c.Console)
+	loc, err := workspace.Locate(repo, c.Console)
+	if err == nil {
+		merge.RecoverOrWarn(ctx, loc)
+	}
+	return loc, err
 }
 
 const nameTheRepo = "pass the project's absolute path as repo"

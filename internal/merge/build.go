@@ -75,6 +75,7 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temp
 	}
 	for _, hook := range [][]string{{commitHooks[p.method][0]}, {"prepare-commit-msg", file, kind}, {"commit-msg", file}} {
 		if err := own.RunCommitHook(ctx, m.Output, hook[0], hook[1:]...); err != nil {
+			m.Note("the hook ran in a temporary checkout, which has only the ignored files that setup provides")
 			return "", "", err
 		}
 	}

@@ -53,22 +53,37 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.T
 	if err != nil {
 		return err
 	}
-	usedCheckout := disk.Exists(own.WorkTree)
-	if usedCheckout { // hooks have run since the dry merge, and may have added files
-		if err := m.checkRoom(ctx, p.into, built); err != nil {
-			return err
-		}
-	}
+
 	step := fastForward{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
 	moved, err := m.moveTarget(ctx, p.into, step)
 	if !moved {
 		return err
 	}
 	m.done(p.method, built)
-	if usedCheckout && p.method == Squash {
-		_ = own.RunCommitHook(ctx, m.Output, "post-commit") // git ignores its status too
+	if disk.Exists(own.WorkTree) && p.method == Squash {
+		m.postCommit(ctx, p, own, built)
 	}
 	return err
+}
+
+// postCommit runs the hook. If the hook amends the commit, the target's checkout follows.
+func (m *merging) postCommit(ctx context.Context, p plan, own worktree.Temporary, built string) {
+	_ = own.RunCommitHook(ctx, m.Output, "post-commit") // git ignores its status too
+	ctx = context.WithoutCancel(ctx)
+	tip, _ := m.Git().ResolveCommit(ctx, "refs/heads/"+p.into.Name)
+	if tip == built || tip == "" {
+		return
+	}
+	if differences, err := own.Staged(ctx, tip); err != nil || len(differences) > 0 { // the commit is someone else's
+		return
+	}
+	m.done(p.method, tip)
+	if !p.into.isCheckedOut {
+		return
+	}
+	if err := p.into.git.Shielded().WithoutHooks().Advance(ctx, built, tip); err != nil {
+		m.Warn("post-commit changed %s, and the files in %s could not follow: %v", p.into.Name, p.into.git.WorkTree, err)
+	}
 }
 
 // dropUnusedBranch deletes the local branch that was made for a merge that then failed.
@@ -93,20 +108,29 @@ func (m *merging) moveTarget(ctx context.Context, into target, step fastForward)
 		err = m.ChangeShared(ctx, func(g gitcmd.Git) error { return step.moveRef(ctx, g) })
 		return err == nil, err
 	}
+	// Hooks and signing have taken time since the dry merge. What is undone after a failure must be git's writing alone.
+	if err := m.checkNoLocalChanges(ctx, into, step.To); err != nil {
+		return false, cmp.Or(m.checkUnchanged(ctx, into), err)
+	}
+	log, err := m.Git().Reflog(ctx, "refs/heads/"+into.Name)
+	if err != nil {
+		return false, err
+	}
+	step.ReflogLength = len(log)
 	step.Top, step.GitDir = into.git.WorkTree, into.git.GitDir
 	if err := unfinished(m.Store).Put(unfinishedKey, &step); err != nil {
 		return false, err
 	}
 	gitErr := m.runFastForward(ctx, step)
-	lasting := context.WithoutCancel(ctx)
-	if moved, err = step.finish(lasting, m.Location); moved || err != nil {
+	uncancelled := context.WithoutCancel(ctx)
+	if moved, err = step.finish(uncancelled, m.Location); moved || err != nil {
 		return moved, cmp.Or(err, ctx.Err())
 	}
-	if head, _ := m.HeadIn(lasting, step.GitDir); head.Commit == step.To && head.Branch != step.Branch {
-		return false, fault.New(fault.Failed, "%s was switched to %s in the instant of the merge, which so went there", step.Top, cmp.Or(head.Branch, "a detached HEAD")).
+	if head, _ := m.HeadIn(uncancelled, step.GitDir); head.Commit == step.To && head.Branch != step.Branch {
+		return false, fault.New(fault.Failed, "the merge went into %s, because %s was switched to it at the same moment", cmp.Or(head.Branch, "a detached HEAD"), step.Top).
 			Try("'git reset --keep ORIG_HEAD' there takes it back; then merge again")
 	}
-	return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkRoom(ctx, into, step.To), notMerged(gitErr), errTargetChanged)
+	return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkNoLocalChanges(ctx, into, step.To), notMerged(gitErr), errTargetChanged)
 }
 
 func (m *merging) checkUnchanged(ctx context.Context, into target) error {

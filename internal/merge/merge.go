@@ -156,7 +156,7 @@ func (m *merging) done(method Method, tip string) { m.result.Method, m.result.Co
 
 // reread reads the worktree and the settings afresh, since the merge that we waited for may have changed either.
 func (m *merging) reread(ctx context.Context) error {
-	if err := errors.Join(recoverLocked(ctx, m.Location), removeReleasedCheckout(ctx, m.Location)); err != nil {
+	if err := errors.Join(recoverLocked(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
 		return err
 	}
 	current, err := m.Find(ctx, m.wt.Name)

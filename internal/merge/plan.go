@@ -84,7 +84,7 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 		m.done(UpToDate, into.tip)
 		return p, nil
 	}
-	return p, m.checkRoom(ctx, into, p.tree)
+	return p, m.checkNoLocalChanges(ctx, into, p.tree)
 }
 
 func (m *merging) chooseMethod(ctx context.Context, work source, p plan, base string) (Method, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -22,6 +23,8 @@ type fastForward struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Reason string `json:"reason"`
+	// ReflogLength is the number of entries that the branch's reflog had before.
+	ReflogLength int `json:"reflogLength"`
 }
 
 const unfinishedKey = "fast-forward"
@@ -62,7 +65,7 @@ func recoverLocked(ctx context.Context, loc *workspace.Location) error {
 	if err == nil && moved {
 		loc.Note("an interrupted merge into %s is complete", step.Branch)
 	} else if err == nil {
-		loc.Note("an interrupted merge into %s was undone", step.Branch)
+		loc.Note("an interrupted merge did not reach %s; merge again", step.Branch)
 	}
 	return err
 }
@@ -71,17 +74,15 @@ func (f fastForward) moveRef(ctx context.Context, g gitcmd.Git) error {
 	return g.MoveRef(ctx, "refs/heads/"+f.Branch, f.From, f.To, f.Reason+": Fast-forward")
 }
 
-// finish reports whether the branch has the new commit, and forgets the step unless it fails.
+// finish reports whether the branch got the new commit, and forgets the step unless it fails.
 func (f fastForward) finish(ctx context.Context, loc *workspace.Location) (moved bool, err error) {
-	moved, err = loc.Git().Contains(ctx, f.To, "refs/heads/"+f.Branch)
+	moved = f.hasMoved(ctx, loc.Git())
 	if own, _ := gitdir.Of(f.Top); !moved && own == f.GitDir {
 		moved, err = f.completeOrUndo(ctx, loc)
-	} else {
-		err = nil // the branch or its checkout may have been deleted since
 	}
 	if err != nil {
 		return moved, fault.New(fault.Failed, "%s still has part of a merge into %s: %w", f.Top, f.Branch, err).
-			Try("fix the cause; the next command tries again")
+			Try("fix the cause, and the next command tries again; to leave the files as they are, delete %s", unfinished(loc.Store).File(unfinishedKey))
 	}
 	return moved, unfinished(loc.Store).Delete(unfinishedKey)
 }
@@ -90,6 +91,11 @@ func (f fastForward) finish(ctx context.Context, loc *workspace.Location) (moved
 func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location) (moved bool, err error) {
 	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
 	if existing, err := g.ExistingCommits(ctx, []string{f.From, f.To}); len(existing) < 2 { // git gc has run since
+		return false, err
+	}
+	operation, operationErr := capture.Checkout{Git: g}.PausedOperation(ctx)
+	unmerged, unmergedErr := g.Unmerged(ctx)
+	if err := errors.Join(operationErr, unmergedErr); err != nil || operation != "" || len(unmerged) > 0 { // the user has gone on to other work
 		return false, err
 	}
 	incoming, diffErr := g.DiffTrees(ctx, f.From, f.To)
@@ -118,11 +124,29 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 	return false, undoWrites(ctx, loc, g, incoming)
 }
 
-// removeReleasedCheckout removes the worktree that a killed merge of the first release left on the target.
-func removeReleasedCheckout(ctx context.Context, loc *workspace.Location) error {
+// removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.
+func removeVersion1Checkout(ctx context.Context, loc *workspace.Location) error {
 	top := disk.Canonical(loc.Store.Path("merging"))
 	if !gitdir.IsWorktreeOf(loc.Repo.CommonDir, top) {
 		return nil
 	}
 	return loc.ChangeShared(ctx, func(g gitcmd.Git) error { return g.RemoveWorktree(ctx, top) })
+}
+
+// hasMoved also reads the reflog, since the user may have reset the branch after git moved it.
+func (f fastForward) hasMoved(ctx context.Context, g gitcmd.Git) bool {
+	ref := "refs/heads/" + f.Branch
+	if contains, _ := g.Contains(ctx, f.To, ref); contains { // the branch may have been deleted since
+		return true
+	}
+	log, _ := g.Reflog(ctx, ref)
+	since := log[min(f.ReflogLength, len(log)):]
+	return slices.ContainsFunc(since, func(entry gitdir.ReflogEntry) bool { return entry.To == f.To })
+}
+
+// RecoverOrWarn is Recover for a command that has other work to do.
+func RecoverOrWarn(ctx context.Context, loc *workspace.Location) {
+	if err := Recover(ctx, loc); err != nil {
+		loc.Warn("%v; %s", err, fault.From(err).Hint)
+	}
 }

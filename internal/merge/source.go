@@ -35,7 +35,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 		return work, err
 	}
 	name := m.wt.Name
-	if verdict.Glance(ctx, m.Location, []workspace.Worktree{m.wt})[0].RunningTask() != "" {
+	if verdict.QuickFacts(ctx, m.Location, []workspace.Worktree{m.wt})[0].RunningTask() != "" {
 		m.Warn("the task in %s is still at work, so its work may be half done", name)
 	}
 	if err := checkIdle(ctx, work.Checkout, name); err != nil {

@@ -56,8 +56,8 @@ func (m *merging) findTarget(ctx context.Context, work source) (target, error) {
 	return into, nil
 }
 
-// checkRoom fails if the target's checkout is busy, or has work of its own where it would get a tree's files.
-func (m *merging) checkRoom(ctx context.Context, into target, tree string) error {
+// checkNoLocalChanges fails if the target's checkout is busy, or has work of its own where it would get a tree's files.
+func (m *merging) checkNoLocalChanges(ctx context.Context, into target, tree string) error {
 	if !into.isCheckedOut {
 		return nil
 	}

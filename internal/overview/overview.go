@@ -95,7 +95,7 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 func describe(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree, quick bool) ([]Row, error) {
 	rows := make([]Row, len(worktrees))
 	if quick {
-		for i, facts := range verdict.Glance(ctx, loc, worktrees) {
+		for i, facts := range verdict.QuickFacts(ctx, loc, worktrees) {
 			rows[i] = glanced(loc, worktrees[i], facts)
 		}
 		return rows, nil

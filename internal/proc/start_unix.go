@@ -10,10 +10,11 @@ import (
 	"time"
 )
 
-// Tether makes a child end politely when we are cancelled or, on Linux, killed.
-// With ownGroup, signals to our process group pass it by.
-func Tether(cmd *exec.Cmd, ownGroup bool) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: ownGroup}
+// EndWithParent makes a child end politely when we are cancelled or, on Linux, killed.
+// With ownGroup, signals to our process group pass it by. It then has no terminal, since
+// a background group that reads one is suspended.
+func EndWithParent(cmd *exec.Cmd, ownGroup bool) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: ownGroup}
 	endWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error {
 		below := Descendants(cmd.Process.Pid)

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Tether makes a child end when we are cancelled.
-func Tether(cmd *exec.Cmd, ownGroup bool) {
+// EndWithParent makes a child end when we are cancelled.
+func EndWithParent(cmd *exec.Cmd, ownGroup bool) {
 	if ownGroup {
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 	}

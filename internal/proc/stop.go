@@ -3,7 +3,6 @@ package proc
 import (
 	"os"
 	"os/signal"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -54,13 +53,5 @@ func (id ID) Signal(signal os.Signal) {
 			_ = process.Signal(signal) // callers look at what is left
 		}
 		_ = process.Release()
-	}
-}
-
-// Await waits until none of the processes is alive, or for the limit.
-func Await(limit time.Duration, ids ...ID) {
-	alive := func(id ID) bool { return id.Life() == Alive }
-	for start := time.Now(); slices.ContainsFunc(ids, alive) && time.Since(start) < limit; {
-		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -31,7 +31,7 @@ type connection struct {
 	Hello
 	// banner describes what came before the greeting, if anything did.
 	banner *fault.Error
-	// hangUp ends the launcher, and returns its last words.
+	// hangUp ends the launcher, and returns its last output.
 	hangUp func() string
 }
 
@@ -95,7 +95,7 @@ func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*buf
 	cmd.Dir = w.RepoDir()
 	cmd.Env = launcherEnviron()
 	cmd.Stderr = &stderr
-	proc.Tether(cmd, false)
+	proc.EndWithParent(cmd, false)
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
 	if err := errors.Join(outErr, inErr, cmd.Start()); err != nil {

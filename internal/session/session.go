@@ -82,7 +82,7 @@ func table(s store.Store) store.Table[record, *record] {
 // key lets an id be any text.
 func key(id string) string { return disk.TextDigest(id)[:32] }
 
-// locate finds a session here or, for a shell that has wandered off, in the repository that its environment names.
+// locate finds a session here or, for a shell that has changed directory, in the repository that its environment names.
 func locate(loc *workspace.Location, id string) (*workspace.Location, *record, error) {
 	found, err := table(loc.Store).Get(key(id))
 	main := os.Getenv("AGENT_WT_MAIN")

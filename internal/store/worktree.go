@@ -71,7 +71,7 @@ type Record struct {
 	CreatedAt time.Time `json:"createdAt"`
 	Holders   []Holder  `json:"holders,omitempty"`
 
-	// Untrusted marks a stranger's code, which gets no secrets and runs no hook until the user asks for setup.
+	// Untrusted marks a pull request's code, which gets no secrets and runs no hook until the user asks for setup.
 	Untrusted bool       `json:"untrusted,omitempty"`
 	Setup     SetupState `json:"setup"`
 	Copies    []Copy     `json:"copies,omitempty"`

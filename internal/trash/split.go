@@ -34,7 +34,7 @@ func asBytes(paths []string) [][]byte {
 }
 
 // Split sets aside all that git cannot write again, except the directories of
-// handOn. What is left at Tree is no longer the entry's.
+// kept. What is left at Tree is no longer the entry's.
 func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string) error {
 	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(kept, path) })
 	if err := disk.RemoveTree(entry.residue()); err != nil { // a killed MakeWhole leaves empty directories

@@ -40,7 +40,7 @@ type Commits struct {
 	Ahead, Behind *int
 }
 
-// line is one subject's commits, while they are worked out.
+// line is one worktree's commits, while they are worked out.
 type line struct {
 	workspace.Worktree
 	head              string
@@ -209,8 +209,8 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 		l.out.BranchHolds, l.out.HeadHolds, l.out.PushesUnseen = true, true, unseen
 		for _, id := range l.unlanded {
 			protected := slices.ContainsFunc(protectors[id], func(name string) bool { return name != l.Name })
-			if wt, ok := unheld[id]; ok && !protected {
-				l.out.Unpushed = append(l.out.Unpushed, Commit{ID: id, Subject: wt})
+			if subject, ok := unheld[id]; ok && !protected {
+				l.out.Unpushed = append(l.out.Unpushed, Commit{ID: id, Subject: subject})
 				l.out.BranchHolds = l.out.BranchHolds && !offBranch[id]
 				l.out.HeadHolds = l.out.HeadHolds && !offHead[id]
 			}

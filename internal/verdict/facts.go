@@ -54,12 +54,12 @@ type Inquiry struct {
 	Counts bool
 }
 
-// Gather collects the facts of each subject. It takes no lock and changes nothing.
+// Gather collects the facts of each worktree. It takes no lock and changes nothing.
 func (q Inquiry) Gather(ctx context.Context, worktrees []workspace.Worktree) []Facts {
 	if len(worktrees) == 0 {
 		return nil
 	}
-	facts := Glance(ctx, q.Location, worktrees)
+	facts := QuickFacts(ctx, q.Location, worktrees)
 	var lock sync.Mutex
 	note := func(i int, err error) {
 		if err != nil {
@@ -104,9 +104,9 @@ func (q Inquiry) Gather(ctx context.Context, worktrees []workspace.Worktree) []F
 	return facts
 }
 
-// Glance collects the facts that cost no process for each worktree. They are
+// QuickFacts collects the facts that cost no process for each worktree. They are
 // not enough for a verdict.
-func Glance(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree) []Facts {
+func QuickFacts(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree) []Facts {
 	facts := make([]Facts, len(worktrees))
 	headOf := gitcmd.Heads(ctx, loc.Repo)
 	for i, wt := range worktrees {

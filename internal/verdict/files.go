@@ -83,16 +83,16 @@ func (f Facts) Disposable(copies []store.Copy) []string {
 	if len(f.Unknown) > 0 {
 		return nil
 	}
-	precious := slices.Concat(f.NestedWork, f.SubmoduleWork)
+	mustKeep := slices.Concat(f.NestedWork, f.SubmoduleWork)
 	for _, copied := range copies {
-		precious = append(precious, copied.Path)
+		mustKeep = append(mustKeep, copied.Path)
 	}
 	var dirs []string
 	for _, ignored := range f.Ignored {
 		holds := func(path string) bool {
 			return strings.HasPrefix(path+"/", ignored) || strings.HasPrefix(ignored, path+"/")
 		}
-		if dir, isDir := strings.CutSuffix(ignored, "/"); isDir && !slices.ContainsFunc(precious, holds) {
+		if dir, isDir := strings.CutSuffix(ignored, "/"); isDir && !slices.ContainsFunc(mustKeep, holds) {
 			dirs = append(dirs, dir)
 		}
 	}

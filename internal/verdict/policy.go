@@ -13,7 +13,7 @@ type Allow struct {
 	KeepBranch, DiscardChanges, Force bool
 }
 
-// Policy is what the caller of a removal allows. Its zero value allows nothing.
+// Policy is what the caller of a removal allows. Its zero value lets no work be lost.
 type Policy struct {
 	Allow
 	// Unasked is for a removal that nobody asked for by name. The caller's processes then count as users.
@@ -37,7 +37,7 @@ type Policy struct {
 // GivesUpCommits reports whether unpushed commits go with the worktree.
 func (p Policy) GivesUpCommits() bool { return p.DiscardChanges || p.Force || p.Delivered != nil }
 
-func (p Policy) excuses(user User) bool {
+func (p Policy) ignores(user User) bool {
 	switch user.Role {
 	case Process:
 		return p.EndsProcesses || p.ExceptMCPServer && user.isMCPServer
@@ -50,7 +50,7 @@ func (p Policy) excuses(user User) bool {
 
 // counted leaves out the facts that the policy makes no reason.
 func (p Policy) counted(f Facts) Facts {
-	f.Users = slices.DeleteFunc(slices.Clone(f.Users), p.excuses)
+	f.Users = slices.DeleteFunc(slices.Clone(f.Users), p.ignores)
 	if cmp.Or(p.Unchanged, p.Delivered) != nil && f.SinceBaseline == "" && !f.Missing {
 		f.Modified, f.Untracked = nil, nil
 	}

@@ -104,7 +104,7 @@ func recreate(ctx context.Context, loc *workspace.Location, wt workspace.Worktre
 		return nil, err
 	}
 	w.Note("the directory of %s was deleted, so it is made again", wt.Name)
-	// A pull request's branch stays, so that its code is still known for a stranger's.
+	// A pull request's branch stays, so that its code is still known to be untrusted.
 	policy := verdict.Policy{Allow: verdict.Allow{KeepBranch: wt.PR != 0}}
 	if _, err := removeLocked(ctx, w, wt, RemoveOptions{Policy: policy}); err != nil {
 		return nil, err

@@ -95,7 +95,7 @@ func InferLines(ctx context.Context, w *workspace.Workspace, worktrees []workspa
 func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	record := wt.Record
 	stem := slug.Derive(filepath.Base(record.Path))
-	active := verdict.Glance(ctx, w.Location, []workspace.Worktree{wt})[0].LastActive
+	active := verdict.QuickFacts(ctx, w.Location, []workspace.Worktree{wt})[0].LastActive
 	for n := 1; ; n++ {
 		record.Name = stem
 		if n > 1 {

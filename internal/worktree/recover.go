@@ -100,7 +100,7 @@ func trashHalfMade(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err := errors.Join(mark(wt.GitDir, record), gitdir.Unlock(wt.GitDir)); err != nil {
 		return err
 	}
-	facts := verdict.Glance(ctx, w.Location, []workspace.Worktree{wt})[0]
+	facts := verdict.QuickFacts(ctx, w.Location, []workspace.Worktree{wt})[0]
 	facts.BranchTip, facts.Unknown = facts.Head.Commit, nil
 	if facts.Head.Branch != record.Branch {
 		facts.BranchTip = ""

@@ -50,7 +50,7 @@ func unregister(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, recor
 }
 
 // isSafeToRemove is false if git worktree remove could take something else: it
-// deletes whatever has appeared at the path, and picks the registration by that path.
+// deletes a checkout that has appeared at the path, and picks the registration by that path.
 func isSafeToRemove(w *workspace.Workspace, own, top string) bool {
 	sharesPath := func(other string) bool { return other != own && gitdir.Top(other) == top }
 	return top != "" && !slices.ContainsFunc(gitdir.Linked(w.Repo.CommonDir), sharesPath) && !disk.Exists(top)
