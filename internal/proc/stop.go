@@ -24,13 +24,14 @@ var EndSignals = sync.OnceValue(func() []os.Signal {
 func Stop(find func() []ID) {
 	asked := map[ID]bool{}
 	for start := time.Now(); time.Since(start) < 2*Grace; time.Sleep(10 * time.Millisecond) {
+		left := false
 		for _, id := range find() {
 			if !asked[id] {
 				asked[id] = true
+				left = true // it may have started another before it ended
 				id.Terminate()
 			}
 		}
-		left := false
 		for id := range asked {
 			if id.Life() != Alive {
 				continue

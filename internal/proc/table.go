@@ -52,12 +52,12 @@ func (t Table) Working(dir string) []Process {
 }
 
 // Touches reports whether anything would follow dir through a rename: a working
-// directory, an open file, or a container's mount.
+// directory, an open or mapped file, or a container's mount.
 func (t Table) Touches(dir string) bool {
 	return slices.ContainsFunc(t, func(p Process) bool {
 		return disk.Within(dir, p.cwd) ||
 			slices.ContainsFunc(p.files, func(file openFile) bool { return disk.Within(dir, file.path) })
-	}) || t.mounts(dir)
+	}) || t.mounts(dir) || t.maps(dir)
 }
 
 // Callers returns the pids of this process, its ancestors and its pipeline.
@@ -75,7 +75,7 @@ func (t Table) Callers() map[int]bool {
 // Descendants lists the processes below pid, short of the detached ones.
 func Descendants(pid int) []ID {
 	children := map[int][]Process{}
-	for _, each := range pids() {
+	for each := range everyPID {
 		if process, ok := inspect(each); ok {
 			children[process.parent] = append(children[process.parent], process)
 		}
@@ -96,7 +96,7 @@ func Descendants(pid int) []ID {
 // Marked lists the other processes that were started with NAME=VALUE in their environment.
 func Marked(pair string) []ID {
 	var found []ID
-	for _, pid := range pids() {
+	for pid := range everyPID {
 		if pid != os.Getpid() && slices.Contains(environ(pid), pair) {
 			if process, ok := inspect(pid); ok {
 				found = append(found, process.ID())
@@ -116,4 +116,23 @@ func named(p Process) (Process, bool) {
 func observing(pid int) bool {
 	variables := environ(pid)
 	return slices.Contains(variables, ObserverEnv) || len(variables) == 0 && exiting(pid)
+}
+
+// everyPID also yields the processes that start meanwhile. One listing would miss a
+// line of processes of which each starts the next and ends.
+func everyPID(yield func(int) bool) {
+	const rounds = 8
+	seen := map[int]bool{}
+	for range rounds {
+		before := len(seen)
+		for _, pid := range slices.Backward(pids()) {
+			if !seen[pid] && !yield(pid) {
+				return
+			}
+			seen[pid] = true
+		}
+		if len(seen) == before {
+			return
+		}
+	}
 }

@@ -43,7 +43,7 @@ func pids() []int {
 	return list
 }
 
-// inspect reads proc_pid_stat(5). A zombie has ended.
+// inspect reads proc_pid_stat(5). A zombie has ended, unless it is a main thread that left others running.
 func inspect(pid int) (Process, bool) {
 	data, err := os.ReadFile(procPath(pid, "stat"))
 	open := bytes.IndexByte(data, '(')
@@ -52,7 +52,7 @@ func inspect(pid int) (Process, bool) {
 		return Process{}, false
 	}
 	fields := strings.Fields(string(data[closing+1:]))
-	if len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+	if len(fields) < 20 || fields[0] == "Z" && fields[17] == "1" || fields[0] == "X" {
 		return Process{}, false
 	}
 	process := Process{PID: pid, Name: string(data[open+1 : closing])}
@@ -157,5 +157,13 @@ func (t Table) mounts(dir string) bool {
 		seen[namespace] = true
 		table, _ := os.ReadFile(procPath(p.PID, "mountinfo"))
 		return bytes.Contains(table, []byte("/"+filepath.Base(dir)))
+	})
+}
+
+// maps finds a file that is mapped into memory, which needs no open descriptor.
+func (t Table) maps(dir string) bool {
+	return slices.ContainsFunc(t, func(p Process) bool {
+		mapped, _ := os.ReadFile(procPath(p.PID, "maps"))
+		return bytes.Contains(mapped, []byte(" "+dir+"/"))
 	})
 }

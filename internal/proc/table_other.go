@@ -81,3 +81,5 @@ func (t Table) addPipeline(members map[int]bool) {
 }
 
 func (Table) mounts(string) bool { return false }
+
+func (Table) maps(string) bool { return false }
