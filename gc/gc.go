@@ -95,7 +95,12 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, err
 	}
 	if options.Fetch && w.InGit() {
-		if err := branch.Fetch(ctx, w, true); err != nil {
+		records, _, _ := w.Store.Worktrees().All() // the collection reports what cannot be read
+		var bases []string
+		for _, record := range records {
+			bases = append(bases, record.BaseRef)
+		}
+		if err := branch.Fetch(ctx, w, true, bases...); err != nil {
 			return nil, err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -86,7 +85,7 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	}
 	line := store.Line{BaseRef: text, Target: cmp.Or(p.refs.Default(p.remote), p.head.Branch)}
 	full, commit, err := p.resolve(ctx, text)
-	remote, name := p.splitRemote(strings.TrimPrefix(text, "refs/remotes/"))
+	remote, name := splitRemote(p.GitConfig, strings.TrimPrefix(text, "refs/remotes/"))
 	if err == nil && commit == "" && remote != "" && p.Git().ValidBranch(ctx, name) {
 		if err := fetchBranch(ctx, p.Workspace, remote, name); err != nil {
 			return line, fault.New(fault.Usage, "the base %q is not here, and fetching it failed: %w", text, err).Try("name a branch, tag or commit that exists")
@@ -95,6 +94,9 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	}
 	if err != nil {
 		return line, err
+	}
+	if record, _ := p.Get(text); commit == "" && record != nil && record.Branch != "" && record.Branch != text {
+		return p.named(ctx, record.Branch)
 	}
 	if commit == "" {
 		unknown := fault.New(fault.Usage, "the base %q is no branch, tag or commit", text).Try("see 'git branch --all', or add --fetch")
@@ -107,7 +109,7 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	if local, ok := strings.CutPrefix(full, "refs/heads/"); ok {
 		line.BaseRef, line.Target = local, local
 	} else if tracking, ok := strings.CutPrefix(full, "refs/remotes/"); ok {
-		if _, name := p.splitRemote(tracking); name != "" {
+		if _, name := splitRemote(p.GitConfig, tracking); name != "" {
 			line.BaseRef, line.Target = tracking, name
 		}
 	}
@@ -136,17 +138,6 @@ func (p *Planner) resolve(ctx context.Context, text string) (full, commit string
 		}
 	}
 	return full, commit, nil
-}
-
-func (p *Planner) splitRemote(text string) (remote, name string) {
-	remotes := p.GitConfig.Subsections("remote", "url")
-	slices.SortFunc(remotes, func(a, b string) int { return len(b) - len(a) })
-	for _, remote := range remotes {
-		if name, ok := strings.CutPrefix(text, remote+"/"); ok {
-			return remote, name
-		}
-	}
-	return "", ""
 }
 
 // DefaultBase is the commit at which a plain add would start from the main checkout.

@@ -3,6 +3,9 @@ package branch
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
@@ -37,10 +40,32 @@ func CheckoutOf(ctx context.Context, w *workspace.Workspace, name string) (top, 
 
 // FreeName returns branch-2, or the next number that is free here and on every remote.
 func FreeName(ctx context.Context, w *workspace.Workspace, name string) (string, error) {
+	if other, err := Clash(ctx, w, name+"-2"); err != nil {
+		return "", err
+	} else if other != "" && strings.HasPrefix(name, other+"/") {
+		name = strings.ReplaceAll(name, "/", "-")
+	}
 	for n := 2; ; n++ {
 		name := fmt.Sprintf("%s-%d", name, n)
 		if refs, err := w.Git().Refs(ctx, "refs/heads/"+name, "refs/remotes/*/"+name); err != nil || len(refs) == 0 {
 			return name, err
 		}
 	}
+}
+
+// Clash returns a branch beside which git cannot store one of that name, as feat and feat/x, or "".
+func Clash(ctx context.Context, w *workspace.Workspace, name string) (string, error) {
+	first, _, _ := strings.Cut(name, "/")
+	refs, err := w.Git().Refs(ctx, "refs/heads/"+first)
+	return Refs(refs).clash(name), err
+}
+
+func (r Refs) clash(name string) string {
+	for _, ref := range slices.Sorted(maps.Keys(r)) {
+		other, local := strings.CutPrefix(ref, "refs/heads/")
+		if local && (strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")) {
+			return other
+		}
+	}
+	return ""
 }

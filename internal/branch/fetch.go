@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -13,21 +14,36 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// Fetch brings the default remote's branches up to date. With prune, those that are gone there go here.
-func Fetch(ctx context.Context, w *workspace.Workspace, prune bool) error {
-	remote := DefaultRemote(w.GitConfig)
-	switch {
-	case remote == "":
+// Fetch brings the project's remote up to date, and those of the bases. With prune, branches that are gone there go here.
+func Fetch(ctx context.Context, w *workspace.Workspace, prune bool, bases ...string) error {
+	project := DefaultRemote(w)
+	if project == "" {
 		w.Warn("nothing to fetch: the repository has no remote")
 		return nil
-	case !tracks(w, remote):
-		return fetchDefault(ctx, w, remote)
 	}
-	return fetch(ctx, w, gitcmd.Fetch{Remote: remote, Prune: prune})
+	remotes := []string{project}
+	for _, base := range bases {
+		remote, _ := splitRemote(w.GitConfig, strings.TrimPrefix(base, "refs/remotes/"))
+		remotes = append(remotes, cmp.Or(remote, w.GitConfig.Get("branch."+base+".remote")))
+	}
+	needed := lists.Distinct(remotes...)
+	for _, remote := range lists.Distinct(append(remotes, "origin")...) { // a fork has the pushed branches
+		if w.GitConfig.Get("remote."+remote+".url") == "" {
+			continue
+		}
+		err := fetchRemote(ctx, w, remote, prune)
+		if err != nil && slices.Contains(needed, remote) {
+			return err
+		} else if err != nil {
+			w.Warn("%s was not fetched: %v", remote, err)
+		}
+	}
+	return nil
 }
 
 // tracks reports whether fetching the remote changes tracking refs alone. In a bare clone it does not.
@@ -93,4 +109,11 @@ func fetchPullRequest(ctx context.Context, w *workspace.Workspace, remote string
 	}
 	return "", fault.New(fault.Usage, "%s publishes no pull request %d", remote, number).
 		Try("check the number; on Bitbucket Cloud, which publishes none, use --branch")
+}
+
+func fetchRemote(ctx context.Context, w *workspace.Workspace, remote string, prune bool) error {
+	if !tracks(w, remote) {
+		return fetchDefault(ctx, w, remote)
+	}
+	return fetch(ctx, w, gitcmd.Fetch{Remote: remote, Prune: prune})
 }

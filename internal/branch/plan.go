@@ -3,8 +3,6 @@ package branch
 import (
 	"cmp"
 	"context"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,6 +23,8 @@ type Request struct {
 	Name, Base, Branch string
 	PR                 int
 	Fetch, Carry       bool
+	// FetchDaily fetches the default branch if nobody has for a day.
+	FetchDaily bool
 	// FromHead starts from the caller's HEAD and aims at the caller's branch, as run does.
 	FromHead bool
 	// Line, when set, replaces the rules for base and target. Its branch is not used.
@@ -66,7 +66,7 @@ func NewPlanner(ctx context.Context, loc *workspace.Location, request Request) (
 		return nil, err
 	}
 	p.Workspace = w
-	p.remote = DefaultRemote(w.GitConfig)
+	p.remote = DefaultRemote(w)
 	return p, nil
 }
 
@@ -82,15 +82,15 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 	if p.branch, err = p.chooseBranch(ctx); err != nil {
 		return Plan{}, err
 	}
-	if p.request.Fetch {
-		if err := Fetch(ctx, p.Workspace, false); err != nil {
+	fetched := p.request.Fetch
+	if fetched {
+		if err := p.fetch(ctx); err != nil {
 			return Plan{}, err
 		}
-		if LacksTrackingRefs(p.GitConfig) {
-			_ = fetchBranch(ctx, p.Workspace, p.remote, p.branch) // the remote has just answered, and need not have it
-		}
+	} else if p.request.FetchDaily {
+		fetched = p.fetchIfStale(ctx)
 	}
-	if p.request.Fetch || p.branch != p.request.Branch && p.branch != usualBranch(p.request.Name) {
+	if fetched || p.branch != p.request.Branch && p.branch != usualBranch(p.request.Name) {
 		if err := p.loadRefs(ctx, p.Git()); err != nil {
 			return Plan{}, err
 		}
@@ -98,6 +98,9 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 	line, err := p.base(ctx)
 	if err != nil {
 		return Plan{}, err
+	}
+	if p.request.Fetch {
+		line = p.freshen(ctx, line)
 	}
 	line.Branch, line.OwnsBranch = p.branch, true
 	if plan, err = p.onBranch(ctx, Plan{Line: line, Start: line.BaseCommit, Create: true, Head: p.head}); err != nil {
@@ -107,7 +110,12 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 		return Plan{}, fault.New(fault.Usage, "--carry starts from HEAD, but the branch %s is at another commit", plan.Branch).
 			Try("choose another name")
 	}
-	plan.PR, err = p.pullRequestOf(plan)
+	if p.request.Fetch && !plan.Create {
+		if upstream, _ := p.upstreamBeyond(ctx, plan.Branch, plan.Start); upstream != "" {
+			p.Note("the branch %s is behind %s; 'git pull' in the worktree brings it up to date", plan.Branch, upstream)
+		}
+	}
+	plan.PR, err = p.pullRequestOf(ctx, plan)
 	return plan, err
 }
 
@@ -148,7 +156,7 @@ func (p *Planner) remoteWith(name string) string {
 
 // checkNewBranch refuses a name that git cannot store, or that would shadow a remote's branch.
 func (p *Planner) checkNewBranch(ctx context.Context, name string) error {
-	if remote, rest := p.splitRemote(name); remote != "" && p.request.Branch != "" {
+	if remote, rest := splitRemote(p.GitConfig, name); remote != "" && p.request.Branch != "" {
 		if tip, _ := p.Git().ResolveCommit(ctx, "refs/remotes/"+name); tip != "" {
 			return fault.New(fault.Usage, "%s is a branch of the remote %s", name, remote).Try("to track it, use --branch %s", rest)
 		}
@@ -158,10 +166,8 @@ func (p *Planner) checkNewBranch(ctx context.Context, name string) error {
 	if first, _, nested := strings.Cut(name, "/"); nested {
 		refs, err = p.Git().Refs(ctx, "refs/heads/"+first)
 	}
-	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		if other, local := strings.CutPrefix(ref, "refs/heads/"); local && (strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/")) {
-			return fault.New(fault.BadName, "git cannot have a branch %s while the branch %s exists", name, other).Try("name another with --branch")
-		}
+	if other := refs.clash(name); other != "" {
+		return fault.New(fault.BadName, "git cannot have a branch %s while the branch %s exists", name, other).Try("name another with --branch")
 	}
 	return err
 }
@@ -218,22 +224,6 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 	fresh.Branch, err = FreeName(ctx, p.Workspace, fresh.Branch)
 	p.Note("the branch %s has landed and stays as it is; starting afresh on %s", surviving.Branch, fresh.Branch)
 	return fresh, err
-}
-
-// pullRequestOf returns the pull request whose code the plan checks out, or 0. One
-// that starts from a pull request's worktree has a stranger's code as well.
-func (p *Planner) pullRequestOf(plan Plan) (int, error) {
-	fromCaller := p.Repo.GitDir != p.Repo.CommonDir && plan.Start == p.head.Commit
-	if plan.PR != 0 || !fromCaller && p.request.Base == "" {
-		return plan.PR, nil
-	}
-	records, _, err := p.Store.Worktrees().All()
-	for _, record := range records {
-		if record.Untrusted && (record.Branch == plan.BaseRef || fromCaller && record.GitDirName == filepath.Base(p.Repo.GitDir)) {
-			return record.PR, err
-		}
-	}
-	return 0, err
 }
 
 // landed reports whether a surviving branch adds nothing to the target, and whether that is so by its very commits.

@@ -3,6 +3,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // usualDefaults are tried where the remote's HEAD was never recorded.
@@ -42,14 +44,21 @@ func (r Refs) Local(branch string) string { return r["refs/heads/"+branch].ID }
 // Tracking returns a remote's branch as last fetched, or "".
 func (r Refs) Tracking(remote, branch string) string { return r["refs/remotes/"+remote+"/"+branch].ID }
 
-// DefaultRemote picks the remote that new work starts from, or returns "".
-func DefaultRemote(config git.Config) string {
-	remotes := config.Subsections("remote", "url")
-	preferred := []string{config.Get("checkout.defaultremote"), "origin"}
+// DefaultRemote picks the remote that the project lives on, or returns "".
+func DefaultRemote(w *workspace.Workspace) string {
+	config := w.GitConfig
+	ofBase, _ := splitRemote(config, w.Settings.Base)
+	preferred := []string{ofBase, config.Get("checkout.defaultremote")}
+	var followed []string
 	for _, branch := range usualDefaults {
-		preferred = append(preferred, config.Get("branch."+branch+".remote"))
+		followed = append(followed, config.Get("branch."+branch+".remote"))
 	}
-	for _, name := range slices.Concat(preferred, remotes) {
+	// In a fork's clone, main follows upstream. The remote that takes the user's pushes is the fork.
+	if first := cmp.Or(followed...); first != config.Get("remote.pushdefault") {
+		preferred = append(preferred, first)
+	}
+	remotes := config.Subsections("remote", "url")
+	for _, name := range slices.Concat(preferred, []string{"origin"}, followed, remotes) {
 		if slices.Contains(remotes, name) {
 			return name
 		}
@@ -58,9 +67,9 @@ func DefaultRemote(config git.Config) string {
 }
 
 // LacksTrackingRefs reports whether the default remote has branches that get no tracking ref, as in a bare or single-branch clone.
-func LacksTrackingRefs(config git.Config) bool {
-	remote := DefaultRemote(config)
-	return remote != "" && !slices.ContainsFunc(config, func(s git.Setting) bool {
+func LacksTrackingRefs(w *workspace.Workspace) bool {
+	remote := DefaultRemote(w)
+	return remote != "" && !slices.ContainsFunc(w.GitConfig, func(s git.Setting) bool {
 		return s.Key == "remote."+remote+".fetch" && strings.Contains(s.Value, "*:refs/remotes/")
 	})
 }
@@ -89,4 +98,16 @@ func firstOf(names []string, tip func(string) string) string {
 		}
 	}
 	return ""
+}
+
+// splitRemote splits a name such as origin/main, and returns "" for one that begins with no remote.
+func splitRemote(config git.Config, text string) (remote, name string) {
+	remotes := config.Subsections("remote", "url")
+	slices.SortFunc(remotes, func(a, b string) int { return len(b) - len(a) })
+	for _, remote := range remotes {
+		if name, ok := strings.CutPrefix(text, remote+"/"); ok {
+			return remote, name
+		}
+	}
+	return "", ""
 }

@@ -71,5 +71,5 @@ func (t Target) ComparedTips(head gitdir.Head) []string {
 // FindTarget reads the refs that TargetOf needs.
 func FindTarget(ctx context.Context, w *workspace.Workspace, line store.Line) (Target, error) {
 	refs, err := LoadRefs(ctx, w.Git(), []string{line.Target})
-	return refs.TargetOf(DefaultRemote(w.GitConfig), line), err
+	return refs.TargetOf(DefaultRemote(w), line), err
 }

@@ -28,7 +28,7 @@ type Difference struct {
 	Stale []string
 	// Tracked counts the checkout's files.
 	Tracked int
-	// TopChanged is whether the top directory's own mode or owner changed.
+	// TopChanged is whether the top directory's own mode, owner or attributes changed.
 	TopChanged bool
 }
 
@@ -58,8 +58,17 @@ func (s *Snapshot) Compare(gitDir, top string, foreign map[string]bool) (Differe
 	if err != nil {
 		return Difference{}, err
 	}
-	difference := Difference{TopChanged: topInfo.Mode() != s.TopMode || !disk.OwnedByUs(top)}
-	probe := newProbe(s, topInfo)
+	// Without a record, the directory that we made around the tree shows what a new one has.
+	expected := s.TopAttributes
+	if expected == "" {
+		expected, _ = disk.DirAttributes(filepath.Dir(top))
+	}
+	attributes, err := disk.DirAttributes(top)
+	if err != nil {
+		return Difference{}, err
+	}
+	difference := Difference{TopChanged: topInfo.Mode() != s.TopMode || !disk.OwnedByUs(top) || attributes != expected}
+	probe := newProbe(s, topInfo, attributes)
 	var lock sync.Mutex
 	err = disk.Walk(top, func(rel string, dir *os.File, entries []fs.DirEntry) (enter []string, _ error) {
 		tracked := dirs[rel]

@@ -5,10 +5,12 @@ package checkout
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
@@ -28,18 +30,19 @@ func changeTime(top string) (int64, fs.FileMode, error) {
 }
 
 type probe struct {
-	takenAt  int64
-	umask    uint32
-	dirMode  uint32
-	uid, gid uint32
+	takenAt    int64
+	umask      uint32
+	dirMode    uint32
+	uid, gid   uint32
+	attributes string
 }
 
-func newProbe(s *Snapshot, top fs.FileInfo) probe {
+func newProbe(s *Snapshot, top fs.FileInfo, attributes string) probe {
 	stat := top.Sys().(*syscall.Stat_t)
 	umask := uint32(s.Recipe.Umask)
 	// New directories inherit the setgid bit.
 	dirMode := unix.S_IFDIR | 0o777&^umask | uint32(stat.Mode)&unix.S_ISGID
-	return probe{takenAt: s.TakenAt, umask: umask, dirMode: dirMode, uid: stat.Uid, gid: stat.Gid}
+	return probe{takenAt: s.TakenAt, umask: umask, dirMode: dirMode, uid: stat.Uid, gid: stat.Gid, attributes: attributes}
 }
 
 // sameFile rests on the change time, which every write, chmod, link and rename
@@ -63,8 +66,19 @@ func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	}
 }
 
+// plainDir reports whether a directory is like a new one. Its entries are judged one by one.
 func (p probe) plainDir(dir *os.File, name string) bool {
 	var stat unix.Stat_t
-	return unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil &&
-		uint32(stat.Mode) == p.dirMode && stat.Uid == p.uid && stat.Gid == p.gid
+	if unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || uint32(stat.Mode) != p.dirMode || stat.Uid != p.uid || stat.Gid != p.gid {
+		return false
+	}
+	if stat.Ctim.Nano() < p.takenAt {
+		return true
+	}
+	// A new entry moves both times alike, so something else came later. It may be what no call here lists, such as an ACL on macOS.
+	if stat.Ctim != stat.Mtim {
+		return false
+	}
+	attributes, err := disk.DirAttributes(filepath.Join(dir.Name(), name))
+	return err == nil && attributes == p.attributes
 }

@@ -13,7 +13,7 @@ func changeTime(string) (int64, fs.FileMode, error) { return 0, 0, errors.ErrUns
 
 type probe struct{}
 
-func newProbe(*Snapshot, fs.FileInfo) probe { return probe{} }
+func newProbe(*Snapshot, fs.FileInfo, string) probe { return probe{} }
 
 func (probe) sameFile(*os.File, *trackedFile) bool { return false }
 

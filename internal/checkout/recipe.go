@@ -40,8 +40,7 @@ func CurrentRecipe(common string, config git.Config, sparse []string) *Recipe {
 			recipe.Conversions = append(recipe.Conversions, key+"="+setting.Value)
 		case strings.HasPrefix(key, "filter."):
 			recipe.Filters = append(recipe.Filters, setting)
-		case strings.HasPrefix(key, "includeif.onbranch:"), key == "attr.tree",
-			strings.HasPrefix(key, "includeif.gitdir") && strings.Contains(key, "/worktrees/"):
+		case key == "attr.tree", variesByWorktree(common, key) && mayShapeFiles(setting.Value):
 			return nil
 		}
 	}
@@ -61,4 +60,25 @@ func (r *Recipe) Equal(other *Recipe) bool {
 		slices.Equal(r.Conversions, other.Conversions) && slices.Equal(r.Filters, other.Filters) &&
 		bytes.Equal(r.InfoAttributes, other.InfoAttributes) && bytes.Equal(r.UserAttributes, other.UserAttributes) &&
 		slices.Equal(r.Sparse, other.Sparse)
+}
+
+// variesByWorktree reports an includeIf whose condition can hold in one checkout of the repository, and not in another.
+func variesByWorktree(common, key string) bool {
+	condition, conditional := strings.CutPrefix(strings.TrimSuffix(key, ".path"), "includeif.")
+	if !conditional || strings.HasPrefix(condition, "hasconfig:") {
+		return false
+	}
+	// A pattern for all below some directory above the repository holds for every git dir in it.
+	dir, isPrefix := strings.CutSuffix(strings.TrimSuffix(condition, "**"), "/")
+	isAbove := !strings.Contains(dir, "/worktrees") && !strings.HasSuffix(dir, filepath.Base(common)) && !strings.HasSuffix(dir, "*")
+	return !strings.HasPrefix(condition, "gitdir") || !isPrefix || !isAbove
+}
+
+// mayShapeFiles is false only for an included file that plainly has no such setting, as one that gives a name and an address.
+func mayShapeFiles(include string) bool {
+	path := disk.ExpandHome(include)
+	data, err := os.ReadFile(path)
+	text := strings.ToLower(string(data))
+	mentions := func(word string) bool { return strings.Contains(text, word) }
+	return err != nil || !filepath.IsAbs(path) || slices.ContainsFunc([]string{"autocrlf", "eol", "symlinks", "filter", "attr", "include"}, mentions)
 }

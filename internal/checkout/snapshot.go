@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
@@ -25,10 +26,12 @@ type Snapshot struct {
 	Recipe Recipe `json:"recipe"`
 	// TakenAt is by the filesystem's clock, in nanoseconds. A file that is as new
 	// could have changed within the same tick, and proves nothing.
-	TakenAt   int64       `json:"takenAt"`
-	TopMode   fs.FileMode `json:"topMode"`
-	IndexSize int64       `json:"indexSize"`
-	IndexTime int64       `json:"indexTime"`
+	TakenAt int64       `json:"takenAt"`
+	TopMode fs.FileMode `json:"topMode"`
+	// TopAttributes describes the group, flags and extended attributes that a new directory had. The first release has none.
+	TopAttributes string `json:"topAttributes,omitempty"`
+	IndexSize     int64  `json:"indexSize"`
+	IndexTime     int64  `json:"indexTime"`
 }
 
 // Take records the checkout that gitDir's index describes.
@@ -55,6 +58,9 @@ func record(gitDir, top, commit string, recipe *Recipe) error {
 		return err
 	}
 	snapshot := Snapshot{Commit: commit, Recipe: *recipe, IndexSize: kept.Size(), IndexTime: kept.ModTime().UnixNano()}
+	if snapshot.TopAttributes, err = disk.DirAttributes(top); err != nil {
+		return err
+	}
 	// Wait out the tick in which the last files were written, where ticks are short.
 	for range 12 {
 		if snapshot.TakenAt, snapshot.TopMode, err = stamp(top); err != nil || snapshot.TakenAt > snapshot.IndexTime {

@@ -89,7 +89,7 @@ func (e Event) Serve(ctx context.Context, console workspace.Console) (string, er
 		return "", err
 	}
 	defer housekeeping.StartIfDue(ctx, loc)
-	added, err := worktree.Add(ctx, loc, worktree.AddOptions{Name: name})
+	added, err := worktree.Add(ctx, loc, worktree.AddOptions{Name: name, FetchDaily: true})
 	if err != nil {
 		return "", err
 	}

@@ -69,7 +69,7 @@ func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree
 	if err != nil {
 		return err
 	}
-	remote := branch.DefaultRemote(s.GitConfig)
+	remote := branch.DefaultRemote(s.Workspace)
 	headOf := gitcmd.Heads(ctx, s.Repo)
 	for _, wt := range worktrees {
 		one := &side{name: wt.Name, fork: wt.BaseCommit}

@@ -91,3 +91,16 @@ func RemoveWithEmptyParents(top, path string) error {
 	}
 	return err
 }
+
+// WhileWritable runs change, and if a read-only dir stops it, once more with dir writable for that moment.
+func WhileWritable(dir string, change func() error) error {
+	err := change()
+	if !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	info, statErr := os.Lstat(dir)
+	if statErr != nil || !info.IsDir() || os.Chmod(dir, info.Mode()|0o700) != nil {
+		return err
+	}
+	return errors.Join(change(), os.Chmod(dir, info.Mode()))
+}

@@ -82,3 +82,28 @@ func (g Git) CheckConnected(ctx context.Context, commits ...string) error {
 	}
 	return g.run(ctx, append(args, "--not", "--all", "--")...)
 }
+
+// HasHistory reports whether the repository has all that the commits need. In a partial clone it asks only for commits.
+func (g Git) HasHistory(ctx context.Context, commits []string, isPartial bool) (bool, error) {
+	if len(commits) == 0 {
+		return true, nil
+	}
+	args := []string{"rev-list", "--quiet", "--stdin"}
+	if !isPartial {
+		args = append(args, "--objects")
+	}
+	// The refs make it quick. The second walk is without them, so that a broken ref is not taken for lost history.
+	err := g.input("\n", commits...).run(ctx, append(args, "--not", "--branches", "--remotes", "--tags", "--glob=refs/agent-wt/", "--")...)
+	if Failed(err) {
+		err = g.input("\n", commits...).run(ctx, append(args, "--")...)
+	}
+	if Failed(err) && ctx.Err() == nil {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// CommitsBeyond lists the commits that tip reaches and the others do not.
+func (g Git) CommitsBeyond(ctx context.Context, tip string, others ...string) ([]string, error) {
+	return g.lines(ctx, slices.Concat([]string{"rev-list", tip, "--not"}, others, []string{"--"})...)
+}

@@ -149,16 +149,6 @@ func SparsePatterns(dir string) string {
 // Hooks is where hooks are unless core.hooksPath is set.
 func Hooks(common string) string { return filepath.Join(common, "hooks") }
 
-// Shallow lists the commits at which a shallow repository's history ends.
-func Shallow(common string) []string {
-	return strings.Fields(Line(common, "shallow"))
-}
-
-// WriteShallow replaces that list.
-func WriteShallow(common string, commits []string) error {
-	return writeLine(common, "shallow", strings.Join(commits, "\n"))
-}
-
 // HasCryptKeys reports whether git-crypt is unlocked for a git dir.
 func HasCryptKeys(dir string) bool {
 	return disk.Exists(filepath.Join(dir, "git-crypt"))

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -137,3 +139,28 @@ func Prunable(common string) (dirs []string) {
 	}
 	return dirs
 }
+
+// HasHead reports whether dir has a HEAD file.
+func HasHead(dir string) bool { return disk.Exists(filepath.Join(dir, "HEAD")) }
+
+// DropState deletes all in a linked worktree's git dir that can name a commit, other than the named files.
+// Submodules, keys and settings stay.
+func DropState(dir string, except ...string) error {
+	keep := slices.Concat(except, []string{"commondir", "gitdir", "locked", "config.worktree", "info", "modules", "lfs", "git-crypt"})
+	if slices.Contains(except, "HEAD") {
+		keep = append(keep, "reftable", "refs")
+	}
+	entries, err := os.ReadDir(dir)
+	if disk.Absent(err) {
+		return nil
+	}
+	for _, entry := range entries {
+		if !slices.Contains(keep, entry.Name()) && !strings.HasPrefix(entry.Name(), "sharedindex.") {
+			err = errors.Join(err, disk.RemoveTree(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// FetchHead is the file that git fetch writes each time.
+func FetchHead(dir string) string { return filepath.Join(dir, "FETCH_HEAD") }

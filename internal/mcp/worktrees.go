@@ -138,6 +138,7 @@ func (c *connection) restore(ctx context.Context, loc *workspace.Location, in re
 		return nil, err
 	}
 	added, err := worktree.Restore(ctx, w, wanted, in.As, nil)
+	task.StartPostStart(ctx, loc, added)
 	switch {
 	case added != nil && createdHere:
 		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true

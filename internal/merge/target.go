@@ -27,7 +27,7 @@ func (m *merging) findTarget(ctx context.Context, work source) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	remote := branch.DefaultRemote(m.GitConfig)
+	remote := branch.DefaultRemote(m.Workspace)
 	into := target{Target: refs.TargetOf(remote, m.wt.Line), git: m.wt.Git()}
 	if m.options.Into != "" {
 		into.Target = refs.Named(remote, store.Line{BaseRef: m.wt.BaseRef}, m.options.Into)

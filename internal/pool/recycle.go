@@ -70,9 +70,12 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 		return err
 	}
 	left, difference, err := compareWithSnapshot(ctx, w, entry)
+	if errors.Is(err, fs.ErrPermission) { // the user's own modes are no fault
+		err = nil
+	}
 	if err != nil || left.Snapshot == nil {
 		entry.StaysWhole = ctx.Err() == nil
-		return trashed.Put(entry)
+		return errors.Join(err, trashed.Put(entry))
 	}
 	spare := Of(w).count() < Of(w).capacity() && disk.Within(w.Root(), entry.Dir) &&
 		left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
@@ -98,7 +101,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) (leftover, checkout.Difference, error) {
 	left := leftover{Tree: entry.Tree(), GitDir: w.Trash().GitDir(entry.ID())}
 	snapshot, removal := checkout.Load(left.GitDir), entry.Worktree.Removal
-	if snapshot == nil || snapshot.Commit != removal.Pin || removal.NoFiles || entry.StaysWhole {
+	if snapshot == nil || snapshot.Commit != removal.Pin || removal.NoFiles || entry.StaysWhole || trash.PinsCanBePruned(w.GitConfig) {
 		return left, checkout.Difference{}, nil
 	}
 	var err error
@@ -106,7 +109,7 @@ func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *tra
 		return left, checkout.Difference{}, err
 	}
 	difference, err := snapshot.Compare(left.GitDir, left.Tree, left.Filtered)
-	if err == nil && !difference.TopChanged {
+	if err == nil && !difference.TopChanged && !renamedByCase(left.Tree, difference) {
 		left.Snapshot, left.Stale = snapshot, difference.Stale
 	}
 	return left, difference, err
@@ -150,4 +153,9 @@ func recycleByID(ctx context.Context, w *workspace.Workspace, id string) error {
 
 func keeps(w *workspace.Workspace, dir string) bool {
 	return slices.ContainsFunc(w.Settings.Pool.Keep, func(glob string) bool { return doublestar.MatchUnvalidated(glob, dir) })
+}
+
+// renamedByCase reports a deleted path that still leads to a file, as after a rename of README to readme on macOS.
+func renamedByCase(top string, difference checkout.Difference) bool {
+	return slices.ContainsFunc(difference.Deleted, func(path string) bool { return disk.Exists(filepath.Join(top, path)) })
 }

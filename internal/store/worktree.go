@@ -161,6 +161,8 @@ type Removal struct {
 	Branches   []SavedBranch `json:"branches"`
 	// Pin is the commit that a ref keeps. The entry's pack holds what lies beyond it.
 	Pin string `json:"pin"`
+	// TargetPins are the target's tips, which refs keep too, so that the pack need not copy their history.
+	TargetPins []string `json:"targetPins,omitempty"`
 
 	// KeepBranch leaves the branch alone. Otherwise it goes, if other refs hold MustBeHeld.
 	KeepBranch bool   `json:"keepBranch"`

@@ -79,13 +79,18 @@ func (t Trash) writePack(ctx context.Context, c gitcmd.Git, removal *store.Remov
 	if err != nil {
 		return err
 	}
-	objects := gitcmd.Range{Want: existing, Have: lists.Distinct(removal.Pin), Partial: gitcmd.IsPartialClone(config)}
+	objects := gitcmd.Range{Want: existing, Have: lists.Distinct(append([]string{removal.Pin}, removal.TargetPins...)...), Partial: gitcmd.IsPartialClone(config)}
 	file, err := os.Create(t.pack(removal.TrashID))
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(c.WritePack(ctx, file, objects, false), file.Sync(), file.Close()); err != nil {
 		return err
+	}
+	if boundary := gitdir.Shallow(t.Repo.CommonDir); len(boundary) > 0 {
+		if err := os.WriteFile(t.Store.Path("trash", removal.TrashID, "shallow"), []byte(strings.Join(boundary, "\n")), 0o666); err != nil {
+			return err
+		}
 	}
 	return t.saveLFS(ctx, c, removal.TrashID, objects)
 }
@@ -102,7 +107,7 @@ func (t Trash) Unpack(ctx context.Context, entry *Entry) error {
 	if err := gitcmd.Shared(t.Repo).ReadPack(ctx, pack, 0); err != nil {
 		return err
 	}
-	return t.restoreLFS(entry.ID())
+	return errors.Join(t.restoreShallow(ctx, entry), t.restoreLFS(entry.ID()))
 }
 
 // Reflog returns the saved log of one of an entry's branches.
@@ -119,3 +124,50 @@ func (t Trash) Forget(removal *store.Removal) error {
 
 // RepositoryFile, beside an entry's tree, names the repository, for a shell that was left standing in it.
 const RepositoryFile = "repository"
+
+// restoreShallow marks the entry's commits that never had their parents, where git has forgotten that since.
+func (t Trash) restoreShallow(ctx context.Context, entry *Entry) error {
+	g := gitcmd.Shared(t.Repo).Offline()
+	forgotten := lists.Except(gitdir.Shallow(t.Store.Path("trash", entry.ID())), gitdir.Shallow(t.Repo.CommonDir))
+	if len(forgotten) == 0 {
+		return nil
+	}
+	existing, err := g.ExistingObjects(ctx, forgotten)
+	if err != nil {
+		return err
+	}
+	existing = slices.DeleteFunc(existing, func(commit string) bool {
+		whole, _ := g.HasHistory(ctx, []string{commit}, true)
+		return whole
+	})
+	if len(existing) == 0 {
+		return nil
+	}
+	return gitdir.AddShallow(t.Repo.CommonDir, existing)
+}
+
+// NamedObjects lists the objects in an entry's reflogs and git dir that the repository has.
+func (t Trash) NamedObjects(ctx context.Context, entry *Entry) ([]string, error) {
+	names, _ := gitdir.NamedObjects(t.GitDir(entry.ID())) // git may have pruned it before the removal
+	for i := range entry.Worktree.Removal.Branches {
+		names = append(names, gitdir.IDsIn(t.Reflog(entry.ID(), i).String(), 40)...)
+	}
+	g := gitcmd.Shared(t.Repo).Offline()
+	return g.ExistingObjects(ctx, slices.DeleteFunc(lists.Distinct(names...), func(name string) bool { return !gitdir.IsID(name) }))
+}
+
+// DropFromGitDir deletes an entry's reflogs, and all in its git dir that can name a commit, other than the named files.
+func (t Trash) DropFromGitDir(entry *Entry, except ...string) error {
+	err := gitdir.DropState(t.GitDir(entry.ID()), except...)
+	for i := range entry.Worktree.Removal.Branches {
+		err = errors.Join(err, disk.Remove(t.reflog(entry.ID(), i)))
+	}
+	return err
+}
+
+// PinsCanBePruned reports a mirror, whose git fetch --prune deletes every ref that the remote lacks.
+func PinsCanBePruned(config git.Config) bool {
+	return slices.ContainsFunc(config, func(s git.Setting) bool {
+		return strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".fetch") && strings.HasSuffix(s.Value, ":refs/*")
+	})
+}

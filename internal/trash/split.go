@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
@@ -95,7 +96,11 @@ func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
 		return err
 	}
 	if err := entry.Snapshot.Rebuild(ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {
-		return err
+		// If the pin was deleted and git has pruned its commit, what git could write is all that there will be.
+		if pinned, resolveErr := gitcmd.Shared(t.Repo).ResolveCommit(ctx, entry.Snapshot.Commit); pinned != "" || resolveErr != nil {
+			return err
+		}
+		entry.LostFiles = true
 	}
 	for _, path := range slices.Concat(planned.Residue, planned.Deleted) {
 		if err := os.RemoveAll(filepath.Join(entry.Tree(), string(path))); err != nil {

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,9 @@ type Entry struct {
 	// Dropped are the ignored directories that went for the size cap, and HandedOn those of pool.keep.
 	Dropped  []string `json:"dropped,omitempty"`
 	HandedOn []string `json:"handedOn,omitempty"`
+	// LostCommit is the HEAD whose history a restore found gone. LostFiles is set if unchanged files went with it.
+	LostCommit string `json:"lostCommit,omitempty"`
+	LostFiles  bool   `json:"lostFiles,omitempty"`
 	// Size is measured once nothing changes any more.
 	Size *int64 `json:"size,omitempty"`
 
@@ -72,9 +76,6 @@ type Trash struct {
 
 // Lock names the lock of an entry.
 func Lock(id string) store.LockName { return store.ItemLock("trash", id) }
-
-// PinRef keeps the commit that an entry builds on.
-func PinRef(id string) string { return "refs/agent-wt/trash/" + id }
 
 // GitDir is where an entry keeps the worktree's git dir.
 func (t Trash) GitDir(id string) string {
@@ -153,7 +154,11 @@ func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 		return err
 	}
 	err := t.Store.With(context.WithoutCancel(ctx), store.RepositoryLock, func() error {
-		return gitcmd.Shared(t.Repo).Shielded().UpdateRefs(ctx, gitcmd.RefUpdate{Ref: PinRef(entry.ID())})
+		pins := Pins(entry.Worktree.Removal)
+		for i := range pins {
+			pins[i].To = ""
+		}
+		return gitcmd.Shared(t.Repo).Shielded().UpdateRefs(ctx, pins...)
 	})
 	if err != nil {
 		return err
@@ -177,3 +182,15 @@ func (t Trash) Usage(entry *Entry) int64 {
 
 // Upgrade fills in what an earlier release did not store.
 func (e *Entry) Upgrade() { e.Worktree.Upgrade() }
+
+// Pins are the refs that keep the commits which an entry builds on.
+func Pins(removal *store.Removal) (pins []gitcmd.RefUpdate) {
+	name := "refs/agent-wt/trash/" + removal.TrashID
+	if removal.Pin != "" {
+		pins = append(pins, gitcmd.RefUpdate{Ref: name, To: removal.Pin})
+	}
+	for i, commit := range removal.TargetPins {
+		pins = append(pins, gitcmd.RefUpdate{Ref: fmt.Sprintf("%s-%d", name, i+1), To: commit})
+	}
+	return pins
+}

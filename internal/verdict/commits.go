@@ -29,6 +29,8 @@ type Commits struct {
 	// Target names its target, and Unlanded counts its own commits that are not there.
 	Target   string
 	Unlanded int
+	// LandingTips are the tips of the branches in which its work would count as landed.
+	LandingTips []string
 	// BranchIsTarget is whether its branch is at the very commit of the default branch.
 	BranchIsTarget bool
 	// BranchLanded is whether all of its branch's own commits have landed.
@@ -81,7 +83,7 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 	if err != nil {
 		return err
 	}
-	remote := branch.DefaultRemote(q.GitConfig)
+	remote := branch.DefaultRemote(q.Workspace)
 	ephemeral := q.Settings.GC.Ephemeral()
 	var tips, bases []string
 	moved, unbounded := false, false
@@ -95,6 +97,7 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 		l.out.Target = target.Name
 		l.targets = target.Tips()
 		l.landings = refs.LandingTips(remote, l.Line)
+		l.out.LandingTips = l.landings
 		l.out.BranchIsTarget = slices.Contains(refs.Named(remote, l.Line, refs.Default(remote)).Tips(), l.out.BranchTip)
 		moved = moved || slices.ContainsFunc(l.tips, func(tip string) bool { return tip != l.BaseCommit })
 		tips = append(append(tips, l.tips...), l.landings...)
@@ -202,7 +205,7 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 		return err
 	}
 	protectors := holders.protectors(graph)
-	unseen := branch.LacksTrackingRefs(q.GitConfig)
+	unseen := branch.LacksTrackingRefs(q.Workspace)
 	for _, l := range lines {
 		offBranch := lists.Set(graph.Only(l.tips, []string{l.out.BranchTip}))
 		offHead := lists.Set(graph.Only(l.tips, []string{l.head}))

@@ -95,6 +95,12 @@ func InferLines(ctx context.Context, w *workspace.Workspace, worktrees []workspa
 func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	record := wt.Record
 	stem := slug.Derive(filepath.Base(record.Path))
+	head, _ := w.HeadIn(ctx, wt.GitDir) // the verdict reports an unreadable one
+	number, err := branch.PullRequestIn(ctx, w, head.Commit)
+	if err != nil {
+		return err
+	}
+	record.PR, record.Untrusted = number, number != 0
 	active := verdict.QuickFacts(ctx, w.Location, []workspace.Worktree{wt})[0].LastActive
 	for n := 1; ; n++ {
 		record.Name = stem

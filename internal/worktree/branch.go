@@ -58,10 +58,7 @@ func branchConfig(config git.Config, branchName string) git.Config {
 // The caller holds the repository lock: otherwise two branches could each count as the other's backup.
 func pinAndDeleteBranch(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, held bool) (kept bool, err error) {
 	removal := record.Removal
-	var pin []gitcmd.RefUpdate
-	if removal.Pin != "" {
-		pin = []gitcmd.RefUpdate{{Ref: trash.PinRef(removal.TrashID), To: removal.Pin}}
-	}
+	pin := trash.Pins(removal)
 	at := slices.IndexFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Name == record.Branch })
 	if at < 0 || !record.OwnsBranch {
 		return false, g.UpdateRefs(ctx, pin...)

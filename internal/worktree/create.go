@@ -131,7 +131,7 @@ func checkPathFree(w *workspace.Workspace, path string) error {
 // newPlanner fails for a bad git, bad settings or a bad root, and changes nothing.
 func newPlanner(ctx context.Context, loc *workspace.Location, o AddOptions) (*branch.Planner, error) {
 	p, err := branch.NewPlanner(ctx, loc, branch.Request{
-		Name: o.Name, Base: o.Base, Branch: o.Branch, PR: o.PR, Fetch: o.Fetch, Carry: o.Carry, FromHead: o.FromHead, Line: o.Line,
+		Name: o.Name, Base: o.Base, Branch: o.Branch, PR: o.PR, Fetch: o.Fetch, Carry: o.Carry, FromHead: o.FromHead, FetchDaily: o.FetchDaily, Line: o.Line,
 	})
 	switch {
 	case err != nil || len(p.Settings.Hooks.Create) > 0:

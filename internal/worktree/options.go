@@ -28,6 +28,8 @@ type AddOptions struct {
 	New       bool     `json:"new,omitempty"`
 	OwnerPID  int      `json:"ownerPid,omitempty"`
 
+	// FetchDaily fetches the default branch if nobody has for a day.
+	FetchDaily bool `json:"-"`
 	// FromHead starts from the caller's HEAD and aims at the caller's branch, as run does.
 	FromHead bool `json:"fromHead,omitempty"`
 	// Line, when set, replaces the rules for base and target. Its branch is not used.

@@ -56,7 +56,7 @@ func restoreGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, re
 		return dir, nil
 	}
 	saved := w.Trash().GitDir(entry.ID())
-	if !disk.Exists(saved) {
+	if !gitdir.HasHead(saved) {
 		if err := inventGitDir(ctx, w, g, saved, record); err != nil {
 			return "", err
 		}

@@ -95,7 +95,10 @@ func restored(ctx context.Context, w *workspace.Workspace, name string) (*Added,
 	if err != nil {
 		return nil, err
 	}
-	return &Added{Info: QuickInfo(ctx, w.Location, wt), Source: FromTrash, Setup: wt.Setup, Warnings: w.Warnings(), Worktree: wt}, nil
+	return &Added{
+		Info: QuickInfo(ctx, w.Location, wt), Source: FromTrash, Setup: wt.Setup, Warnings: w.Warnings(), Worktree: wt,
+		PostStartDue: wt.Setup == store.SetupDone,
+	}, nil
 }
 
 func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string, holder *store.Holder) error {
@@ -126,6 +129,9 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 			return err
 		}
 		if err := w.Trash().Unpack(ctx, entry); err != nil {
+			return err
+		}
+		if err := dropMissingHistory(ctx, w, record, entry); err != nil {
 			return err
 		}
 		if err := beginRestore(ctx, w, record, entry); err != nil {
@@ -197,16 +203,17 @@ func branchToRestore(ctx context.Context, w *workspace.Workspace, saved store.Sa
 	for _, name := range candidates {
 		tip, err := w.Git().ResolveObject(ctx, "refs/heads/"+name)
 		top, _, checkErr := branch.CheckoutOf(ctx, w, name)
-		if err := errors.Join(err, checkErr); err != nil {
+		clash, clashErr := branch.Clash(ctx, w, name)
+		if err := errors.Join(err, checkErr, clashErr); err != nil {
 			return "", false, err
 		}
 		claimed := own && slices.ContainsFunc(records, func(other *store.Record) bool { return other.Branch == name })
-		if top == "" && !claimed && (tip == "" || tip == saved.Tip && name == saved.Name) {
+		if top == "" && clash == "" && !claimed && (tip == "" || tip == saved.Tip && name == saved.Name) {
 			return name, tip == "", nil
 		}
 	}
 	name, err = branch.FreeName(ctx, w, saved.Name)
-	w.Warn("the branch %s has been used since, and stays as it is; its old state is back as %s", saved.Name, name)
+	w.Warn("the branch name %s has been used since, and stays as it is; its old state is back as %s", saved.Name, name)
 	return name, true, err
 }
 
@@ -216,6 +223,12 @@ func warnOfGaps(w *workspace.Workspace, entry *trash.Entry) {
 	}
 	if len(entry.HandedOn) > 0 {
 		w.Warn("gone, handed on by pool.keep: %s", phrase.Few(entry.HandedOn))
+	}
+	if entry.LostCommit != "" {
+		w.Warn("the repository no longer has the history of %.12s, so its commits and index cannot come back; its files are back as uncommitted changes", entry.LostCommit)
+	}
+	if entry.LostFiles {
+		w.Warn("files that it had not changed are missing where the repository no longer has them; 'git status' shows them as deleted")
 	}
 	if entry.Worktree.Removal.NoFiles {
 		w.Warn("its directory had been deleted before the removal, so only what was committed or staged is back")
@@ -256,7 +269,7 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 		if err := checkPathFree(w, record.Path); err != nil {
 			return err
 		}
-		if err := gitdir.PointTo(entry.Tree(), gitDir); err != nil {
+		if err := disk.WhileWritable(entry.Tree(), func() error { return gitdir.PointTo(entry.Tree(), gitDir) }); err != nil {
 			return err
 		}
 		if err := disk.Move(entry.Tree(), record.Path); err != nil {

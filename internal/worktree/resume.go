@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -24,6 +25,15 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 	}
 	if err := hold(loc, wt, holders); err != nil {
 		return nil, err
+	}
+	if options.Fetch && wt.Kind == store.KindGit {
+		w, err := loc.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := branch.NoteIfBehind(ctx, w, wt.Record); err != nil { // resuming needs no network
+			w.Warn("%v", err)
+		}
 	}
 	added := &Added{Source: FromExisting, Worktree: wt}
 	asked := options.Setup != nil && *options.Setup

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
@@ -27,6 +28,11 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 	record := added.Worktree.Record
 	if record.Untrusted {
 		if err := trustCode(ctx, w, added.Worktree); err != nil {
+			return err
+		}
+	}
+	if record.PR != 0 && record.Kind == store.KindGit {
+		if err := branch.TrustPull(ctx, w, record.PR, record.StartCommit); err != nil {
 			return err
 		}
 	}

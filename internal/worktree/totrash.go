@@ -13,6 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
@@ -68,6 +69,9 @@ func planRemoval(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 		removal.Pin = snapshot.Commit
 	} else {
 		removal.Pin = cmp.Or(wt.StartCommit, wt.BaseCommit)
+	}
+	if !trash.PinsCanBePruned(w.GitConfig) {
+		removal.TargetPins = lists.Except(lists.Distinct(facts.LandingTips...), []string{removal.Pin})
 	}
 	// Nothing guards the checkout's commit while the worktree is elsewhere, so git gc may have taken it.
 	if removal.Pin != removal.HeadCommit && removal.Pin != "" {
@@ -139,7 +143,7 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 	removed := Removed{Name: record.Name, Path: record.Path, TrashID: &removal.TrashID}
 	// Left there, the .git file would act on the next worktree of this name.
 	if pointer := filepath.Join(trash.TreeOf(removal), ".git"); !disk.IsDir(pointer) {
-		if err := disk.Remove(pointer); err != nil {
+		if err := disk.WhileWritable(trash.TreeOf(removal), func() error { return disk.Remove(pointer) }); err != nil {
 			return removed, err
 		}
 	}

@@ -17,7 +17,7 @@ func pinUnheld(ctx context.Context, g gitcmd.Git, removal *store.Removal) error 
 	if removal.Pin == "" || slices.ContainsFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Tip == removal.Pin }) {
 		return nil
 	}
-	return g.UpdateRefs(ctx, gitcmd.RefUpdate{Ref: trash.PinRef(removal.TrashID), To: removal.Pin})
+	return g.UpdateRefs(ctx, trash.Pins(removal)...)
 }
 
 // unregister saves a trashed worktree's git dir in its entry, and has git forget the

@@ -1,0 +1,102 @@
+package branch
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// pullRequestOf returns the pull request whose code the plan checks out, or 0.
+func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
+	if p.request.PR != 0 {
+		return plan.PR, p.rememberPull(ctx, plan)
+	}
+	if plan.PR != 0 {
+		return plan.PR, nil
+	}
+	if plan.Start == p.refs.Tracking(p.remote, p.refs.RemoteDefault(p.remote)) {
+		return 0, nil
+	}
+	if number, err := PullRequestIn(ctx, p.Workspace, plan.Start); err != nil || number != 0 {
+		return number, err
+	}
+	// The first release remembered only worktrees and their branches.
+	fromCaller := p.Repo.GitDir != p.Repo.CommonDir && plan.Start == p.head.Commit
+	if !fromCaller && p.request.Base == "" && plan.Create {
+		return 0, nil
+	}
+	records, _, recordsErr := p.Store.Worktrees().All()
+	kept, _, keptErr := p.Store.KeptBranches().All()
+	for _, record := range records {
+		if record.Untrusted && (record.Branch == plan.BaseRef || fromCaller && record.GitDirName == filepath.Base(p.Repo.GitDir)) {
+			return record.PR, nil
+		}
+	}
+	for _, branch := range kept {
+		if branch.PR != 0 && (branch.Branch == plan.BaseRef || branch.Branch == plan.Branch) {
+			return branch.PR, nil
+		}
+	}
+	return 0, errors.Join(recordsErr, keptErr)
+}
+
+// rememberPull stores the commits that only the pull request has, so that they are known on any branch.
+func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
+	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, "--remotes="+p.remote)
+	if err != nil || len(commits) == 0 {
+		return err
+	}
+	key := strconv.Itoa(plan.PR)
+	return p.Store.With(ctx, store.RepositoryLock, func() error {
+		if earlier, _ := p.Store.Pulls().Get(key); earlier != nil {
+			commits = lists.Sorted(commits, earlier.Commits)
+		}
+		return p.Store.Pulls().Put(key, &store.Pull{Number: plan.PR, Commits: commits})
+	})
+}
+
+// PullRequestIn returns an untrusted pull request that has a commit in this one's history, or 0.
+// What the default branch has taken in is the project's own.
+func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (int, error) {
+	pulls, _, err := w.Store.Pulls().All()
+	if err != nil || len(pulls) == 0 || commit == "" {
+		return 0, err
+	}
+	target, err := FindTarget(ctx, w, store.Line{})
+	if err != nil {
+		return 0, err
+	}
+	commits, err := w.Git().Unreplaced().CommitsBeyond(ctx, commit, target.Tips()...)
+	own := lists.Set(commits)
+	for _, pull := range pulls {
+		if slices.ContainsFunc(pull.Commits, func(id string) bool { return own[id] }) {
+			return pull.Number, nil
+		}
+	}
+	return 0, err
+}
+
+// TrustPull forgets those commits of a pull request that the user has asked to set up.
+func TrustPull(ctx context.Context, w *workspace.Workspace, number int, commit string) error {
+	key := strconv.Itoa(number)
+	return w.Store.With(ctx, store.RepositoryLock, func() error {
+		pull, err := w.Store.Pulls().Get(key)
+		if pull == nil {
+			return err
+		}
+		trusted, err := w.Git().CommitsBeyond(ctx, commit, "--remotes="+DefaultRemote(w))
+		if err != nil {
+			return err
+		}
+		if pull.Commits = lists.Except(pull.Commits, trusted); len(pull.Commits) == 0 {
+			return w.Store.Pulls().Delete(key)
+		}
+		return w.Store.Pulls().Put(key, pull)
+	})
+}
