@@ -4,10 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 )
 
@@ -37,8 +37,10 @@ func Discover(dir string) (Repo, error) {
 // Containing is Discover for a directory that was asked for by name, so GIT_DIR has no say.
 func Containing(dir string) (Repo, error) {
 	dir = disk.Canonical(dir)
-	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for at := dir; ; at = filepath.Dir(at) {
+		if gitdir.HasBrokenPointer(at) {
+			return Repo{}, fault.New(fault.NoRepository, "the .git file of %s names no git dir", at).Try("run 'git agent-wt doctor --fix' in the main checkout, or delete that file")
+		}
 		if own, err := gitdir.Of(at); err == nil && gitdir.Is(own) {
 			return checkOwner(Repo{CommonDir: gitdir.Common(own), GitDir: own, Top: at}, at)
 		} else if err == nil && own != filepath.Join(at, ".git") {
@@ -51,7 +53,7 @@ func Containing(dir string) (Repo, error) {
 			}
 			return checkOwner(repo, at)
 		}
-		if parent := filepath.Dir(at); parent == at || slices.Contains(ceilings, parent) {
+		if parent := filepath.Dir(at); parent == at || stopsBelow(parent, at) {
 			return Repo{}, ErrNoRepository
 		}
 	}
@@ -117,4 +119,15 @@ func (c Client) Commit(revision string) (string, error) {
 		return "", nil
 	}
 	return id, err
+}
+
+// stopsBelow reports whether git's search would not go up from dir to parent.
+func stopsBelow(parent, dir string) bool {
+	for _, ceiling := range filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES")) {
+		if filepath.IsAbs(ceiling) && disk.Canonical(filepath.Clean(ceiling)) == parent {
+			return true
+		}
+	}
+	mayCross := Config{{Key: "across", Value: os.Getenv("GIT_DISCOVERY_ACROSS_FILESYSTEM")}}.Bool("across")
+	return !mayCross && disk.IsDir(dir) && !disk.SameDevice(parent, dir)
 }

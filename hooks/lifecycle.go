@@ -34,6 +34,9 @@ func (f Facts) Environ() []string {
 		return strconv.Itoa(n)
 	}
 	environ := git.Environ()
+	if active, own := proc.MainVirtualEnv(f.Main, f.Path); own != "" {
+		environ = proc.SwitchVirtualEnv(environ, active, own)
+	}
 	for _, fact := range [][2]string{
 		{"NAME", f.Name}, {"PATH", f.Path}, {"BRANCH", f.Branch}, {"BASE", f.Base}, {"MAIN", f.Main},
 		{"SLOT", number(f.Slot)}, {"PORT", number(f.Port)},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
@@ -17,11 +18,15 @@ import (
 
 const (
 	includeFile    = ".worktreeinclude"
-	claudeSettings = ".claude/settings.local.json"
+	claudeSettings = config.ClaudeLocalSettings
 )
 
-// dependencyDirs hold installed packages, so a change in one is not work.
-var dependencyDirs = []string{"node_modules", ".venv", "venv"}
+// dependencyDirs hold installed packages or a build's output, so a change in one is not work.
+var dependencyDirs = []string{
+	"node_modules", ".venv", "venv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
+	"_build", "deps", "target", ".build", "Pods", "DerivedData", ".gradle", ".dart_tool", ".terraform",
+	".next", ".nuxt", ".svelte-kit", ".angular", ".turbo", ".parcel-cache", ".vite", ".cache",
+}
 
 func (r *run) included(ctx context.Context) error {
 	paths, err := r.worktreeInclude(ctx)

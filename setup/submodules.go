@@ -40,6 +40,10 @@ func (r *run) submodulesOf(ctx context.Context, parent gitcmd.Git, prefix string
 		child := gitcmd.Checkout(top, filepath.Join(top, ".git"))
 		if own, err := gitdir.Of(top); err != nil || !disk.Exists(gitdir.Index(own)) {
 			placed, err := clone(ctx, parent, child, submodule, source)
+			if gitcmd.DistrustsOwner(err) {
+				r.warn("submodule %s is left empty: another user owns it; add %s to safe.directory", rel, source)
+				continue
+			}
 			if err != nil {
 				return fmt.Errorf("submodule %s: %w", rel, err)
 			}

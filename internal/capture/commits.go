@@ -14,12 +14,16 @@ import (
 func (c Changes) StageIn(ctx context.Context, g gitcmd.Git) (err error) {
 	// An agent may delete a file between git's look at it and its reading.
 	const tries = 4
+	files := c.newFiles()
+	if c.isPartial {
+		files = c.only
+	}
 	for range tries {
 		err = nil
-		if len(c.Modified) > 0 {
+		if len(c.Modified) > 0 && !c.isPartial {
 			err = g.AddTracked(ctx, c.notWork)
 		}
-		if files := c.newFiles(); err == nil && len(files) > 0 {
+		if err == nil && len(files) > 0 {
 			err = g.AddFiles(ctx, files)
 		}
 		if !gitcmd.Failed(err) {

@@ -5,10 +5,10 @@ package capture
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -43,6 +43,9 @@ type Changes struct {
 	git.Status
 	// notWork are the paths that git status shows, and that are left out here.
 	notWork []string
+	// only has the files to stage, if isPartial is set.
+	only      []string
+	isPartial bool
 }
 
 // Empty reports whether nothing is uncommitted.
@@ -63,6 +66,7 @@ func (c Changes) newFiles() []string {
 // modified when it was committed against its attributes, as with CRLF under text.
 func (c Checkout) Uncommitted(ctx context.Context) (Changes, error) {
 	status, err := c.Status(ctx)
+	status.Untracked = slices.DeleteFunc(status.Untracked, isFileManagerCache)
 	changes := Changes{Status: status}
 	if err != nil || status.Staged || len(status.Modified) == 0 {
 		return changes, err
@@ -72,7 +76,7 @@ func (c Checkout) Uncommitted(ctx context.Context) (Changes, error) {
 	return changes, err
 }
 
-// mayBeUnchanged keeps the files that still have the time and mode that git noted. An ordinary edit so costs no process.
+// mayBeUnchanged keeps the files that still have the size and mode that git noted. Most edits so cost no process.
 func (c Checkout) mayBeUnchanged(paths []string) (found []string) {
 	asked := lists.Set(paths)
 	// What an unreadable index hides stays modified.
@@ -84,9 +88,24 @@ func (c Checkout) mayBeUnchanged(paths []string) (found []string) {
 		if err != nil || !info.Mode().IsRegular() || uint32(info.Mode())&0o100 != entry.Mode&0o100 {
 			return
 		}
-		if info.ModTime().Equal(time.Unix(int64(entry.Stat.MtimeSec), int64(entry.Stat.MtimeNsec))) {
+		// Git notes a size of zero for a file that it means to read again.
+		if entry.Stat.Size == uint32(info.Size()) || entry.Stat.Size == 0 {
 			found = append(found, string(entry.Path))
 		}
 	})
 	return found
+}
+
+// isFileManagerCache is true of the files that Finder and Explorer leave in a directory that was only looked at.
+func isFileManagerCache(file string) bool {
+	return path.Base(file) == ".DS_Store" || path.Base(file) == "Thumbs.db"
+}
+
+// Around keeps the changes at or below some paths.
+func (c Changes) Around(paths []string) Changes {
+	wanted := newPathTree(paths)
+	isOther := func(file string) bool { return !wanted.meets(file) }
+	c.only = slices.DeleteFunc(c.Files(), isOther)
+	c.isPartial = true
+	return c
 }

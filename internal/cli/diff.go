@@ -31,8 +31,10 @@ func (c *diffCmd) takeRest(args []string) (own []string) {
 		args, c.options.Paths = args[:end], args[end+1:]
 	}
 	named := false
-	for _, arg := range args {
+	for i, arg := range args {
 		switch {
+		case i > 0 && slices.Contains(diffFlagsWithValue, args[i-1]):
+			c.options.Flags = append(c.options.Flags, arg)
 		case arg == "--json", arg == "-h", arg == "--help":
 			own = append(own, arg)
 		case !named && !strings.HasPrefix(arg, "-"):
@@ -64,4 +66,11 @@ func (c *diffCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{exitCode: 1}, err
 	}
 	return outcome{}, err
+}
+
+// diffFlagsWithValue are the flags of git diff whose value may be the next word.
+var diffFlagsWithValue = []string{
+	"-S", "-G", "-O", "-I", "-l", "--output", "--diff-filter", "--diff-algorithm", "--find-object", "--anchored",
+	"--ignore-matching-lines", "--inter-hunk-context", "--word-diff-regex", "--line-prefix", "--src-prefix", "--dst-prefix",
+	"--skip-to", "--rotate-to", "--ws-error-highlight", "--color-moved-ws", "--stat-width", "--stat-count",
 }

@@ -39,6 +39,7 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 }
 
 func (s *invocation) printList(listing *overview.Listing, quick bool) {
+	defer s.printFailedTasks(listing.FailedTasks)
 	if len(listing.Worktrees) == 0 {
 		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
 		return
@@ -122,4 +123,10 @@ func remarks(row overview.Row) term.Cell {
 		parts = append(parts, "not ours")
 	}
 	return term.Cell{Text: strings.Join(parts, "; "), Style: with}
+}
+
+func (s *invocation) printFailedTasks(failed []*task.Task) {
+	for _, t := range failed {
+		s.notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %s'", t.Name, endingText(t), t.ID))
+	}
 }

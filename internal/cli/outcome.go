@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/term"
@@ -68,7 +69,9 @@ func (s *invocation) finish(c spec, result outcome, err error) int {
 	if failure == nil {
 		return result.exitCode
 	}
-	s.err.Labelled("error", term.Red, failure.Message)
+	for _, message := range messagesOf(err, failure) {
+		s.err.Labelled("error", term.Red, message)
+	}
 	if failure.Hint != "" {
 		s.err.Labelled("hint", term.Yellow, failure.Hint)
 	}
@@ -101,4 +104,17 @@ func (s *invocation) printJSON(result outcome, failure *fault.Error) error {
 	}
 	s.out.Raw(indented.String() + "\n")
 	return nil
+}
+
+// messagesOf keeps errors that were joined apart, so that none reads as a detail of another.
+func messagesOf(err error, failure *fault.Error) (messages []string) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && failure.Code != fault.Interrupted {
+		for _, each := range joined.Unwrap() {
+			messages = append(messages, each.Error())
+		}
+	}
+	if strings.Join(messages, "\n") != failure.Message {
+		return []string{failure.Message}
+	}
+	return messages
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/term"
@@ -27,6 +28,9 @@ func (c *statusCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	w, wt, err := s.find(ctx, inProject, c.Name)
 	if err != nil {
 		return outcome{}, err
+	}
+	if wt.Removal != nil && !disk.Exists(wt.Path) {
+		return outcome{}, wt.Usable()
 	}
 	status, err := overview.StatusOf(ctx, w, wt)
 	return show(status, func() { s.printStatus(status) }), err

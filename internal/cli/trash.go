@@ -27,6 +27,9 @@ func (*trashCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if err := worktree.Recover(ctx, w); err != nil { // a removal that was killed has no entry yet
+		w.Warn("%v", err)
+	}
 	list, err := worktree.ListTrash(w, "", 0)
 	return show(list, func() { s.printTrash(s.out, list) }), err
 }

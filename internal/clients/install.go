@@ -180,5 +180,13 @@ func makeRoot(ctx context.Context, w *workspace.Workspace) error {
 	if err := w.CheckRoot(w.Root()); err != nil {
 		return err
 	}
-	return w.MakeRoot(ctx, w.Root())
+	root := w.Root()
+	if err := w.MakeRoot(ctx, root); err != nil {
+		return err
+	}
+	// Committed settings grant ../NAME.worktrees, and a client in a worktree resolves that from there.
+	if link := filepath.Join(root, filepath.Base(root)); filepath.Dir(root) == filepath.Dir(w.Main) && !disk.Exists(link) {
+		_ = os.Symlink(".", link) // without it, the client asks before it enters another worktree
+	}
+	return nil
 }

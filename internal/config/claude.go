@@ -66,3 +66,6 @@ func (s *Settings) applyClaude(path string) error {
 	s.Setup.Sparse = slices.Concat(s.Setup.Sparse, keys.SparsePaths)
 	return nil
 }
+
+// ClaudeLocalSettings is the file of Claude Code's settings that is not committed.
+const ClaudeLocalSettings = ".claude/settings.local.json"

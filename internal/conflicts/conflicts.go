@@ -141,6 +141,7 @@ func (s *comparer) run(ctx context.Context, comparison Comparison) ([]*pair, err
 	for _, m := range pairs {
 		involved[m.a], involved[m.b] = true, true
 	}
+	s.leaveOutHarmless(pairs)
 	if err := s.commitPending(ctx, func(one *side) bool { return involved[one] }); err != nil {
 		return nil, err
 	}

@@ -3,10 +3,12 @@ package conflicts
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -126,4 +128,23 @@ func mergeAll(ctx context.Context, g gitcmd.Git, pairs []*pair) {
 		})
 	}
 	group.Wait()
+}
+
+// leaveOutHarmless keeps git from reading the uncommitted files that cannot conflict.
+func (s *comparer) leaveOutHarmless(pairs []*pair) {
+	contested := map[*side][]string{}
+	needsAll := map[*side]bool{}
+	for _, m := range pairs {
+		for _, one := range []*side{m.a, m.b} {
+			contested[one] = append(contested[one], m.at...)
+			needsAll[one] = needsAll[one] || s.crissCross(m)
+		}
+	}
+	for one, paths := range contested {
+		// A file that is gone may have been renamed to any other.
+		isGone := func(path string) bool { return !disk.Exists(filepath.Join(one.checkout.WorkTree, path)) }
+		if len(one.pending) > 0 && !needsAll[one] && !slices.ContainsFunc(paths, isGone) {
+			one.changes = one.changes.Around(paths)
+		}
+	}
 }

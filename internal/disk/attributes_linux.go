@@ -8,3 +8,6 @@ func flags(fd int, _ *unix.Stat_t) uint32 {
 	set, _ := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS) // many filesystems have none
 	return set &^ (hashIndexed | extents | inlineData)
 }
+
+// ExcludeFromBackups is for Time Machine, which only macOS has.
+func ExcludeFromBackups(string) {}

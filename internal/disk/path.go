@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // StartDir is the directory in which this process began.
@@ -100,4 +102,20 @@ func Obstructed(top, rel string) bool {
 		}
 	}
 	return false
+}
+
+// Holds is Within for a path that someone else spelled. A filesystem may ignore case and Unicode forms.
+func Holds(dir, path string) bool {
+	if Within(dir, path) {
+		return true
+	}
+	const separator = string(filepath.Separator)
+	depth := strings.Count(dir, separator)
+	if dir == "" || strings.Count(path, separator) < depth {
+		return false
+	}
+	for strings.Count(path, separator) > depth {
+		path = path[:strings.LastIndex(path, separator)]
+	}
+	return strings.EqualFold(norm.NFC.String(path), norm.NFC.String(dir)) && SameFile(path, dir)
 }

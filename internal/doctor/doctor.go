@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -101,7 +104,7 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 		})
 	}
 	more, err := examineTrash(w)
-	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineHousekeeping(ctx, w)), err
+	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examineHousekeeping(ctx, w)), err
 }
 
 func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) Finding {
@@ -194,4 +197,24 @@ func examineHousekeeping(ctx context.Context, w *workspace.Workspace) []Finding 
 		Code: "housekeeping", Name: "housekeeping", Detail: "its last round failed: " + strings.TrimSpace(string(text)), Remedy: "run it again",
 		fix: func() error { return housekeeping.Run(ctx, w.RepoDir(), true) },
 	}}
+}
+
+func examineShared(w *workspace.Workspace, worktrees []workspace.Worktree) (findings []Finding) {
+	naming := worktree.SharedHooksNaming(w, w.Root())
+	for _, wt := range worktrees {
+		naming = append(naming, worktree.SharedHooksNaming(w, wt.Path)...)
+	}
+	if len(naming) > 0 {
+		findings = append(findings, Finding{
+			Code: "shared-hooks", Name: "git hooks", Remedy: worktree.ReinstallHooks,
+			Detail: "the hooks of all checkouts point into a worktree: " + phrase.Few(lists.Sorted(naming)),
+		})
+	}
+	if left := store.Undeletable(w.Root()); disk.Exists(left) {
+		findings = append(findings, Finding{
+			Code: "undeletable", Name: "trash", Detail: "deleted worktrees left files that belong to another user",
+			Remedy: "sudo rm -rf " + shellescape.Quote(left),
+		})
+	}
+	return findings
 }

@@ -39,3 +39,6 @@ func (g Git) CopyTrackingRefs(ctx context.Context, source string) error {
 	return g.localOnly().run(ctx, "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-auto-gc",
 		"--no-write-fetch-head", "--", source, "+refs/remotes/origin/*:refs/remotes/origin/*", "^refs/remotes/origin/HEAD")
 }
+
+// DistrustsOwner reports whether git refused a repository that safe.directory does not name.
+func DistrustsOwner(err error) bool { return said(err, "dubious ownership") }

@@ -167,3 +167,16 @@ func writeLine(dir, name, line string) error {
 func ModuleName(dir, module string) string {
 	return strings.TrimPrefix(module, filepath.Join(dir, "modules")+string(filepath.Separator))
 }
+
+// RefsAreAsCloned reports whether no branch has been written since git clone packed them, just before it set HEAD.
+func RefsAreAsCloned(dir string) bool {
+	loose, err := os.ReadDir(filepath.Join(dir, "refs", "heads"))
+	packed := disk.ModTime(filepath.Join(dir, "packed-refs"))
+	return (err == nil || disk.Absent(err)) && len(loose) == 0 && !packed.IsZero() && !packed.After(disk.ModTime(filepath.Join(dir, "HEAD")))
+}
+
+// HasBrokenPointer reports whether top has a .git file that is not in git's format.
+func HasBrokenPointer(top string) bool {
+	info, err := os.Stat(filepath.Join(top, ".git"))
+	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(Line(top, ".git"), "gitdir: ")
+}

@@ -64,7 +64,7 @@ func (r Reflog) Complete() bool {
 func (r Reflog) LastMade() string {
 	for _, move := range slices.Backward(r) {
 		action, _, _ := strings.Cut(move.Message, ":")
-		cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "branch", "Branch"}, action) ||
+		cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "initial pull", "branch", "Branch"}, action) ||
 			move.Message == "" && (move.From == move.To || strings.Trim(move.From, "0") == "") ||
 			strings.HasSuffix(move.Message, ": Fast-forward") ||
 			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")

@@ -59,7 +59,7 @@ func Serve(ctx context.Context, options Options) error {
 	if ctx.Err() != nil { // a signal is how many clients say goodbye
 		err = nil
 	} else if err != nil {
-		err = fault.New(fault.Failed, "the connection to the client failed: %loc", err).
+		err = fault.New(fault.Failed, "the connection to the client failed: %w", err).
 			Try("this command is for an MCP client to start; see 'git agent-wt help install'")
 	}
 	return errors.Join(err, c.hangUp(ctx))

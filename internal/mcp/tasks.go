@@ -62,6 +62,8 @@ type runInput struct {
 	Carry          bool     `json:"carry,omitempty" jsonschema:"Also copy the uncommitted changes of repo."`
 	Keep           bool     `json:"keep,omitempty" jsonschema:"Keep the worktree even if nothing changed."`
 	TimeoutSeconds uint32   `json:"timeout_seconds,omitempty" jsonschema:"End the command after this long, and still keep its work."`
+	Isolation      string   `json:"isolation,omitempty" jsonschema:"worktree, which is the default, remote or none."`
+	Cwd            string   `json:"cwd,omitempty" jsonschema:"Only redirect the working directory, with no isolation."`
 	InRepo
 }
 
@@ -73,7 +75,7 @@ func (c *connection) runTask(ctx context.Context, loc *workspace.Location, in ru
 	run, err := task.Begin(ctx, w, task.Options{
 		Plan: task.Plan{Command: task.Words(in.Command), Keep: in.Keep, Timeout: time.Duration(in.TimeoutSeconds) * time.Second},
 		Add:  worktree.AddOptions{Name: in.Name, Base: in.Base, Carry: in.Carry},
-		Mode: task.Detached,
+		Mode: task.Detached, Isolation: task.Isolation(in.Isolation), Cwd: in.Cwd,
 	})
 	if err != nil {
 		return nil, err

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -41,13 +43,24 @@ type createInput struct {
 	InRepo
 }
 
-func (c *connection) create(ctx context.Context, loc *workspace.Location, in createInput) (*worktree.Added, error) {
+func (c *connection) create(ctx context.Context, loc *workspace.Location, in createInput) (*created, error) {
 	added, err := worktree.Add(ctx, loc, in.options())
 	task.StartPostStart(ctx, loc, added)
 	if added != nil && added.Source != worktree.FromExisting {
 		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true
 	}
-	return added, err
+	if added == nil {
+		return nil, err
+	}
+	notice := fmt.Sprintf("Work only in %s, with absolute paths, and change nothing in %s. "+
+		"Files there may differ from what you saw: read each one again before you edit it. Do not use git stash.", added.Path, cmp.Or(loc.CallerTop(), loc.Cwd))
+	return &created{Added: *added, Notice: notice}, err
+}
+
+// created is the result of add, and what to tell whoever will work there.
+type created struct {
+	worktree.Added
+	Notice string `json:"notice"`
 }
 
 type listInput struct {

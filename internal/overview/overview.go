@@ -49,6 +49,8 @@ type ListOptions struct {
 // Listing is the result of list.
 type Listing struct {
 	Worktrees []Row `json:"worktrees"`
+	// FailedTasks are the recent ones that failed and left no worktree, so that no row shows them.
+	FailedTasks []*task.Task `json:"failedTasks"`
 }
 
 // List describes every worktree. One that is broken does not hide the others.
@@ -82,14 +84,14 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	if err != nil {
 		return nil, err
 	}
-	tasks := task.Newest(loc)
+	tasks, failed := task.Newest(loc)
 	for i := range rows {
 		rows[i].LastTask = tasks[worktrees[i].ID]
 		if options.Size {
 			rows[i].Size = new(disk.Usage(rows[i].Path))
 		}
 	}
-	return &Listing{Worktrees: append(rows, damaged...)}, ctx.Err()
+	return &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}, ctx.Err()
 }
 
 func describe(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree, quick bool) ([]Row, error) {
@@ -184,7 +186,8 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 		return nil, err
 	}
 	row.Conflicts = conflicting.conflictsOf(wt.Name)
-	row.LastTask = task.Newest(w.Location)[wt.ID]
+	tasks, _ := task.Newest(w.Location)
+	row.LastTask = tasks[wt.ID]
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep: verdict.NextStep(facts, *row.Verdict),

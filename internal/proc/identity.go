@@ -55,12 +55,11 @@ const (
 
 // Life looks the process up.
 func (id ID) Life() Life {
-	us := here()
-	switch {
-	case id.PID == 0, id.Boot != us.Boot && id.Host == us.Host:
+	if id.PID == 0 {
 		return Dead
-	case id.Boot != us.Boot, id.Namespace != us.Namespace:
-		return Unknown
+	}
+	if life := id.seenFrom(here()); life != Alive {
+		return life
 	}
 	process, ok := inspect(id.PID)
 	switch {
@@ -70,4 +69,19 @@ func (id ID) Life() Life {
 		return Unknown
 	}
 	return Dead
+}
+
+// seenFrom returns Alive if the pids of a space can be looked up from ours.
+func (s Space) seenFrom(us Space) Life {
+	switch {
+	case s.Boot != us.Boot && s.Host == us.Host:
+		return Dead
+	case s.Boot != us.Boot:
+		return Unknown
+	case s.Namespace == us.Namespace:
+		return Alive
+	case s.Boot == "darwin" && s.Host == us.Host: // there a start is a date, which tells one boot's process from another's
+		return Alive
+	}
+	return Unknown
 }

@@ -30,9 +30,8 @@ func EndWithParent(cmd *exec.Cmd, ownGroup bool) {
 // Detach makes a child outlive us and our terminal. It inherits none of the
 // descriptors that our caller left open, or the caller would wait for it.
 func Detach(cmd *exec.Cmd) {
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+	for _, name := range names("/dev/fd") { // on macOS, os.ReadDir stops at a kqueue
+		if fd, _ := strconv.Atoi(name); fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}
@@ -50,3 +49,13 @@ func (id ID) Wake() { id.Signal(syscall.SIGCONT) }
 
 // Shell returns the arguments that run a user's command line.
 func Shell(command string) []string { return []string{"/bin/sh", "-c", command} }
+
+func names(dir string) []string {
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	list, _ := file.Readdirnames(-1)
+	return list
+}

@@ -19,10 +19,10 @@ type Process struct {
 	PID  int    `json:"pid"`
 	Name string `json:"name"`
 
-	parent, group int
-	start         int64
-	cwd           string
-	files         []openFile
+	parent, group, session int
+	start                  int64
+	cwd                    string
+	files                  []openFile
 }
 
 type openFile struct {
@@ -40,8 +40,8 @@ type Table []Process
 func (t Table) Working(dir string) []Process {
 	var found []Process
 	for _, p := range t {
-		writes := func(file openFile) bool { return disk.Within(dir, file.path) && p.writes(file) }
-		if !disk.Within(dir, p.cwd) && !slices.ContainsFunc(p.files, writes) {
+		writes := func(file openFile) bool { return disk.Holds(dir, file.path) && p.writes(file) }
+		if !disk.Holds(dir, p.cwd) && !slices.ContainsFunc(p.files, writes) {
 			continue
 		}
 		if p, ok := named(p); ok && !observing(p.PID) {
@@ -55,8 +55,8 @@ func (t Table) Working(dir string) []Process {
 // directory, an open or mapped file, or a container's mount.
 func (t Table) Touches(dir string) bool {
 	return slices.ContainsFunc(t, func(p Process) bool {
-		return disk.Within(dir, p.cwd) ||
-			slices.ContainsFunc(p.files, func(file openFile) bool { return disk.Within(dir, file.path) })
+		return disk.Holds(dir, p.cwd) ||
+			slices.ContainsFunc(p.files, func(file openFile) bool { return disk.Holds(dir, file.path) })
 	}) || t.mounts(dir) || t.maps(dir)
 }
 
@@ -77,6 +77,10 @@ func Descendants(pid int) []ID {
 	children := map[int][]Process{}
 	for each := range everyPID {
 		if process, ok := inspect(each); ok {
+			// Where no process adopts orphans, and system programs hide their environment, only the session shows them.
+			if process.session == pid && process.PID != pid {
+				process.parent = pid
+			}
 			children[process.parent] = append(children[process.parent], process)
 		}
 	}

@@ -22,16 +22,6 @@ func bootAndNamespace() (boot, namespace string) {
 	return strings.TrimSpace(string(id)), namespace
 }
 
-func names(dir string) []string {
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	list, _ := file.Readdirnames(-1)
-	return list
-}
-
 func pids() []int {
 	var list []int
 	for _, name := range names("/proc") {
@@ -58,6 +48,7 @@ func inspect(pid int) (Process, bool) {
 	process := Process{PID: pid, Name: string(data[open+1 : closing])}
 	process.parent, _ = strconv.Atoi(fields[1])
 	process.group, _ = strconv.Atoi(fields[2])
+	process.session, _ = strconv.Atoi(fields[3])
 	process.start, _ = strconv.ParseInt(fields[19], 10, 64)
 	return process, true
 }

@@ -3,18 +3,11 @@
 package proc
 
 import (
+	"fmt"
 	"os"
-	"runtime"
-	"slices"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
-
-// Start times here are dates, which tell one boot's process from another's.
-func bootAndNamespace() (boot, namespace string) {
-	host, _ := os.Hostname()
-	return runtime.GOOS, host
-}
 
 func pids() []int {
 	found, _ := process.Pids()
@@ -23,20 +16,6 @@ func pids() []int {
 		list[i] = int(pid)
 	}
 	return list
-}
-
-func inspect(pid int) (Process, bool) {
-	p, err := process.NewProcess(int32(pid))
-	if err != nil {
-		return Process{}, false
-	}
-	start, err := p.CreateTime()
-	if status, _ := p.Status(); err != nil || slices.Contains(status, process.Zombie) {
-		return Process{}, false
-	}
-	name, _ := p.Name()
-	parent, _ := p.Ppid()
-	return Process{PID: pid, Name: name, parent: int(parent), group: groupOf(pid), start: start}, true
 }
 
 func hidden(int) bool { return false }
@@ -61,8 +40,8 @@ func Scan() (Table, error) {
 	var table Table
 	for _, p := range all {
 		cwd, err := p.Cwd()
-		if err != nil && int(p.Pid) == os.Getpid() {
-			return nil, err
+		if err != nil && (int(p.Pid) == os.Getpid() || mayHaveHiddenCwd(int(p.Pid), err)) {
+			return nil, fmt.Errorf("the directory of process %d cannot be seen: %w", p.Pid, err)
 		}
 		table = append(table, Process{PID: int(p.Pid), cwd: cwd, group: groupOf(int(p.Pid))})
 	}

@@ -55,6 +55,7 @@ func (c *localSide) attach(ctx context.Context, conn *connection, log *os.File) 
 		err = send(conn.link, kindAttach, attach{
 			Project: c.Remote.Project, ObjectFormat: cmp.Or(c.w.GitConfig.Get("extensions.objectformat"), "sha1"),
 			Task: c.ID, Attempt: c.Number, LogOffset: max(info.Size()-c.Remote.LogStart, 0), Received: c.Remote.Received != nil,
+			TakesExact: true,
 		})
 	}
 	if err != nil {

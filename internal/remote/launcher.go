@@ -95,7 +95,7 @@ func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*buf
 	cmd.Dir = w.RepoDir()
 	cmd.Env = launcherEnviron()
 	cmd.Stderr = &stderr
-	proc.EndWithParent(cmd, false)
+	proc.EndWithParent(cmd, true) // a task has no terminal, so doctor must not have one either
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
 	if err := errors.Join(outErr, inErr, cmd.Start()); err != nil {

@@ -64,6 +64,8 @@ type attach struct {
 	LogOffset int64 `json:"logOffset"`
 	// Received skips to the confirmation.
 	Received bool `json:"arrived"`
+	// TakesExact is whether the sender knows result.Exact. The first release does not.
+	TakesExact bool `json:"takesExact,omitempty"`
 }
 
 type taskState struct {
@@ -97,6 +99,8 @@ type result struct {
 	task.Ending
 	// Snapshot is nil when nothing changed.
 	Snapshot *capture.Commits `json:"snapshot"`
+	// Exact is set when an archive follows the objects, with the files as they are on disk.
+	Exact bool `json:"exact,omitempty"`
 	// Stopped is set when processes that the task left behind had to be ended.
 	Stopped bool `json:"stopped,omitempty"`
 	// Gone is set when someone has removed the worktree there.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
@@ -32,10 +33,14 @@ func (s *hostSide) sendResult(ctx context.Context, record *task.Record) error {
 	if err != nil && !outcome.Gone {
 		outcome.NotTransferable = err.Error()
 	}
+	outcome.Exact = s.request.TakesExact && outcome.Snapshot != nil
 	if err := send(s.link, kindResult, outcome); err != nil || outcome.Snapshot == nil {
 		return err
 	}
-	return t.send(ctx, s.link, *outcome.Snapshot, []string{record.Worktree.Start})
+	if err := t.send(ctx, s.link, *outcome.Snapshot, []string{record.Worktree.Start}); err != nil || !outcome.Exact {
+		return err
+	}
+	return s.sendStream(func(to io.Writer) error { return t.writeExact(ctx, record, *outcome.Snapshot, to) })
 }
 
 // changes captures the task's worktree, or returns nil if the task left it as it was.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -44,7 +46,7 @@ func (c *localSide) follow(ctx context.Context, conn *connection, log io.Writer,
 		err = outcome.check()
 	}
 	if err == nil && outcome.Snapshot != nil {
-		err = c.applyResult(ctx, conn, *outcome.Snapshot)
+		err = c.applyResult(ctx, conn, *outcome.Snapshot, outcome.Exact)
 	} else if wt, gone := c.FindWorktree(c.w.Location); err == nil && gone == nil && c.Keep {
 		c.setUp(ctx, wt)
 	}
@@ -79,7 +81,7 @@ func (r *result) check() error {
 }
 
 // applyResult writes the host's state into the task's worktree.
-func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot capture.Commits) error {
+func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot capture.Commits, hasExact bool) error {
 	t, err := newTransfer(c.w)
 	if err != nil {
 		return err
@@ -87,6 +89,16 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 	defer t.temp.Close()
 	if err := t.receive(ctx, conn.link, snapshot, maxResult); err != nil {
 		return err
+	}
+	exact, err := os.Create(filepath.Join(t.temp.Dir, "exact"))
+	if err != nil {
+		return err
+	}
+	defer exact.Close()
+	if hasExact {
+		if err := conn.receiveStream(func(from io.Reader) error { _, err := io.Copy(exact, io.LimitReader(from, maxResult)); return err }); err != nil {
+			return err
+		}
 	}
 	wt, err := c.worktreeForResult(ctx, t, snapshot)
 	if err != nil {
@@ -99,7 +111,10 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 	// Setup comes first, so that its hooks run none of the host's code.
 	c.setUp(ctx, wt)
 	// Another try would take the half-written files for the user's, and make one more worktree.
-	if err := before.advance(ctx, snapshot); err != nil {
+	if err = before.advance(ctx, snapshot); err == nil {
+		err = before.applyExact(ctx, exact)
+	}
+	if err != nil {
 		return fmt.Errorf("%w: %w", errNotTransferable, err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -23,7 +24,19 @@ func EmptyJunk(root string) error {
 	entries, _ := os.ReadDir(junk)
 	var problems []error
 	for _, entry := range entries {
-		problems = append(problems, disk.RemoveTree(filepath.Join(junk, entry.Name())))
+		problems = append(problems, Delete(root, filepath.Join(junk, entry.Name())))
 	}
 	return errors.Join(problems...)
+}
+
+// Undeletable is where the files go that belong to another user, as a container leaves them.
+func Undeletable(root string) string { return filepath.Join(root, StoreDir, "undeletable") }
+
+// Delete deletes a tree below a root. What we may not delete is moved aside, so that it fails only once.
+func Delete(root, tree string) error {
+	err := disk.RemoveTree(tree)
+	if errors.Is(err, fs.ErrPermission) && disk.Move(tree, filepath.Join(Undeletable(root), NewID())) == nil {
+		return nil
+	}
+	return err
 }

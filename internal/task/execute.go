@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -193,6 +194,11 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 		args = append(args, r.NoticeFlag+r.Notice)
 	} else if r.NoticeFlag != "" {
 		args = append(args, r.NoticeFlag, r.Notice)
+	}
+	if _, own := proc.MainVirtualEnv(facts.Main, facts.Path); own != "" && filepath.Base(args[0]) == args[0] {
+		if program := filepath.Join(own, "bin", args[0]); disk.Exists(program) {
+			args[0] = program
+		}
 	}
 	// The caller's session is not the task's to end.
 	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice})

@@ -78,18 +78,26 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 }
 
 // Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
-func Newest(loc *workspace.Location) map[string]*Task {
+// failed are those of the last day that failed and left no worktree, unless a later task has their name.
+func Newest(loc *workspace.Location) (newest map[string]*Task, failed []*Task) {
 	records, err := all(loc)
 	if err != nil {
 		loc.Warn("tasks are not known: %v", err)
 	}
-	newest := map[string]*Task{}
+	newest = map[string]*Task{}
 	for _, record := range records {
-		if record.Role == store.Agent && record.isolated() {
-			newest[record.Worktree.ID] = Describe(loc.Store, record)
+		if record.Role != store.Agent || !record.isolated() {
+			continue
+		}
+		described := Describe(loc.Store, record)
+		newest[record.Worktree.ID] = described
+		failed = slices.DeleteFunc(failed, func(earlier *Task) bool { return earlier.Name == record.Name })
+		wentWrong := record.State != Succeeded && record.State != Stopped && record.Mode != Foreground
+		if wentWrong && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
+			failed = append(failed, described)
 		}
 	}
-	return newest
+	return newest, failed
 }
 
 func (r *Record) in(team string) bool {

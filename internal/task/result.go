@@ -8,6 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/slug"
 )
 
 // Task is a task as results show it. What is not known is nil.
@@ -71,7 +72,7 @@ func Describe(s store.Store, r *Record) *Task {
 		t.WorktreePath = &r.Worktree.Path
 		t.WorktreeBranch = phrase.Known(r.Worktree.Branch)
 		if r.Ended() {
-			t.WorktreeKept = &r.Cleanup.Kept
+			t.WorktreeKept = new(r.Cleanup.Kept && stillExists(s, r.Worktree))
 		} else if r.State == Lost {
 			t.WorktreeKept = new(disk.Exists(r.Worktree.Path))
 		}
@@ -91,4 +92,10 @@ func Outcome(tasks ...*Task) (int, error) {
 		}
 	}
 	return 0, nil
+}
+
+// stillExists is true also when that cannot be told.
+func stillExists(s store.Store, wt *WorktreeRef) bool {
+	record, err := s.Worktrees().Get(slug.Flatten(wt.Name))
+	return err != nil || record != nil && record.ID == wt.ID || disk.Exists(wt.Path) && record == nil
 }

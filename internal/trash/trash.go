@@ -150,7 +150,7 @@ func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 			}
 		}
 	}
-	if err := errors.Join(disk.RemoveTree(entry.Dir), disk.RemoveTree(t.Store.Path("trash", entry.ID()))); err != nil {
+	if err := errors.Join(store.Delete(entry.Root(), entry.Dir), disk.RemoveTree(t.Store.Path("trash", entry.ID()))); err != nil {
 		return err
 	}
 	err := t.Store.With(context.WithoutCancel(ctx), store.RepositoryLock, func() error {

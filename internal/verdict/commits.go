@@ -6,6 +6,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -210,7 +211,7 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 		offBranch := lists.Set(graph.Only(l.tips, []string{l.out.BranchTip}))
 		offHead := lists.Set(graph.Only(l.tips, []string{l.head}))
 		l.out.BranchHolds, l.out.HeadHolds, l.out.PushesUnseen = true, true, unseen
-		for _, id := range l.unlanded {
+		for _, id := range lists.Except(l.unlanded, l.onlyFetched(ctx, graph)) {
 			protected := slices.ContainsFunc(protectors[id], func(name string) bool { return name != l.Name })
 			if subject, ok := unheld[id]; ok && !protected {
 				l.out.Unpushed = append(l.out.Unpushed, Commit{ID: id, Subject: subject})
@@ -220,4 +221,20 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 		}
 	}
 	return nil
+}
+
+// onlyFetched lists the commits that a fetch brought, in a worktree where none was made.
+func (l *line) onlyFetched(ctx context.Context, graph *gitcmd.Graph) []string {
+	if l.GitDir == "" || len(l.unlanded) == 0 {
+		return nil
+	}
+	fetched := gitdir.FetchedCommits(l.GitDir)
+	if len(fetched) == 0 {
+		return nil
+	}
+	if log, err := gitcmd.InGitDir(l.GitDir).Reflog(ctx, "HEAD"); err != nil || !log.Complete() || log.LastMade() != "" {
+		return nil
+	}
+	// Its own branch stays protected, since the fetch may have come from this very repository.
+	return graph.Only(fetched, []string{l.out.BranchTip})
 }

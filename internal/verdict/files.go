@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
@@ -71,6 +72,9 @@ func gatherLeftovers(ctx context.Context, wt workspace.Worktree) (Files, error) 
 func editedCopies(top string, copies []store.Copy) []string {
 	var edited []string
 	for _, copied := range copies {
+		if copied.Path == config.ClaudeLocalSettings { // the client saves each permission there by itself
+			continue
+		}
 		if digest, err := disk.Digest(filepath.Join(top, copied.Path)); !disk.Absent(err) && digest != copied.Digest {
 			edited = append(edited, copied.Path)
 		}

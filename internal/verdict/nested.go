@@ -113,7 +113,14 @@ func holdsWork(ctx context.Context, top, own string, outer workspace.Worktree) (
 	if c.Head.Commit, err = c.ResolveCommit(ctx, "HEAD"); err != nil {
 		return false, err
 	}
-	if changes, err := c.Uncommitted(ctx); err != nil || !changes.Empty() {
+	entries, _ := os.ReadDir(top)
+	neverCheckedOut := len(entries) == 1 && !disk.Exists(gitdir.Index(own))
+	if neverCheckedOut && gitdir.RefsAreAsCloned(own) {
+		if url, err := c.ConfigValue(ctx, "remote.origin.url"); err != nil || url != "" {
+			return false, err
+		}
+	}
+	if changes, err := c.Uncommitted(ctx); err != nil || !changes.Empty() && !neverCheckedOut {
 		return err == nil, err
 	}
 	if operation, err := c.PausedOperation(ctx); err != nil || operation != "" {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,6 +86,13 @@ func (q Inquiry) gatherProcesses(table proc.Table, worktrees []workspace.Worktre
 			use.Users = slices.DeleteFunc(use.Users, func(user User) bool {
 				return slices.ContainsFunc(user.processes, func(id proc.ID) bool { return callers[id.PID] && id.Life() == proc.Alive })
 			})
+		}
+		if session := os.Getenv("AGENT_WT_SESSION"); q.Policy.Unasked && session != "" {
+			// A program's session has no process to show that it is alive, but it is the one that is calling.
+			isCalling := func(h store.Holder) bool { return h.Role == store.Session && h.ID == session && len(h.Processes) == 0 }
+			if slices.ContainsFunc(wt.Holders, isCalling) {
+				use.Users = append(use.Users, User{Role: store.Session, PID: os.Getppid(), Name: session})
+			}
 		}
 		working := table.Working(wt.Path)
 		if slices.ContainsFunc(working, func(p proc.Process) bool { return !callers[p.PID] }) {

@@ -162,6 +162,8 @@ func UnreadableRecord(foreign Worktree, unreadable []store.Unreadable) error {
 // Usable fails unless the worktree can be worked in.
 func (wt Worktree) Usable() error {
 	switch {
+	case wt.Removal != nil && !disk.Exists(wt.Path):
+		return fault.New(fault.NotFound, "%s is on its way to the trash", wt.Name).Try("'git agent-wt restore %s' brings it back", wt.Name)
 	case !wt.Settled():
 		return fault.New(fault.NotFound, "%s is still %s", wt.Name, wt.Phase).
 			Try("'git agent-wt add %s' waits for it, or finishes it", wt.Name)

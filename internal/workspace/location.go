@@ -137,3 +137,11 @@ func (l *Location) Warnings() []string {
 	defer l.messages.Unlock()
 	return append([]string{}, l.messages.texts...)
 }
+
+// WarnOnce is Warn for advice that this clone needs to hear only once. topic tells one piece of advice from another.
+func (l *Location) WarnOnce(topic, format string, args ...any) {
+	if marker := l.Store.Path("warned", disk.TextDigest(topic)[:16]); !disk.Exists(marker) {
+		l.Warn(format, args...)
+		_ = disk.Touch(marker) // without it, the warning comes again
+	}
+}

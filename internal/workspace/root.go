@@ -90,6 +90,7 @@ func (w *Workspace) PrepareRoot(root string) (string, error) {
 	if err := os.MkdirAll(filepath.Join(root, store.StoreDir), 0o777); err != nil {
 		return "", err
 	}
+	disk.ExcludeFromBackups(filepath.Join(root, store.StoreDir))
 	if inside || insideCheckout(filepath.Dir(root)) {
 		// git clean spares a repository, and git then cannot fall through from the trash to the checkout around it.
 		err := gitdir.InitMinimal(filepath.Join(root, store.StoreDir, ".git"))

@@ -51,7 +51,7 @@ func Hold(ctx context.Context, loc *workspace.Location, record *store.Record, ho
 // Release ends a claim. The worktree need not exist any more.
 func Release(ctx context.Context, loc *workspace.Location, record *store.Record, role store.Role, id string) error {
 	err := withLocked(context.WithoutCancel(ctx), loc, record, func(wt workspace.Worktree) error {
-		wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool { return h.Role == role && h.ID == id })
+		wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool { return (h.Role == role || h.Role == store.Owner) && h.ID == id })
 		return loc.Save(wt.Record)
 	})
 	if fault.Is(err, fault.NotFound) {

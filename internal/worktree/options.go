@@ -66,7 +66,11 @@ func (o *AddOptions) check() (holders []store.Holder, err error) {
 		if err != nil {
 			return usage("--owner-pid: " + err.Error())
 		}
-		holders = append(holders, store.Holder{Role: store.Owner, Processes: []proc.ID{owner}})
+		holder := store.Holder{Role: store.Owner, Processes: []proc.ID{owner}}
+		if o.Holder != nil && o.Holder.Role == store.Session { // its claim ends with the session
+			holder.ID = o.Holder.ID
+		}
+		holders = append(holders, holder)
 	}
 	if o.Holder != nil {
 		holders = append(holders, *o.Holder)

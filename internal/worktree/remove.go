@@ -50,7 +50,11 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	if wt.Kind == store.KindHook {
 		return Removed{Name: wt.Name, Path: wt.Path}, removeByHook(ctx, w, wt)
 	}
+	naming := SharedHooksNaming(w, wt.Path)
 	removed, err := trashWorktree(ctx, w, wt, facts, policy)
+	if err == nil && len(naming) > 0 {
+		w.Warn("the git hooks of all checkouts (%s) point into %s, and may now fail; %s", phrase.Few(naming), wt.Name, ReinstallHooks)
+	}
 	if err == nil && facts.CallerInside && !options.CallerMoves {
 		w.Note("you are still standing in the removed worktree; go to %s", w.RepoDir())
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/setup"
@@ -47,6 +48,10 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 			return err
 		}
 		err = postCreate(ctx, w, record)
+	}
+	warnOfPitfalls(w, added.Worktree, manifest)
+	if naming := SharedHooksNaming(w, record.Path); len(naming) > 0 {
+		w.WarnOnce("shared hooks", "setup pointed the git hooks of all checkouts (%s) into %s; %s", phrase.Few(naming), record.Name, ReinstallHooks)
 	}
 	if fault.Is(err, fault.Interrupted) && record.Phase == store.Creating {
 		return err // nobody has seen the worktree, so it can be taken back

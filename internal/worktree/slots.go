@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -37,9 +38,18 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 		}
 		// Repositories start at different blocks, so that their slots rarely share ports.
 		block := int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks) + record.Slot
-		for tries := 0; tries == 0 || ports[record.Port] && tries < portBlocks; tries++ {
+		for tries := 0; tries == 0 || (ports[record.Port] || isBusy(record.Port)) && tries < portBlocks; tries++ {
 			record.Port = firstPort + 10*((block+tries)%portBlocks)
 		}
 	}
 	return nil
+}
+
+func isBusy(block int) bool {
+	for port := block; port < block+10; port++ {
+		if proc.PortBusy(port) {
+			return true
+		}
+	}
+	return false
 }

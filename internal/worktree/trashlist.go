@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
@@ -75,6 +78,9 @@ func EmptyTrash(ctx context.Context, w *workspace.Workspace, list *TrashList) (*
 			}
 			return err
 		}))
+	}
+	if left := store.Undeletable(w.Root()); len(deleted.Entries) > 0 && disk.Exists(left) {
+		w.Warn("some files belong to another user; delete them with: sudo rm -rf %s", shellescape.Quote(left))
 	}
 	return deleted, errors.Join(problems...)
 }

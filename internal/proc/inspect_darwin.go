@@ -1,0 +1,35 @@
+package proc
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// bootAndNamespace does not use the hostname, which changes with the network.
+func bootAndNamespace() (boot, namespace string) {
+	namespace, _ = unix.Sysctl("kern.bootsessionuuid")
+	return "darwin", namespace
+}
+
+func inspect(pid int) (Process, bool) {
+	const zombie = 5
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+		return Process{}, false
+	}
+	session, _ := unix.Getsid(pid)
+	started := info.Proc.P_starttime
+	return Process{
+		PID: pid, Name: unix.ByteSliceToString(info.Proc.P_comm[:]), parent: int(info.Eproc.Ppid), group: int(info.Eproc.Pgid),
+		session: session, start: started.Sec*1000 + int64(started.Usec)/1000,
+	}, true
+}
+
+// mayHaveHiddenCwd is true when a sandbox denies us a live process of our own user.
+func mayHaveHiddenCwd(pid int, cause error) bool {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return errors.Is(cause, fs.ErrPermission) && err == nil && int(info.Eproc.Ucred.Uid) == os.Geteuid() && int(info.Eproc.Pcred.P_ruid) == os.Geteuid()
+}

@@ -1,0 +1,111 @@
+package worktree
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/cli/safeexec"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/setup"
+)
+
+// warnOfPitfalls tells, once for each clone, of setup that works and does not do what its user expects.
+func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.Manifest) {
+	for _, file := range placed.Files {
+		if real := disk.Canonical(filepath.Join(wt.Path, file)); !disk.Within(wt.Path, real) {
+			w.WarnOnce("link "+file, "%s is a link to %s, so a write to it reaches every checkout; for a private copy, make it a plain file", file, real)
+		}
+	}
+	for _, link := range placed.Symlinks {
+		if filepath.Base(link) == "node_modules" && hasWorkspaces(wt.Path) {
+			w.WarnOnce("workspaces", "through the linked %s, workspace packages are the main checkout's source; install them with hooks.prepare instead", link)
+		}
+	}
+	if w.Main == "" && disk.Exists(filepath.Join(wt.Path, ".worktreeinclude")) {
+		w.WarnOnce("bare", "a bare repository has no main checkout for .worktreeinclude to copy from; copy the files in hooks.post-create")
+	}
+	if len(wt.Sparse) == 0 && w.GitConfig.Bool("core.sparsecheckout") {
+		w.WarnOnce("sparse", "the main checkout is sparse, and worktrees are whole; to limit them too, set setup.sparse or pass --sparse")
+	}
+	warnOfEnvironment(w, wt)
+	for _, path := range missingSiblings(w.Main, wt.Path) {
+		w.WarnOnce("sibling "+path, "the dependency %s cannot be found from a worktree; link it with: ln -s %s %s", path,
+			shellescape.Quote(filepath.Join(w.Main, path)), shellescape.Quote(filepath.Join(wt.Path, path)))
+	}
+}
+
+func hasWorkspaces(top string) bool {
+	manifest, _ := disk.ReadText(filepath.Join(top, "package.json")) // only advice depends on it
+	return strings.Contains(manifest, `"workspaces"`) || disk.Exists(filepath.Join(top, "pnpm-workspace.yaml"))
+}
+
+func warnOfEnvironment(w *workspace.Workspace, wt workspace.Worktree) {
+	commands := strings.Join(w.Settings.Hooks.PostCreate, "\n")
+	for _, tool := range []struct{ file, cure string }{{".envrc", "direnv allow"}, {"mise.toml", "mise trust"}} {
+		if !disk.Exists(filepath.Join(wt.Path, tool.file)) || strings.Contains(commands, tool.cure) {
+			continue
+		}
+		program, _, _ := strings.Cut(tool.cure, " ")
+		if _, err := safeexec.LookPath(program); err == nil {
+			w.WarnOnce(program, "%s approves %s by its path, so it is blocked in each new worktree; add '%s' to hooks.post-create", program, tool.file, tool.cure)
+		}
+	}
+	if active, _ := proc.MainVirtualEnv(w.Main, wt.Path); active != "" {
+		w.WarnOnce("virtualenv", "the main checkout's virtualenv, %s, is active; tasks and hooks switch to a worktree's own if it has one, and a shell has to activate that", active)
+	}
+}
+
+var siblingPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[\s"'=:])((?:\.\./)+[\w.@-]+)`) })
+
+// missingSiblings lists the paths such as ../lib in a project's manifests that exist only from the main checkout.
+func missingSiblings(main, top string) (missing []string) {
+	for _, name := range []string{"go.mod", "go.work", "package.json", "Cargo.toml", "pyproject.toml", "requirements.txt", "Gemfile", "composer.json"} {
+		text, _ := disk.ReadText(filepath.Join(top, name)) // only advice depends on it
+		if main == "" || !strings.Contains(text, "../") {
+			continue
+		}
+		for _, match := range siblingPath().FindAllStringSubmatch(text, -1) {
+			if disk.Exists(filepath.Join(main, match[1])) && !disk.Exists(filepath.Join(top, match[1])) {
+				missing = append(missing, match[1])
+			}
+		}
+	}
+	return lists.Sorted(missing)
+}
+
+// SharedHooksNaming lists the git hooks of the whole repository that depend on a path below dir.
+func SharedHooksNaming(w *workspace.Workspace, dir string) (naming []string) {
+	if !w.InGit() {
+		return nil
+	}
+	hooksDir := disk.From(w.RepoDir(), cmp.Or(disk.ExpandHome(w.GitConfig.Get("core.hookspath")), gitdir.Hooks(w.Repo.CommonDir)))
+	if disk.Within(dir, hooksDir) {
+		return []string{"core.hooksPath"}
+	}
+	entries, _ := os.ReadDir(hooksDir)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".sample") {
+			continue
+		}
+		file := filepath.Join(hooksDir, entry.Name())
+		text, _ := disk.ReadLimited(file) // a compiled hook is too large, and names no interpreter
+		if bytes.Contains(text, []byte(dir+"/")) || disk.Within(dir, disk.Canonical(file)) {
+			naming = append(naming, entry.Name())
+		}
+	}
+	return naming
+}
+
+// ReinstallHooks is the cure for those.
+const ReinstallHooks = "run your hook manager's install in the main checkout, and take it out of the worktrees' setup"
