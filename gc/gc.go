@@ -119,8 +119,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return result, err
 	}
 	if !options.PruneMissing {
-		missing, _, err := housekeeping.FindMissing(w)
-		result.Missing = len(missing)
+		result.Missing, err = housekeeping.CountMissing(ctx, w)
 		return result, err
 	}
 	pruned, err := housekeeping.PruneMissing(ctx, w, collection, options.DryRun)

@@ -38,14 +38,20 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type testKey struct{}
 
-func TestScenarios(t *testing.T) { runScenarios(t, false, "*") }
+func TestScenarios(t *testing.T) { scenarios{}.run(t, "*") }
 
 // Housekeeping normally runs beside the next command, and must not change what that command does.
 func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
-	runScenarios(t, true, "add_*", "remove_*", "restore_*")
+	scenarios{background: true}.run(t, "add_*", "remove_*", "restore_*")
 }
 
-func runScenarios(t *testing.T, background bool, patterns ...string) {
+// scenarios says how to run them. root is the directory that they work in, if not a temporary one.
+type scenarios struct {
+	background bool
+	root       string
+}
+
+func (s scenarios) run(t *testing.T, patterns ...string) {
 	var files []string
 	for _, pattern := range patterns {
 		matches, err := filepath.Glob(pattern + ".txtar")
@@ -55,11 +61,12 @@ func runScenarios(t *testing.T, background bool, patterns ...string) {
 	testscript.Run(t, testscript.Params{
 		Files:               files,
 		RequireExplicitExec: true,
+		WorkdirRoot:         s.root,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Vars = append(append(env.Vars, testenv.Environ(home)...), "ROOT="+filepath.Join(env.WorkDir, "repo.worktrees"))
 			env.Values[testKey{}] = env.T()
-			if background {
+			if s.background {
 				env.Setenv("AGENT_WT_BACKGROUND", "1")
 				env.Defer(func() { testenv.AwaitBackground(home) })
 			}

@@ -16,13 +16,24 @@ import (
 
 // fetch serves --fetch.
 func (p *Planner) fetch(ctx context.Context) error {
+	asked := time.Now()
 	if err := Fetch(ctx, p.Workspace, false, cmp.Or(p.request.Base, p.Settings.Base), p.branch); err != nil {
 		return err
 	}
 	if LacksTrackingRefs(p.Workspace) {
 		_ = fetchBranch(ctx, p.Workspace, p.remote, p.branch) // the remote has just answered, and need not have it
 	}
-	return p.followRenamedDefault(ctx)
+	// Like a fetch, one look at the remote serves all who were waiting for it.
+	stamp := p.Store.Path("last-default-check")
+	return p.Store.With(ctx, store.ItemLock("fetch", "default"), func() error {
+		if last := disk.ModTime(stamp); last.After(asked) && last.Before(time.Now()) {
+			return nil
+		}
+		if err := p.followRenamedDefault(ctx); err != nil {
+			return err
+		}
+		return disk.Touch(stamp)
+	})
 }
 
 // followRenamedDefault leaves alone a default that the user has set, as long as the remote has that branch.

@@ -90,7 +90,8 @@ func (c *Collection) findCandidates(ctx context.Context, w *workspace.Workspace,
 		return !ephemeral(wt.Name) || workspace.UnreadableRecord(wt, unreadable) != nil
 	})
 	candidates := slices.DeleteFunc(ours, func(wt workspace.Worktree) bool {
-		return !wt.Ephemeral && !options.Merged && wt.Presence != store.Missing
+		isChanging := !wt.Settled() && w.Store.Held(store.NameLock(wt.Key()))
+		return isChanging || !wt.Ephemeral && !options.Merged && wt.Presence != store.Missing
 	})
 	if options.Foreign {
 		return append(candidates, foreign...), worktree.InferLines(ctx, w, foreign)

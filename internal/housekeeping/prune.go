@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
@@ -86,4 +87,16 @@ func planPrune(w *workspace.Workspace, collection *Collection) ([]Registration, 
 		}
 	}
 	return foreign, nil
+}
+
+// CountMissing counts other tools' among those. Another command's registration looks missing for a moment, so it asks twice.
+func CountMissing(ctx context.Context, w *workspace.Workspace) (int, error) {
+	foreign, _, err := FindMissing(w)
+	if len(foreign) > 0 && disk.Exists(w.Store.Dir) {
+		err = w.Store.With(ctx, store.RepositoryLock, func() error {
+			foreign, _, err = FindMissing(w)
+			return err
+		})
+	}
+	return len(foreign), err
 }

@@ -2,9 +2,9 @@ package proc
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
@@ -31,5 +31,5 @@ func inspect(pid int) (Process, bool) {
 // mayHaveHiddenCwd is true when a sandbox denies us a live process of our own user.
 func mayHaveHiddenCwd(pid int, cause error) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	return errors.Is(cause, fs.ErrPermission) && err == nil && int(info.Eproc.Ucred.Uid) == os.Geteuid() && int(info.Eproc.Pcred.P_ruid) == os.Geteuid()
+	return errors.Is(cause, process.ErrorNotPermitted) && err == nil && int(info.Eproc.Ucred.Uid) == os.Geteuid() && int(info.Eproc.Pcred.P_ruid) == os.Geteuid()
 }
