@@ -101,7 +101,7 @@ func (r *run) copyIn(ctx context.Context, wanted []entry) error {
 	for _, dir := range r.manifest.Directories[dirs:] {
 		r.copiedOutput = true
 		if disk.Exists(filepath.Join(r.Path, dir, "pyvenv.cfg")) || disk.Exists(filepath.Join(r.Path, dir, ".pnpm")) {
-			r.warn("the copy of %s still refers to the main checkout; install it with a post-create hook instead", dir)
+			r.warn("the copy of %s still refers to the main checkout; install it with hooks.prepare instead", dir)
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,22 +12,46 @@ import (
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 )
 
-// installers are tried in order. The first of each ecosystem whose lockfile exists is used.
-// output is a directory that it fills, and that does not ignore itself.
-var installers = []struct{ ecosystem, lockfile, output, command string }{
-	{"node", "pnpm-lock.yaml", "node_modules/", "pnpm install --frozen-lockfile"},
-	{"node", "bun.lock", "node_modules/", "bun install --frozen-lockfile"},
-	{"node", "bun.lockb", "node_modules/", "bun install --frozen-lockfile"},
-	{"node", "yarn.lock", "node_modules/", "yarn install"},
-	{"node", "package-lock.json", "node_modules/", "npm install"},
-	{"python", "uv.lock", "", "uv sync"},
-	{"python", "poetry.lock", "", "poetry install"},
-	{"python", "Pipfile.lock", "", "pipenv sync"},
-	{"python", "requirements.txt", ".venv/", "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt"},
-	{"ruby", "Gemfile.lock", "", "bundle install"},
-	{"php", "composer.lock", "vendor/", "composer install"},
+// installer is how one package manager installs without changing its lockfile.
+type installer struct {
+	ecosystem string
+	// files must all be there.
+	files   []string
+	command string
+	inputs  []string
+	// output is a directory that it fills, and that does not ignore itself.
+	output string
+}
+
+// installers are tried in order, and the first of each ecosystem that fits is used.
+func installers() []installer {
+	const venv = "python3 -m venv .venv && .venv/bin/pip install "
+	node := func(command string, files ...string) installer {
+		return installer{"node", files, command, append([]string{"**/package.json", ".npmrc", ".nvmrc", "patches"}, files...), "node_modules/"}
+	}
+	pnpm := node("pnpm install --frozen-lockfile --config.confirmModulesPurge=false", "pnpm-lock.yaml")
+	pnpm.inputs = append(pnpm.inputs, "pnpm-workspace.yaml")
+	python := []string{"**/pyproject.toml", "setup.py", "setup.cfg", ".python-version"}
+	return []installer{
+		pnpm,
+		node("bun install --frozen-lockfile", "bun.lock"),
+		node("bun install --frozen-lockfile", "bun.lockb"),
+		node("yarn install --immutable", "yarn.lock", ".yarnrc.yml"),
+		node("yarn install --frozen-lockfile", "yarn.lock"),
+		node("npm ci", "package-lock.json"),
+		{"python", []string{"uv.lock"}, "uv sync --frozen", append([]string{"uv.lock"}, python...), ""},
+		{"python", []string{"poetry.lock"}, "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", append([]string{"poetry.lock"}, python...), ""},
+		{"python", []string{"Pipfile.lock"}, "PIPENV_VENV_IN_PROJECT=1 pipenv sync", []string{"Pipfile", "Pipfile.lock"}, ""},
+		{"python", []string{"requirements.txt"}, venv + "-r requirements.txt", append([]string{"requirements*.txt", "requirements"}, python...), ".venv/"},
+		{"python", []string{"pyproject.toml"}, venv + "-e .", python, ".venv/"},
+		{"rust", []string{"Cargo.lock"}, "cargo test --workspace --no-run --locked", []string{"Cargo.lock", "**/Cargo.toml", "rust-toolchain*", ".cargo"}, "target/"},
+		{"rust", []string{"Cargo.toml"}, "cargo test --workspace --no-run", []string{"**/Cargo.toml", "rust-toolchain*", ".cargo"}, "target/"},
+		{"ruby", []string{"Gemfile.lock"}, "BUNDLE_FROZEN=true bundle install", []string{"Gemfile", "Gemfile.lock", "*.gemspec", ".ruby-version"}, ""},
+		{"php", []string{"composer.lock"}, "composer install --no-interaction", []string{"composer.json", "composer.lock"}, "vendor/"},
+	}
 }
 
 // Propose returns a short, commented .agent-wt.toml that fits the main checkout's lockfiles and ignored files.
@@ -37,72 +62,80 @@ func Propose(repo git.Repo, main string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	has := func(name string) bool { return disk.Exists(filepath.Join(main, name)) }
-	var copies, keep, commands, served, outputs []string
-	for _, installer := range installers {
-		if has(installer.lockfile) && !slices.Contains(served, installer.ecosystem) {
-			served = append(served, installer.ecosystem)
-			commands = append(commands, installer.command)
-			if installer.output != "" {
-				outputs = append(outputs, installer.output)
-			}
+	// A new worktree lacks an ignored lockfile.
+	lacks := func(name string) bool {
+		return !disk.Exists(filepath.Join(main, name)) || slices.Contains(ignored, name)
+	}
+	var commands, inputs, served, outputs []string
+	for _, each := range installers() {
+		// Many projects keep only the settings of their tools in that file.
+		isNoPackage := each.files[0] == "pyproject.toml" && !mentions(main, "pyproject.toml", "[project]")
+		if !slices.ContainsFunc(each.files, lacks) && !slices.Contains(served, each.ecosystem) && !isNoPackage {
+			served = append(served, each.ecosystem)
+			commands = append(commands, each.command)
+			inputs = append(inputs, each.inputs...)
+			outputs = append(outputs, each.output)
 		}
 	}
+	outputs = lists.Distinct(outputs...)
 	hidden, err := c.CheckIgnore(ctx, outputs)
 	if err != nil {
 		return "", err
 	}
-	// pnpm and bun link from a store faster than any copy.
-	copyModules := slices.Contains(commands, "npm install") || slices.Contains(commands, "yarn install")
-	for _, entry := range ignored {
-		path, isDir := strings.CutSuffix(entry, "/")
-		switch name := filepath.Base(path); {
-		case strings.ContainsAny(path, "*?[]{}\\") || !strconv.CanBackquote(path):
-		case !isDir && (name == ".env" || name == ".envrc" || strings.HasPrefix(name, ".env.")):
-			copies = append(copies, path)
-		case isDir && name == "node_modules" && copyModules:
-			copies = append(copies, workspaceGlob(path))
-		}
-	}
-	if copyModules {
-		copies = append(copies, "node_modules")
-	}
-	if has("Cargo.toml") {
-		keep = append(keep, "target")
-	}
-	slices.Sort(copies)
 
-	var text strings.Builder
-	text.WriteString("# Settings for git agent-wt. Hooks here run once 'git agent-wt trust' has approved them.\n")
-	section := func(table, comment, key string, values []string, example string) {
-		fmt.Fprintf(&text, "\n[%s]\n# %s\n", table, comment)
-		if len(values) == 0 {
-			fmt.Fprintf(&text, "# %s = [%q]\n", key, example)
-			return
-		}
-		for i, value := range values {
-			values[i] = strconv.Quote(value)
-		}
-		fmt.Fprintf(&text, "%s = [%s]\n", key, strings.Join(values, ", "))
+	var text proposal
+	text.WriteString("# Settings for git agent-wt. Hooks here run once 'git agent-wt trust' has approved them.\n\n[setup]\n")
+	text.list("Ignored files and directories that each worktree gets a private copy of.", "copy", worthCopying(main, ignored), ".env")
+	text.list("prepare runs again when one of these differs. Add your sources if it builds from them.", "inputs", lists.Sorted(inputs), "Makefile")
+	text.WriteString("\n[pool]\n# The most spare checkouts to keep ready.\nmax = 6\n\n[hooks]\n")
+	text.list("Installs dependencies. It runs ahead of time, in spares, so that add need not wait.", "prepare", commands, "make deps")
+	for _, output := range lists.Except(outputs, hidden) {
+		fmt.Fprintf(&text, "# Add %s to .gitignore, or what this installs will count as work.\n", output)
 	}
-	section("setup", "Ignored files and directories that each worktree gets a private copy of.", "copy", slices.Compact(copies), ".env")
-	section("pool", "Build output that a recycled worktree hands to its next user.", "keep", keep, "build")
-	section("hooks", "Runs in each new worktree, and add waits for it.", "post-create", commands, "make deps")
-	for _, output := range outputs {
-		if !slices.Contains(hidden, output) {
-			fmt.Fprintf(&text, "# Add %s to .gitignore, or what this installs will count as work.\n", output)
-		}
-	}
-	if has("go.mod") {
+	if !lacks("go.mod") {
 		text.WriteString("\n# Go's build cache misses at each new path unless you run: go env -w GOFLAGS=-trimpath\n")
 	}
 	return text.String(), nil
 }
 
-// workspaceGlob turns packages/api/node_modules into packages/*/node_modules.
-func workspaceGlob(path string) string {
-	if parts := strings.Split(path, "/"); len(parts) == 3 {
-		return parts[0] + "/*/" + parts[2]
+func mentions(main, name, word string) bool {
+	text, _ := disk.ReadText(filepath.Join(main, name)) // only a proposal depends on it
+	return strings.Contains(text, word)
+}
+
+// worthCopying picks secrets and an agent's instructions from the ignored paths.
+func worthCopying(main string, ignored []string) (copies []string) {
+	if slices.Contains(ignored, ".claude/") {
+		entries, _ := os.ReadDir(filepath.Join(main, ".claude"))
+		for _, entry := range entries {
+			ignored = append(ignored, ".claude/"+entry.Name())
+		}
 	}
-	return path
+	forAgents := []string{"CLAUDE.local.md", ".claude/settings.json", ".claude/CLAUDE.md", ".claude/agents", ".claude/commands", ".claude/hooks", ".claude/rules", ".claude/skills"}
+	for _, entry := range ignored {
+		path, isDir := strings.CutSuffix(entry, "/")
+		name := filepath.Base(path)
+		isSecret := !isDir && (name == ".env" || name == ".envrc" || strings.HasPrefix(name, ".env."))
+		isPlain := !strings.ContainsAny(path, "*?[]{}\\") && strconv.CanBackquote(path)
+		if isSecret && isPlain || slices.Contains(forAgents, path) {
+			copies = append(copies, path)
+		}
+	}
+	return lists.Sorted(copies)
+}
+
+type proposal struct{ strings.Builder }
+
+// list writes a key, or without values an example of it as a comment.
+func (p *proposal) list(comment, key string, values []string, example string) {
+	fmt.Fprintf(p, "# %s\n", comment)
+	if len(values) == 0 {
+		fmt.Fprintf(p, "# %s = [%q]\n", key, example)
+		return
+	}
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = strconv.Quote(value)
+	}
+	fmt.Fprintf(p, "%s = [%s]\n", key, strings.Join(quoted, ", "))
 }

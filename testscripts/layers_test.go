@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"gitcmd"},
 	{"git", "store", "config"},
 	{"gitdir", "slug"},
-	{"proc"},
+	{"proc", "relocate"},
 	{"disk"},
 	{"fault", "phrase", "lists"},
 }

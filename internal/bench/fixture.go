@@ -20,9 +20,10 @@ type repo struct {
 }
 
 // clone copies the repository under test. A hard link would change its files' link counts.
-func (l *lab) clone() repo {
-	l.run(l.dir, "git", "clone", "-q", "--no-hardlinks", "--no-checkout", "--", l.source, "repo")
-	dir := l.path("repo")
+func (l *lab) clone() repo { return l.cloneTo(l.path("repo")) }
+
+func (l *lab) cloneTo(dir string) repo {
+	l.run(l.dir, "git", "clone", "-q", "--no-hardlinks", "--no-checkout", "--", l.source, dir)
 	l.run(dir, "git", "-c", "checkout.workers=0", "checkout", "-q", "-f", "-B", "main")
 	l.run(dir, "git", "remote", "remove", "origin")
 	r := l.publish(dir)

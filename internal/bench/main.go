@@ -27,14 +27,14 @@ type suite struct {
 
 var suites = []suite{
 	{"core", core}, {"small", small}, {"large", large}, {"scale", scale}, {"setup", setup}, {"reflink", reflink},
-	{"projects", projects}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
+	{"projects", projects}, {"prepared", prepared}, {"burst", burst}, {"clone", clone}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
 }
 
 type options struct {
-	source, binary, against, scratch string
-	suites                           []string
-	rounds, shrink                   int
-	peers                            bool
+	source, binary, against, scratch, test string
+	suites                                 []string
+	rounds, shrink                         int
+	peers                                  bool
 }
 
 func main() {
@@ -50,6 +50,7 @@ func main() {
 	flag.StringVar(&o.scratch, "scratch", os.TempDir(), "a directory on the filesystem to measure")
 	flag.StringVar(&o.binary, "binary", "", "the git-agent-wt to measure (default: build this checkout)")
 	flag.StringVar(&o.against, "against", "", "another git-agent-wt, such as a release, to measure in the same rounds")
+	flag.StringVar(&o.test, "test", "true", "the command that tests REPO, for the suite prepared")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./internal/bench [flags] [REPO]\nREPO defaults to the current directory.")
 		flag.PrintDefaults()

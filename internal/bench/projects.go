@@ -1,30 +1,21 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/agent-wt/git-agent-wt/internal/config"
 )
 
 func projects(l *lab) {
-	npmProject(l)
-	goProject(l)
-}
-
-// firstTest measures from nothing to a passing test. Plain git has to install first.
-func firstTest(l *lab, r repo, measure, install, test string) {
-	l.run(r.dir, "sh", "-ec", test)
-	l.stock(r)
-	step := func(t tool, script string) func() {
-		return func() {
-			made := t.add(true)
-			l.record(measure, t.name, made.plus(l.run(made.dir, "sh", "-ec", script)))
-			t.remove(made, true)
-		}
-	}
-	l.interleave(l.rounds, step(l.agentWT(r), test), step(l.git(r), install+"\n"+test))
+	l.useRegistry()
+	l.generatedProject("npm", npmFiles, "npm install", "npm test")
+	l.generatedProject("python3", pipFiles, "", ".venv/bin/python -c 'import shop'")
+	l.generatedProject("cargo", cargoFiles, "cargo generate-lockfile", "cargo test --workspace --lib")
 }
 
 var npmFiles = map[string]string{
@@ -38,44 +29,82 @@ var npmFiles = map[string]string{
 	"packages/app/test.js":         `require("node:assert").equal(require("@shop/prices").total([1, 2]), 3);`,
 }
 
-func npmProject(l *lab) {
-	home, err := os.UserHomeDir()
-	if _, missing := exec.LookPath("npm"); err != nil || missing != nil {
-		l.note("The npm project was not measured: it needs npm.")
-		return
-	}
-	// The user's settings say where the registry is.
-	l.env = append([]string{"npm_config_userconfig=" + filepath.Join(home, ".npmrc")}, l.env...)
-	l.env = append(l.env, "npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false")
-	dir := l.path("npm")
-	for name, content := range npmFiles {
-		l.write(filepath.Join(dir, name), content)
-	}
-	l.run(dir, "sh", "-ec", "git init -q -b main; npm install; npm ci")
-	r := l.commitAll(dir)
-	l.configure(r, copySettings)
-	l.note("An npm workspace with husky, ESLint, TypeScript and lodash. Plain git runs `npm ci` from a warm cache; we copy `node_modules`.")
-	firstTest(l, r, "npm: to the first passing test", "npm ci --prefer-offline", "npm test")
+// prepared measures the given repository with the settings that init writes.
+func prepared(l *lab) {
+	l.useRegistry()
+	l.untilUsable(l.clone(), filepath.Base(l.source), l.test, 60)
 }
 
-func goProject(l *lab) {
-	const packages = 20
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if err != nil {
-		l.note("The Go project was not measured: it needs go.")
+// useRegistry takes over the user's settings that say where packages and toolchains are.
+func (l *lab) useRegistry() {
+	home, err := os.UserHomeDir()
+	l.check(err)
+	l.env = append([]string{"npm_config_userconfig=" + filepath.Join(home, ".npmrc"), "RUSTUP_HOME=" + filepath.Join(home, ".rustup")}, l.env...)
+	l.env = append(l.env, "npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false", "npm_config_prefer_offline=true")
+}
+
+func (l *lab) generatedProject(program string, files map[string]string, lock, test string) {
+	if _, err := exec.LookPath(program); err != nil {
+		l.note("The project for %s was not measured: it is not installed.", program)
 		return
 	}
-	l.env = append(l.env, "GOCACHE="+strings.TrimSpace(string(cache)))
-	dir := l.path("go")
-	var imports, calls string
-	for i := range packages {
-		l.write(filepath.Join(dir, fmt.Sprintf("p%d/p.go", i)), fmt.Sprintf("package p%d\n\nimport \"strings\"\n\nfunc Mark() string { return strings.ToUpper(\"x\") }\n", i))
-		imports += fmt.Sprintf("import \"example.com/shop/p%d\"\n", i)
-		calls += fmt.Sprintf("+p%d.Mark()", i)
+	dir := l.path(program)
+	for name, content := range files {
+		l.write(filepath.Join(dir, name), content)
 	}
-	l.write(filepath.Join(dir, "go.mod"), "module example.com/shop\n\ngo 1.21\n")
-	l.write(filepath.Join(dir, "shop_test.go"),
-		fmt.Sprintf("package shop\nimport \"testing\"\n%sfunc TestMarks(t *testing.T) { if len(\"\"%s) != %d { t.Fail() } }\n", imports, calls, packages))
-	l.note("A generated Go module of %d packages. Go's caches are shared between worktrees, so neither side installs anything.", packages)
-	firstTest(l, l.commitAll(dir), "Go: to the first passing test", "", "go test -count=1 .")
+	l.run(dir, "sh", "-ec", "git init -q -b main; printf '.venv\ntarget\n__pycache__\n' >> .git/info/exclude\n"+lock)
+	l.untilUsable(l.commitAll(dir), program, test, 30)
+}
+
+// untilUsable compares add with a checkout and the same install, and then the first test run in each.
+func (l *lab) untilUsable(r repo, name, test string, target float64) {
+	const plain = "git and the install"
+	usable, firstRun := name+": `add` until usable", name+": the first test run"
+	var settings config.Settings
+	l.run(r.dir, ours, "init")
+	_, err := toml.Decode(l.read(filepath.Join(r.dir, config.CommittedFile)), &settings)
+	l.check(err)
+	l.expect(len(settings.Hooks.Prepare) > 0, "init finds nothing to install in %s", name)
+	l.run(r.dir, ours, "trust", "--yes")
+	l.run(r.dir, ours, "warm", "1")
+	git := l.git(r)
+	l.interleave(l.rounds, func() {
+		made := l.add(r, "spare")
+		l.expect(strings.Contains(made.stdout, `"prepared": "ahead"`), "%s was not prepared ahead of time", made.name)
+		l.record(usable, ours, made.sample)
+		l.record(firstRun, ours, l.run(made.dir, "sh", "-ec", test))
+		l.run(r.dir, ours, "remove", "--force", made.name)
+		l.run(r.dir, ours, "trash", "empty", "--yes")
+	}, func() {
+		made := git.add(false)
+		l.record(usable, plain, made.plus(l.run(made.dir, "sh", "-ec", strings.Join(settings.Hooks.Prepare, "\n"))))
+		l.record(firstRun, plain, l.run(made.dir, "sh", "-ec", test))
+		git.remove(made, true)
+	})
+	l.faster(usable, plain, target)
+	l.within(firstRun, plain, 1.1)
+	l.memory(usable, l.inspect(r.dir, ours, "add"), memoryLimit)
+}
+
+var cargoFiles = map[string]string{
+	"Cargo.toml":       "[workspace]\nresolver = '2'\nmembers = ['app', 'words']\n",
+	"app/Cargo.toml":   "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nwords = { path = '../words' }\n",
+	"app/src/lib.rs":   "#[test]\nfn counts() { assert_eq!(words::count(\"a b\"), 2); }\n",
+	"words/Cargo.toml": "[package]\nname = 'words'\nedition = '2021'\n",
+	"words/src/lib.rs": "pub fn count(text: &str) -> usize { text.split(' ').count() }\n",
+}
+
+// Its build backend needs no registry.
+var pipFiles = map[string]string{
+	"src/shop.py":    "",
+	"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\n[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
+	"backend.py": `import os, zipfile
+def build_editable(directory, config_settings=None, metadata_directory=None):
+    with zipfile.ZipFile(directory + "/shop-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("shop.pth", os.path.abspath("src"))
+        wheel.writestr("shop-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: shop\nVersion: 1\n")
+        wheel.writestr("shop-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr("shop-1.dist-info/RECORD", "")
+    return "shop-1-py3-none-any.whl"
+`,
 }

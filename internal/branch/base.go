@@ -152,3 +152,15 @@ func DefaultBase(ctx context.Context, w *workspace.Workspace) (string, error) {
 	line, err := p.base(ctx)
 	return line.BaseCommit, err
 }
+
+// TrustedBase is DefaultBase, or "" while that has a stranger's code, on which nothing may run.
+func TrustedBase(ctx context.Context, w *workspace.Workspace) (string, error) {
+	base, err := DefaultBase(ctx, w)
+	if err != nil {
+		return "", err
+	}
+	if number, err := PullRequestIn(ctx, w, base); err != nil || number != 0 {
+		return "", err
+	}
+	return base, nil
+}

@@ -59,7 +59,11 @@ func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	case file.mode&0o100 != 0:
 		want = unix.S_IFREG | 0o777&^p.umask
 	}
-	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == gitdir.IndexStat{
+	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == indexStat(&stat)
+}
+
+func indexStat(stat *unix.Stat_t) gitdir.IndexStat {
+	return gitdir.IndexStat{
 		CtimeSec: uint32(stat.Ctim.Sec), CtimeNsec: uint32(stat.Ctim.Nsec),
 		MtimeSec: uint32(stat.Mtim.Sec), MtimeNsec: uint32(stat.Mtim.Nsec),
 		Inode: uint32(stat.Ino), Size: uint32(stat.Size),

@@ -93,7 +93,7 @@ func Revoke(gitDir string) error {
 }
 
 // Large reports whether reading every file's metadata takes more than a few milliseconds.
-func (s *Snapshot) Large() bool { return s.IndexSize > 256<<10 }
+func (s *Snapshot) Large() bool { return s.IndexSize > largeIndex }
 
 // RacyBytes is how much git would hash on every status, because it compares
 // whole seconds and these files are as new as the index.
@@ -119,3 +119,20 @@ func stamp(top string) (int64, fs.FileMode, error) {
 	}
 	return changeTime(top)
 }
+
+// Size estimates the space that the checkout's files take.
+func (s *Snapshot) Size(gitDir string) (total int64) {
+	const block = 4096
+	_, _ = gitdir.ReadIndex(filepath.Join(gitDir, IndexFile), len(s.Commit), func(entry gitdir.IndexEntry) {
+		total += (int64(entry.Stat.Size) + block - 1) / block * block
+	})
+	return total
+}
+
+// IsLarge is Large for the checkout of any git dir.
+func IsLarge(gitDir string) bool {
+	info, err := os.Stat(gitdir.Index(gitDir))
+	return err == nil && info.Size() > largeIndex
+}
+
+const largeIndex = 256 << 10

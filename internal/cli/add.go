@@ -74,6 +74,9 @@ func (s *invocation) reportSetup(added *worktree.Added) {
 	if added.Placed == nil {
 		return
 	}
+	if phrase.Or(added.Prepared, "") == worktree.PreparedAhead {
+		defer s.err.Labelled("setup", term.Dim, "prepared ahead of time")
+	}
 	copied := slices.Concat(added.Placed.Directories, added.Placed.Files)
 	for _, done := range []struct {
 		verb  string

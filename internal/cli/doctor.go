@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/agent-wt/git-agent-wt/internal/doctor"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/term"
 )
 
@@ -35,7 +37,10 @@ func (c *doctorCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		}), err
 	}
 	report, err := doctor.Run(ctx, w, c.Fix)
-	return show(report, func() { s.printFindings(report.Findings) }), err
+	return show(report, func() {
+		s.printSpares(report.Spares)
+		s.printFindings(report.Findings)
+	}), err
 }
 
 func (s *invocation) printFindings(findings []doctor.Finding) {
@@ -56,3 +61,18 @@ func (s *invocation) printFindings(findings []doctor.Finding) {
 }
 
 func (c *doctorCmd) changesNothing() bool { return !c.Fix }
+
+func (s *invocation) printSpares(spares []pool.Spare) {
+	var rows [][]term.Cell
+	for _, spare := range spares {
+		kind, state := "spare", "not ready"
+		if spare.Prepared {
+			kind = "prepared spare"
+		}
+		if spare.Commit != nil {
+			state = fmt.Sprintf("at %.12s", *spare.Commit)
+		}
+		rows = append(rows, term.Cells(term.Dim, kind, state, term.Bytes(spare.Size), spare.Path))
+	}
+	s.out.Table(0, rows)
+}

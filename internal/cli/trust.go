@@ -43,6 +43,9 @@ func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		err = w.Approve()
 	}
 	approval.Trusted = err == nil
+	if approval.Trusted && len(w.Settings.Withheld.Prepare) > 0 {
+		w.RequestHousekeeping()
+	}
 	return show(approval, func() {
 		if approval.Trusted {
 			s.out.Line("approved")

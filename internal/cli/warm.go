@@ -3,14 +3,14 @@ package cli
 import (
 	"context"
 
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/pool"
 )
 
 func warmSpec() spec {
 	return spec{
 		name: "warm", group: worktrees, make: of[warmCmd], summary: "Keep spare checkouts ready, so that add is instant",
-		detail:   "It waits until they are ready. From then on the background refills them, and keeps them near the base.",
+		detail:   "It waits until they are ready, and hooks.prepare has run in them. From then on the background refills them, and keeps them near the base.",
 		examples: []string{"git agent-wt warm 4", "git agent-wt warm 0"},
 	}
 }
@@ -25,6 +25,6 @@ func (c *warmCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	warmed, err := pool.Warm(ctx, w, c.N)
+	warmed, err := housekeeping.Warm(ctx, w, c.N)
 	return show(warmed, func() { s.out.Line("%s ready", phrase.Count(warmed.Spares, "spare")) }), err
 }

@@ -32,7 +32,11 @@ func (s *Settings) validate() error {
 			return fmt.Errorf("gc.patterns: %w", cmp.Or(alone, whole))
 		}
 	}
+	if s.Pool.Max < 0 || s.Pool.Max > MaxSpares {
+		return fmt.Errorf("pool.max must be between 0 and %d", MaxSpares)
+	}
 	problems := []error{
+		checkEntries("setup.inputs", s.Setup.Inputs),
 		checkEntries("setup.copy", s.Setup.Copy), checkEntries("setup.symlink", s.Setup.Symlink),
 		checkEntries("setup.sparse", s.Setup.Sparse), checkEntries("pool.keep", s.Pool.Keep),
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -51,15 +53,22 @@ type Setup struct {
 	Symlink    []string `toml:"symlink"`
 	Sparse     []string `toml:"sparse"`
 	Submodules bool     `toml:"submodules"`
+	// Inputs are globs of the files that the result of hooks.prepare depends on.
+	Inputs []string `toml:"inputs"`
 }
 
-// Pool says what a spare hands on.
+// Pool says how many spares are kept, and what they hand on.
 type Pool struct {
-	Keep []string `toml:"keep"`
+	Keep    []string `toml:"keep"`
+	Max     int      `toml:"max"`
+	MaxSize Size     `toml:"max-size"`
+	// Timeout ends a prepare that hangs in a spare.
+	Timeout Duration `toml:"timeout"`
 }
 
 // Hooks are the lifecycle commands.
 type Hooks struct {
+	Prepare    Commands `toml:"prepare"`
 	PostCreate Commands `toml:"post-create"`
 	PostStart  Commands `toml:"post-start"`
 	PreRemove  Commands `toml:"pre-remove"`
@@ -88,6 +97,7 @@ func defaults() Settings {
 		},
 		Trash: Trash{Keep: Duration(14 * 24 * time.Hour), MaxSize: 10e9},
 		Setup: Setup{Submodules: true},
+		Pool:  Pool{Max: 2, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
 	}
 }
 
@@ -111,4 +121,17 @@ func (g GC) Ephemeral() func(name string) bool {
 
 func wholeName(pattern string) (*regexp.Regexp, error) {
 	return regexp.Compile(`^(?:` + pattern + `)$`)
+}
+
+// MaxSpares is the most spares that a repository can have.
+const MaxSpares = 64
+
+// HasInput reports whether the result of hooks.prepare depends on one of the paths.
+func (s Setup) HasInput(paths ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		matches := func(glob string) bool {
+			return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
+		}
+		return len(s.Inputs) == 0 || slices.ContainsFunc(s.Inputs, matches)
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -75,6 +77,25 @@ func transfer(source, target int, size int64) error {
 		default:
 			size -= int64(n)
 		}
+	}
+	return nil
+}
+
+// CanClone reports whether files on dir's filesystem may be able to share their blocks.
+func CanClone(dir string) bool {
+	var stat unix.Statfs_t
+	return unix.Statfs(dir, &stat) == nil &&
+		slices.Contains([]uint32{unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC}, uint32(stat.Type))
+}
+
+// Clone makes a file that shares another's blocks, and is otherwise like any new file.
+func Clone(source *os.File, to string, mode fs.FileMode) error {
+	target, err := spot{name: to}.open(unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, uint32(mode))
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(unix.IoctlFileClone(target, int(source.Fd())), unix.Close(target)); err != nil {
+		return errors.Join(err, os.Remove(to))
 	}
 	return nil
 }

@@ -73,3 +73,14 @@ var Umask = sync.OnceValue(func() fs.FileMode {
 	unix.Umask(mask)
 	return fs.FileMode(mask)
 })
+
+// NearlyFull reports whether less than a twentieth of a filesystem, and less than 5 GB, would be left after writing more.
+func NearlyFull(dir string, more int64) bool {
+	var stat unix.Statfs_t
+	if unix.Statfs(Nearest(dir), &stat) != nil {
+		return false
+	}
+	free := int64(stat.Bavail) * int64(stat.Bsize)
+	total := int64(stat.Blocks) * int64(stat.Bsize)
+	return total > 0 && free-more < min(total/20, 5e9)
+}

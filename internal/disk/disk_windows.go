@@ -31,3 +31,12 @@ func Writable(dir string) bool {
 
 // Umask returns the permissions that new files lack.
 func Umask() fs.FileMode { return 0 }
+
+// NearlyFull is only asked about spares, which Windows does not have.
+func NearlyFull(string, int64) bool { return false }
+
+// CanClone reports whether files on dir's filesystem can share their blocks.
+func CanClone(string) bool { return false }
+
+// Clone is not available here.
+func Clone(*os.File, string, fs.FileMode) error { return errors.ErrUnsupported }

@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
@@ -39,7 +40,8 @@ type Finding struct {
 
 // Report is the result of doctor.
 type Report struct {
-	Findings []Finding `json:"findings"`
+	Spares   []pool.Spare `json:"spares"`
+	Findings []Finding    `json:"findings"`
 }
 
 // Run examines the workspace, and with fix fixes what it can. It fails while anything is left wrong.
@@ -62,7 +64,7 @@ func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error)
 		}
 		left, fixable = left+1, fixable || finding.Fixable
 	}
-	report := &Report{Findings: phrase.List(findings)}
+	report := &Report{Findings: phrase.List(findings), Spares: pool.Of(w).List()}
 	switch {
 	case left == 0:
 		return report, nil
@@ -104,7 +106,7 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 		})
 	}
 	more, err := examineTrash(w)
-	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examineHousekeeping(ctx, w)), err
+	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examinePrepare(ctx, w), examineHousekeeping(ctx, w)), err
 }
 
 func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) Finding {
@@ -217,4 +219,19 @@ func examineShared(w *workspace.Workspace, worktrees []workspace.Worktree) (find
 		})
 	}
 	return findings
+}
+
+func examinePrepare(ctx context.Context, w *workspace.Workspace) []Finding {
+	failure := worktree.LastPrepareFailure(w)
+	if failure == nil {
+		return nil
+	}
+	again := func() error {
+		if err := worktree.PrepareSpares(ctx, w, true); err != nil || worktree.LastPrepareFailure(w) == nil {
+			return err
+		}
+		return fault.New(fault.HookFailed, "%s", worktree.LastPrepareFailure(w).Reason).Try("fix the hook")
+	}
+	detail := "a spare could not be prepared: " + failure.Reason + "\nthe hook's output is in " + worktree.PrepareLog(w)
+	return []Finding{{Code: "prepare-failed", Name: "spares", Detail: detail, Remedy: "prepare one again", fix: again}}
 }

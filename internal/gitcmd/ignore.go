@@ -84,3 +84,16 @@ func (g Git) FilteredFiles(ctx context.Context) (map[string]bool, error) {
 	}
 	return filtered, err
 }
+
+// Converted lists those of the staged paths whose attributes may make a checkout differ from the blob.
+func (g Git) Converted(ctx context.Context, paths []string) (converted []string, err error) {
+	fields, err := g.input("\x00", paths...).fields(ctx, "check-attr", "--cached", "-z", "--stdin", "--all")
+	for ; len(fields) >= 3; fields = fields[3:] {
+		name, value := fields[1], fields[2]
+		converts := name == "filter" || name == "ident" || name == "working-tree-encoding" || name == "eol" && value != "lf"
+		if converts && value != "unset" {
+			converted = append(converted, fields[0])
+		}
+	}
+	return converted, err
+}

@@ -180,3 +180,14 @@ func HasBrokenPointer(top string) bool {
 	info, err := os.Stat(filepath.Join(top, ".git"))
 	return err == nil && info.Mode().IsRegular() && !strings.HasPrefix(Line(top, ".git"), "gitdir: ")
 }
+
+// MoveModules moves the git dirs of a checkout's submodules to another git dir.
+func MoveModules(from, to string) error {
+	if err := os.Rename(filepath.Join(from, "modules"), filepath.Join(to, "modules")); !disk.Absent(err) {
+		return err
+	}
+	return nil
+}
+
+// DropModules deletes them.
+func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "modules")) }

@@ -30,6 +30,8 @@ type IndexEntry struct {
 	Stat            IndexStat
 	AssumeUnchanged bool
 	SkipWorktree    bool
+	// offset is where the entry begins in the file.
+	offset int64
 }
 
 // IndexExtension is a block of data after the entries.
@@ -136,6 +138,7 @@ func (r *indexReader) entry() IndexEntry {
 	field := func(n int) uint32 { return binary.BigEndian.Uint32(fixed[4*n:]) }
 	flags := binary.BigEndian.Uint16(fixed[40+r.idSize:])
 	entry := IndexEntry{
+		offset:          start,
 		Mode:            field(6),
 		Stat:            IndexStat{field(0), field(1), field(2), field(3), field(5), field(9)},
 		AssumeUnchanged: flags&0x8000 != 0,

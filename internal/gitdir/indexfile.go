@@ -2,8 +2,6 @@ package gitdir
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"errors"
 	"os"
 	"path/filepath"
@@ -35,10 +33,7 @@ func DropIndexCaches(path string, idLength int) error {
 			kept = append(kept, data[block.offset:block.offset+block.size]...)
 		}
 	}
-	checksum := sha1.New()
-	if idLength == 2*sha256.Size {
-		checksum = sha256.New()
-	}
+	checksum := NewHash(idLength)
 	checksum.Write(kept)
 	// Git rehashes files that are as new as the index, so its time is part of its meaning.
 	written := disk.ModTime(path)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
@@ -91,6 +92,9 @@ func Run(ctx context.Context, dir string, wait bool) error {
 		}
 		err = logged(loc, round(ctx, loc))
 		unlock()
+		if !isDue(loc) && ctx.Err() == nil {
+			err = errors.Join(err, prepareSpares(ctx, loc))
+		}
 		// A request that found the lock taken relies on this look.
 		if !isDue(loc) || ctx.Err() != nil {
 			return err
@@ -104,4 +108,35 @@ func logged(loc *workspace.Location, err error) error {
 	}
 	_ = os.WriteFile(Log(loc), []byte(err.Error()+"\n"), 0o666) // the caller gets it too
 	return err
+}
+
+// prepareSpares runs outside the housekeeping lock, so that a slow install holds up no other work.
+func prepareSpares(ctx context.Context, loc *workspace.Location) error {
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil // the round has reported it
+	}
+	if err := errors.Join(worktree.PrepareSpares(ctx, w, false), store.EmptyJunk(w.Root())); err != nil {
+		return logged(loc, err)
+	}
+	return nil
+}
+
+// Warm is pool.Warm, and then waits until the spares are prepared.
+func Warm(ctx context.Context, w *workspace.Workspace, count int) (*pool.Warmed, error) {
+	warmed, err := pool.Warm(ctx, w, count)
+	if err != nil || count == 0 {
+		return warmed, err
+	}
+	if err := worktree.PrepareSpares(ctx, w, true); err != nil {
+		return nil, err
+	}
+	if len(w.Settings.Withheld.Prepare) > 0 {
+		w.WarnUntrusted()
+	}
+	warmed.Spares = len(pool.Of(w).List())
+	if failure := worktree.LastPrepareFailure(w); failure != nil {
+		return warmed, fault.New(fault.HookFailed, "%s", failure.Reason).Try("its output is in %s", worktree.PrepareLog(w))
+	}
+	return warmed, nil
 }

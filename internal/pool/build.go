@@ -24,12 +24,13 @@ type leftover struct {
 	// Stale are the tracked files that it lacks, and Filtered those that a filter writes.
 	Stale    []string
 	Filtered map[string]bool
+	Size     int64
 	Kept     []string
 }
 
 // receive makes a spare of a leftover.
 func (p Pool) receive(ctx context.Context, left leftover) error {
-	return p.makeSpare(ctx, func(s *spare) error {
+	return p.makeSpare(ctx, left.Size, func(s *spare) error {
 		s.Kept, s.Incomplete = left.Kept, len(left.Filtered) > 0
 		if err := disk.Move(left.Tree, s.Tree); err != nil {
 			return err
@@ -47,22 +48,22 @@ func (p Pool) receive(ctx context.Context, left leftover) error {
 
 // build checks out a new spare.
 func (p Pool) build(ctx context.Context, commit string, recipe *checkout.Recipe, progress io.Writer) error {
-	return p.makeSpare(ctx, func(s *spare) error {
+	return p.makeSpare(ctx, 0, func(s *spare) error {
 		if err := os.MkdirAll(s.Tree, 0o777); err != nil {
 			return err
 		}
 		if err := p.writer(s).SetCone(ctx, recipe.Sparse); err != nil {
 			return err
 		}
-		if err := p.writer(s).CheckOut(ctx, commit, progress); err != nil {
+		if err := checkout.Write(ctx, p.writer(s), commit, recipe, p.Checkouts(), progress); err != nil {
 			return err
 		}
 		return p.publishUnfiltered(ctx, s, commit, recipe)
 	})
 }
 
-func (p Pool) makeSpare(ctx context.Context, fill func(*spare) error) error {
-	s, unlock, err := p.begin(ctx)
+func (p Pool) makeSpare(ctx context.Context, size int64, fill func(*spare) error) error {
+	s, unlock, err := p.begin(ctx, size)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
 	room := p.capacity()
 	return p.each(ctx, func(s *spare) bool {
 		snapshot := checkout.Load(p.gitDir(s))
-		if room == 0 || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
+		if room == 0 || !p.Affords(0, 0) || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
 			return false
 		}
 		if s.CreatedAt.Before(required.Fresh) && (time.Since(s.CreatedAt) > required.MaxAge || !p.pristine(s, snapshot)) {

@@ -112,16 +112,7 @@ func (p Pool) looksUntouched(s *spare, snapshot *checkout.Snapshot) bool {
 }
 
 func (p Pool) moveIn(ctx context.Context, s *spare, from string, to Destination) error {
-	if err := os.Rename(filepath.Join(to.Path, ".git"), filepath.Join(s.Tree, ".git")); err != nil {
-		return err
-	}
-	if err := os.Remove(to.Path); err != nil {
-		return err
-	}
-	if err := os.Rename(s.Tree, to.Path); err != nil {
-		return err
-	}
-	if err := os.Rename(gitdir.Index(p.gitDir(s)), gitdir.Index(to.GitDir)); err != nil {
+	if err := moveTree(s.Tree, p.gitDir(s), to); err != nil {
 		return err
 	}
 	c := gitcmd.Checkout(to.Path, to.GitDir)
@@ -187,4 +178,18 @@ func (p Pool) canAdvance(ctx context.Context, from, to string) error {
 		return errors.New("the commits differ in .gitattributes")
 	}
 	return err
+}
+
+// moveTree puts a spare's files and index in the destination's place.
+func moveTree(tree, gitDir string, to Destination) error {
+	if err := os.Rename(filepath.Join(to.Path, ".git"), filepath.Join(tree, ".git")); err != nil {
+		return err
+	}
+	if err := os.Remove(to.Path); err != nil {
+		return err
+	}
+	if err := os.Rename(tree, to.Path); err != nil {
+		return err
+	}
+	return os.Rename(gitdir.Index(gitDir), gitdir.Index(to.GitDir))
 }

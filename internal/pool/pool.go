@@ -20,9 +20,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// defaultCapacity is how many spares are kept from removals when nobody ran warm.
-const defaultCapacity = 2
-
 // Pool is the spares of one repository.
 type Pool struct {
 	*workspace.Workspace
@@ -39,6 +36,7 @@ type spare struct {
 	Incomplete bool `json:"incomplete"`
 	// Kept are the pool.keep directories of the last occupant.
 	Kept []string `json:"kept"`
+	Size int64    `json:"size,omitempty"`
 }
 
 type warmRequest struct {
@@ -72,12 +70,10 @@ func (p Pool) setWanted(count int) error {
 	return requests.Put("warm", &warmRequest{Count: count})
 }
 
-// capacity is the most spares that are kept.
+// capacity is the room that the prepared spares leave.
 func (p Pool) capacity() int {
-	if wanted := Wanted(p.Store); wanted > 0 {
-		return wanted
-	}
-	return defaultCapacity
+	keys, _ := p.prepared().Keys()
+	return max(p.Capacity()-len(keys), 0)
 }
 
 // count is the number of spares, ready or being made.
@@ -92,16 +88,15 @@ func (p Pool) usable(s *spare) bool {
 }
 
 // begin records a new spare, which is not ready yet, and returns it locked.
-func (p Pool) begin(ctx context.Context) (*spare, func(), error) {
+func (p Pool) begin(ctx context.Context, size int64) (*spare, func(), error) {
 	id := store.NewID()
-	s := &spare{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, store.StoreDir, "spares", id), CreatedAt: store.Now()}
+	s := &spare{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, store.StoreDir, "spares", id), CreatedAt: store.Now(), Size: size}
 	unlock, err := p.Store.Lock(ctx, lockOf(s))
 	if err != nil {
 		return nil, nil, err
 	}
-	dir := p.gitDir(s)
 	if err = p.spares().Put(id, s); err == nil {
-		err = gitdir.InitLinked(dir, "../../..", "refs/heads/agent-wt-spare")
+		err = gitdir.InitLinked(p.gitDir(s), "../../..", "refs/heads/agent-wt-spare")
 	}
 	if err != nil {
 		defer unlock()

@@ -82,6 +82,14 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
 	if spare {
 		left.Kept = keptDirs(w, entry, difference)
+		left.Size = left.Snapshot.Size(left.GitDir)
+		for _, dir := range left.Kept {
+			left.Size += disk.Usage(filepath.Join(left.Tree, dir))
+		}
+		spare = Of(w).Affords(left.Size, 0)
+	}
+	if !spare {
+		left.Kept = nil
 	}
 	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept); err != nil {
 		if current, _ := trashed.Get(entry.ID()); current != nil {

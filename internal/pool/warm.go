@@ -6,13 +6,11 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
-
-// MaxSpares is the most that warm accepts.
-const MaxSpares = 64
 
 // Warmed is the result of warm.
 type Warmed struct {
@@ -21,8 +19,8 @@ type Warmed struct {
 
 // Warm keeps count spares at the base from now on, and waits until they are ready.
 func Warm(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, error) {
-	if count < 0 || count > MaxSpares {
-		return nil, fault.New(fault.Usage, "the number of spares must be between 0 and %d", MaxSpares).Try("try 'git agent-wt warm 2'")
+	if count < 0 || count > config.MaxSpares {
+		return nil, fault.New(fault.Usage, "the number of spares must be between 0 and %d", config.MaxSpares).Try("try 'git agent-wt warm 2'")
 	}
 	p := Of(w)
 	if err := w.CheckRoot(p.root); err != nil {
@@ -46,11 +44,11 @@ func Warm(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, erro
 			w.Warn("%v", err)
 		}
 		if count == 0 {
-			return errors.Join(p.trim(ctx, 0), store.EmptyJunk(p.root))
+			return errors.Join(p.trim(ctx, 0), p.dropIdlePrepared(), store.EmptyJunk(p.root))
 		}
 		return errors.Join(Maintain(ctx, w, began), store.EmptyJunk(p.root))
 	})
-	return &Warmed{Spares: p.count()}, err
+	return &Warmed{Spares: len(p.List())}, err
 }
 
 // Maintain checks the spares that were made before began. After warm, it also
@@ -71,7 +69,7 @@ func Maintain(ctx context.Context, w *workspace.Workspace, began time.Time) (err
 	if err := p.dropUnfit(ctx, required); err != nil {
 		return err
 	}
-	for required.Base != "" && p.count() < Wanted(w.Store) {
+	for required.Base != "" && p.count() < p.capacity() {
 		if len(required.Recipe.Sparse) > 0 {
 			err = w.EnableWorktreeConfig(ctx)
 		}

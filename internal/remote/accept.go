@@ -92,6 +92,10 @@ func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, 
 		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
 		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},
 	}
+	if err := s.adoptPrepare(ctx, job); err != nil {
+		return err
+	}
+	options.SetupLater = job.Prepare != nil
 	taken, _ := s.w.Get(job.Name)
 	if branches, err := s.w.Git().Refs(ctx, "refs/heads/"+job.Branch, "refs/heads/"+strings.Split(job.Branch, "/")[0]); err != nil || len(branches) > 0 || taken != nil {
 		options.Name, options.Branch = fmt.Sprintf("%s-%s", run.ID, store.NewID()), ""
@@ -112,5 +116,8 @@ func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, 
 	if err == nil && dirty {
 		err = run.TakeBaseline(ctx)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.skipPrepare(ctx, run, added.Worktree, job)
 }

@@ -121,10 +121,13 @@ func (c *localSide) job(ctx context.Context, wt workspace.Worktree) (jobMessage,
 	if !c.wantsSetup(wt) {
 		return job, nil
 	}
-	if len(c.w.Settings.Withheld.PostCreate) > 0 {
-		c.w.Warn("the post-create hook is not approved, and did not run; see 'git agent-wt trust'")
+	if len(c.w.Settings.Withheld.PostCreate)+len(c.w.Settings.Withheld.Prepare) > 0 {
+		c.w.Warn("the prepare and post-create hooks are not approved, and did not run; see 'git agent-wt trust'")
 	}
-	job.Plan.PostCreate = c.w.Settings.Hooks.PostCreate
+	job.Plan.PostCreate = slices.Concat(c.w.Settings.Hooks.Prepare, c.w.Settings.Hooks.PostCreate)
+	if wt.PR == 0 {
+		job.Prepare = &prepareSettings{Commands: c.w.Settings.Hooks.Prepare, Inputs: c.w.Settings.Setup.Inputs, Sent: host.Send}
+	}
 	return job, host.Send
 }
 

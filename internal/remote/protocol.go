@@ -89,6 +89,8 @@ type jobMessage struct {
 	Environment [][]byte `json:"environment"`
 	UserName    string   `json:"userName"`
 	UserEmail   string   `json:"userEmail"`
+	// Prepare is nil for a task without setup, and from the first release.
+	Prepare *prepareSettings `json:"prepare,omitempty"`
 }
 
 type started struct {
@@ -117,3 +119,11 @@ type released struct {
 }
 
 type signal struct{}
+
+// prepareSettings let the host prepare spares. The plan's PostCreate begins with the same commands, for a host that does not.
+type prepareSettings struct {
+	Commands []string `json:"commands"`
+	Inputs   []string `json:"inputs"`
+	// Sent are the globs of the ignored files that go along, which a spare there lacks.
+	Sent []string `json:"sent"`
+}

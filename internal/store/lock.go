@@ -17,7 +17,7 @@ import (
 )
 
 // LockName names a kernel file lock. Take them in this order: housekeeping,
-// merge, name, trash entry, spare, fetch, repository.
+// prepare, merge, name, checkout, trash entry, spare, fetch, repository.
 type LockName string
 
 // The locks of which there is one.
@@ -25,6 +25,10 @@ const (
 	HousekeepingLock LockName = "housekeeping"
 	MergeLock        LockName = "merge"
 	FetchLock        LockName = "fetch"
+	// PrepareLock is held by the one process that prepares spares.
+	PrepareLock LockName = "prepare"
+	// CheckoutLock makes large checkouts take turns.
+	CheckoutLock LockName = "checkout"
 	// RepositoryLock is short, and covers git's shared state and the slots.
 	RepositoryLock LockName = "repository"
 )

@@ -75,6 +75,8 @@ type Record struct {
 	Untrusted bool       `json:"untrusted,omitempty"`
 	Setup     SetupState `json:"setup"`
 	Copies    []Copy     `json:"copies,omitempty"`
+	// Prepared is set once hooks.prepare has run in the tree, here or while it was a spare.
+	Prepared *Prepared `json:"prepared,omitempty"`
 
 	// Removal is set while the worktree is being removed, and in its trash entry.
 	Removal *Removal `json:"removal,omitempty"`
@@ -221,4 +223,14 @@ func (w *Record) Upgrade() {
 // HasHolder reports whether someone holds it in that role.
 func (w *Record) HasHolder(role Role) bool {
 	return slices.ContainsFunc(w.Holders, func(h Holder) bool { return h.Role == role })
+}
+
+// Prepared is what the result of hooks.prepare was made from.
+type Prepared struct {
+	Commands []string `json:"commands"`
+	Copies   []Copy   `json:"copies,omitempty"`
+	// Outdated is set when an input has changed since.
+	Outdated bool `json:"outdated,omitempty"`
+	// Link is the path that the tree had as a spare. Binaries still name it, so it leads to the worktree.
+	Link string `json:"link,omitempty"`
 }

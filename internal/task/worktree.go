@@ -18,11 +18,11 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 		options.Setup = new(false) // it is set up here only if work comes back
 	}
 	asked := options.Setup
-	// post-create may take minutes, and the caller of a detached task has asked not to wait.
-	hasHook := len(w.Settings.Hooks.PostCreate) > 0
+	// The hooks may take minutes, and the caller of a detached task has asked not to wait.
+	hasHook := len(w.Settings.Hooks.PostCreate)+len(w.Settings.Hooks.Prepare) > 0
 	deferred := hasHook && r.Mode == Detached && r.Isolation == InWorktree && options.PR == 0 && phrase.Or(asked, true)
 	if deferred {
-		options.Setup = new(false)
+		options.Setup, options.SetupLater = new(false), true
 	}
 	added, err := worktree.Add(ctx, w.Location, options)
 	if added == nil {

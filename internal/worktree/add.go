@@ -31,6 +31,8 @@ type Added struct {
 	Info
 	Source Source           `json:"source"`
 	Setup  store.SetupState `json:"setup"`
+	// Prepared is when hooks.prepare ran, if this command set the worktree up.
+	Prepared *PrepareTime `json:"prepared"`
 	// Placed is what setup did just now.
 	Placed   *setup.Manifest `json:"placed"`
 	Warnings []string        `json:"warnings"`
@@ -38,6 +40,8 @@ type Added struct {
 	Worktree workspace.Worktree `json:"-"`
 	// PostStartDue is whether the caller has to start the post-start hook.
 	PostStartDue bool `json:"-"`
+	// copiedAhead are the directories that setup copied while it was a spare.
+	copiedAhead []string
 }
 
 // Add creates a worktree, or resumes it. When only setup failed, it returns

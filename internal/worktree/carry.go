@@ -14,7 +14,8 @@ import (
 )
 
 // carry copies the caller's uncommitted changes, staged as they were. It only reads the caller's checkout.
-func carry(ctx context.Context, w *workspace.Workspace, to gitcmd.Git) error {
+func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	to := wt.Git()
 	head, err := w.HeadIn(ctx, w.Repo.GitDir)
 	if err != nil {
 		return err
@@ -24,6 +25,7 @@ func carry(ctx context.Context, w *workspace.Workspace, to gitcmd.Git) error {
 	if err != nil {
 		return err
 	}
+	NoteChanged(w, wt.Record, status.Files())
 	var present []string
 	for _, path := range lists.Sorted(status.Modified, status.Untracked) {
 		source := filepath.Join(from.Dir, path)

@@ -60,7 +60,7 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 			record.Name, plan.BaseRef, phrase.Count(count, "commit"))
 	}
 	w.RememberGit()
-	if w.AutoGCDue() || pool.Wanted(w.Store) > 0 {
+	if w.AutoGCDue() || pool.Wanted(w.Store) > 0 || len(w.Settings.Hooks.Prepare) > 0 {
 		w.RequestHousekeeping()
 	}
 	return added, err
@@ -159,10 +159,10 @@ func checkOutAndSetUp(ctx context.Context, w *workspace.Workspace, record *store
 		return nil, err
 	}
 	if err == nil {
-		added.Source, err = fill(ctx, w, added.Worktree)
+		err = fill(ctx, w, added, options.SetupLater || phrase.Or(options.Setup, true))
 	}
 	if err == nil && options.Carry {
-		err = carry(ctx, w, added.Worktree.Git())
+		err = carry(ctx, w, added.Worktree)
 	}
 	if err == nil && phrase.Or(options.Setup, !record.Untrusted) {
 		err = runSetup(ctx, w, added)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/pool"
@@ -31,35 +33,35 @@ func sparseDirs(ctx context.Context, w *workspace.Workspace, asked []string, com
 }
 
 // fill gives a registered worktree its files, from a spare where there is one.
-func fill(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Source, error) {
+func fill(ctx context.Context, w *workspace.Workspace, added *Added, wantsPrepared bool) (err error) {
+	wt := added.Worktree
 	if err := configure(ctx, w, wt); err != nil {
-		return "", err
+		return err
 	}
-	recipe := w.Recipe(wt.Sparse)
-	claimed, err := pool.Of(w).Claim(ctx, pool.Destination{
-		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Recipe: recipe, Untrusted: wt.PR != 0,
-	})
-	source := FromSpare
-	if !claimed && err == nil {
-		source = FromCheckout
-		err = wt.Git().Writer(w.GitConfig).CheckOut(ctx, wt.StartCommit, w.Progress)
+	to := pool.Destination{Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Recipe: w.Recipe(wt.Sparse), Untrusted: wt.PR != 0}
+	added.Source = FromSpare
+	if wantsPrepared && wt.PR == 0 && len(w.Settings.Hooks.Prepare) > 0 {
+		err = claimPrepared(ctx, w, added, to)
+	}
+	if err == nil && wt.Prepared == nil {
+		added.Source, err = claimOrCheckOut(ctx, w, to)
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	_ = checkout.Take(wt.GitDir, wt.Path, wt.StartCommit, recipe) // without it, the tree is just not recycled
+	_ = checkout.Take(wt.GitDir, wt.Path, wt.StartCommit, to.Recipe) // without it, the tree is just not recycled
 	if err := gitdir.Unlock(wt.GitDir); err != nil {
-		return "", err
+		return err
 	}
 	if wt.Untrusted {
-		return source, disableHooks(ctx, w, wt)
+		return disableHooks(ctx, w, wt)
 	}
 	err = wt.Git().PostCheckout(ctx, w.Repo, w.GitConfig, w.Main, wt.StartCommit, w.Output)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		w.Warn("git's post-checkout hook failed: %v", err)
-		return source, nil
+		return nil
 	}
-	return source, err
+	return err
 }
 
 // configure sets what a checkout depends on in the worktree's own git dir.
@@ -91,4 +93,27 @@ func configure(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 // scratchPath is on the root's filesystem, and belongs to one worktree.
 func scratchPath(record *store.Record) string {
 	return filepath.Join(filepath.Dir(record.Path), store.StoreDir, "scratch", record.ID)
+}
+
+// claimOrCheckOut makes large checkouts take turns: side by side, all would end as late as the last.
+func claimOrCheckOut(ctx context.Context, w *workspace.Workspace, to pool.Destination) (Source, error) {
+	spares := pool.Of(w)
+	if claimed, err := spares.Claim(ctx, to); claimed || err != nil {
+		return FromSpare, err
+	}
+	if checkout.IsLarge(w.Repo.CommonDir) && (to.Recipe == nil || len(to.Recipe.Sparse) == 0) {
+		unlock, _ := w.Store.TryLock(store.CheckoutLock)
+		if unlock == nil {
+			w.Note("waiting for another checkout, since no spare is left; a higher pool.max than %d keeps more of them", w.Settings.Pool.Max)
+			// One that hangs in a filter must not stop the others for ever.
+			limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
+			unlock, _ = w.Store.Lock(limited, store.CheckoutLock)
+			cancel()
+		}
+		if unlock != nil {
+			defer unlock()
+		}
+	}
+	writer := gitcmd.Checkout(to.Path, to.GitDir).Writer(w.GitConfig)
+	return FromCheckout, checkout.Write(ctx, writer, to.Commit, to.Recipe, spares.Checkouts(), w.Progress)
 }

@@ -28,6 +28,8 @@ type AddOptions struct {
 	New       bool     `json:"new,omitempty"`
 	OwnerPID  int      `json:"ownerPid,omitempty"`
 
+	// SetupLater is for a caller that passes no Setup now, and will ask for it. It may get a prepared spare.
+	SetupLater bool `json:"-"`
 	// FetchDaily fetches the default branch if nobody has for a day.
 	FetchDaily bool `json:"-"`
 	// FromHead starts from the caller's HEAD and aims at the caller's branch, as run does.

@@ -135,6 +135,9 @@ func removeEmptyGitDirs(w *workspace.Workspace, record *store.Record) {
 func rollBack(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	wt := findHalfMade(w, record)
 	root := filepath.Dir(record.Path)
+	if err := dropSpareLink(record); err != nil {
+		return err
+	}
 	if wt.GitDir == "" {
 		_ = os.Remove(record.Path) // only an empty directory can be ours
 	} else if err := errors.Join(store.Discard(root, record.Path), disk.RemoveTree(scratchPath(record))); err != nil {

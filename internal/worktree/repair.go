@@ -61,6 +61,9 @@ func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, t
 				return err
 			}
 			wt.Path = top
+			if err := followMove(ctx, w, wt.Record, dir, oldTop); err != nil {
+				return err
+			}
 			wt.CommonDir = w.Repo.CommonDir
 			wt.GitDirName = filepath.Base(dir)
 			wt.RootID = store.RootID(filepath.Dir(top))

@@ -95,6 +95,11 @@ func restored(ctx context.Context, w *workspace.Workspace, name string) (*Added,
 	if err != nil {
 		return nil, err
 	}
+	if wt.Prepared != nil && wt.Prepared.Outdated {
+		if err := Prepare(ctx, w, wt.Record); err != nil {
+			w.Warn("%v", err)
+		}
+	}
 	return &Added{
 		Info: QuickInfo(ctx, w.Location, wt), Source: FromTrash, Setup: wt.Setup, Warnings: w.Warnings(), Worktree: wt,
 		PostStartDue: wt.Setup == store.SetupDone,
@@ -283,6 +288,9 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 		return err
 	}
 	if err := unlockAfterMove(gitDir); err != nil {
+		return err
+	}
+	if err := followMove(ctx, w, record, gitDir, entry.Worktree.Path); err != nil {
 		return err
 	}
 	record.Phase = store.Ready

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -43,11 +45,17 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		w.Warn("%s", warning)
 	}
 	recordCopies(record, manifest.Files)
-	if err == nil && len(w.Settings.Hooks.PostCreate) > 0 {
+	manifest.Directories = lists.Distinct(append(manifest.Directories, added.copiedAhead...)...)
+	manifest.Directories = phrase.List(manifest.Directories)
+	needsPrepare := err == nil && NeedsPrepare(w, record)
+	if err == nil && len(w.Settings.Hooks.Prepare) > 0 {
+		added.Prepared = new(PreparedAhead)
+	}
+	if needsPrepare || err == nil && len(w.Settings.Hooks.PostCreate) > 0 {
 		if err := savePhase(w, record, store.SettingUp, store.SetupBroken); err != nil {
 			return err
 		}
-		err = postCreate(ctx, w, record)
+		err = runSetupHooks(ctx, w, added, needsPrepare)
 	}
 	warnOfPitfalls(w, added.Worktree, manifest)
 	if naming := SharedHooksNaming(w, record.Path); len(naming) > 0 {
@@ -89,24 +97,6 @@ func recordCopies(record *store.Record, placed []string) {
 	}
 }
 
-// postCreate takes what the hook makes of a copy, such as a port written into
-// .env, as setup's doing. An edit from before the hook remains work.
-func postCreate(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
-	var untouched []*store.Copy
-	for i, copied := range record.Copies {
-		if digest, _ := disk.Digest(filepath.Join(record.Path, copied.Path)); digest == copied.Digest {
-			untouched = append(untouched, &record.Copies[i])
-		}
-	}
-	hookErr := w.RunHook(ctx, "post-create", w.Settings.Hooks.PostCreate, record)
-	for _, copied := range untouched {
-		if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil {
-			copied.Digest = digest
-		}
-	}
-	return hookErr
-}
-
 func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (setup.Manifest, error) {
 	wanted := w.Settings.Setup
 	if w.Main == "" || wt.Kind != store.KindGit {
@@ -120,4 +110,40 @@ func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: scratchPath(wt.Record),
 		Copy: wanted.Copy, Symlink: wanted.Symlink, Submodules: wanted.Submodules,
 	})
+}
+
+// runSetupHooks takes what the hooks make of a copy, such as a port written into
+// .env, as setup's doing. An edit from before them remains work.
+func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare bool) error {
+	record := added.Worktree.Record
+	var untouched []*store.Copy
+	for i, copied := range record.Copies {
+		if digest, _ := disk.Digest(filepath.Join(record.Path, copied.Path)); digest == copied.Digest {
+			untouched = append(untouched, &record.Copies[i])
+		}
+	}
+	defer func() {
+		for _, copied := range untouched {
+			if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil {
+				copied.Digest = digest
+			}
+		}
+	}()
+	if needsPrepare {
+		added.Prepared = new(PreparedNow)
+		if err := runPrepare(ctx, w, record, w.Output); err != nil {
+			return err
+		}
+	}
+	began := time.Now()
+	err := w.RunHook(ctx, "post-create", w.Settings.Hooks.PostCreate, record)
+	if took := time.Since(began); err == nil && took > 2*time.Second && couldBePrepare(w) {
+		w.WarnOnce("prepare", "post-create took %s; as hooks.prepare it would run ahead of time, and add would not wait", phrase.Span(took))
+	}
+	return err
+}
+
+func couldBePrepare(w *workspace.Workspace) bool {
+	isGeneral := func(command string) bool { return !strings.Contains(command, "AGENT_WT_") }
+	return len(w.Settings.Hooks.Prepare) == 0 && w.InGit() && slices.ContainsFunc(w.Settings.Hooks.PostCreate, isGeneral)
 }

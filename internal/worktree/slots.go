@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -42,6 +43,7 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 			record.Port = firstPort + 10*((block+tries)%portBlocks)
 		}
 	}
+	pool.NoteDemand(w, record.Slot)
 	return nil
 }
 

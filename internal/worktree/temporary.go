@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -28,25 +30,16 @@ func NewTemporary(w *workspace.Workspace, name string) Temporary {
 
 // CheckOut makes it afresh, detached at a commit.
 func (t Temporary) CheckOut(ctx context.Context, commit string) error {
-	if err := errors.Join(t.Remove(), t.w.MakeRoot(ctx, t.w.Root()), os.Mkdir(t.WorkTree, 0o777)); err != nil {
+	if err := t.Remove(); err != nil {
 		return err
 	}
-	if err := errors.Join(gitdir.InitLinked(t.GitDir, "../..", commit), gitdir.PointTo(t.WorkTree, t.GitDir)); err != nil {
+	if err := t.register(ctx, commit, nil); err != nil {
 		return err
 	}
-	if gitdir.Reftable(t.w.Repo.CommonDir) {
-		if err := errors.Join(gitdir.InitReftable(t.GitDir), t.DetachHead(ctx, commit)); err != nil {
-			return err
-		}
-	}
-	wt := workspace.Worktree{Record: t.record(commit), OnDisk: store.OnDisk{GitDir: t.GitDir}}
-	if err := configure(ctx, t.w, wt); err != nil {
+	if err := checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), pool.Of(t.w).Checkouts(), nil); err != nil {
 		return err
 	}
-	if err := t.Writer(t.w.GitConfig).CheckOut(ctx, commit, nil); err != nil {
-		return err
-	}
-	_, err := placeFiles(ctx, t.w, wt)
+	_, err := placeFiles(ctx, t.w, t.worktree(commit))
 	return err
 }
 
@@ -60,4 +53,26 @@ func (t Temporary) Remove() error {
 		t.w.RequestHousekeeping()
 	}
 	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(scratchPath(t.record(""))))
+}
+
+// register makes its git dir and an empty tree.
+func (t Temporary) register(ctx context.Context, commit string, sparse []string) error {
+	if err := errors.Join(t.w.MakeRoot(ctx, t.w.Root()), os.Mkdir(t.WorkTree, 0o777)); err != nil {
+		return err
+	}
+	if err := errors.Join(gitdir.InitLinked(t.GitDir, "../..", commit), gitdir.PointTo(t.WorkTree, t.GitDir)); err != nil {
+		return err
+	}
+	if gitdir.Reftable(t.w.Repo.CommonDir) {
+		if err := errors.Join(gitdir.InitReftable(t.GitDir), t.DetachHead(ctx, commit)); err != nil {
+			return err
+		}
+	}
+	wt := t.worktree(commit)
+	wt.Sparse = sparse
+	return configure(ctx, t.w, wt)
+}
+
+func (t Temporary) worktree(commit string) workspace.Worktree {
+	return workspace.Worktree{Record: t.record(commit), OnDisk: store.OnDisk{GitDir: t.GitDir}}
 }

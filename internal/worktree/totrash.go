@@ -14,6 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/trash"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
@@ -141,6 +142,10 @@ func undoRemoval(w *workspace.Workspace, record *store.Record) error {
 func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Record, branchIsHeld bool) (Removed, error) {
 	removal := record.Removal
 	removed := Removed{Name: record.Name, Path: record.Path, TrashID: &removal.TrashID}
+	pool.NoteDemand(w, record.Slot)
+	if err := dropSpareLink(record); err != nil {
+		return removed, err
+	}
 	// Left there, the .git file would act on the next worktree of this name.
 	if pointer := filepath.Join(trash.TreeOf(removal), ".git"); !disk.IsDir(pointer) {
 		if err := disk.WhileWritable(trash.TreeOf(removal), func() error { return disk.Remove(pointer) }); err != nil {

@@ -93,7 +93,8 @@ func (s site) trash() []trashEntry {
 func (s site) assertSound() {
 	fsck := s.Try(s.Repo, "git", "fsck", "--no-dangling", "--no-progress")
 	assert.Equal(s.T, fsck, testenv.Result{}, "git fsck")
-	assert.Equal(s.T, s.try("doctor"), testenv.Result{Stdout: "no problems found"})
+	report := s.try("doctor")
+	assert.Assert(s.T, report.Code == 0 && report.Stderr == "", report.Stdout+report.Stderr)
 }
 
 // assertNoDebris is for a site whose worktrees are all removed. It empties the trash and the pool.
