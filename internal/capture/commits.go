@@ -8,6 +8,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // StageIn stages the changes in the index that g uses.
@@ -102,4 +103,20 @@ func (c Checkout) Commits(ctx context.Context, temp *gitcmd.TempObjects, changes
 		err = ErrConflicted
 	}
 	return commits, err
+}
+
+// AsCommit writes a worktree's present files as a commit to temp.
+func AsCommit(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, temp *gitcmd.TempObjects) (string, error) {
+	c, err := Open(ctx, loc, wt)
+	if err != nil {
+		return "", err
+	}
+	c.Git = temp.Query(c.Git)
+	changes, err := c.Uncommitted(ctx)
+	if err != nil {
+		return "", err
+	}
+	changes.Staged = false // only the files count
+	commits, err := c.Commits(ctx, temp, changes)
+	return commits.Files, err
 }

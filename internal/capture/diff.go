@@ -21,6 +21,8 @@ type DiffOptions struct {
 	// Flags are git's own, such as --stat.
 	Flags []string
 	Paths []string
+	// Since, if set, is the tree or commit to compare with.
+	Since string
 }
 
 // ChangedFile is one file of a diff.
@@ -42,37 +44,33 @@ type Patch struct {
 	Patch string `json:"patch"`
 }
 
-// Diff is all that a worktree has changed: committed, uncommitted and new. Close it when done.
+// Diff is all that a worktree has changed: committed, uncommitted and new.
 type Diff struct {
 	name string
-	temp *gitcmd.TempObjects
 	git  gitcmd.Git
 	diff gitcmd.Diff
 }
 
-// NewDiff stages the worktree's files in an index of its own.
-func NewDiff(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options DiffOptions) (*Diff, error) {
+// NewDiff compares the worktree with where it left its target.
+func NewDiff(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, temp *gitcmd.TempObjects, options DiffOptions) (*Diff, error) {
 	c, err := Open(ctx, w.Location, wt)
 	if err != nil {
 		return nil, err
 	}
-	since, err := forkPoint(ctx, w, wt, c.Head)
-	if err != nil {
-		return nil, err
+	since := options.Since
+	if since == "" {
+		if since, err = forkPoint(ctx, w, wt, c.Head); err != nil {
+			return nil, err
+		}
 	}
-	temp, err := gitcmd.NewTempObjects(w.Repo)
-	if err != nil {
-		return nil, err
-	}
-	d := &Diff{name: wt.Name, temp: temp}
+	d := &Diff{name: wt.Name}
 	d.diff = gitcmd.Diff{Since: since, Flags: absoluteOutput(w.Cwd, options.Flags), Paths: options.Paths}
 	c.Git = temp.Query(c.Git)
 	changes, err := c.Uncommitted(ctx)
-	if err == nil {
-		d.git, err = c.Stage(ctx, temp, changes)
-	}
 	if err != nil {
-		temp.Close()
+		return nil, err
+	}
+	if d.git, err = c.Stage(ctx, temp, changes); err != nil {
 		return nil, err
 	}
 	d.git = d.git.WithoutTextconvCache(w.GitConfig)
@@ -80,9 +78,6 @@ func NewDiff(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree,
 	d.git.Dir = workspace.SameSubdir(wt.Path, w.CallerSubdir())
 	return d, nil
 }
-
-// Close deletes the index.
-func (d *Diff) Close() { d.temp.Close() }
 
 // Patch returns the diff as data.
 func (d *Diff) Patch(ctx context.Context) (*Patch, error) {

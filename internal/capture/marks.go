@@ -16,7 +16,8 @@ import (
 
 // Marks are the entries that git status passes over.
 type Marks struct {
-	Submodules []string
+	Submodules                    []string
+	AssumeUnchanged, SkipWorktree []string
 	// ResolveUndo is whether the index may name blobs of conflicts that were resolved.
 	ResolveUndo bool
 	// unwatched are under assume-unchanged or skip-worktree.
@@ -42,6 +43,12 @@ func (c Checkout) Marks(ctx context.Context) (Marks, error) {
 		}
 		if submodule {
 			marks.Submodules = append(marks.Submodules, name)
+		}
+		if assumed {
+			marks.AssumeUnchanged = append(marks.AssumeUnchanged, name)
+		}
+		if skipped {
+			marks.SkipWorktree = append(marks.SkipWorktree, name)
 		}
 		if assumed || skipped {
 			marks.unwatched = append(marks.unwatched, name)

@@ -103,8 +103,8 @@ func isFileManagerCache(file string) bool {
 
 // Around keeps the changes at or below some paths.
 func (c Changes) Around(paths []string) Changes {
-	wanted := newPathTree(paths)
-	isOther := func(file string) bool { return !wanted.meets(file) }
+	wanted := lists.NewPaths(paths)
+	isOther := func(file string) bool { return !wanted.Meets(file) }
 	c.only = slices.DeleteFunc(c.Files(), isOther)
 	c.isPartial = true
 	return c

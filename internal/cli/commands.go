@@ -37,6 +37,7 @@ const (
 	worktrees  = "Worktrees"
 	cleaningUp = "Cleaning up"
 	working    = "Sessions and tasks"
+	undoing    = "Checkpoints"
 	reviewing  = "Reviewing and merging"
 	settings   = "Settings"
 	connect    = "Agents and shells"
@@ -48,9 +49,10 @@ func commands() []spec {
 		addSpec(), pathSpec(), listSpec(), statusSpec(), removeSpec(), restoreSpec(), adoptSpec(), warmSpec(),
 		gcSpec(), trashSpec(), emptySpec(), doctorSpec(),
 		enterSpec(), exitSpec(), runSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
+		checkpointSpec(), rewindSpec(),
 		diffSpec(), conflictsSpec(), mergeSpec(),
 		initSpec(), trustSpec(),
-		shellInitSpec(), installSpec(), hookSpec(), mcpSpec(), helpSpec(),
+		shellInitSpec(), installSpec(), hookSpec(), eventSpec(), mcpSpec(), helpSpec(),
 		housekeepSpec(), superviseSpec(), versionSpec(), completeSpec(),
 	}
 }

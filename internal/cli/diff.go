@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -8,6 +9,9 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 func diffSpec() spec {
@@ -21,6 +25,8 @@ func diffSpec() spec {
 
 type diffCmd struct {
 	NameArg
+	Checkpoint string `xor:"with" placeholder:"ID" predictor:"checkpoint" help:"Compare the present with this checkpoint."`
+	Against    string `xor:"with" placeholder:"NAME" predictor:"worktree" help:"Compare it with this other worktree."`
 	JSONFlag
 	options capture.DiffOptions
 }
@@ -31,10 +37,14 @@ func (c *diffCmd) takeRest(args []string) (own []string) {
 		args, c.options.Paths = args[:end], args[end+1:]
 	}
 	named := false
+	ownFlags := []string{"--checkpoint", "--against"}
 	for i, arg := range args {
+		flag, _, _ := strings.Cut(arg, "=")
 		switch {
 		case i > 0 && slices.Contains(diffFlagsWithValue, args[i-1]):
 			c.options.Flags = append(c.options.Flags, arg)
+		case i > 0 && slices.Contains(ownFlags, args[i-1]), slices.Contains(ownFlags, flag):
+			own = append(own, arg)
 		case arg == "--json", arg == "-h", arg == "--help":
 			own = append(own, arg)
 		case !named && !strings.HasPrefix(arg, "-"):
@@ -52,11 +62,18 @@ func (c *diffCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	diff, err := capture.NewDiff(ctx, w, wt, c.options)
+	temp, err := gitcmd.NewTempObjects(w.Repo)
 	if err != nil {
 		return outcome{}, err
 	}
-	defer diff.Close()
+	defer temp.Close()
+	if c.options.Since, err = c.since(ctx, w, wt, temp); err != nil {
+		return outcome{}, err
+	}
+	diff, err := capture.NewDiff(ctx, w, wt, temp, c.options)
+	if err != nil {
+		return outcome{}, err
+	}
 	if s.json {
 		patch, err := diff.Patch(ctx)
 		return show(patch, nil), err
@@ -73,4 +90,24 @@ var diffFlagsWithValue = []string{
 	"-S", "-G", "-O", "-I", "-l", "--output", "--diff-filter", "--diff-algorithm", "--find-object", "--anchored",
 	"--ignore-matching-lines", "--inter-hunk-context", "--word-diff-regex", "--line-prefix", "--src-prefix", "--dst-prefix",
 	"--skip-to", "--rotate-to", "--ws-error-highlight", "--color-moved-ws", "--stat-width", "--stat-count",
+}
+
+// since returns what the flags ask to compare with, or "".
+func (c *diffCmd) since(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, temp *gitcmd.TempObjects) (string, error) {
+	switch {
+	case c.Against != "":
+		other, err := w.Find(ctx, c.Against)
+		if err != nil {
+			return "", err
+		}
+		return capture.AsCommit(ctx, w.Location, other, temp)
+	case c.Checkpoint != "":
+		log := checkpoint.Of(w, wt.Name)
+		record, err := log.Find(c.Checkpoint)
+		if err := cmp.Or(err, wt.Usable()); err != nil {
+			return "", err
+		}
+		return log.Tree(ctx, wt, record, temp)
+	}
+	return "", nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/term"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -17,7 +18,7 @@ import (
 func predictors() map[string]func(context.Context, *workspace.Location) []candidate {
 	return map[string]func(context.Context, *workspace.Location) []candidate{
 		"worktree": predictWorktrees, "ref": predictRefs, "trash": predictTrash, "host": predictHosts,
-		"task": predictTasks, "team": predictTeams,
+		"task": predictTasks, "team": predictTeams, "checkpoint": predictCheckpoints,
 	}
 }
 
@@ -105,4 +106,18 @@ func predictHosts(ctx context.Context, loc *workspace.Location) []candidate {
 		return nil
 	}
 	return words(slices.Sorted(maps.Keys(w.Settings.Hosts))...).candidates
+}
+
+// predictCheckpoints offers those of the worktree that the caller stands in.
+func predictCheckpoints(ctx context.Context, loc *workspace.Location) (found []candidate) {
+	w, err := loc.LoadGit(ctx)
+	if err != nil {
+		return nil
+	}
+	if listing, _ := checkpoint.List(ctx, w, ""); listing != nil {
+		for _, one := range listing.Checkpoints {
+			found = append(found, candidate{one.ID, string(one.Reason) + ", " + term.Ago(&one.At)})
+		}
+	}
+	return found
 }

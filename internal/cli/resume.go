@@ -29,7 +29,7 @@ func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	run, reconnected, err := task.Resume(ctx, w, c.Task, task.ResumeOptions{
-		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Strict: c.Strict,
+		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Confine: c.Confine, Strict: c.Strict,
 		Mode: c.mode(), Stdout: s.commandOutput(),
 	})
 	if run == nil {

@@ -19,6 +19,7 @@ type RunFlags struct {
 	Tmux       bool             `xor:"mode" help:"Run it in a pane of its own: in this tmux session, or in a detached one for the team."`
 	Timeout    *config.Duration `placeholder:"TIME" help:"End it after this long, and still keep its work."`
 	Keep       bool             `help:"Keep the worktree even if nothing changed."`
+	Confine    bool             `help:"Make the other checkouts, the trash and git's hooks read-only to it. It needs Linux and bubblewrap."`
 	NoticeFlag string           `placeholder:"FLAG" help:"Append this flag and AGENT_WT_NOTICE to the command. After a closing =, they are one word."`
 
 	command []string
@@ -119,7 +120,7 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	plan := task.Plan{Command: task.Words(c.command), NoticeFlag: c.NoticeFlag, Timeout: time.Duration(phrase.Or(c.Timeout, 0)), Keep: c.Keep}
+	plan := task.Plan{Command: task.Words(c.command), NoticeFlag: c.NoticeFlag, Timeout: time.Duration(phrase.Or(c.Timeout, 0)), Keep: c.Keep, Confine: c.Confine}
 	run, err := task.Begin(ctx, w, task.Options{
 		Plan: plan, Add: c.options(c.Name), Isolation: task.Isolation(c.Isolation), Mode: c.mode(),
 		Cwd: c.Cwd, Host: c.On, Team: c.Team, Stdout: s.commandOutput(),

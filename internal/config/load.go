@@ -51,7 +51,7 @@ type Loaded struct {
 }
 
 // gatedKeys can run commands, or decide where things are made and when they are deleted.
-var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash"}
+var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash", "checkpoint"}
 
 // Load merges the layers.
 func Load(sources Sources) (*Loaded, error) {
@@ -79,6 +79,7 @@ func Load(sources Sources) (*Loaded, error) {
 		}
 		loaded.Untrusted, loaded.Withheld = true, committed.Hooks
 		loaded.Hooks, loaded.Hosts, loaded.Root, loaded.GC, loaded.Trash = before.Hooks, before.Hosts, before.Root, before.GC, before.Trash
+		loaded.Checkpoint = before.Checkpoint
 	}
 	if err := loaded.apply(sources.Local); err != nil {
 		return nil, err

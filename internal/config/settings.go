@@ -28,6 +28,7 @@ type Settings struct {
 	Base       string          `toml:"base"`
 	GC         GC              `toml:"gc"`
 	Trash      Trash           `toml:"trash"`
+	Checkpoint Checkpoint      `toml:"checkpoint"`
 	Setup      Setup           `toml:"setup"`
 	Pool       Pool            `toml:"pool"`
 	Hooks      Hooks           `toml:"hooks"`
@@ -95,9 +96,10 @@ func defaults() Settings {
 			OlderThan: Duration(24 * time.Hour),
 			Patterns:  []string{`agent-[0-9a-f]{7,}`, `wf_[0-9a-f]{8}-[0-9a-f]{3}-\d+`},
 		},
-		Trash: Trash{Keep: Duration(14 * 24 * time.Hour), MaxSize: 10e9},
-		Setup: Setup{Submodules: true},
-		Pool:  Pool{Max: 2, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
+		Trash:      Trash{Keep: Duration(14 * 24 * time.Hour), MaxSize: 10e9},
+		Setup:      Setup{Submodules: true},
+		Checkpoint: Checkpoint{Auto: true, Every: Duration(30 * time.Second), MaxSize: 2e9},
+		Pool:       Pool{Max: 2, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
 	}
 }
 
@@ -128,10 +130,21 @@ const MaxSpares = 64
 
 // HasInput reports whether the result of hooks.prepare depends on one of the paths.
 func (s Setup) HasInput(paths ...string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool {
-		matches := func(glob string) bool {
-			return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
-		}
-		return len(s.Inputs) == 0 || slices.ContainsFunc(s.Inputs, matches)
+	return slices.ContainsFunc(paths, func(path string) bool { return len(s.Inputs) == 0 || matchesAny(s.Inputs, path) })
+}
+
+// Checkpoint says when checkpoints are taken, and how much room they get.
+type Checkpoint struct {
+	Auto    bool     `toml:"auto"`
+	Every   Duration `toml:"every"`
+	MaxSize Size     `toml:"max-size"`
+}
+
+// Links reports whether setup.symlink shares a path of the main checkout with the worktrees.
+func (s Setup) Links(path string) bool { return matchesAny(s.Symlink, path) }
+
+func matchesAny(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 	})
 }

@@ -4,11 +4,13 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
@@ -83,4 +85,13 @@ func NearlyFull(dir string, more int64) bool {
 	free := int64(stat.Bavail) * int64(stat.Bsize)
 	total := int64(stat.Blocks) * int64(stat.Bsize)
 	return total > 0 && free-more < min(total/20, 5e9)
+}
+
+// Stamp changes whenever the file does. It is empty for a file so new that it could change again within the clock's tick.
+func Stamp(path string) string {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || time.Since(time.Unix(stat.Ctim.Unix())) < 2*time.Second {
+		return ""
+	}
+	return fmt.Sprint(stat.Ino, stat.Size, stat.Ctim.Nano(), stat.Mtim.Nano())
 }

@@ -40,3 +40,6 @@ func CanClone(string) bool { return false }
 
 // Clone is not available here.
 func Clone(*os.File, string, fs.FileMode) error { return errors.ErrUnsupported }
+
+// Stamp is empty, since no time here proves a file unchanged.
+func Stamp(string) string { return "" }

@@ -139,3 +139,11 @@ func (g Git) TreeNames(ctx context.Context, commit, dir string) ([]string, error
 func (g Git) WriteFiles(ctx context.Context, paths ...string) error {
 	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "-z", "--stdin")
 }
+
+// WriteFilesBelow writes files from the index into another directory.
+func (g Git) WriteFilesBelow(ctx context.Context, dir string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "--prefix="+dir+"/", "-z", "--stdin")
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/pool"
@@ -35,6 +36,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		w.Trash().Expire(ctx, time.Duration(w.Settings.Trash.Keep)),
 		w.Trash().Cap(ctx, int64(w.Settings.Trash.MaxSize)),
 		task.Expire(ctx, w),
+		checkpoint.Expire(ctx, w),
 		emptyJunk(w),
 	)
 }

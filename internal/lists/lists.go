@@ -1,7 +1,12 @@
 // Package lists has the operations on lists of paths and ids that package slices lacks.
 package lists
 
-import "slices"
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
 
 // Distinct drops empty and repeated items, and keeps the order.
 func Distinct(items ...string) []string {
@@ -35,3 +40,35 @@ func Except(items, others []string) []string {
 	excluded := Set(others)
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return excluded[item] })
 }
+
+// Paths is some files and directories, and the directories above them.
+type Paths struct{ paths, parents map[string]bool }
+
+// NewPaths takes paths with slashes. A directory's may end in one.
+func NewPaths(paths []string) Paths {
+	tree := Paths{map[string]bool{}, map[string]bool{}}
+	for _, each := range paths {
+		each = strings.TrimSuffix(each, "/")
+		tree.paths[each] = true
+		for dir := path.Dir(each); dir != "."; dir = path.Dir(dir) {
+			tree.parents[dir] = true
+		}
+	}
+	return tree
+}
+
+// Holds reports whether file is one of the paths, or lies below one.
+func (t Paths) Holds(file string) bool {
+	for at := file; at != "."; at = path.Dir(at) {
+		if t.paths[at] {
+			return true
+		}
+	}
+	return t.paths["."]
+}
+
+// Meets reports whether one of the paths is file, or lies above or below it.
+func (t Paths) Meets(file string) bool { return t.Holds(file) || t.parents[file] }
+
+// Parents lists the directories above the paths.
+func (t Paths) Parents() []string { return slices.Sorted(maps.Keys(t.parents)) }

@@ -42,6 +42,7 @@ type connection struct {
 	// changing makes the calls that change something take turns, and guards the fields below.
 	changing sync.Mutex
 	created  map[identity]bool
+	entered  map[identity]bool
 	inside   *entered
 }
 
@@ -50,11 +51,12 @@ type identity struct{ store, id string }
 
 // Serve answers on stdin and stdout until the client leaves or ctx ends.
 func Serve(ctx context.Context, options Options) error {
-	c := &connection{Options: options, created: map[identity]bool{}}
+	c := &connection{Options: options, created: map[identity]bool{}, entered: map[identity]bool{}}
 	c.server = sdk.NewServer(&sdk.Implementation{Name: "agent-wt", Version: options.Version}, &sdk.ServerOptions{Instructions: instructions})
 	c.addSessionTools()
 	c.addWorktreeTools()
 	c.addTaskTools()
+	c.addCheckpointTools()
 	err := c.server.Run(ctx, &sdk.StdioTransport{})
 	if ctx.Err() != nil { // a signal is how many clients say goodbye
 		err = nil

@@ -40,6 +40,7 @@ func (c *connection) enter(ctx context.Context, loc *workspace.Location, in crea
 		return nil, err
 	}
 	c.inside = &entered{identity{loc.Store.Dir, moved.Added.Worktree.ID}, moved.Session, moved.Name, w.RepoDir()}
+	c.entered[c.inside.identity] = true
 	if moved.Created {
 		c.created[c.inside.identity] = true
 	}

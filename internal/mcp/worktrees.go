@@ -170,3 +170,13 @@ func checkConflicts(ctx context.Context, loc *workspace.Location, _ InRepo) (*co
 	}
 	return conflicts.Find(ctx, w)
 }
+
+// load also returns the workspace when only the worktree is not found.
+func (n Named) load(ctx context.Context, loc *workspace.Location) (*workspace.Workspace, workspace.Worktree, error) {
+	w, err := loc.LoadGit(ctx)
+	if err != nil {
+		return nil, workspace.Worktree{}, err
+	}
+	wt, err := n.find(ctx, loc)
+	return w, wt, err
+}

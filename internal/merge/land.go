@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -112,6 +113,7 @@ func (m *merging) moveTarget(ctx context.Context, into target, step fastForward)
 	if err := m.checkNoLocalChanges(ctx, into, step.To); err != nil {
 		return false, cmp.Or(m.checkUnchanged(ctx, into), err)
 	}
+	m.takeCheckpoint(ctx, into)
 	log, err := m.Git().Reflog(ctx, "refs/heads/"+into.Name)
 	if err != nil {
 		return false, err
@@ -173,4 +175,16 @@ func awaitIndex(into target) error {
 		time.Sleep(10 * time.Millisecond)
 	}
 	return nil
+}
+
+// takeCheckpoint serves a target that one of our worktrees has checked out.
+func (m *merging) takeCheckpoint(ctx context.Context, into target) {
+	if into.git.GitDir == m.Repo.CommonDir {
+		return
+	}
+	if wt, err := m.Find(ctx, into.git.WorkTree); err == nil {
+		if err := checkpoint.Auto(ctx, m.Workspace, wt, checkpoint.Options{Reason: checkpoint.BeforeMerge}); err != nil {
+			m.Warn("%v", err)
+		}
+	}
 }

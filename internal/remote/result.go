@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -110,6 +111,9 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 	}
 	// Setup comes first, so that its hooks run none of the host's code.
 	c.setUp(ctx, wt)
+	if err := checkpoint.Auto(ctx, c.w, wt, checkpoint.Options{Reason: checkpoint.BeforeResult}); err != nil {
+		c.w.Warn("%v", err)
+	}
 	// Another try would take the half-written files for the user's, and make one more worktree.
 	if err = before.advance(ctx, snapshot); err == nil {
 		err = before.applyExact(ctx, exact)

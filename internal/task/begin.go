@@ -18,8 +18,9 @@ type Run struct {
 	Loc    *workspace.Location
 	stdout *os.File
 	// Environ has NAME=VALUE pairs for the supervisor, and so for the command.
-	Environ []string
-	unlock  func()
+	Environ          []string
+	unlock           func()
+	checkpointFailed bool
 }
 
 // NewRecord returns a task of the caller's that has no plan yet.

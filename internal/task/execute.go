@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/confine"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
@@ -103,8 +104,14 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	if err != nil {
 		return Ending{State: Failed, Problem: fault.From(err)}
 	}
+	defer r.takeCheckpoints(ctx)()
 	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
 	cmd := r.command(ctx, r.facts())
+	if r.Confine && cmd.Err == nil {
+		if err := r.confine(ctx, cmd); err != nil {
+			return Ending{State: Failed, Problem: fault.From(err)}
+		}
+	}
 	job, err := proc.StartJob(cmd)
 	if err != nil {
 		return cannotStart(cmd.Args[0], err)
@@ -211,4 +218,17 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 
 func (r *Run) variables() []string {
 	return []string{verdict.TaskMark(r.ID), "AGENT_WT_PARENT=" + r.Parent.Dir}
+}
+
+// confine leaves a program that is not there to fail as it would anywhere.
+func (r *Run) confine(ctx context.Context, cmd *exec.Cmd) error {
+	w, loadErr := r.Loc.Load(ctx)
+	if !r.isolated() {
+		return fault.New(fault.Usage, "%s has no worktree to be confined to", r.Name).Try("start a new task with 'git agent-wt run'")
+	}
+	wt, findErr := r.FindWorktree(r.Loc)
+	if err := cmp.Or(loadErr, findErr); err != nil || !disk.Exists(disk.From(cmd.Dir, cmd.Path)) {
+		return err
+	}
+	return confine.Wrap(w, wt, cmd)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
@@ -35,7 +36,7 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 		r.Cleanup.Kept = disk.Exists(r.Worktree.Path)
 	} else {
 		if r.isolated() {
-			r.Cleanup = r.cleanUp(ctx, ending)
+			r.conclude(ctx, w, ending)
 		}
 		r.Warnings = lists.Distinct(append(r.Warnings, r.Loc.Warnings()...)...)
 	}
@@ -127,5 +128,24 @@ func (r *Run) runTaskDone(ctx context.Context, w *workspace.Workspace, result *T
 	}
 	if err != nil {
 		w.Warn("%v", err)
+	}
+}
+
+// conclude cleans up, and says where the work of a task that left none may be. w is nil if the settings cannot be read.
+func (r *Run) conclude(ctx context.Context, w *workspace.Workspace, ending Ending) {
+	parent := r.parentEdits(ctx) // this takes as long as the verdict, so the two overlap
+	r.Cleanup = r.cleanUp(ctx, ending)
+	if w == nil || !w.InGit() {
+		return
+	}
+	if r.Cleanup.Kept {
+		r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TaskEnd})
+	}
+	isRemoved := !r.Cleanup.Kept
+	if isRemoved || r.endsAsItBegan(w) {
+		r.reportUndoneWork(ctx, w, isRemoved)
+		if r.Isolation == InWorktree {
+			r.reportParentChanges(<-parent)
+		}
 	}
 }

@@ -5,44 +5,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
-
-// edits is what the parent's checkout has. It is nil when that cannot be told.
-type edits struct {
-	uncommitted []string
-	head        gitdir.Head
-}
-
-func (r *Run) parentEdits(ctx context.Context) <-chan *edits {
-	found := make(chan *edits, 1)
-	gitDir, err := gitdir.Of(r.Parent.Top)
-	if r.Parent.Top == "" || err != nil {
-		close(found)
-		return found
-	}
-	if r.Add.Carry && r.Number == 1 {
-		found <- &edits{}
-		return found
-	}
-	go func() {
-		defer close(found)
-		head, _ := r.Loc.HeadIn(ctx, gitDir) // only a count of commits depends on it
-		parent := capture.Checkout{Git: gitcmd.Checkout(r.Parent.Top, gitDir), Head: head}
-		if changes, err := parent.Uncommitted(ctx); err == nil {
-			found <- &edits{uncommitted: slices.Concat(changes.Modified, changes.Untracked), head: head}
-		}
-	}()
-	return found
-}
 
 // RemoteTop stands for the worktree's path in the notice of a remote task, until the host knows it.
 const RemoteTop = "\x00"
@@ -57,6 +26,7 @@ func (r *Run) writeNotice(ctx context.Context, parent *edits) {
 		}
 		return
 	}
+	r.rememberParent(parent)
 	r.Cwd = workspace.SameSubdir(r.Worktree.Path, r.Parent.Subdir)
 	top, from := r.Worktree.Path, cmp.Or(r.Parent.Top, r.Parent.Dir)
 	if r.Isolation == Remote {

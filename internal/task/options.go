@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/agent-wt/git-agent-wt/internal/confine"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -49,6 +50,8 @@ func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error)
 		return usage("--isolation is worktree, remote or none, not %q", o.Isolation)
 	case o.Cwd != "" && o.Isolation != None:
 		return usage("--cwd only redirects, so it cannot go with %s isolation", o.Isolation)
+	case o.Confine && o.Isolation != InWorktree:
+		return usage("--confine keeps a task in its worktree on this machine, so it cannot go with %s isolation", o.Isolation)
 	case o.Host != "" && o.Isolation != Remote:
 		return usage("--on cannot go with --isolation %s", o.Isolation)
 	case o.Isolation == None && (o.Keep || !reflect.DeepEqual(o.Add, worktree.AddOptions{Name: o.Add.Name})):
@@ -74,6 +77,11 @@ func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error)
 	}
 	if o.Isolation == Remote {
 		if o.Host, _, err = FindHost(w, o.Host); err != nil {
+			return err
+		}
+	}
+	if o.Confine {
+		if err := confine.Check(ctx); err != nil {
 			return err
 		}
 	}

@@ -115,6 +115,7 @@ type Plan struct {
 	NoticeFlag string        `json:"noticeFlag,omitempty"`
 	Timeout    time.Duration `json:"timeout,omitempty"`
 	Keep       bool          `json:"keep,omitempty"`
+	Confine    bool          `json:"confine,omitempty"`
 	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
 	PostCreate []string `json:"postCreate,omitempty"`
 }
@@ -137,6 +138,9 @@ type Attempt struct {
 	Attach     string         `json:"attach,omitempty"`
 	Remote     *RemoteAttempt `json:"far,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
+	// ParentHead and ParentFiles are the parent's commit and uncommitted files at the start.
+	ParentHead  string   `json:"parentHead,omitempty"`
+	ParentFiles []string `json:"parentFiles,omitempty"`
 	// Delivered is the worktree as a host last sent it back.
 	Delivered *capture.Baseline `json:"delivered,omitempty"`
 	Ending

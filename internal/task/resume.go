@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/confine"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -25,6 +26,7 @@ type ResumeOptions struct {
 	NoticeFlag string
 	Timeout    *time.Duration
 	Keep       bool
+	Confine    bool
 	Strict     bool
 	Mode       Mode
 	Stdout     *os.File
@@ -39,6 +41,13 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 	}
 	if options.Mode, err = modeFor(record.Isolation, options.Mode); err != nil {
 		return nil, nil, err
+	}
+	if options.Confine && record.Isolation != InWorktree {
+		return nil, nil, usage("--confine cannot go with %s isolation", record.Isolation)
+	} else if options.Confine || record.Confine {
+		if err := confine.Check(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
 	if record.Isolation == Remote {
 		if _, _, err := FindHost(w, record.Host); err != nil {
@@ -80,6 +89,7 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	}
 	r.NoticeFlag = cmp.Or(options.NoticeFlag, r.NoticeFlag)
 	r.Keep = r.Keep || options.Keep
+	r.Confine = r.Confine || options.Confine
 	r.RepoDir = w.RepoDir()
 	r.stdout = options.Stdout
 	var parent *edits
@@ -89,7 +99,7 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 		gone, ok := errors.AsType[goneError](err)
 		switch {
 		case !ok || ctx.Err() != nil:
-		case options.Strict || r.Isolation == Remote || r.Role == store.PostStart:
+		case options.Strict || r.Confine || r.Isolation == Remote || r.Role == store.PostStart:
 			err = fault.New(fault.NotFound, "%w", gone).Try("start a new task with 'git agent-wt run'")
 		default:
 			r.Loc.Warn("%v; the task runs in %s, without isolation", gone, r.Parent.Dir)

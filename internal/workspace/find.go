@@ -208,3 +208,25 @@ func (l *Location) Save(record *store.Record) error {
 func Gone(name string) error {
 	return fault.New(fault.NotFound, "%s is gone", name).Try("see 'git agent-wt trash'")
 }
+
+// Around returns the worktree of ours that holds dir, if any. It starts no process, and usually reads one record.
+func Around(dir string) (*Location, Worktree, bool) {
+	for top := disk.Canonical(disk.From(disk.StartDir(), dir)); top != filepath.Dir(top); top = filepath.Dir(top) {
+		own, err := gitdir.Of(top)
+		if err != nil {
+			continue
+		}
+		id := gitdir.Line(own, store.MarkFile)
+		if id == "" {
+			continue
+		}
+		loc, err := Locate(top, Console{})
+		if err != nil {
+			continue
+		}
+		if record, _ := loc.ByID(strings.ReplaceAll(filepath.Base(top), "+", "/"), id); record != nil {
+			return loc, loc.Check(record), true
+		}
+	}
+	return nil, Worktree{}, false
+}

@@ -27,7 +27,7 @@ func (w *Workspace) RunHook(ctx context.Context, name string, commands []string,
 
 // WarnUntrusted says that committed settings were left out.
 func (w *Workspace) WarnUntrusted() {
-	w.Warn("the hooks, hosts, root, gc and trash settings of %s have no effect until you approve them with 'git agent-wt trust'",
+	w.Warn("the hooks and other guarded settings of %s have no effect until you approve them with 'git agent-wt trust'",
 		config.CommittedFile)
 }
 

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -25,8 +26,7 @@ func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) 
 	for _, holder := range added {
 		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 		if holder.Role == store.Agent && at >= 0 {
-			return fault.New(fault.Refused, "the task %s is still at work in %s", wt.Holders[at].ID, wt.Name).
-				Try("wait for it, or end it with 'git agent-wt stop %s'", wt.Holders[at].ID)
+			return stillAtWork(wt.Holders[at].ID, wt.Name)
 		}
 	}
 	if len(added) == 0 && len(wt.Holders) == before {
@@ -102,4 +102,17 @@ func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, e
 	wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
 		return slices.ContainsFunc(tasks, func(task store.Holder) bool { return task.Role == h.Role && task.ID == h.ID })
 	})
+}
+
+// CheckNoOtherTask refuses while a task is at work in the worktree, unless that task is the caller.
+func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
+	running := verdict.QuickFacts(ctx, loc, []workspace.Worktree{wt})[0].RunningTask()
+	if running == "" || running == os.Getenv(workspace.TaskVariable) {
+		return nil
+	}
+	return stillAtWork(running, wt.Name)
+}
+
+func stillAtWork(task, name string) error {
+	return fault.New(fault.Refused, "the task %s is still at work in %s", task, name).Try("wait for it, or end it with 'git agent-wt stop %s'", task)
 }

@@ -8,6 +8,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -73,10 +74,11 @@ func EmptyTrash(ctx context.Context, w *workspace.Workspace, list *TrashList) (*
 	for _, listed := range list.Entries {
 		problems = append(problems, w.Trash().Change(ctx, listed.ID, func(entry *trash.Entry) error {
 			err := w.Trash().Delete(ctx, entry)
-			if err == nil {
-				deleted.Entries = append(deleted.Entries, listed)
+			if err != nil {
+				return err
 			}
-			return err
+			deleted.Entries = append(deleted.Entries, listed)
+			return checkpoint.Of(w, entry.Worktree.Name).Forget(ctx, entry.Worktree.ID)
 		}))
 	}
 	if left := store.Undeletable(w.Root()); len(deleted.Entries) > 0 && disk.Exists(left) {
