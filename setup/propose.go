@@ -89,6 +89,7 @@ func Propose(repo git.Repo, main string) (string, error) {
 	text.list("prepare runs again when one of these differs. Add your sources if it builds from them.", "inputs", lists.Sorted(inputs), "Makefile")
 	text.WriteString("\n[pool]\n# The most spare checkouts to keep ready.\nmax = 6\n\n[hooks]\n")
 	text.list("Installs dependencies. It runs ahead of time, in spares, so that add need not wait.", "prepare", commands, "make deps")
+	text.list("Your tests. merge runs them on the very commit that is about to land.", "check", testCommands(main, commands), "make test")
 	for _, output := range lists.Except(outputs, hidden) {
 		fmt.Fprintf(&text, "# Add %s to .gitignore, or what this installs will count as work.\n", output)
 	}
@@ -138,4 +139,37 @@ func (p *proposal) list(comment, key string, values []string, example string) {
 		quoted[i] = strconv.Quote(value)
 	}
 	fmt.Fprintf(p, "%s = [%s]\n", key, strings.Join(quoted, ", "))
+}
+
+// testCommands guesses how the project is tested, from how it is installed.
+func testCommands(main string, installs []string) (tests []string) {
+	if mentions(main, "Makefile", "\ntest:") {
+		return []string{"make test"}
+	}
+	usesPytest := disk.Exists(filepath.Join(main, "pytest.ini")) || mentions(main, "pyproject.toml", "pytest") || mentions(main, "requirements.txt", "pytest")
+	hasScript := mentions(main, "package.json", `"test":`) && !mentions(main, "package.json", "no test specified")
+	for _, each := range []struct {
+		install, test string
+		applies       bool
+	}{
+		{"pnpm install", "CI=true pnpm test", hasScript},
+		{"bun install", "CI=true bun run test", hasScript},
+		{"yarn install", "CI=true yarn test", hasScript},
+		{"npm ci", "CI=true npm test", hasScript},
+		{"uv sync", "uv run --frozen pytest", usesPytest},
+		{"poetry install", "poetry run pytest", usesPytest},
+		{"pipenv sync", "pipenv run pytest", usesPytest},
+		{"pip install", ".venv/bin/python -m pytest", usesPytest},
+		{"cargo test", "cargo test --workspace", true},
+		{"bundle install", "bundle exec rake", disk.Exists(filepath.Join(main, "Rakefile"))},
+		{"composer install", "composer test", mentions(main, "composer.json", `"test":`)},
+	} {
+		if each.applies && slices.ContainsFunc(installs, func(command string) bool { return strings.Contains(command, each.install) }) {
+			tests = append(tests, each.test)
+		}
+	}
+	if disk.Exists(filepath.Join(main, "go.mod")) {
+		tests = append(tests, "go test ./...")
+	}
+	return tests
 }

@@ -1,12 +1,14 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -48,7 +50,16 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 
 // rememberPull stores the commits that only the pull request has, so that they are known on any branch.
 func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
-	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, "--remotes="+p.remote)
+	// What we have published ourselves is no stranger's.
+	records, _, _ := p.Store.Worktrees().All()
+	var published []string
+	for _, record := range records {
+		if !record.Untrusted && record.Published.Commit != "" {
+			published = append(published, record.Published.Commit)
+		}
+	}
+	published, _ = p.Git().ExistingCommits(ctx, published)
+	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, append(published, "--remotes="+p.remote)...)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
@@ -99,4 +110,17 @@ func TrustPull(ctx context.Context, w *workspace.Workspace, number int, commit s
 		}
 		return w.Store.Pulls().Put(key, pull)
 	})
+}
+
+// CheckTrusted refuses to run a command on a worktree that has a stranger's code.
+func CheckTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string) error {
+	number, err := PullRequestIn(ctx, w, head)
+	if err != nil || number == 0 && !wt.Untrusted {
+		return err
+	}
+	refusal := fault.New(fault.Untrusted, "%s has the code of pull request %d, on which nothing runs until you have read it", wt.Name, cmp.Or(number, wt.PR))
+	if wt.Untrusted {
+		return refusal.Try("once you have, run 'git agent-wt add %s --setup'", wt.Name)
+	}
+	return refusal.Try("once you have, run 'git agent-wt add --pr %d --setup'", number)
 }

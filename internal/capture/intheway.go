@@ -26,8 +26,11 @@ func (c Checkout) IgnoredInTheWay(changes Changes, incoming []gitcmd.Difference)
 
 // InTheWay lists the incoming paths that would overwrite anything that is not committed.
 func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([]string, error) {
-	changes, statusErr := c.Uncommitted(ctx)
 	marks, marksErr := c.Marks(ctx)
+	if marksErr == nil && len(marks.unwatched) == 0 && c.isPlainlyFree(ctx, incoming) {
+		return nil, nil
+	}
+	changes, statusErr := c.Uncommitted(ctx)
 	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
 	if err := errors.Join(statusErr, marksErr, hiddenErr); err != nil {
 		return nil, err
@@ -48,4 +51,19 @@ func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([
 		}
 	}
 	return lists.Sorted(paths), nil
+}
+
+// isPlainlyFree saves the status of a whole tree in the usual case: a few files that are unchanged, or new with nothing in their place.
+func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Difference) bool {
+	const few = 200
+	paths := gitcmd.Paths(incoming)
+	for _, one := range incoming {
+		file := filepath.Join(c.WorkTree, one.Path)
+		isTaken := disk.Exists(file) || !disk.IsDir(filepath.Dir(file))
+		if len(paths) > few || one.WasSubmodule() || disk.Obstructed(c.WorkTree, one.Path) || one.Added() && isTaken {
+			return false
+		}
+	}
+	differs, err := c.MayDifferAt(ctx, c.Head.Commit, paths)
+	return err == nil && !differs
 }

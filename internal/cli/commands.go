@@ -50,7 +50,7 @@ func commands() []spec {
 		gcSpec(), trashSpec(), emptySpec(), doctorSpec(),
 		enterSpec(), exitSpec(), runSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
 		checkpointSpec(), rewindSpec(),
-		diffSpec(), conflictsSpec(), mergeSpec(),
+		diffSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), publishSpec(),
 		initSpec(), trustSpec(),
 		shellInitSpec(), installSpec(), hookSpec(), eventSpec(), mcpSpec(), helpSpec(),
 		housekeepSpec(), superviseSpec(), versionSpec(), completeSpec(),

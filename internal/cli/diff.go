@@ -33,9 +33,7 @@ type diffCmd struct {
 
 // takeRest keeps our flags and the first word that is no flag. The rest is git's.
 func (c *diffCmd) takeRest(args []string) (own []string) {
-	if end := slices.Index(args, "--"); end >= 0 {
-		args, c.options.Paths = args[:end], args[end+1:]
-	}
+	args, c.options.Paths = splitAtDashes(args)
 	named := false
 	ownFlags := []string{"--checkpoint", "--against"}
 	for i, arg := range args {

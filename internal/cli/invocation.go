@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/catchup"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/merge"
 	"github.com/agent-wt/git-agent-wt/internal/term"
@@ -50,7 +51,7 @@ func (s *invocation) notify(warning bool, text string) {
 
 // confirm asks on a terminal, and elsewhere fails with the flag to pass.
 func (s *invocation) confirm(ctx context.Context, question string, otherwise *fault.Error) error {
-	if !s.err.IsTerminal || !term.NewStream(os.Stdin).IsTerminal {
+	if !s.canAsk() {
 		return otherwise.Try("pass --yes to go ahead")
 	}
 	fmt.Fprintf(s.err.File, "%s [y/N] ", question)
@@ -70,12 +71,13 @@ func (s *invocation) confirm(ctx context.Context, question string, otherwise *fa
 	}
 }
 
-// locate finds the caller's repository, and first finishes a merge that was killed there.
+// locate finds the caller's repository, and first finishes a merge or a sync that was killed there.
 func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err error) {
 	if s.loc, err = workspace.Locate("", s.console()); err != nil {
 		return nil, err
 	}
 	merge.RecoverOrWarn(ctx, s.loc)
+	catchup.RecoverOrWarn(ctx, s.loc)
 	return s.loc, nil
 }
 
@@ -96,3 +98,5 @@ var (
 	inProject loader = (*workspace.Location).LoadProject
 	inGit     loader = (*workspace.Location).LoadGit
 )
+
+func (s *invocation) canAsk() bool { return s.err.IsTerminal && term.NewStream(os.Stdin).IsTerminal }

@@ -23,9 +23,11 @@ func listSpec() spec {
 }
 
 type listCmd struct {
-	All   bool `help:"Add the worktrees of other tools."`
-	Quick bool `help:"Skip what needs git."`
-	Size  bool `help:"Add disk use."`
+	All   bool   `help:"Add the worktrees of other tools."`
+	Quick bool   `help:"Skip what needs git."`
+	Size  bool   `help:"Add disk use."`
+	Team  string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
+	Fetch bool   `help:"First fetch, and refresh the pull requests through gh or glab."`
 	JSONFlag
 }
 
@@ -34,7 +36,7 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	listing, err := overview.List(ctx, w, overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size})
+	listing, err := overview.List(ctx, w, overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size, Team: c.Team, Fetch: c.Fetch})
 	return show(listing, func() { s.printList(listing, c.Quick) }), err
 }
 

@@ -21,10 +21,7 @@ import (
 // Main runs one command, and returns its exit code.
 func Main(version string, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), append(proc.EndSignals(), os.Interrupt)...)
-	own := args
-	if end := slices.Index(args, "--"); end >= 0 {
-		own = args[:end]
-	}
+	own, _ := splitAtDashes(args)
 	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: term.NewStream(os.Stdout), err: term.NewStream(os.Stderr)}
 	chosen, rest, err := choose(args)
 	if err != nil {
@@ -101,10 +98,7 @@ func (s *invocation) dispatch(ctx context.Context, chosen spec, args []string) (
 	}); ok {
 		own = taker.takeRest(args)
 	}
-	flags := own
-	if end := slices.Index(own, "--"); end >= 0 {
-		flags = own[:end]
-	}
+	flags, _ := splitAtDashes(own)
 	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
 		return (&helpCmd{Command: strings.Fields(chosen.name)}).run(ctx, s)
 	}
@@ -127,4 +121,12 @@ func (s *invocation) dispatch(ctx context.Context, chosen spec, args []string) (
 		housekeeping.StartIfDue(ctx, s.loc)
 	}
 	return result, err
+}
+
+// splitAtDashes returns the words before --, and those after it.
+func splitAtDashes(args []string) (before, after []string) {
+	if end := slices.Index(args, "--"); end >= 0 {
+		return args[:end], args[end+1:]
+	}
+	return args, nil
 }

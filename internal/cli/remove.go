@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -17,28 +16,19 @@ func removeSpec() spec {
 }
 
 type removeCmd struct {
-	Names          []string `arg:"" optional:"" name:"name" predictor:"worktree" help:"Names or paths. Left out, the one that you stand in."`
-	KeepBranch     bool     `help:"Leave the branch, and with it any unpushed commits."`
-	DiscardChanges bool     `help:"Remove it despite uncommitted files and unpushed commits."`
-	Stop           bool     `help:"End the task and the processes inside, then judge again."`
-	Force          bool     `help:"Remove it whatever the verdict."`
-	DryRun         bool     `help:"Only say what would happen."`
+	Selection
+	KeepBranch     bool `help:"Leave the branch, and with it any unpushed commits."`
+	DiscardChanges bool `help:"Remove it despite uncommitted files and unpushed commits."`
+	Stop           bool `help:"End the task and the processes inside, then judge again."`
+	Force          bool `help:"Remove it whatever the verdict."`
+	DryRun         bool `help:"Only say what would happen."`
 	JSONFlag
 }
 
 func (c *removeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	w, err := s.load(ctx, inProject)
+	w, worktrees, err := s.selected(ctx, inProject, c.Selection)
 	if err != nil {
 		return outcome{}, err
-	}
-	if len(c.Names) == 0 {
-		c.Names = []string{""}
-	}
-	worktrees := make([]workspace.Worktree, len(c.Names))
-	for i, name := range c.Names {
-		if worktrees[i], err = w.Find(ctx, name); err != nil {
-			return outcome{}, err
-		}
 	}
 	allow := verdict.Allow{KeepBranch: c.KeepBranch, DiscardChanges: c.DiscardChanges, Force: c.Force}
 	result, err := worktree.Remove(ctx, w, worktrees, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}, Stop: c.Stop, DryRun: c.DryRun})

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/rewind"
@@ -29,9 +28,7 @@ type rewindCmd struct {
 }
 
 func (c *rewindCmd) takeRest(args []string) []string {
-	if end := slices.Index(args, "--"); end >= 0 {
-		args, c.paths = args[:end], args[end+1:]
-	}
+	args, c.paths = splitAtDashes(args)
 	return args
 }
 

@@ -26,9 +26,7 @@ type RunFlags struct {
 }
 
 func (f *RunFlags) takeRest(args []string) []string {
-	if end := slices.Index(args, "--"); end >= 0 {
-		args, f.command = args[:end], args[end+1:]
-	}
+	args, f.command = splitAtDashes(args)
 	// Its value is itself a flag, which the parser takes only after =.
 	if at := slices.Index(args, "--notice-flag"); at >= 0 && at+1 < len(args) {
 		return slices.Concat(args[:at], []string{args[at] + "=" + args[at+1]}, args[at+2:])

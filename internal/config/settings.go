@@ -74,6 +74,7 @@ type Hooks struct {
 	PostStart  Commands `toml:"post-start"`
 	PreRemove  Commands `toml:"pre-remove"`
 	PreMerge   Commands `toml:"pre-merge"`
+	Check      Commands `toml:"check"`
 	TaskDone   Commands `toml:"task-done"`
 	Create     Commands `toml:"create"`
 	Remove     Commands `toml:"remove"`

@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -148,6 +149,7 @@ func (s *comparer) run(ctx context.Context, comparison Comparison) ([]*pair, err
 	pairs = slices.DeleteFunc(pairs, (*pair).failed)
 	mergeAll(ctx, s.merger(), pairs)
 	for _, m := range pairs {
+		s.mergeOwnCommits(ctx, m)
 		m.a.err = cmp.Or(m.a.err, m.Err)
 	}
 	return slices.DeleteFunc(pairs, func(m *pair) bool { return m.Err != nil }), nil
@@ -162,4 +164,15 @@ func (s *comparer) merger() gitcmd.Git {
 		return sides[0].checkout.Git
 	}
 	return s.git
+}
+
+// mergeOwnCommits merges again where a conflict with the target may only come from a parent's commits, which merge and sync leave out.
+func (s *comparer) mergeOwnCommits(ctx context.Context, m *pair) {
+	if !m.target || m.Clean || m.Err != nil {
+		return
+	}
+	base, _ := branch.OwnBase(ctx, s.Workspace, m.a.line, m.a.head, branch.Target{Name: m.b.name, Local: m.b.commit}, m.b.commit)
+	if base != "" {
+		m.MergeResult = s.temp.MergeFrom(ctx, s.merger(), base, gitcmd.MergePair{Ours: m.b.commit, Theirs: m.a.commit})
+	}
 }

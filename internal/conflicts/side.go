@@ -29,6 +29,7 @@ type side struct {
 
 	checkout capture.Checkout
 	changes  capture.Changes
+	line     store.Line
 	target   string
 	// tips are the target's commits, here and on the remote.
 	tips []string
@@ -72,7 +73,7 @@ func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree
 	remote := branch.DefaultRemote(s.Workspace)
 	headOf := gitcmd.Heads(ctx, s.Repo)
 	for _, wt := range worktrees {
-		one := &side{name: wt.Name, fork: wt.BaseCommit}
+		one := &side{name: wt.Name, fork: wt.BaseCommit, line: wt.Line}
 		s.sides = append(s.sides, one)
 		if wt.Kind != store.KindGit || wt.Usable() != nil {
 			one.err = errors.New(cmp.Or(wt.Problem, "it is not ready for git to read"))

@@ -107,3 +107,11 @@ func (g Git) HasHistory(ctx context.Context, commits []string, isPartial bool) (
 func (g Git) CommitsBeyond(ctx context.Context, tip string, others ...string) ([]string, error) {
 	return g.lines(ctx, slices.Concat([]string{"rev-list", tip, "--not"}, others, []string{"--"})...)
 }
+
+// ContainsIfSet is Contains for one tip. It is false if either id is empty.
+func (g Git) ContainsIfSet(ctx context.Context, commit, tip string) (bool, error) {
+	if commit == "" || tip == "" {
+		return false, nil
+	}
+	return g.Contains(ctx, commit, tip)
+}

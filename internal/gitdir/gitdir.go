@@ -191,3 +191,8 @@ func MoveModules(from, to string) error {
 
 // DropModules deletes them.
 func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "modules")) }
+
+// WriteSparsePatterns replaces that file.
+func WriteSparsePatterns(dir, patterns string) error {
+	return disk.WriteAtomic(SparsePatterns(dir), []byte(patterns))
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/check"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -37,6 +38,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		w.Trash().Cap(ctx, int64(w.Settings.Trash.MaxSize)),
 		task.Expire(ctx, w),
 		checkpoint.Expire(ctx, w),
+		check.Expire(w),
 		emptyJunk(w),
 	)
 }
@@ -126,6 +128,11 @@ func prepareSpares(ctx context.Context, loc *workspace.Location) error {
 
 // Warm is pool.Warm, and then waits until the spares are prepared.
 func Warm(ctx context.Context, w *workspace.Workspace, count int) (*pool.Warmed, error) {
+	if count == 0 {
+		if err := worktree.DropCheckCheckout(w, 0); err != nil {
+			return nil, err
+		}
+	}
 	warmed, err := pool.Warm(ctx, w, count)
 	if err != nil || count == 0 {
 		return warmed, err

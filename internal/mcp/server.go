@@ -15,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agent-wt/git-agent-wt/internal/catchup"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
@@ -57,6 +58,7 @@ func Serve(ctx context.Context, options Options) error {
 	c.addWorktreeTools()
 	c.addTaskTools()
 	c.addCheckpointTools()
+	c.addReviewTools()
 	err := c.server.Run(ctx, &sdk.StdioTransport{})
 	if ctx.Err() != nil { // a signal is how many clients say goodbye
 		err = nil
@@ -124,6 +126,7 @@ func (c *connection) open(ctx context.Context, repo string) (*workspace.Location
 	loc, err := workspace.Locate(repo, c.Console)
 	if err == nil {
 		merge.RecoverOrWarn(ctx, loc)
+		catchup.RecoverOrWarn(ctx, loc)
 	}
 	return loc, err
 }

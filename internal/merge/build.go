@@ -1,10 +1,13 @@
 package merge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -24,6 +27,9 @@ func (m *merging) needsCheckout(p plan) bool {
 
 // build returns the commit that the target is to move to. It changes no ref.
 func (m *merging) build(ctx context.Context, work source, p plan, own worktree.Temporary) (string, error) {
+	if p.method == Rebase {
+		return m.rebase(ctx, p)
+	}
 	if p.method == FastForward && !p.settings.needsGitMerge {
 		return p.commit, nil
 	}
@@ -35,8 +41,15 @@ func (m *merging) build(ctx context.Context, work source, p plan, own worktree.T
 	if commit.Message, err = m.message(ctx, work, p); err != nil {
 		return "", err
 	}
+	if p.ownBase != "" {
+		if p.tree, err = m.ownTree(ctx, p); err != nil {
+			return "", err
+		}
+	}
 	if m.needsCheckout(p) {
 		commit.Tree, commit.Message, err = m.mergeInCheckout(ctx, p, own, commit.Message)
+	} else if p.ownBase != "" {
+		commit.Tree = p.tree
 	} else {
 		merged := p.into.git.MergeTree(ctx, gitcmd.MergePair{Ours: p.into.tip, Theirs: p.commit})
 		commit.Tree, err = merged.Tree, merged.Err
@@ -56,7 +69,11 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temp
 	if err := own.CheckOut(ctx, p.into.tip); err != nil {
 		return "", "", err
 	}
-	if err := own.MergeIntoIndex(ctx, p.commit, p.settings.options, p.method == Squash); err != nil {
+	if p.ownBase != "" { // git merge would take the parent's commits along
+		if err := own.Writer(m.GitConfig).CheckOut(ctx, p.tree, nil); err != nil {
+			return "", "", err
+		}
+	} else if err := own.MergeIntoIndex(ctx, p.commit, p.settings.options, p.method == Squash); err != nil {
 		if files, _ := own.Unmerged(ctx); len(files) > 0 { // the branch's merge options can differ from the dry merge's
 			return "", "", m.conflict(files)
 		}
@@ -85,4 +102,25 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temp
 	}
 	tree, err = own.WriteTree(ctx)
 	return tree, string(edited), err
+}
+
+func (m *merging) rebase(ctx context.Context, p plan) (string, error) {
+	commit, err := worktree.Rebase(ctx, m.Workspace, "merge", p.commit, cmp.Or(p.ownBase, p.into.tip), p.into.tip)
+	if stopped, ok := errors.AsType[*worktree.ConflictError](err); ok {
+		return "", m.conflict(stopped.Files)
+	} else if err != nil {
+		return "", notMerged(err)
+	}
+	// A rebase leaves out merge commits, and so any edit that was made in one.
+	if tree, err := m.Git().ResolveObject(ctx, commit+"^{tree}"); err != nil || tree != p.tree {
+		return "", cmp.Or(err, error(fault.New(fault.Refused, "rebasing %s gives other files than merging it", m.wt.Name).Try("merge it with --squash")))
+	}
+	return commit, nil
+}
+
+// ownTree repeats the dry merge of a worktree's own commits, and this time keeps the objects.
+func (m *merging) ownTree(ctx context.Context, p plan) (string, error) {
+	lasting := &gitcmd.TempObjects{Dir: m.temp.Dir, Lasting: true}
+	merged := lasting.MergeFrom(ctx, p.into.git, p.ownBase, gitcmd.MergePair{Ours: p.into.tip, Theirs: p.commit})
+	return merged.Tree, merged.Err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/check"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -32,11 +33,13 @@ func (m *merging) land(ctx context.Context, work source, commit string) error {
 		if err != nil {
 			return err
 		}
-		p, err := m.dryMerge(ctx, work, into, commit)
-		if err != nil || p.method == UpToDate {
-			return err
+		if m.planned.commit != commit || m.planned.into.tip != into.tip {
+			if m.planned, err = m.dryMerge(ctx, work, into, commit); err != nil || m.planned.method == UpToDate {
+				return err
+			}
 		}
-		if err := m.apply(ctx, work, p, own); !errors.Is(err, errTargetChanged) {
+		m.planned.into = into
+		if err := m.apply(ctx, work, m.planned, own); !errors.Is(err, errTargetChanged) {
 			return err
 		}
 	}
@@ -55,12 +58,17 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.T
 		return err
 	}
 
+	checked, err := m.check(ctx, work, p, built)
+	if err != nil {
+		return err
+	}
 	step := fastForward{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
 	moved, err := m.moveTarget(ctx, p.into, step)
 	if !moved {
 		return err
 	}
 	m.done(p.method, built)
+	m.result.Checked = checked
 	if disk.Exists(own.WorkTree) && p.method == Squash {
 		m.postCommit(ctx, p, own, built)
 	}
@@ -79,6 +87,7 @@ func (m *merging) postCommit(ctx context.Context, p plan, own worktree.Temporary
 		return
 	}
 	m.done(p.method, tip)
+	m.result.Checked = false
 	if !p.into.isCheckedOut {
 		return
 	}
@@ -187,4 +196,27 @@ func (m *merging) takeCheckpoint(ctx context.Context, into target) {
 			m.Warn("%v", err)
 		}
 	}
+}
+
+// check runs hooks.check on the very commit that is about to land, and reports whether there is such a hook.
+func (m *merging) check(ctx context.Context, work source, p plan, built string) (bool, error) {
+	if len(m.Settings.Hooks.Check) == 0 && len(m.Settings.Hooks.PreMerge) > 0 {
+		if isCurrent, _ := m.Git().Contains(ctx, p.into.tip, p.commit); !isCurrent {
+			m.Note("%s has moved, so pre-merge has not seen what lands; hooks.check would run on that very commit", p.into.Name)
+		}
+	}
+	if len(m.Settings.Hooks.Check) == 0 || m.options.NoCheck {
+		return false, nil
+	}
+	if err := branch.CheckTrusted(ctx, m.Workspace, m.wt, built); err != nil {
+		return false, err
+	}
+	err := check.Commit(ctx, m.Workspace, m.wt, built, m.Output)
+	if !work.hasUncommitted() && (err != nil || m.options.Keep) {
+		_ = check.Remember(m.Workspace, m.wt, check.Sides{Head: p.commit, Target: p.into.tip}, err) // only list depends on it
+	}
+	if fault.Is(err, fault.HookFailed) {
+		return false, fault.From(err).Try("nothing was merged; 'git agent-wt sync %s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
+	}
+	return true, err
 }

@@ -8,10 +8,13 @@ import (
 	"context"
 	"errors"
 
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
@@ -26,6 +29,12 @@ type Options struct {
 	Commit bool
 	// Keep leaves the worktree in place.
 	Keep bool
+	// Rebase replays the commits on the target.
+	Rebase  bool
+	NoCheck bool
+	DryRun  bool
+	// CallerMoves is whether a caller that stands in the worktree will leave it.
+	CallerMoves bool
 }
 
 // Method is how the work reached the target.
@@ -37,6 +46,7 @@ const (
 	FastForward Method = "fast-forward"
 	MergeCommit Method = "merge"
 	Squash      Method = "squash"
+	Rebase      Method = "rebase"
 )
 
 // Merged is the result of merge. Method and Commit are nil when it did not merge.
@@ -51,6 +61,12 @@ type Merged struct {
 	// Removed has the worktree if it went, and Kept if its verdict made it stay.
 	Removed []worktree.Removed `json:"removed"`
 	Kept    []worktree.Kept    `json:"kept"`
+	// Checked is whether hooks.check has passed for Commit.
+	Checked bool `json:"checked"`
+	// DryRun leaves Commit nil.
+	DryRun bool `json:"dryRun"`
+	// Problem is why one of a queue failed.
+	Problem *fault.Error `json:"problem"`
 }
 
 // merging is one merge under way.
@@ -60,23 +76,20 @@ type merging struct {
 	wt      workspace.Worktree
 	temp    *gitcmd.TempObjects
 	result  *Merged
+	queue   *queue
+	// planned is the last dry merge, and taken the worktree's commit that has landed.
+	planned plan
+	taken   gitdir.Head
 }
 
 // Merge puts a worktree's work on its target, and then removes the worktree if the verdict allows.
 func Merge(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options Options) (*Merged, error) {
-	if w.Store.Held(store.MergeLock) && !store.Nested() {
-		w.Note("waiting for another merge to finish")
+	q, err := newQueue(w, options)
+	if err != nil {
+		return nil, err
 	}
-	m := &merging{Workspace: w, options: options, wt: wt}
-	if err := w.Store.With(ctx, store.MergeLock, func() error { return m.run(ctx) }); err != nil || options.Keep {
-		return m.result, err
-	}
-	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, worktree.RemoveOptions{})
-	m.result.Removed, m.result.Kept = removals.Removed, removals.Kept
-	if fault.Is(err, fault.Refused) { // the merge is done, and staying is no failure
-		return m.result, nil
-	}
-	return m.result, err
+	defer q.temp.Close()
+	return q.merge(ctx, wt)
 }
 
 // run holds the merge lock. Whatever can refuse does so before pre-merge, which may take minutes.
@@ -84,10 +97,6 @@ func (m *merging) run(ctx context.Context) (err error) {
 	if err := m.reread(ctx); err != nil {
 		return err
 	}
-	if m.temp, err = gitcmd.NewTempObjects(m.Repo); err != nil {
-		return err
-	}
-	defer m.temp.Close()
 	work, err := m.readSource(ctx)
 	if err != nil {
 		return err
@@ -96,28 +105,29 @@ func (m *merging) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	m.result = &Merged{
-		Name: m.wt.Name, Path: m.wt.Path, Target: into.Name,
-		Conflicts: []string{}, Removed: []worktree.Removed{}, Kept: []worktree.Kept{},
-	}
+	m.result = newResult(m.wt, into.Name, m.options)
 	draft, err := work.Commits(ctx, m.temp, work.changes)
 	if err != nil {
 		return err
 	}
-	if plan, err := m.dryMerge(ctx, work, into, draft.Files); err != nil || plan.method == UpToDate {
+	m.taken = work.Head
+	if m.planned, err = m.dryMerge(ctx, work, into, draft.Files); err != nil || m.planned.method == UpToDate {
 		return err
+	}
+	if m.options.DryRun {
+		return m.assume(ctx)
 	}
 	if work, err = m.preMerge(ctx, work); err != nil {
 		return err
 	}
-	commit, err := m.commitWork(ctx, work)
+	m.taken.Commit, err = m.commitWork(ctx, work)
 	if err == nil {
-		err = m.land(ctx, work, commit)
+		err = m.land(ctx, work, m.taken.Commit)
 	}
-	if err != nil && m.result.Method == nil {
-		return errors.Join(err, m.uncommit(context.WithoutCancel(ctx), work, commit))
+	if m.result.Method == nil {
+		return errors.Join(err, m.uncommit(context.WithoutCancel(ctx), work, m.taken.Commit))
 	}
-	return err
+	return errors.Join(err, m.recordLanding(context.WithoutCancel(ctx)))
 }
 
 // preMerge runs the hook, and returns the work as the hook left it.
@@ -148,7 +158,7 @@ func (m *merging) conflict(files []string) error {
 		message += "\nand more, which --json lists"
 	}
 	return fault.New(fault.Conflict, "%s", message).
-		Try("nothing was changed; in the worktree, commit, merge %s and resolve the files, then merge again", m.result.Target)
+		Try("nothing was changed; bring %s into the worktree with 'git agent-wt sync %s --resolve', then merge again", m.result.Target, m.wt.Name)
 }
 
 // done records that the target has the work.
@@ -156,8 +166,13 @@ func (m *merging) done(method Method, tip string) { m.result.Method, m.result.Co
 
 // reread reads the worktree and the settings afresh, since the merge that we waited for may have changed either.
 func (m *merging) reread(ctx context.Context) error {
-	if err := errors.Join(recoverLocked(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
-		return err
+	if !m.options.DryRun {
+		if err := errors.Join(recoverLocked(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
+			return err
+		}
+		if _, err := worktree.FollowParent(ctx, m.Workspace, m.wt); err != nil {
+			return err
+		}
 	}
 	current, err := m.Find(ctx, m.wt.Name)
 	if err != nil {
@@ -173,9 +188,56 @@ func (m *merging) reread(ctx context.Context) error {
 		return err
 	case len(m.Settings.Withheld.PreMerge) > 0:
 		return workspace.NotApproved("pre-merge")
+	case len(m.Settings.Withheld.Check) > 0 && !m.options.NoCheck:
+		return workspace.NotApproved("check")
 	case current.Untrusted:
 		return fault.New(fault.Untrusted, "%s is a pull request that has had no setup, and merging it would run hooks on its code", current.Name).
 			Try("once you have read it, run 'git agent-wt add %s --setup' and merge again", current.Name)
 	}
 	return nil
+}
+
+func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, error) {
+	m := &merging{Workspace: q.w, options: q.options, wt: wt, temp: q.temp, queue: q}
+	if q.options.DryRun {
+		err := m.run(ctx)
+		return m.result, err
+	}
+	if m.Store.Held(store.MergeLock) && !store.Nested() {
+		m.Note("waiting for another merge to finish")
+	}
+	if err := m.Store.With(ctx, store.MergeLock, func() error { return m.run(ctx) }); err != nil || q.options.Keep {
+		return m.result, err
+	}
+	var policy verdict.Policy
+	if m.planned.ownBase != "" { // its parent's commits would keep the verdict from seeing that it has landed
+		policy.Delivered = &capture.Baseline{Head: m.taken}
+	}
+	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, worktree.RemoveOptions{Policy: policy, CallerMoves: q.options.CallerMoves})
+	m.result.Removed, m.result.Kept = removals.Removed, removals.Kept
+	if fault.Is(err, fault.Refused) { // the merge is done, and staying is no failure
+		return m.result, nil
+	}
+	return m.result, err
+}
+
+func newResult(wt workspace.Worktree, target string, options Options) *Merged {
+	return &Merged{
+		Name: wt.Name, Path: wt.Path, Target: target, DryRun: options.DryRun,
+		Conflicts: []string{}, Removed: []worktree.Removed{}, Kept: []worktree.Kept{},
+	}
+}
+
+// recordLanding lets this worktree, and those that are stacked on it, leave out the commits that have landed under other ids.
+func (m *merging) recordLanding(ctx context.Context) error {
+	landed := store.Landed{Commit: m.taken.Commit, As: *m.result.Commit}
+	if *m.result.Method == Squash || *m.result.Method == Rebase || m.planned.ownBase != "" {
+		if err := (worktree.Update{Landed: landed}).Apply(ctx, m.Workspace, m.wt.Record); err != nil {
+			return err
+		}
+	}
+	if m.taken.Branch != m.wt.Branch {
+		return nil
+	}
+	return worktree.Restack(ctx, m.Workspace, m.wt.Line, landed, m.result.Target)
 }

@@ -16,7 +16,7 @@ func (m *merging) message(ctx context.Context, work source, p plan) (string, err
 	case m.messageIsForMerge(work):
 		return m.options.Message, nil
 	case p.method == Squash:
-		messages, err := m.Git().Messages(ctx, p.commit, p.into.tip)
+		messages, err := m.Git().Messages(ctx, p.commit, cmp.Or(p.ownBase, p.into.tip))
 		return squashMessage(m.wt.Name, messages), err
 	}
 	return p.into.git.MergeMessage(ctx, p.commit, cmp.Or(work.Head.Branch, m.wt.Name), p.into.Name, p.into.isCheckedOut)

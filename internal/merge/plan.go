@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -18,6 +19,8 @@ type plan struct {
 	method   Method
 	// commit is the work, and tree the target's files once it has that.
 	commit, tree string
+	// ownBase, if set, is the commit after which the work's own commits begin. The target has the others under other ids.
+	ownBase string
 }
 
 // settings are what the user's git config says about merging into one branch.
@@ -70,7 +73,10 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 		return p, fault.New(fault.Usage, "%s and %s have no history in common", m.wt.Name, into.Name).Try("name another branch with --into")
 	}
 	pair := gitcmd.MergePair{Ours: into.tip, Theirs: commit}
-	merged := g.MergeTree(ctx, pair)
+	if p.ownBase, err = branch.OwnBase(ctx, m.Workspace, m.wt.Line, work.Head.Commit, into.Target, into.Tips()[0]); err != nil {
+		return p, err
+	}
+	merged := m.temp.MergeFrom(ctx, g, p.ownBase, pair)
 	if merged.Err != nil {
 		return p, merged.Err
 	} else if !merged.Clean {
@@ -92,11 +98,16 @@ func (m *merging) chooseMethod(ctx context.Context, work source, p plan, base st
 	switch {
 	case base == p.commit:
 		return UpToDate, nil
-	case m.options.Squash:
-		if before, err := m.Git().ResolveObject(ctx, p.into.tip+"^{tree}"); err != nil || before == p.tree {
+	case m.options.Squash, p.ownBase != "", m.options.Rebase && !canFastForward:
+		if before, err := m.temp.Query(m.Git()).ResolveObject(ctx, p.into.tip+"^{tree}"); err != nil || before == p.tree {
 			return UpToDate, err
 		}
-		return Squash, m.checkSquash(ctx, p)
+		if m.options.Squash {
+			return Squash, m.checkSquash(ctx, p)
+		}
+		return Rebase, m.checkSquash(ctx, p)
+	case m.options.Rebase:
+		return FastForward, nil
 	case p.settings.onlyFastForward && !canFastForward:
 		return "", fault.New(fault.Failed, "%s has moved, and git's settings allow only a fast-forward", p.into.Name).
 			Try("rebase %s onto it and merge again, or merge with --squash", m.wt.Name)
@@ -121,6 +132,6 @@ func (m *merging) checkSquash(ctx context.Context, p plan) error {
 	if has, err := g.Contains(ctx, shared, p.into.tip); has || err != nil {
 		return err
 	}
-	return fault.New(fault.Refused, "%s has commits of %s that %s lacks, and a squash would take them in", m.wt.Name, p.into.Upstream, p.into.Name).
-		Try("bring %s up to date first, or merge without --squash", p.into.Name)
+	return fault.New(fault.Refused, "%s has commits of %s that %s lacks, and a squash or a rebase would take them in", m.wt.Name, p.into.Upstream, p.into.Name).
+		Try("bring %s up to date first, or merge without --squash and --rebase", p.into.Name)
 }

@@ -121,7 +121,7 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 		_, changed := staged[one.Path]
 		return changed || one.IsSubmodule() || one.WasSubmodule()
 	})
-	return false, undoWrites(ctx, loc, g, incoming)
+	return false, capture.UndoWrites(ctx, loc, g, incoming)
 }
 
 // removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.

@@ -38,13 +38,16 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 	if verdict.QuickFacts(ctx, m.Location, []workspace.Worktree{m.wt})[0].RunningTask() != "" {
 		m.Warn("the task in %s is still at work, so its work may be half done", name)
 	}
-	if err := checkIdle(ctx, work.Checkout, name); err != nil {
+	if err := work.CheckIdle(ctx, name); err != nil {
 		return work, err
 	}
 	if work.Head.Branch != m.wt.Branch {
 		if tip, _ := m.Git().ResolveCommit(ctx, "refs/heads/"+m.wt.Branch); tip != "" && tip != work.Head.Commit {
 			m.Note("%s has left its branch %s; its HEAD is what counts", name, m.wt.Branch)
 		}
+	}
+	if disk.Exists(capture.HeldWorkMark(m.wt.GitDir)) {
+		return work, fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", name).Try("'git agent-wt sync %s' makes it uncommitted again", name)
 	}
 	if files := work.changes.Files(); len(files) > 0 && !m.options.Commit {
 		return work, fault.New(fault.Refused, "%s has %s: %s", name, phrase.Count(len(files), "uncommitted file"), phrase.Few(files)).
@@ -53,26 +56,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 	return work, nil
 }
 
-// checkIdle fails for a checkout that is in the middle of something.
-func checkIdle(ctx context.Context, c capture.Checkout, name string) error {
-	operation, err := c.PausedOperation(ctx)
-	switch {
-	case err != nil:
-		return err
-	case operation != "":
-		return fault.New(fault.Refused, "%s is in the middle of a %s", name, operation).Try("finish or abort it in %s", c.WorkTree)
-	case c.Head.Commit == "":
-		return fault.New(fault.Failed, "%s has no commit checked out", name).Try("see 'git status' in %s", c.WorkTree)
-	}
-	// A stash that did not apply leaves conflicts, and no operation.
-	unresolved, err := c.Unmerged(ctx)
-	if len(unresolved) > 0 {
-		return fault.New(fault.Refused, "%s has unresolved conflicts: %s", name, phrase.Few(unresolved)).Try("resolve them in %s", c.WorkTree)
-	}
-	return err
-}
-
-func (m *merging) savedIndex() string { return filepath.Join(m.temp.Dir, "source-index") }
+func (m *merging) savedIndex() string { return filepath.Join(m.temp.Dir, "index-of-"+m.wt.ID) }
 
 // commitWork commits the uncommitted files in the worktree, and returns its HEAD, after a failure too.
 func (m *merging) commitWork(ctx context.Context, work source) (string, error) {

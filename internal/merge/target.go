@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
@@ -42,7 +43,7 @@ func (m *merging) findTarget(ctx context.Context, work source) (target, error) {
 	case m.options.Into == "" && m.wt.Target != "" && name != m.wt.Target:
 		m.Note("the branch %s is gone, so the target is %s", m.wt.Target, name)
 	}
-	into.tip = into.Tips()[0]
+	into.tip = cmp.Or(m.queue.assumed[into.Name], into.Tips()[0])
 	top, gitDir, err := branch.CheckoutOf(ctx, m.Workspace, into.Name)
 	if err != nil || gitDir == "" {
 		return into, err
@@ -62,7 +63,7 @@ func (m *merging) checkNoLocalChanges(ctx context.Context, into target, tree str
 		return nil
 	}
 	c := capture.Checkout{Git: m.temp.Query(into.git), Head: gitdir.Head{Branch: into.Name, Commit: into.tip}}
-	if err := checkIdle(ctx, c, into.Name); err != nil {
+	if err := c.CheckIdle(ctx, into.Name); err != nil {
 		return err
 	}
 	incoming, err := c.DiffTrees(ctx, into.tip, tree)

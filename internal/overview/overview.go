@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/check"
 	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/forge"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
@@ -33,6 +35,13 @@ type Row struct {
 	Size    *int64 `json:"size"`
 	// Conflicts names the worktrees, or the target, that it would conflict with.
 	Conflicts []string `json:"conflicts"`
+	// StackedOn names the worktree whose branch is its target.
+	StackedOn *string `json:"stackedOn"`
+	// Check is nil unless the last result still holds.
+	Check *check.Last `json:"check"`
+	// Pushed is whether the remote has its HEAD, as last seen.
+	Pushed      *bool          `json:"pushed"`
+	PullRequest *forge.Request `json:"pullRequest"`
 }
 
 // Changes counts uncommitted files.
@@ -44,6 +53,9 @@ type Changes struct {
 // ListOptions are the flags of list.
 type ListOptions struct {
 	All, Quick, Size bool
+	// Fetch first refreshes the remote's branches and the pull requests.
+	Fetch bool
+	Team  string
 }
 
 // Listing is the result of list.
@@ -58,10 +70,19 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	if err := loc.NeedProject(ctx); err != nil {
 		return nil, err
 	}
+	if options.Fetch {
+		fetch(ctx, loc)
+	}
 	worktrees, unreadable, err := loc.All()
+	everyOne := worktrees
+	if options.Team != "" && err == nil {
+		unreadable, options.All = nil, false
+		worktrees, err = task.TeamWorktrees(loc, options.Team)
+	}
 	if err != nil {
 		return nil, err
 	}
+	parents := byBranch(everyOne)
 	var foreign []workspace.Worktree
 	if options.All || len(unreadable) > 0 {
 		foreign = loc.Foreign(worktrees)
@@ -87,6 +108,7 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	tasks, failed := task.Newest(loc)
 	for i := range rows {
 		rows[i].LastTask = tasks[worktrees[i].ID]
+		rows[i].StackedOn = parents.of(worktrees[i])
 		if options.Size {
 			rows[i].Size = new(disk.Usage(rows[i].Path))
 		}
@@ -110,8 +132,10 @@ func describe(ctx context.Context, loc *workspace.Location, worktrees []workspac
 		return nil, err
 	}
 	facts := verdict.Inquiry{Workspace: w, Counts: true}.Gather(ctx, worktrees)
+	requests := forge.Load(w)
 	for i := range worktrees {
 		rows[i] = judged(w, worktrees[i], facts[i])
+		rows[i].addReview(ctx, w, worktrees[i], facts[i], requests)
 	}
 	conflicting := findConflicts(ctx, w, worktrees, facts, "")
 	for i := range rows {
@@ -188,6 +212,9 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	row.Conflicts = conflicting.conflictsOf(wt.Name)
 	tasks, _ := task.Newest(w.Location)
 	row.LastTask = tasks[wt.ID]
+	row.addReview(ctx, w, wt, facts, forge.Load(w))
+	all, _, _ := w.All()
+	row.StackedOn = byBranch(all).of(wt)
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep: verdict.NextStep(facts, *row.Verdict),

@@ -17,7 +17,7 @@ import (
 )
 
 // LockName names a kernel file lock. Take them in this order: housekeeping,
-// prepare, merge, name, checkout, trash entry, spare, fetch, repository.
+// prepare, merge, sync, check, name, checkpoints, checkout, trash entry, spare, fetch, repository.
 type LockName string
 
 // The locks of which there is one.
@@ -25,6 +25,9 @@ const (
 	HousekeepingLock LockName = "housekeeping"
 	MergeLock        LockName = "merge"
 	FetchLock        LockName = "fetch"
+	SyncLock         LockName = "sync"
+	// CheckLock covers the checkout in which hooks.check runs.
+	CheckLock LockName = "check"
 	// PrepareLock is held by the one process that prepares spares.
 	PrepareLock LockName = "prepare"
 	// CheckoutLock makes large checkouts take turns.

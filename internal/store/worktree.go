@@ -75,6 +75,9 @@ type Record struct {
 	Untrusted bool       `json:"untrusted,omitempty"`
 	Setup     SetupState `json:"setup"`
 	Copies    []Copy     `json:"copies,omitempty"`
+	// AsCopied are those of Copies that no hook has adapted to this worktree.
+	AsCopied  []string  `json:"asCopied,omitempty"`
+	Published Published `json:"published,omitzero"`
 	// Prepared is set once hooks.prepare has run in the tree, here or while it was a spare.
 	Prepared *Prepared `json:"prepared,omitempty"`
 
@@ -93,6 +96,8 @@ type Line struct {
 	BaseCommit string `json:"baseCommit"`
 	Target     string `json:"target"`
 	PR         int    `json:"pr,omitempty"`
+	// Landed is the part of its history that the target has under other ids.
+	Landed Landed `json:"landed,omitzero"`
 }
 
 // Key is the record's key, and the name of the worktree's directory.
@@ -233,4 +238,19 @@ type Prepared struct {
 	Outdated bool `json:"outdated,omitempty"`
 	// Link is the path that the tree had as a spare. Binaries still name it, so it leads to the worktree.
 	Link string `json:"link,omitempty"`
+}
+
+// Landed says that the work up to Commit is in the target's commit As, as after a squash.
+type Landed struct {
+	Commit string `json:"commit"`
+	As     string `json:"as"`
+}
+
+// Published is where publish last pushed a worktree's branch.
+type Published struct {
+	Remote string `json:"remote"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Request is the number of its pull request. Unlike Line.PR, it says nothing about trust.
+	Request int `json:"request,omitempty"`
 }

@@ -171,3 +171,26 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 	}
 	return err
 }
+
+// TeamWorktrees returns the worktrees of a team that still exist, in the order in which their tasks began.
+func TeamWorktrees(loc *workspace.Location, team string) (worktrees []workspace.Worktree, err error) {
+	records, err := all(loc)
+	isKnown := false
+	seen := map[string]bool{}
+	for _, record := range records {
+		isKnown = isKnown || record.in(team)
+		if !record.in(team) || !record.isolated() || seen[record.Worktree.ID] {
+			continue
+		}
+		seen[record.Worktree.ID] = true
+		if wt, err := record.FindWorktree(loc); err == nil {
+			worktrees = append(worktrees, wt)
+		} else if !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+	}
+	if err == nil && !isKnown {
+		err = fault.New(fault.NotFound, "the team %.80q has no tasks", team).Try("see 'git agent-wt tasks'")
+	}
+	return worktrees, err
+}

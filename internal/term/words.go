@@ -32,11 +32,11 @@ func Bytes(size int64) string {
 // StateStyle is the colour of a worktree's or a task's state.
 func StateStyle(state string) Style {
 	switch state {
-	case "clean", "landed", "succeeded":
+	case "clean", "landed", "succeeded", "done", "up-to-date", "fast-forward", "rebased", "merged":
 		return Green
-	case "running", "queued", "setting-up", "in-use":
+	case "working", "running", "queued", "setting-up", "in-use":
 		return Cyan
-	case "unknown", "missing", "setup-failed", "failed", "lost", "unreachable":
+	case "unknown", "missing", "setup-failed", "failed", "lost", "unreachable", "conflict":
 		return Red
 	}
 	return Yellow

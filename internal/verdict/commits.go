@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -30,6 +31,8 @@ type Commits struct {
 	// Target names its target, and Unlanded counts its own commits that are not there.
 	Target   string
 	Unlanded int
+	// TargetTip is the commit that a merge would build on, and PushedTip where its branch was last pushed to.
+	TargetTip, PushedTip string
 	// LandingTips are the tips of the branches in which its work would count as landed.
 	LandingTips []string
 	// BranchIsTarget is whether its branch is at the very commit of the default branch.
@@ -77,10 +80,14 @@ func (q Inquiry) gatherCommits(ctx context.Context, worktrees []workspace.Worktr
 func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 	c := q.Git().Unreplaced()
 	var targets []string
+	patterns := []string{"refs/heads/"}
 	for _, l := range lines {
 		targets = append(targets, l.Target)
+		if q.Counts && l.Branch != "" {
+			patterns = append(patterns, branch.PushedRef(q.Workspace, l.Record))
+		}
 	}
-	refs, err := branch.LoadRefs(ctx, c, lists.Distinct(targets...), "refs/heads/")
+	refs, err := branch.LoadRefs(ctx, c, lists.Distinct(targets...), patterns...)
 	if err != nil {
 		return err
 	}
@@ -97,6 +104,10 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 		target := refs.TargetOf(remote, l.Line)
 		l.out.Target = target.Name
 		l.targets = target.Tips()
+		l.out.TargetTip = cmp.Or(l.targets...)
+		if q.Counts {
+			l.out.PushedTip = cmp.Or(refs[branch.PushedRef(q.Workspace, l.Record)].ID, l.Published.Commit)
+		}
 		l.landings = refs.LandingTips(remote, l.Line)
 		l.out.LandingTips = l.landings
 		l.out.BranchIsTarget = slices.Contains(refs.Named(remote, l.Line, refs.Default(remote)).Tips(), l.out.BranchTip)

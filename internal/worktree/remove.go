@@ -122,6 +122,11 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	if options.DryRun {
 		return removeLocked(ctx, w, wt, options)
 	}
+	if wt.Kind == store.KindGit {
+		if err := Restack(ctx, w, wt.Line, store.Landed{}, ""); err != nil {
+			w.Warn("%v", err)
+		}
+	}
 	err = withLocked(ctx, w.Location, wt.Record, func(current workspace.Worktree) error {
 		removed, err = removeLocked(ctx, w, current, options)
 		return err

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,6 +96,7 @@ func recordCopies(record *store.Record, placed []string) {
 		digest, _ := disk.Digest(filepath.Join(record.Path, file)) // without one, the file counts as edited
 		record.Copies = append(record.Copies, store.Copy{Path: file, Digest: digest})
 	}
+	record.AsCopied = lists.Sorted(record.AsCopied, placed)
 }
 
 func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (setup.Manifest, error) {
@@ -124,8 +126,9 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, ne
 	}
 	defer func() {
 		for _, copied := range untouched {
-			if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil {
+			if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil && digest != copied.Digest {
 				copied.Digest = digest
+				record.AsCopied = lists.Except(record.AsCopied, []string{copied.Path})
 			}
 		}
 	}()
@@ -146,4 +149,30 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, ne
 func couldBePrepare(w *workspace.Workspace) bool {
 	isGeneral := func(command string) bool { return !strings.Contains(command, "AGENT_WT_") }
 	return len(w.Settings.Hooks.Prepare) == 0 && w.InGit() && slices.ContainsFunc(w.Settings.Hooks.PostCreate, isGeneral)
+}
+
+// RefreshCopies copies those files again that have changed in the main checkout, and that nobody has edited here.
+// The caller holds the name's lock, and saves the record.
+func RefreshCopies(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (refreshed []string, err error) {
+	for i, copied := range wt.Copies {
+		source := filepath.Join(w.Main, copied.Path)
+		own, _ := disk.Digest(filepath.Join(wt.Path, copied.Path))
+		original, _ := disk.Digest(source)
+		if w.Main == "" || own != copied.Digest || original == "" || original == own || !slices.Contains(wt.AsCopied, copied.Path) {
+			continue
+		}
+		aside := scratchPath(wt.Record)
+		if err := disk.RemoveTree(aside); err != nil {
+			return refreshed, err
+		}
+		if err := placeFile(ctx, source, aside, "copy"); err != nil {
+			return refreshed, err
+		}
+		if err := errors.Join(os.Rename(filepath.Join(aside, "copy"), filepath.Join(wt.Path, copied.Path)), os.Remove(aside)); err != nil {
+			return refreshed, err
+		}
+		wt.Copies[i].Digest = original
+		refreshed = append(refreshed, copied.Path)
+	}
+	return refreshed, nil
 }

@@ -37,10 +37,9 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 		for record.Slot = 1; slots[record.Slot]; {
 			record.Slot++
 		}
-		// Repositories start at different blocks, so that their slots rarely share ports.
-		block := int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks) + record.Slot
+
 		for tries := 0; tries == 0 || (ports[record.Port] || isBusy(record.Port)) && tries < portBlocks; tries++ {
-			record.Port = firstPort + 10*((block+tries)%portBlocks)
+			record.Port = portOfSlot(w, record.Slot+tries)
 		}
 	}
 	pool.NoteDemand(w, record.Slot)
@@ -54,4 +53,9 @@ func isBusy(block int) bool {
 		}
 	}
 	return false
+}
+
+// portOfSlot starts each repository at another block, so that their slots rarely share ports.
+func portOfSlot(w *workspace.Workspace, slot int) int {
+	return firstPort + 10*((int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks)+slot)%portBlocks)
 }

@@ -1,4 +1,4 @@
-package merge
+package capture
 
 import (
 	"bytes"
@@ -14,9 +14,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// undoWrites takes back what a fast-forward wrote before it stopped. The index is
+// UndoWrites takes back what a fast-forward wrote before it stopped. The index is
 // still the old one. A file that git did not leave as it is now stays.
-func undoWrites(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
+func UndoWrites(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
 	isNew, err := equalToIncoming(ctx, loc, g, incoming)
 	if err != nil {
 		return err

@@ -1,0 +1,96 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// OwnBase returns the commit after which a line's own commits begin, where that is not its merge base with the target's tip. Otherwise it returns "".
+func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head string, target Target, tip string) (string, error) {
+	g := w.Git()
+	base := line.Landed.Commit
+	if hasLanded, _ := g.ContainsIfSet(ctx, line.Landed.As, tip); !hasLanded {
+		base = ""
+	}
+	if _, isStacked := Parent(w.Location, line); isStacked && target.Name == line.Target && target.Local != "" {
+		// The parent may have been rebased since.
+		fork, err := g.ForkPoint(ctx, target.Name, head)
+		if err != nil {
+			return "", err
+		}
+		if isLater, _ := g.ContainsIfSet(ctx, base, fork); base == "" || isLater {
+			base = fork
+		}
+	}
+	if inHead, _ := g.ContainsIfSet(ctx, base, head); !inHead {
+		return "", nil
+	}
+	if inTarget, err := g.Contains(ctx, base, tip); inTarget || err != nil {
+		return "", err
+	}
+	// Once the line has merged a commit that has this work, git's own merge base is right.
+	if hasMerged, _ := g.ContainsIfSet(ctx, line.Landed.As, head); hasMerged && base == line.Landed.Commit {
+		return "", nil
+	}
+	return base, nil
+}
+
+// Parent returns the line of ours whose branch is this one's target.
+func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
+	if line.Target == "" || line.Target == line.Branch || slices.Contains(usualDefaults, line.Target) {
+		return store.Line{}, false
+	}
+	records, _, _ := loc.Store.Worktrees().All() // what cannot be read is no parent
+	for _, record := range records {
+		if record.Branch == line.Target && record.Target != record.Branch {
+			return record.Line, true
+		}
+	}
+	kept, _, _ := loc.Store.KeptBranches().All()
+	for _, one := range kept {
+		if one.Branch == line.Target {
+			return one.Line, true
+		}
+	}
+	return store.Line{}, false
+}
+
+// Newest is the target's tip that has the others, or else its local one.
+func (t Target) Newest(ctx context.Context, g gitcmd.Git) string {
+	newest := ""
+	for _, tip := range t.Tips() {
+		if isBehind, _ := g.ContainsIfSet(ctx, newest, tip); newest == "" || isBehind {
+			newest = tip
+		}
+	}
+	return newest
+}
+
+// PushedTo returns the remote, and the branch there, to which a worktree's branch is pushed or would be.
+func PushedTo(w *workspace.Workspace, record *store.Record) (remote, name string) {
+	if published := record.Published; published.Branch != "" {
+		return published.Remote, published.Branch
+	}
+	section := "branch." + record.Branch
+	remote = cmp.Or(w.GitConfig.Get(section+".pushremote"), w.GitConfig.Get("remote.pushdefault"))
+	upstream := strings.TrimPrefix(w.GitConfig.Get(section+".merge"), "refs/heads/")
+	if followed := w.GitConfig.Get(section + ".remote"); remote == "" && followed != "." && upstream != "" && upstream != record.Target && !slices.Contains(usualDefaults, upstream) {
+		return followed, upstream
+	}
+	if remote == "" && w.GitConfig.Get("remote.origin.url") != "" {
+		remote = "origin"
+	}
+	return cmp.Or(remote, DefaultRemote(w)), record.Branch
+}
+
+// PushedRef is the tracking ref of that.
+func PushedRef(w *workspace.Workspace, record *store.Record) string {
+	remote, name := PushedTo(w, record)
+	return "refs/remotes/" + remote + "/" + name
+}

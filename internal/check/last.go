@@ -1,0 +1,66 @@
+package check
+
+import (
+	"context"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// Sides are what a result holds for: the worktree's commit and uncommitted changes, and its target's tip.
+type Sides struct {
+	Head        string `json:"head"`
+	Fingerprint string `json:"fingerprint"`
+	Target      string `json:"target"`
+}
+
+// Last is the result of a worktree's last check.
+type Last struct {
+	Passed  bool      `json:"passed"`
+	At      time.Time `json:"at"`
+	LogPath *string   `json:"logPath"`
+}
+
+type remembered struct {
+	store.Format
+	Last
+	Sides   Sides  `json:"sides"`
+	Command string `json:"command"`
+}
+
+func results(w *workspace.Workspace) store.Table[remembered, *remembered] {
+	return store.Open[remembered](w.Store, "checks")
+}
+
+// Remember stores what Commit returned, if that is a result.
+func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcome error) error {
+	if outcome != nil && !fault.Is(outcome, fault.HookFailed) {
+		return nil
+	}
+	last := Last{Passed: outcome == nil, At: store.Now().Truncate(time.Second)}
+	if log := logFile(w, wt); disk.Exists(log) {
+		last.LogPath = &log
+	}
+	return results(w).Put(wt.Key(), &remembered{Last: last, Sides: sides, Command: commandDigest(w)})
+}
+
+// LastOf returns the last result, or nil if either side has changed since.
+func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) *Last {
+	if len(w.Settings.Hooks.Check) == 0 || wt.Foreign {
+		return nil
+	}
+	last, _ := results(w).Get(wt.Key())
+	if last == nil || last.Command != commandDigest(w) || last.Sides.Head != facts.Head.Commit || last.Sides.Target != facts.TargetTip {
+		return nil
+	}
+	now, err := capture.Checkout{Git: wt.Git(), Head: facts.Head}.Fingerprint(ctx, facts.Changes)
+	if err != nil || now != last.Sides.Fingerprint {
+		return nil
+	}
+	return &last.Last
+}

@@ -1,0 +1,94 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// Restack gives the worktrees that are stacked on a branch its target, if its work has landed.
+// landed and into say so where the caller has just merged it, and are zero otherwise.
+func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, landed store.Landed, into string) error {
+	records, _, err := w.Store.Worktrees().All()
+	children := slices.DeleteFunc(records, func(r *store.Record) bool {
+		return r.Target != parent.Branch || r.Branch == parent.Branch || r.Kind != store.KindGit || !r.Settled()
+	})
+	if len(children) == 0 || parent.Branch == "" || parent.Branch == parent.Target || err != nil {
+		return err
+	}
+	if into == "" {
+		if landed, into, err = findLanding(ctx, w, parent); into == "" {
+			return err
+		}
+	}
+	// A branch such as develop lives on after it has been merged.
+	if !parent.OwnsBranch {
+		return nil
+	}
+	for _, child := range children {
+		err = errors.Join(err, withLocked(ctx, w.Location, child, func(wt workspace.Worktree) error {
+			fork, err := w.Git().ForkPoint(ctx, parent.Branch, "refs/heads/"+wt.Branch)
+			if err != nil || fork == "" {
+				return err
+			}
+			if wt.StartCommit == wt.BaseCommit {
+				wt.StartCommit = fork
+			}
+			wt.Target, wt.BaseCommit = into, fork
+			wt.Landed = store.Landed{Commit: fork, As: landed.As}
+			w.Note("%s has landed, so the target of %s is now %s", parent.Branch, wt.Name, into)
+			return w.Save(wt.Record)
+		}))
+	}
+	return err
+}
+
+func findLanding(ctx context.Context, w *workspace.Workspace, line store.Line) (store.Landed, string, error) {
+	tip, tipErr := w.Git().ResolveCommit(ctx, "refs/heads/"+line.Branch)
+	target, err := branch.FindTarget(ctx, w, line)
+	if err := errors.Join(tipErr, err); err != nil || tip == "" || tip == line.BaseCommit {
+		return store.Landed{}, "", err
+	}
+	// A branch that has only caught up with its target has landed nothing.
+	if log, _ := w.Git().Reflog(ctx, "refs/heads/"+line.Branch); len(log) > 0 && log.LastMade() == "" {
+		return store.Landed{}, "", nil
+	}
+	for _, candidate := range target.Tips() {
+		if landed, _, err := branch.InTargets(ctx, w.Repo, w.GitConfig, tip, []string{candidate}); err != nil {
+			return store.Landed{}, "", err
+		} else if landed {
+			return store.Landed{Commit: tip, As: candidate}, target.Name, nil
+		}
+	}
+	return store.Landed{}, "", nil
+}
+
+// FollowParent is Restack for a worktree whose parent may have landed elsewhere, as on a forge. It returns the worktree as it is then.
+func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (workspace.Worktree, error) {
+	if parent, isStacked := branch.Parent(w.Location, wt.Line); isStacked {
+		if err := Restack(ctx, w, parent, store.Landed{}, ""); err != nil {
+			return wt, err
+		}
+	}
+	return w.Find(ctx, wt.Name)
+}
+
+// Update is a change to a worktree's record. Its zero fields change nothing.
+type Update struct {
+	Landed    store.Landed
+	Published store.Published
+}
+
+// Apply saves it.
+func (u Update) Apply(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
+	return withLocked(ctx, w.Location, record, func(wt workspace.Worktree) error {
+		wt.Landed = cmp.Or(u.Landed, wt.Landed)
+		wt.Published = cmp.Or(u.Published, wt.Published)
+		return w.Save(wt.Record)
+	})
+}
