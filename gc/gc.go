@@ -26,6 +26,8 @@ type Options struct {
 	OlderThan *time.Duration
 	// Merged adds the worktrees whose own commits have all landed.
 	Merged bool
+	// Idle adds the named worktrees that are idle.
+	Idle bool
 	// Fetch fetches first, in a dry run too.
 	Fetch bool
 	// Foreign adds other tools' worktrees whose names match the patterns.
@@ -109,7 +111,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 			w.Warn("%v", err)
 		}
 	}
-	rule := verdict.Staleness{OlderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan)), Merged: options.Merged}
+	rule := verdict.Staleness{OlderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan)), Merged: options.Merged, Idle: options.Idle}
 	collection, err := housekeeping.Collect(ctx, w, housekeeping.CollectOptions{Staleness: rule, DryRun: options.DryRun, Foreign: options.Foreign})
 	if collection == nil {
 		return nil, err

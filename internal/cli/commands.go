@@ -13,6 +13,7 @@ type command interface {
 // spec is a command's place in the manual. One without a group is internal.
 type spec struct {
 	name, group     string
+	aliases         []string
 	summary, detail string
 	examples        []string
 	make            func() command
@@ -48,12 +49,12 @@ func commands() []spec {
 	return []spec{
 		addSpec(), pathSpec(), listSpec(), statusSpec(), removeSpec(), restoreSpec(), adoptSpec(), warmSpec(),
 		gcSpec(), trashSpec(), emptySpec(), doctorSpec(),
-		enterSpec(), exitSpec(), runSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
+		enterSpec(), exitSpec(), runSpec(), watchSpec(), attachSpec(), sendSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
 		checkpointSpec(), rewindSpec(),
 		diffSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), publishSpec(),
 		initSpec(), trustSpec(),
 		shellInitSpec(), installSpec(), hookSpec(), eventSpec(), mcpSpec(), helpSpec(),
-		housekeepSpec(), superviseSpec(), versionSpec(), completeSpec(),
+		housekeepSpec(), superviseSpec(), subagentsSpec(), versionSpec(), completeSpec(),
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
@@ -14,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/session"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 func enterSpec() spec {
@@ -48,6 +51,9 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		}
 	}
 	moved, err := session.Enter(ctx, loc, caller, c.options(c.Name))
+	if err == nil && moved.Added != nil && moved.Added.Source != worktree.FromExisting && !s.json {
+		s.notify(false, "created "+moved.Name+nearMiss(loc, moved.Name))
+	}
 	if err != nil || caller.Kind != session.Subshell {
 		return c.deliver(s, moved, err)
 	}
@@ -71,12 +77,10 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	return show(status, func() { s.printKept(status) }), err
 }
 
-// SessionFlags say whose session is meant. awt passes the hidden ones.
+// SessionFlags say whose session is meant.
 type SessionFlags struct {
-	Session     string `placeholder:"ID" help:"A program's own name for its session. The default is AGENT_WT_SESSION."`
-	Shell       string `hidden:""`
-	ShellPID    int    `hidden:"" name:"shell-pid"`
-	ShellScript string `hidden:""`
+	Session string `placeholder:"ID" help:"A program's own name for its session. The default is AGENT_WT_SESSION."`
+	ShellFlags
 }
 
 func (f SessionFlags) caller(loc *workspace.Location) (session.Caller, error) {
@@ -119,4 +123,15 @@ func (s *invocation) printKept(status *overview.Status) {
 		holds = append(holds, "it holds no work; 'git agent-wt remove "+status.Name+"' removes it")
 	}
 	s.notify(false, strings.Join(holds, "\n"))
+}
+
+// nearMiss names the worktree that a new name may have been a slip for.
+func nearMiss(loc *workspace.Location, name string) string {
+	records, _, _ := loc.Store.Worktrees().All()
+	for _, other := range records {
+		if other.Name != name && levenshtein.ComputeDistance(name, other.Name) <= min(2, len(name)/3) {
+			return "; did you mean " + other.Name + "?"
+		}
+	}
+	return ""
 }

@@ -27,6 +27,7 @@ type gcCmd struct {
 	DryRun       bool             `help:"Print the plan, and change nothing."`
 	OlderThan    *config.Duration `placeholder:"AGE" help:"How long a worktree must have been idle. The default is gc.older-than, 24h."`
 	Merged       bool             `help:"Also take named worktrees whose own commits have all landed."`
+	Idle         bool             `help:"Also take named worktrees that are removable and idle."`
 	Fetch        bool             `help:"Fetch and prune first."`
 	Foreign      bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
 	PruneMissing bool             `help:"Then run git worktree prune, for other tools' worktrees whose directories are gone."`
@@ -39,7 +40,7 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	result, err := gc.Run(ctx, gc.Options{
-		DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Fetch: c.Fetch, Foreign: c.Foreign,
+		DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Idle: c.Idle, Fetch: c.Fetch, Foreign: c.Foreign,
 		PruneMissing: c.PruneMissing,
 		Output:       s.err.File, Warn: func(text string) { s.notify(true, text) },
 	})

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -14,8 +15,16 @@ const tagline = "give every coding agent its own worktree"
 
 func (s *invocation) printCommands() {
 	s.out.Lines("git agent-wt: " + tagline + "\n\nUsage: git agent-wt COMMAND [FLAGS]\n")
+	s.out.Raw("\n" + s.out.Paint(term.Bold, "Every day") + "\n")
+	for _, name := range everyday {
+		c, _ := lookUp(name)
+		s.out.Line("  %-17s %s", c.name, c.summary)
+	}
 	group := ""
 	for _, c := range documented() {
+		if slices.Contains(everyday, c.name) {
+			continue
+		}
 		if c.group != group {
 			group = c.group
 			s.out.Raw("\n" + s.out.Paint(term.Bold, group) + "\n")
@@ -33,7 +42,11 @@ type page struct {
 }
 
 func (p page) description() string {
-	return strings.TrimSpace(p.summary + ". " + p.detail)
+	text := strings.TrimSpace(p.summary + ". " + p.detail)
+	if len(p.aliases) > 0 {
+		text += " It is also called " + strings.Join(p.aliases, " or ") + "."
+	}
+	return text
 }
 
 // item is an argument or a flag.
@@ -144,3 +157,6 @@ func (*versionCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}{s.version}
 	return show(&result, func() { s.out.Line("git-agent-wt %s", s.version) }), nil
 }
+
+// everyday are the commands that help shows first.
+var everyday = []string{"init", "run", "watch", "list", "add", "enter", "diff", "check", "sync", "merge", "rewind", "remove"}

@@ -11,14 +11,15 @@ import (
 func installSpec() spec {
 	return spec{
 		name: "install", group: connect, make: of[installCmd], summary: "Connect an agent client, or install the man page",
-		detail: "For a client, it adds the MCP server and access to the worktrees to the project's settings, and for Claude Code the hooks too. " +
+		detail: "For a client, it adds the hooks, the MCP server and access to the worktrees to the project's settings. Running it again upgrades them. " +
 			"All else in a file is kept, comments included. A file that cannot be edited safely is left alone, and the lines to paste are shown.",
 		examples: []string{"git agent-wt install claude-code", "git agent-wt install codex --dry-run", "git agent-wt install man"},
 	}
 }
 
 type installCmd struct {
-	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,vscode,man" help:"claude-code, codex, cursor, gemini, vscode or man."`
+	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,opencode,vscode,man" help:"claude-code, codex, cursor, gemini, opencode, vscode or man."`
+	User      bool   `help:"Change your own settings, for all projects, and not this project's."`
 	DryRun    bool   `help:"Only show what would change."`
 	Uninstall bool   `help:"Take out what install put in."`
 	JSONFlag
@@ -43,6 +44,9 @@ func (c *installCmd) install(ctx context.Context, s *invocation, options clients
 			return nil, err
 		}
 		return clients.InstallMan(page, options)
+	}
+	if c.User {
+		return clients.InstallForUser(c.What, options)
 	}
 	w, err := s.load(ctx, inProject)
 	if err != nil {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/task"
@@ -16,7 +16,8 @@ import (
 
 func listSpec() spec {
 	return spec{
-		name: "list", group: worktrees, make: of[listCmd], isQuery: true, summary: "Show who holds what, and who will collide",
+		name: "list", group: worktrees, make: of[listCmd], isQuery: true, aliases: []string{"ls"},
+		summary:  "Show what each worktree needs next, and who will collide",
 		detail:   "It does not look inside ignored directories. status and every removal do.",
 		examples: []string{"git agent-wt list", "git agent-wt list --all --size"},
 	}
@@ -44,6 +45,9 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 	defer s.printFailedTasks(listing.FailedTasks)
 	if len(listing.Worktrees) == 0 {
 		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
+		if listing.Others > 0 {
+			s.notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", phrase.Count(listing.Others, "worktree")))
+		}
 		return
 	}
 	const taskColumn, branchColumn, activeColumn = 2, 5, 7
@@ -51,7 +55,7 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 	for _, row := range listing.Worktrees {
 		name, branch, size := term.Cell{Text: row.Name}, "", ""
 		if row.Current {
-			name.Style = term.Bold
+			name = term.Cell{Text: row.Name + " *", Style: term.Bold}
 		}
 		if quick {
 			branch = phrase.Or(row.Branch, "(detached)")
@@ -59,9 +63,9 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 		if row.Size != nil {
 			size = term.Bytes(*row.Size)
 		}
-		state := phrase.Or(row.State, "")
+		state := row.Headline()
 		rows = append(rows, []term.Cell{
-			name, {Text: state, Style: term.StateStyle(state)}, taskCell(row), {Text: changesText(row.Changes)}, {Text: commitsText(row)},
+			name, {Text: state, Style: term.StateStyle(state)}, taskCell(row), {Text: row.ChangesText()}, {Text: row.CommitsText()},
 			{Text: branch}, {Text: size}, {Text: term.Ago(row.LastActiveAt)}, remarks(row),
 		})
 	}
@@ -74,40 +78,22 @@ func taskCell(row overview.Row) term.Cell {
 		return term.Cell{Text: phrase.Or(row.Task, "")}
 	}
 	const widest = 48
-	command := term.Cell{Text: runewidth.Truncate(phrase.Plain(shellescape.QuoteCommand(row.LastTask.Command)), widest, "…")}
+	command := term.Cell{Text: runewidth.Truncate(phrase.Plain(row.LastTask.Summary()), widest, "…")}
 	if row.LastTask.EndedAt != nil {
 		command.Style = term.Dim
 	}
 	return command
 }
 
-func changesText(changes *overview.Changes) string {
-	var parts []string
-	if changes != nil && changes.Modified > 0 {
-		parts = append(parts, fmt.Sprintf("%d modified", changes.Modified))
-	}
-	if changes != nil && changes.Untracked > 0 {
-		parts = append(parts, fmt.Sprintf("%d new", changes.Untracked))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func commitsText(row overview.Row) string {
-	var parts []string
-	if ahead := phrase.Or(row.Ahead, 0); ahead > 0 {
-		parts = append(parts, fmt.Sprintf("↑%d", ahead))
-	}
-	if behind := phrase.Or(row.Behind, 0); behind > 0 {
-		parts = append(parts, fmt.Sprintf("↓%d", behind))
-	}
-	return strings.Join(parts, " ")
-}
-
 func remarks(row overview.Row) term.Cell {
 	var parts []string
 	with := term.Dim
 	// This column stays on a terminal that has no room for the task's.
-	if last := row.LastTask; last != nil && last.State != task.Running && last.State != task.Succeeded {
+	if row.Activity.Is(activity.Waiting) {
+		parts = append(parts, strings.TrimPrefix(term.ActivityCell(row.Activity).Text, "waiting: "))
+		with = term.Yellow
+	}
+	if last := row.FailedTask(); last != nil {
 		parts = append(parts, "task "+string(last.State))
 		with = term.StateStyle(string(last.State))
 	}
@@ -115,14 +101,29 @@ func remarks(row overview.Row) term.Cell {
 		parts = append(parts, "conflicts with "+phrase.Few(row.Conflicts))
 		with = term.Red
 	}
-	if phrase.Or(row.Landed, false) && phrase.Or(row.State, "") != "landed" {
+	if phrase.Or(row.Landed, false) && row.Headline() != "landed" {
 		parts = append(parts, "landed")
+	}
+	if row.StackedOn != nil {
+		parts = append(parts, "stacked on "+*row.StackedOn)
+	}
+	if row.Check != nil && row.Check.Passed {
+		parts = append(parts, "check passed")
+	}
+	if row.PullRequest != nil && phrase.Or(row.Pushed, false) {
+		parts = append(parts, "pushed")
+	}
+	if request := row.RequestText(); request != "" {
+		parts = append(parts, request)
 	}
 	if phrase.Or(row.Stale, false) {
 		parts = append(parts, "stale")
 	}
 	if !row.Managed {
 		parts = append(parts, "not ours")
+	}
+	if row.Activity.Is(activity.Done) && row.FailedTask() == nil {
+		parts = append(parts, term.ActivityCell(row.Activity).Text)
 	}
 	return term.Cell{Text: strings.Join(parts, "; "), Style: with}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"math"
 
 	"github.com/agent-wt/git-agent-wt/internal/task"
 )
@@ -17,7 +18,9 @@ func logsSpec() spec {
 
 type logsCmd struct {
 	TaskArg
-	Follow bool `short:"f" help:"Go on until the task has ended."`
+	Follow bool  `short:"f" help:"Go on until the task has ended."`
+	Lines  *uint `short:"n" xor:"part" placeholder:"N" help:"Only the last N lines."`
+	All    bool  `xor:"part" help:"Also a long output of setup."`
 	JSONFlag
 }
 
@@ -26,7 +29,7 @@ func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	record, err := task.Find(ctx, loc, c.Task)
+	record, err := task.FindLogged(ctx, loc, c.Task)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -34,7 +37,7 @@ func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if s.json {
 		to = io.Discard
 	}
-	if record, err = task.Logs(ctx, loc, record, to, 0, c.Follow); record == nil {
+	if record, err = task.Logs(ctx, loc, record, to, c.offset(s, record), c.Follow); record == nil {
 		return outcome{}, err
 	}
 	return show(task.Describe(loc.Store, record), func() {
@@ -42,4 +45,16 @@ func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 			s.notify(true, record.Problem.Message)
 		}
 	}), err
+}
+
+func (c *logsCmd) offset(s *invocation, record *task.Record) int64 {
+	if c.Lines != nil {
+		return task.OffsetOfLast(s.loc.Store, record.ID, int(min(*c.Lines, math.MaxInt32)))
+	}
+	offset := record.OffsetAfterSetup(s.loc.Store)
+	if c.All || offset == 0 {
+		return 0
+	}
+	s.notify(false, "setup's output is left out; --all shows it")
+	return offset
 }

@@ -66,7 +66,7 @@ func choose(args []string) (spec, []string, error) {
 
 func lookUp(name string) (spec, bool) {
 	all := commands()
-	if at := slices.IndexFunc(all, func(c spec) bool { return c.name == name }); at >= 0 {
+	if at := slices.IndexFunc(all, func(c spec) bool { return c.name == name || slices.Contains(c.aliases, name) }); at >= 0 {
 		return all[at], true
 	}
 	return spec{}, false

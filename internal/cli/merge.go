@@ -29,6 +29,7 @@ type mergeCmd struct {
 	Keep    bool   `help:"Leave the worktree in place."`
 	NoCheck bool   `help:"Do not run hooks.check."`
 	DryRun  bool   `help:"Only say what would merge and what would conflict. It runs no hook."`
+	ShellFlags
 	JSONFlag
 }
 
@@ -42,13 +43,15 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	options := merge.Options{
 		Into: c.Into, Message: c.Message, Squash: c.Squash, Rebase: c.Rebase, Commit: c.Commit, Keep: c.Keep,
-		NoCheck: c.NoCheck, DryRun: c.DryRun,
+		NoCheck: c.NoCheck, DryRun: c.DryRun, CallerMoves: c.Shell != "",
 	}
 	if c.Team == "" && len(c.Names) < 2 {
 		merged, err := merge.Merge(ctx, w, worktrees[0], options)
+		c.leaveIfGone(ctx, s)
 		return show(merged, func() { s.printMerged(merged) }), err
 	}
 	results, err := merge.Queue(ctx, w, worktrees, options)
+	c.leaveIfGone(ctx, s)
 	return show(results, func() {
 		for _, merged := range results.Merges {
 			s.printMerged(merged)

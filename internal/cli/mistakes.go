@@ -24,9 +24,8 @@ func meantBy(name string) string {
 	switch name { // the words of git and of other worktree tools
 	case "new", "create":
 		return "add"
-	case "ls":
-		return "list"
-	case "rm", "delete":
+
+	case "delete":
 		return "remove"
 	case "undo":
 		return "restore"

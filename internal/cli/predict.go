@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/term"
@@ -18,7 +19,7 @@ import (
 func predictors() map[string]func(context.Context, *workspace.Location) []candidate {
 	return map[string]func(context.Context, *workspace.Location) []candidate{
 		"worktree": predictWorktrees, "ref": predictRefs, "trash": predictTrash, "host": predictHosts,
-		"task": predictTasks, "team": predictTeams, "checkpoint": predictCheckpoints,
+		"task": predictTasks, "team": predictTeams, "checkpoint": predictCheckpoints, "agent": predictAgents,
 	}
 }
 
@@ -83,7 +84,7 @@ func predictTasks(ctx context.Context, loc *workspace.Location) (found []candida
 			word = t.ID
 		}
 		named[t.Name] = true
-		found = append(found, candidate{word, string(t.State) + ": " + strings.Join(t.Command, " ")})
+		found = append(found, candidate{word, string(t.State) + ": " + t.Summary()})
 	}
 	return found
 }
@@ -120,4 +121,12 @@ func predictCheckpoints(ctx context.Context, loc *workspace.Location) (found []c
 		}
 	}
 	return found
+}
+
+func predictAgents(ctx context.Context, loc *workspace.Location) []candidate {
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil
+	}
+	return words(agent.Names(w.Settings)...).candidates
 }

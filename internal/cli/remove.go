@@ -9,7 +9,8 @@ import (
 
 func removeSpec() spec {
 	return spec{
-		name: "remove", group: worktrees, make: of[removeCmd], summary: "Move worktrees to the trash, unless they hold work",
+		name: "remove", group: worktrees, make: of[removeCmd], aliases: []string{"rm"},
+		summary:  "Move worktrees to the trash, unless they hold work",
 		detail:   "Every removal can be undone with restore, a forced one too.",
 		examples: []string{"git agent-wt remove fix-login", "git agent-wt remove --keep-branch api-v2"},
 	}
@@ -22,6 +23,7 @@ type removeCmd struct {
 	Stop           bool `help:"End the task and the processes inside, then judge again."`
 	Force          bool `help:"Remove it whatever the verdict."`
 	DryRun         bool `help:"Only say what would happen."`
+	ShellFlags
 	JSONFlag
 }
 
@@ -31,7 +33,8 @@ func (c *removeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	allow := verdict.Allow{KeepBranch: c.KeepBranch, DiscardChanges: c.DiscardChanges, Force: c.Force}
-	result, err := worktree.Remove(ctx, w, worktrees, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}, Stop: c.Stop, DryRun: c.DryRun})
+	result, err := worktree.Remove(ctx, w, worktrees, worktree.RemoveOptions{Policy: verdict.Policy{Allow: allow}, Stop: c.Stop, DryRun: c.DryRun, CallerMoves: c.Shell != ""})
+	c.leaveIfGone(ctx, s)
 	return show(result, func() {
 		for _, removed := range result.Removed {
 			s.printRemoved(removed, result.DryRun)

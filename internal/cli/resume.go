@@ -11,8 +11,8 @@ func resumeSpec() spec {
 	return spec{
 		name: "resume", group: working, make: of[resumeCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
 		summary:  "Run a task again in the same worktree",
-		detail:   "A worktree that is gone comes back from the trash, else from its branch or base.",
-		examples: []string{"git agent-wt resume tests -- claude -c"},
+		detail:   "An agent continues its conversation. A worktree that is gone comes back from the trash, else from its branch or base.",
+		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`},
 	}
 }
 
@@ -29,7 +29,7 @@ func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	run, reconnected, err := task.Resume(ctx, w, c.Task, task.ResumeOptions{
-		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Confine: c.Confine, Strict: c.Strict,
+		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Confine: c.Confine, Prompt: c.Prompt, HasTerminal: s.hasTerminal(), Strict: c.Strict,
 		Mode: c.mode(), Stdout: s.commandOutput(),
 	})
 	if run == nil {

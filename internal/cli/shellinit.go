@@ -9,7 +9,7 @@ import (
 func shellInitSpec() spec {
 	return spec{
 		name: "shell-init", group: connect, make: of[shellInitCmd], summary: "Print the awt function and completions for a shell",
-		detail:   "awt is short for git agent-wt, and its enter and exit move the shell that you are in.",
+		detail:   "awt is short for git agent-wt, and can move the shell that you are in: on enter and exit, from watch, and out of a worktree that merge or remove takes away.",
 		examples: []string{`eval "$(git agent-wt shell-init bash)"`, "git agent-wt shell-init fish | source"},
 	}
 }

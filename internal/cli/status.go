@@ -51,12 +51,19 @@ func (s *invocation) printStatus(status *overview.Status) {
 	if status.BaseCommit != nil {
 		field("base", fmt.Sprintf("%s at %.12s", phrase.Or(status.BaseRef, ""), *status.BaseCommit))
 	}
-	field("target", strings.TrimSpace(phrase.Or(status.Target, "")+" "+commitsText(status.Row)))
+	field("target", strings.TrimSpace(phrase.Or(status.Target, "")+" "+status.CommitsText()))
 	if status.Slot != nil && status.Port != nil {
 		field("slot", fmt.Sprintf("%d, ports %d to %d", *status.Slot, *status.Port, *status.Port+9))
 	}
 	field("active", term.Ago(status.LastActiveAt))
 	field("state", phrase.Or(status.State, ""))
+	field("next", phrase.Or(status.Next, ""))
+	field("activity", term.ActivityText(status.Activity))
+	field("stacked on", phrase.Or(status.StackedOn, ""))
+	if status.Check != nil {
+		field("check", map[bool]string{true: "passed", false: "failed"}[status.Check.Passed]+"; "+phrase.Or(status.Check.LogPath, ""))
+	}
+	field("published", status.RequestText())
 	if last := status.LastTask; last != nil {
 		field("task", fmt.Sprintf("%s, %s: %s", last.ID, last.State, taskCell(status.Row).Text))
 	}

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/term"
@@ -39,8 +37,8 @@ func (s *invocation) printTasks(tasks []*task.Task) {
 		s.notify(false, "there are no tasks; 'git agent-wt run -- CMD' starts one")
 		return
 	}
-	const teamColumn, whereColumn, startedColumn = 3, 4, 6
-	rows := [][]term.Cell{term.Cells(term.Dim, "NAME", "ID", "STATE", "TEAM", "WHERE", "WORKTREE", "STARTED", "COMMAND")}
+	const teamColumn, whereColumn, startedColumn, activityColumn = 3, 4, 6, 7
+	rows := [][]term.Cell{term.Cells(term.Dim, "NAME", "ID", "STATE", "TEAM", "WHERE", "WORKTREE", "STARTED", "ACTIVITY", "COMMAND")}
 	for _, t := range tasks {
 		state, kept := string(t.State), ""
 		if t.State == task.Failed && t.ExitCode != nil {
@@ -51,10 +49,10 @@ func (s *invocation) printTasks(tasks []*task.Task) {
 		}
 		rows = append(rows, []term.Cell{
 			{Text: t.Name}, {Text: t.ID, Style: term.Dim}, {Text: state, Style: term.StateStyle(string(t.State))}, {Text: phrase.Or(t.Team, "")},
-			{Text: phrase.Or(t.Host, phrase.Or(t.TmuxPaneID, ""))}, {Text: kept}, {Text: term.Ago(&t.SpawnedAt)}, {Text: shellescape.QuoteCommand(t.Command)},
+			{Text: phrase.Or(t.Host, phrase.Or(t.TmuxPaneID, ""))}, {Text: kept}, {Text: term.Ago(&t.SpawnedAt)}, term.ActivityCell(t.Activity), {Text: t.Summary()},
 		})
 	}
-	s.out.FittedTable(rows, startedColumn, teamColumn, whereColumn)
+	s.out.FittedTable(rows, startedColumn, teamColumn, whereColumn, activityColumn)
 	for _, t := range tasks {
 		if t.State == task.Unreachable && t.Problem != nil {
 			s.notify(true, t.Name+": "+t.Problem.Message)

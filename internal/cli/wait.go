@@ -20,10 +20,11 @@ func waitSpec() spec {
 }
 
 type waitCmd struct {
-	Tasks   []string        `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, all that have not ended."`
-	Team    string          `placeholder:"T" predictor:"team" help:"Wait for the members of this team."`
-	Any     bool            `help:"Return when the first has ended."`
-	Timeout config.Duration `placeholder:"TIME" help:"Give up after this long, with exit code 124. The tasks go on."`
+	Tasks     []string        `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, all that have not ended."`
+	Team      string          `placeholder:"T" predictor:"team" help:"Wait for the members of this team."`
+	Any       bool            `help:"Return when the first has ended."`
+	Attention bool            `help:"Also return, with 0, when an agent waits for you, and name it."`
+	Timeout   config.Duration `placeholder:"TIME" help:"Give up after this long, with exit code 124. The tasks go on."`
 	JSONFlag
 }
 
@@ -32,7 +33,14 @@ func (c *waitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	ended, err := task.Wait(ctx, loc, task.WaitOptions{Choice: task.Choice{Names: c.Tasks, Team: c.Team}, Any: c.Any, Timeout: time.Duration(c.Timeout)})
+	ended, err := task.Wait(ctx, loc, task.WaitOptions{Choice: task.Choice{Names: c.Tasks, Team: c.Team}, Any: c.Any, Attention: c.Attention, Timeout: time.Duration(c.Timeout)})
+	if ended != nil && len(ended.Waiting) > 0 {
+		return show(ended, func() {
+			for _, waiter := range ended.Waiting {
+				s.out.Labelled(waiter.Name, term.Yellow, term.ActivityText(waiter.Activity))
+			}
+		}), err
+	}
 	shown := show(ended, func() { s.printEndings(ended.Tasks) })
 	if err == nil {
 		shown.exitCode, err = task.Outcome(ended.Tasks...)

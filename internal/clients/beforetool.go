@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/confine"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -15,7 +16,7 @@ import (
 
 var (
 	shellTools = []string{"Bash", "PowerShell", "run_shell_command", "bash"}
-	fileTools  = []string{"Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace"}
+	fileTools  = []string{"Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace", "write", "edit"}
 )
 
 // beforeTool takes a checkpoint before a shell command, and refuses a file tool's write into another checkout.
@@ -42,7 +43,7 @@ func (e sessionEvent) beforeTool(ctx context.Context, client string, loc *worksp
 	if own == path {
 		reason = fmt.Sprintf("%s is a link into another checkout, and you work in the worktree %s. Ask the user before you change it.", path, wt.Path)
 	}
-	if client == "gemini" {
+	if client == agent.Gemini {
 		return `{"decision": "deny", "reason": ` + quote(reason) + "}\n", nil
 	}
 	return `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": ` + quote(reason) + "}}\n", nil

@@ -19,14 +19,17 @@ type tomlTable = map[string]any
 
 const (
 	serversKey = "mcp_servers"
-	sandboxKey = "sandbox_workspace_write"
-	rootsKey   = "writable_roots"
+	variables  = `env_vars = ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSH_AUTH_SOCK"]`
+	// firstVariables is what the first release wrote.
+	firstVariables = `env_vars = ["XDG_CONFIG_HOME", "XDG_STATE_HOME"]`
+	sandboxKey     = "sandbox_workspace_write"
+	rootsKey       = "writable_roots"
 
 	// Codex gives a tool 60 s, which a post-create hook may well need, and filters the server's environment.
 	serverTable = "[" + serversKey + "." + serverName + `]
 command = "git"
 args = ["agent-wt", "mcp"]
-env_vars = ["XDG_CONFIG_HOME", "XDG_STATE_HOME"]
+` + variables + `
 tool_timeout_sec = 600
 `
 	// The decoder takes quadratic time over nested keys and tables.
@@ -34,6 +37,9 @@ tool_timeout_sec = 600
 )
 
 func (c codexConfig) install(text string) (string, error) {
+	const before = `args = ["agent-wt", "mcp"]` + "\n"
+	text = strings.Replace(text, before+firstVariables, before+variables, 1)
+
 	want, err := decodeTOML(text)
 	if err != nil {
 		return "", err

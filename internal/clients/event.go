@@ -6,28 +6,41 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"golang.org/x/text/encoding/unicode"
 	"io"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/slug"
 )
 
 // sessionEvent is what a client tells the hooks of a session.
 type sessionEvent struct {
-	Kind  string    `json:"hook_event_name"`
-	Cwd   string    `json:"cwd"`
-	Tool  string    `json:"tool_name"`
-	Input toolInput `json:"tool_input"`
+	Kind            string     `json:"hook_event_name"`
+	Session         string     `json:"session_id"`
+	Subagent        string     `json:"agent_id"`
+	Cwd             string     `json:"cwd"`
+	Transcript      string     `json:"transcript_path"`
+	Tool            string     `json:"tool_name"`
+	Input           toolInput  `json:"tool_input"`
+	LastMessage     string     `json:"last_assistant_message"`
+	BackgroundTasks []struct{} `json:"background_tasks"`
+	// These are Gemini's.
+	Response     string    `json:"prompt_response"`
+	Notification string    `json:"notification_type"`
+	Message      string    `json:"message"`
+	Details      toolInput `json:"details"`
 }
 
 type toolInput struct {
-	Command      string `json:"command"`
-	FilePath     string `json:"file_path"`
-	NotebookPath string `json:"notebook_path"`
+	Command      string                      `json:"command"`
+	FilePath     string                      `json:"file_path"`
+	NotebookPath string                      `json:"notebook_path"`
+	Questions    []struct{ Question string } `json:"questions"`
 }
 
 // maxEvent allows for a tool's input that holds a whole file.
@@ -41,11 +54,23 @@ func ServeEvent(ctx context.Context, client string, input io.Reader) (string, er
 	if _, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !isMistyped {
 		return "", fmt.Errorf("the event is not one JSON object: %w", err)
 	}
+	if e.Kind == "SessionEnd" {
+		return "", e.endSession(ctx)
+	}
 	loc, wt, found := e.worktree()
-	if !found {
+	if found {
+		recordErr := e.record(ctx, loc, wt.ID, wt.Record)
+		answer, err := e.beforeTool(ctx, client, loc, wt)
+		return answer, errors.Join(recordErr, err)
+	}
+	id, err := slug.Parse(os.Getenv(workspace.TaskVariable))
+	if err != nil {
 		return "", nil
 	}
-	return e.beforeTool(ctx, client, loc, wt)
+	if loc, err = workspace.Locate(os.Getenv("AGENT_WT_MAIN"), workspace.Console{}); err != nil {
+		return "", err
+	}
+	return "", e.record(ctx, loc, slug.Flatten(id), &store.Record{Name: id})
 }
 
 // worktree is the one that the agent stands in, or else that of its task.

@@ -36,6 +36,7 @@ type Event struct {
 	Kind         string `json:"hook_event_name"`
 	Cwd          string `json:"cwd"`
 	Name         string `json:"name"`
+	Session      string `json:"session_id"`
 	WorktreePath string `json:"worktree_path"`
 }
 
@@ -94,6 +95,7 @@ func (e Event) Serve(ctx context.Context, console workspace.Console) (string, er
 		return "", err
 	}
 	task.StartPostStart(ctx, loc, added)
+	e.noteSubagent(loc, added.Worktree)
 	return added.Path, nil
 }
 

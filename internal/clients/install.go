@@ -8,9 +8,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -50,42 +54,28 @@ type Installation struct {
 // Install adds our entries to a client's project settings, or takes them out.
 // A file that has to be skipped does not stop the others, and makes the error.
 func Install(ctx context.Context, w *workspace.Workspace, name string, options Options) (*Installation, error) {
-	where, err := layoutOf(ctx, w)
+	where, err := layoutOf(w)
 	if err != nil {
 		return nil, err
 	}
 	chosen, known := where.client(name)
 	if !known {
-		return nil, fault.New(fault.Usage, "%.40q is not a known client", name).Try("see 'git agent-wt help install'")
+		return nil, unknownClient(name)
 	}
-	result := &Installation{DryRun: options.DryRun, Files: []File{}}
 	if !options.DryRun && !options.Uninstall {
-		result.Next = &chosen.next
 		// Clients drop a grant for a directory that is not there when they start.
 		if err := makeRoot(ctx, w); err != nil {
 			return nil, err
 		}
 	}
-	var failures []error
-	for _, settings := range chosen.files {
-		entries, err := settings.install("")
-		if err != nil {
-			return result, err
-		} else if entries == "" {
-			continue
-		}
-		file := File{Path: filepath.Join(where.project, settings.path), Entries: &entries}
-		if file.Action, err = edit(where.project, file.Path, settings.editor, options); err != nil {
-			file.Action, file.Problem = Skipped, phrase.Known(err.Error())
-			failures = append(failures, fault.New(fault.BadConfig, "%s was left alone: %w", settings.path, err).
-				Try("make the change by hand, or fix the file and run the command again"))
-		}
-		result.Files = append(result.Files, file)
+	result, err := chosen.install(where.project, options)
+	if options.DryRun || !w.InGit() {
+		return result, err
 	}
-	return result, errors.Join(failures...)
+	return result, errors.Join(err, shareWithWorktrees(ctx, w, name, options))
 }
 
-func layoutOf(ctx context.Context, w *workspace.Workspace) (layout, error) {
+func layoutOf(w *workspace.Workspace) (layout, error) {
 	where := layout{project: w.Main, root: w.Root()}
 	if where.project == "" {
 		where.project = w.Repo.Top
@@ -98,7 +88,7 @@ func layoutOf(ctx context.Context, w *workspace.Workspace) (layout, error) {
 
 func edit(project, path string, with editor, options Options) (Action, error) {
 	target := disk.Canonical(path)
-	if !disk.Within(project, target) {
+	if project != "" && !disk.Within(project, target) {
 		return Skipped, errors.New("a symbolic link leads out of the project, to " + target)
 	}
 	data, err := disk.ReadLimited(target)
@@ -115,7 +105,7 @@ func edit(project, path string, with editor, options Options) (Action, error) {
 	if err != nil {
 		return Skipped, err
 	}
-	if edited == "" && target != path { // deleting it would leave the link dangling
+	if info, err := os.Lstat(path); edited == "" && err == nil && !info.Mode().IsRegular() { // deleting it would leave the link dangling
 		return Skipped, errors.New("it is a symbolic link to a file that holds nothing but our entries")
 	}
 	return put(target, string(data), edited, options.DryRun)
@@ -189,4 +179,71 @@ func makeRoot(ctx context.Context, w *workspace.Workspace) error {
 		_ = os.Symlink(".", link) // without it, the client asks before it enters another worktree
 	}
 	return nil
+}
+
+// InstallForUser is Install for all of the user's projects.
+func InstallForUser(name string, options Options) (*Installation, error) {
+	chosen, known := userClient(name)
+	if !known {
+		return nil, unknownClient(name)
+	}
+	return chosen.install("", options)
+}
+
+func unknownClient(name string) error {
+	return fault.New(fault.Usage, "%.40q is not a known client", name).Try("see 'git agent-wt help install'")
+}
+
+// install edits the files below a project, or for "" the user's.
+func (c client) install(project string, options Options) (*Installation, error) {
+	result := &Installation{DryRun: options.DryRun, Files: []File{}}
+	if !options.DryRun && !options.Uninstall {
+		result.Next = &c.next
+	}
+	var failures []error
+	for _, settings := range c.files {
+		entries, err := settings.install("")
+		if err != nil {
+			return result, err
+		}
+		// After a refusal, such as for another WorktreeCreate hook, the copy must not add ours after all.
+		if entries == "" || settings.path == config.ClaudeLocalSettings && result.Files[0].Action == Skipped && !options.Uninstall {
+			continue
+		}
+		file := File{Path: filepath.Join(project, settings.path), Entries: &entries}
+		if file.Action, err = edit(project, file.Path, settings.editor, options); err != nil {
+			file.Action, file.Problem = Skipped, phrase.Known(err.Error())
+			failures = append(failures, fault.New(fault.BadConfig, "%s was left alone: %w", settings.path, err).
+				Try("make the change by hand, or fix the file and run the command again"))
+		}
+		result.Files = append(result.Files, file)
+	}
+	return result, errors.Join(failures...)
+}
+
+// shareWithWorktrees gives the hooks to the worktrees that exist already. Setup does it for later ones.
+func shareWithWorktrees(ctx context.Context, w *workspace.Workspace, name string, options Options) error {
+	isClaude := name == agent.ClaudeCode && (options.Uninstall || agent.HasHooks(filepath.Join(w.RepoDir(), config.ClaudeLocalSettings)))
+	if isClaude && !options.Uninstall {
+		err := w.Store.With(ctx, store.RepositoryLock, func() error { return gitdir.Exclude(w.Repo.CommonDir, gitdir.Pattern(config.ClaudeLocalSettings)) })
+		if err != nil {
+			return err
+		}
+	}
+	worktrees, _, err := w.All()
+	for _, wt := range worktrees {
+		if wt.Usable() != nil || wt.Untrusted {
+			continue
+		}
+		var problem error
+		if isClaude {
+			_, problem = edit(wt.Path, filepath.Join(wt.Path, config.ClaudeLocalSettings), claudeHooks(), options)
+		} else if !options.Uninstall {
+			problem = agent.ShareHooks(w.Main, wt.Path)
+		}
+		if problem != nil {
+			w.Warn("the settings of %s were left alone: %v", wt.Name, problem)
+		}
+	}
+	return err
 }

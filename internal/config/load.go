@@ -51,7 +51,7 @@ type Loaded struct {
 }
 
 // gatedKeys can run commands, or decide where things are made and when they are deleted.
-var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash", "checkpoint"}
+var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash", "checkpoint", "agents"}
 
 // Load merges the layers.
 func Load(sources Sources) (*Loaded, error) {
@@ -64,6 +64,7 @@ func Load(sources Sources) (*Loaded, error) {
 	}
 	before := loaded.Settings
 	before.Hosts = maps.Clone(before.Hosts)
+	before.Agents = maps.Clone(before.Agents)
 	before.GC.Patterns = slices.Clone(before.GC.Patterns)
 	if err := loaded.apply(sources.Committed); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func Load(sources Sources) (*Loaded, error) {
 		}
 		loaded.Untrusted, loaded.Withheld = true, committed.Hooks
 		loaded.Hooks, loaded.Hosts, loaded.Root, loaded.GC, loaded.Trash = before.Hooks, before.Hosts, before.Root, before.GC, before.Trash
-		loaded.Checkpoint = before.Checkpoint
+		loaded.Checkpoint, loaded.Agents = before.Checkpoint, before.Agents
 	}
 	if err := loaded.apply(sources.Local); err != nil {
 		return nil, err

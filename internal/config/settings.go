@@ -22,17 +22,18 @@ const DefaultBranch = "worktree-{flat}"
 
 // Settings are all keys. Root is empty unless someone set it.
 type Settings struct {
-	Root       string          `toml:"root"`
-	Branch     string          `toml:"branch"`
-	Background bool            `toml:"background"`
-	Base       string          `toml:"base"`
-	GC         GC              `toml:"gc"`
-	Trash      Trash           `toml:"trash"`
-	Checkpoint Checkpoint      `toml:"checkpoint"`
-	Setup      Setup           `toml:"setup"`
-	Pool       Pool            `toml:"pool"`
-	Hooks      Hooks           `toml:"hooks"`
-	Hosts      map[string]Host `toml:"hosts"`
+	Root       string           `toml:"root"`
+	Branch     string           `toml:"branch"`
+	Background bool             `toml:"background"`
+	Base       string           `toml:"base"`
+	GC         GC               `toml:"gc"`
+	Trash      Trash            `toml:"trash"`
+	Checkpoint Checkpoint       `toml:"checkpoint"`
+	Setup      Setup            `toml:"setup"`
+	Pool       Pool             `toml:"pool"`
+	Hooks      Hooks            `toml:"hooks"`
+	Hosts      map[string]Host  `toml:"hosts"`
+	Agents     map[string]Agent `toml:"agents"`
 }
 
 // GC says which worktrees are ephemeral, and when they are stale.
@@ -76,6 +77,7 @@ type Hooks struct {
 	PreMerge   Commands `toml:"pre-merge"`
 	Check      Commands `toml:"check"`
 	TaskDone   Commands `toml:"task-done"`
+	Attention  Commands `toml:"attention"`
 	Create     Commands `toml:"create"`
 	Remove     Commands `toml:"remove"`
 }
@@ -148,4 +150,17 @@ func matchesAny(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 	})
+}
+
+// Agent is how run --agent starts one. Each list is words, in which names such as {prompt} are replaced.
+type Agent struct {
+	// Command comes first, and then the one of the next four that applies.
+	Command           []string `toml:"command"`
+	Interactive       []string `toml:"interactive"`
+	Headless          []string `toml:"headless"`
+	ResumeInteractive []string `toml:"resume-interactive"`
+	ResumeHeadless    []string `toml:"resume-headless"`
+	Env               []string `toml:"env"`
+	// Client says whose hooks it has.
+	Client string `toml:"client"`
 }

@@ -104,3 +104,14 @@ func WhileWritable(dir string, change func() error) error {
 	}
 	return errors.Join(change(), os.Chmod(dir, info.Mode()))
 }
+
+// WriteQuickly replaces a file whole, without waiting for the disk. It is for what a power cut makes untrue anyway. The caller holds a lock.
+func WriteQuickly(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}

@@ -70,3 +70,15 @@ func DecodeText(name string, data []byte) (string, error) {
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return string(bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))), nil
 }
+
+// Tail returns up to size bytes from the end of a file, or nothing if it cannot be read.
+func Tail(path string, size int64) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	end, _ := file.Seek(0, io.SeekEnd)
+	data, _ := io.ReadAll(io.NewSectionReader(file, max(end-size, 0), size))
+	return string(data)
+}

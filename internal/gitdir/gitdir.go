@@ -196,3 +196,13 @@ func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "
 func WriteSparsePatterns(dir, patterns string) error {
 	return disk.WriteAtomic(SparsePatterns(dir), []byte(patterns))
 }
+
+// WrittenByCommit lists the directories that a commit in a linked worktree writes to. Config and hooks are not among them.
+func WrittenByCommit(dir, common string) (dirs []string) {
+	for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs"} {
+		if shared := filepath.Join(common, name); disk.IsDir(shared) {
+			dirs = append(dirs, shared)
+		}
+	}
+	return append(dirs, dir)
+}

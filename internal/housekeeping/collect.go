@@ -91,7 +91,7 @@ func (c *Collection) findCandidates(ctx context.Context, w *workspace.Workspace,
 	})
 	candidates := slices.DeleteFunc(ours, func(wt workspace.Worktree) bool {
 		isChanging := !wt.Settled() && w.Store.Held(store.NameLock(wt.Key()))
-		return isChanging || !wt.Ephemeral && !options.Merged && wt.Presence != store.Missing
+		return isChanging || !wt.Ephemeral && !options.Merged && !options.Idle && wt.Presence != store.Missing
 	})
 	if options.Foreign {
 		return append(candidates, foreign...), worktree.InferLines(ctx, w, foreign)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/check"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -39,6 +40,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		task.Expire(ctx, w),
 		checkpoint.Expire(ctx, w),
 		check.Expire(w),
+		activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep)),
 		emptyJunk(w),
 	)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/check"
 	"github.com/agent-wt/git-agent-wt/internal/conflicts"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
@@ -14,6 +15,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
+	"github.com/agent-wt/git-agent-wt/internal/tmux"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -42,6 +44,12 @@ type Row struct {
 	// Pushed is whether the remote has its HEAD, as last seen.
 	Pushed      *bool          `json:"pushed"`
 	PullRequest *forge.Request `json:"pullRequest"`
+	// Next is what to do with it, in words for people.
+	Next     *string            `json:"next"`
+	Activity *activity.Activity `json:"activity"`
+	// BackgroundTask is its newest task that is an agent's or has a log, and Pane where its agent runs now.
+	BackgroundTask *task.Task `json:"-"`
+	Pane           tmux.Pane  `json:"-"`
 }
 
 // Changes counts uncommitted files.
@@ -63,6 +71,8 @@ type Listing struct {
 	Worktrees []Row `json:"worktrees"`
 	// FailedTasks are the recent ones that failed and left no worktree, so that no row shows them.
 	FailedTasks []*task.Task `json:"failedTasks"`
+	// Others counts other tools' worktrees, when the list is empty.
+	Others int `json:"-"`
 }
 
 // List describes every worktree. One that is broken does not hide the others.
@@ -107,13 +117,17 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	}
 	tasks, failed := task.Newest(loc)
 	for i := range rows {
-		rows[i].LastTask = tasks[worktrees[i].ID]
+		rows[i].addTasks(loc, worktrees[i], tasks[worktrees[i].ID])
 		rows[i].StackedOn = parents.of(worktrees[i])
 		if options.Size {
 			rows[i].Size = new(disk.Usage(rows[i].Path))
 		}
 	}
-	return &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}, ctx.Err()
+	listing := &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}
+	if len(listing.Worktrees) == 0 {
+		listing.Others = len(loc.Foreign(everyOne))
+	}
+	return listing, ctx.Err()
 }
 
 func describe(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree, quick bool) ([]Row, error) {
@@ -142,6 +156,7 @@ func describe(ctx context.Context, loc *workspace.Location, worktrees []workspac
 		if rows[i].Managed {
 			rows[i].Conflicts = conflicting.conflictsOf(rows[i].Name)
 		}
+		rows[i].Next = phrase.Known(nextStep(rows[i], facts[i]))
 	}
 	return rows, nil
 }
@@ -211,10 +226,11 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	}
 	row.Conflicts = conflicting.conflictsOf(wt.Name)
 	tasks, _ := task.Newest(w.Location)
-	row.LastTask = tasks[wt.ID]
+	row.addTasks(w.Location, wt, tasks[wt.ID])
 	row.addReview(ctx, w, wt, facts, forge.Load(w))
 	all, _, _ := w.All()
 	row.StackedOn = byBranch(all).of(wt)
+	row.Next = phrase.Known(nextStep(row, facts))
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep: verdict.NextStep(facts, *row.Verdict),

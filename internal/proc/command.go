@@ -48,3 +48,11 @@ func Launch(cmd *exec.Cmd) error {
 	go func() { _ = cmd.Wait() }() // a long-lived server must not collect zombies
 	return nil
 }
+
+// InTurn returns the arguments that run command lines one after another, until one fails.
+func InTurn(name string, commands []string) []string {
+	if len(commands) == 1 {
+		return Shell(commands[0])
+	}
+	return slices.Concat(Shell(`for each; do sh -c "$each" || exit; done`), []string{name}, commands)
+}

@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 )
@@ -139,4 +140,17 @@ func everyPID(yield func(int) bool) {
 			return
 		}
 	}
+}
+
+// Client is the program that ran us as its hook: our nearest ancestor that is neither a shell nor git.
+func Client() ID {
+	process, found := inspect(os.Getppid())
+	for between := []string{"sh", "bash", "dash", "zsh", "fish", "git"}; found && slices.Contains(between, process.Name); {
+		// Only a shell that was started for this one line is passed over. Any other may be the agent itself.
+		if words := Arguments(process.PID); process.Name != "git" && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "agent-wt event") }) {
+			break
+		}
+		process, found = inspect(process.parent)
+	}
+	return process.ID()
 }

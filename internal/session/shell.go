@@ -18,7 +18,11 @@ import (
 func Init(shell string) string {
 	if shell == "fish" {
 		return `function awt --description 'git agent-wt, which can also move this shell'
-    if not contains -- "$argv[1]" enter exit
+    # Git would take --help for a request of the man page.
+    if test "$argv[1]" = --help
+        set argv[1] help
+    end
+    if not contains -- "$argv[1]" enter exit merge remove rm watch
         command git agent-wt $argv
         return
     end
@@ -33,7 +37,8 @@ end
 	}
 	return `awt() {
   case ${1-} in
-    enter | exit) ;;
+    enter | exit | merge | remove | rm | watch) ;;
+    --help) command git agent-wt help; return ;;
     *) command git agent-wt "$@"; return ;;
   esac
   local awt_script awt_code=0

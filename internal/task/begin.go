@@ -62,7 +62,7 @@ func (r *Run) forget(ctx context.Context) {
 }
 
 func erase(s store.Store, id string) error {
-	return errors.Join(disk.Remove(LogFile(s, id)), disk.Remove(environFile(s, id)), disk.Remove(s.StopFile(id)), table(s).Delete(id))
+	return errors.Join(disk.Remove(LogFile(s, id)), disk.Remove(environFile(s, id)), disk.Remove(ConversationFile(s, id)), disk.Remove(s.StopFile(id)), table(s).Delete(id))
 }
 
 // Begin gives a new task its worktree. Launch then runs it.

@@ -19,6 +19,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -104,9 +105,19 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	if err != nil {
 		return Ending{State: Failed, Problem: fault.From(err)}
 	}
+	if err := r.expandPreset(ctx); err != nil {
+		return Ending{State: Failed, Problem: fault.From(err)}
+	}
 	defer r.takeCheckpoints(ctx)()
 	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
-	cmd := r.command(ctx, r.facts())
+	facts := r.facts()
+	cmd := r.command(ctx, facts)
+	if r.Mode != Foreground && r.Role == store.Agent {
+		listening, stop := context.WithCancel(ctx)
+		defer stop()
+		facts.Name = cmp.Or(facts.Name, r.Name)
+		go r.listenForBell(listening, facts, r.activityKey(), logSize(r.Loc.Store, r.ID))
+	}
 	if r.Confine && cmd.Err == nil {
 		if err := r.confine(ctx, cmd); err != nil {
 			return Ending{State: Failed, Problem: fault.From(err)}
@@ -155,6 +166,9 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again", r.ID)
 	}
 	r.Worktree.Unprepared = false
+	if r.Number == 1 {
+		r.SetupLength = logSize(r.Loc.Store, r.ID)
+	}
 	if r.Worktree.Disposable {
 		err = r.TakeBaseline(ctx)
 	}
@@ -208,9 +222,11 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 		}
 	}
 	// The caller's session is not the task's to end.
-	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice})
+	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice}, r.Env)
 	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
-	cmd.Stdin = os.Stdin
+	if r.Preset == nil || r.Preset.IsInteractive { // a headless agent would wait for the end of a pipe
+		cmd.Stdin = os.Stdin
+	}
 	cmd.Stdout = cmp.Or(r.stdout, os.Stdout)
 	cmd.Stderr = os.Stderr
 	return cmd

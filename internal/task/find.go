@@ -79,23 +79,33 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 
 // Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
 // failed are those of the last day that failed and left no worktree, unless a later task has their name.
-func Newest(loc *workspace.Location) (newest map[string]*Task, failed []*Task) {
+func Newest(loc *workspace.Location) (newest map[string]Latest, failed []*Task) {
 	records, err := all(loc)
 	if err != nil {
 		loc.Warn("tasks are not known: %v", err)
 	}
-	newest = map[string]*Task{}
-	for _, record := range records {
+	newest = map[string]Latest{}
+	hasName := map[string]bool{}
+	for _, record := range slices.Backward(records) {
 		if record.Role != store.Agent || !record.isolated() {
 			continue
 		}
-		described := Describe(loc.Store, record)
-		newest[record.Worktree.ID] = described
-		failed = slices.DeleteFunc(failed, func(earlier *Task) bool { return earlier.Name == record.Name })
+		latest := newest[record.Worktree.ID]
+		isBackground := record.Mode != Foreground || record.Preset != nil
 		wentWrong := record.State != Succeeded && record.State != Stopped && record.Mode != Foreground
-		if wentWrong && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
-			failed = append(failed, described)
+		if wentWrong && !hasName[record.Name] && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
+			failed = slices.Insert(failed, 0, Describe(loc.Store, record))
 		}
+		hasName[record.Name] = hasName[record.Name] || isBackground
+		if !stillExists(loc.Store, record.Worktree) || latest.Background != nil || latest.Any != nil && !isBackground {
+			continue
+		}
+		described := Describe(loc.Store, record)
+		latest.Any = cmp.Or(latest.Any, described)
+		if isBackground {
+			latest.Background = described
+		}
+		newest[record.Worktree.ID] = latest
 	}
 	return newest, failed
 }
@@ -193,4 +203,25 @@ func TeamWorktrees(loc *workspace.Location, team string) (worktrees []workspace.
 		err = fault.New(fault.NotFound, "the team %.80q has no tasks", team).Try("see 'git agent-wt tasks'")
 	}
 	return worktrees, err
+}
+
+// Latest is a worktree's tasks.
+type Latest struct {
+	// Any is its newest. Background is the newest that has a log, which a quick command in the foreground must not hide.
+	Any, Background *Task
+}
+
+// FindLogged is Find, but for a name it passes over the later tasks that ran in the foreground.
+func FindLogged(ctx context.Context, loc *workspace.Location, argument string) (*Record, error) {
+	found, err := Find(ctx, loc, argument)
+	if err != nil || found.ID == argument || disk.Exists(LogFile(loc.Store, found.ID)) {
+		return found, err
+	}
+	records, err := all(loc)
+	for _, record := range slices.Backward(records) {
+		if record.Name == found.Name && disk.Exists(LogFile(loc.Store, record.ID)) {
+			return record, nil
+		}
+	}
+	return found, err
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -60,6 +60,8 @@ type follower struct {
 	loc     *workspace.Location
 	records []*Record
 	since   time.Time
+	// forEveryAgent adds, to a wait for attention, the agents that are no task.
+	forAttention, forEveryAgent bool
 }
 
 func follow(ctx context.Context, loc *workspace.Location, records ...*Record) (*follower, error) {
@@ -149,8 +151,10 @@ func (f *follower) refresh() (done []*Record, err error) {
 // WaitOptions are the flags of wait.
 type WaitOptions struct {
 	Choice
-	Any     bool
-	Timeout time.Duration
+	Any bool
+	// Attention also returns when an agent waits for the user.
+	Attention bool
+	Timeout   time.Duration
 }
 
 // Wait returns the tasks when they are over, or with Any those that are when the first is.
@@ -163,6 +167,7 @@ func Wait(ctx context.Context, loc *workspace.Location, options WaitOptions) (*T
 	if err != nil {
 		return nil, err
 	}
+	f.forAttention, f.forEveryAgent = options.Attention, len(options.Names) == 0 && options.Team == ""
 	return f.wait(ctx, options.Any, options.Timeout)
 }
 
@@ -171,12 +176,15 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 	for {
 		done, err := f.refresh()
 		lost := slices.IndexFunc(done, func(r *Record) bool { return !finished[r.ID] && r.hasDied() })
+		waiting, othersWork := f.whoWaits()
 		switch {
 		case err != nil:
+		case waiting != nil:
+			return waiting, nil
 		case lost >= 0:
 			finished[done[lost].ID] = true
 			err = finishLost(ctx, f.loc, done[lost].ID)
-		case len(done) == len(f.records), first && len(done) > 0:
+		case len(done) == len(f.records) && !othersWork, first && len(done) > 0:
 			return describeAll(f.loc, done), nil
 		case timeout > 0 && time.Since(f.since) >= timeout:
 			err = fault.New(fault.Timeout, "%s still at work after %s", phrase.Count(len(f.records)-len(done), "task"), timeout).
@@ -188,32 +196,6 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 			return describeAll(f.loc, f.records), err
 		}
 	}
-}
-
-// Logs copies a task's output from an offset on, and with untilEnd goes on until the task is over.
-func Logs(ctx context.Context, loc *workspace.Location, record *Record, to io.Writer, offset int64, untilEnd bool) (*Record, error) {
-	log, err := os.Open(LogFile(loc.Store, record.ID))
-	if disk.Absent(err) {
-		return nil, fault.New(fault.Failed, "%s has no log: it ran in the foreground", record.Name).Try("--detach and --tmux write one")
-	} else if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	if _, err := log.Seek(offset, io.SeekStart); err != nil {
-		return nil, err
-	}
-	if !untilEnd {
-		_, err = io.Copy(to, log)
-		return record, err
-	}
-	f, err := follow(ctx, loc, record)
-	for ; err == nil; err = Pause(ctx, PollInterval) {
-		done, readErr := f.refresh()
-		if _, err = io.Copy(to, log); err != nil || readErr != nil || len(done) > 0 {
-			return f.records[0], errors.Join(err, readErr)
-		}
-	}
-	return nil, err
 }
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
@@ -245,4 +227,37 @@ func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, 
 		err = f.records[at].Problem
 	}
 	return stopped, err
+}
+
+// whoWaits returns nil unless an agent waits for the user. It also tells whether one works that is no task.
+func (f *follower) whoWaits() (result *Tasks, othersWork bool) {
+	if !f.forAttention {
+		return nil, false
+	}
+	result = &Tasks{Tasks: []*Task{}}
+	for _, record := range f.records {
+		if record.State != Running {
+			continue
+		}
+		if now := record.activity(f.loc.Store); now.Is(activity.Waiting) {
+			result.Tasks = append(result.Tasks, Describe(f.loc.Store, record))
+			result.Waiting = append(result.Waiting, Waiter{record.Name, now})
+		}
+	}
+	if f.forEveryAgent {
+		worktrees, _, _ := f.loc.Store.Worktrees().All() // list reports what cannot be read
+		for _, wt := range worktrees {
+			if report := activity.Read(f.loc.Store, wt.ID); report != nil && report.Task == "" {
+				now := report.Now("")
+				othersWork = othersWork || now.Is(activity.Working, activity.Silent)
+				if now.Is(activity.Waiting) {
+					result.Waiting = append(result.Waiting, Waiter{wt.Name, now})
+				}
+			}
+		}
+	}
+	if len(result.Waiting) == 0 {
+		return nil, othersWork
+	}
+	return result, othersWork
 }

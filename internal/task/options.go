@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/confine"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -26,6 +27,8 @@ type Options struct {
 	Team      string
 	// Stdout receives a foreground command's output.
 	Stdout *os.File
+	// HasTerminal is whether an agent in the foreground can talk to the user.
+	HasTerminal bool
 }
 
 func usage(format string, args ...any) error {
@@ -42,6 +45,13 @@ func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error)
 		o.Isolation = None
 	default:
 		o.Isolation = InWorktree
+	}
+	if o.Preset != nil {
+		o.Preset.Session = agent.NewSession()
+		o.Preset.IsInteractive = o.Mode == InTmux || o.Mode == Foreground && o.HasTerminal
+		if o.Command, err = o.Preset.check(w, o.Isolation); err != nil {
+			return err
+		}
 	}
 	switch {
 	case len(o.Command) == 0:

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -30,12 +29,7 @@ func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Reco
 	record.Name, record.Role, record.Cwd = in.Name+":post-start", store.PostStart, in.Path
 	record.Worktree = &WorktreeRef{}
 	record.Worktree.moveTo(in)
-	commands := w.Settings.Hooks.PostStart
-	record.Command = Words(proc.Shell(commands[0]))
-	if len(commands) > 1 {
-		inTurn := proc.Shell(`for each; do sh -c "$each" || exit; done`)
-		record.Command = Words(slices.Concat(inTurn, []string{"post-start"}, commands))
-	}
+	record.Command = Words(proc.InTurn("post-start", w.Settings.Hooks.PostStart))
 	run, err := Claim(ctx, w.Location, record.ID)
 	if err != nil {
 		return err

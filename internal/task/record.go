@@ -78,6 +78,8 @@ type Record struct {
 	Add     worktree.AddOptions `json:"add"`
 	// Worktree is nil without isolation.
 	Worktree *WorktreeRef `json:"place,omitempty"`
+	// SetupLength is how much of the log's beginning is setup's output.
+	SetupLength int64 `json:"setupLength,omitempty"`
 	Plan
 	Attempt
 
@@ -116,6 +118,9 @@ type Plan struct {
 	Timeout    time.Duration `json:"timeout,omitempty"`
 	Keep       bool          `json:"keep,omitempty"`
 	Confine    bool          `json:"confine,omitempty"`
+	// Preset is set for a task of run --agent. Command and Env then come from it.
+	Preset *Preset  `json:"preset,omitempty"`
+	Env    []string `json:"env,omitempty"`
 	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
 	PostCreate []string `json:"postCreate,omitempty"`
 }
@@ -135,6 +140,7 @@ type Attempt struct {
 	Supervisor proc.ID        `json:"supervisor"`
 	Agent      proc.ID        `json:"agent,omitzero"`
 	Pane       string         `json:"pane,omitempty"`
+	TmuxSocket string         `json:"tmuxSocket,omitempty"`
 	Attach     string         `json:"attach,omitempty"`
 	Remote     *RemoteAttempt `json:"far,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`

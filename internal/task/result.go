@@ -1,12 +1,17 @@
 package task
 
 import (
+	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/tmux"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -44,11 +49,26 @@ type Task struct {
 	// Problem is why the task has no exit code, or could not start.
 	Problem  *fault.Error `json:"problem"`
 	Warnings []string     `json:"warnings"`
+	// Agent and Prompt are those of run --agent.
+	Agent    *string            `json:"agent"`
+	Prompt   *string            `json:"prompt"`
+	Activity *activity.Activity `json:"activity"`
+	// Pane is where it runs now, if in tmux.
+	Pane         tmux.Pane `json:"-"`
+	IsForeground bool      `json:"-"`
 }
 
 // Tasks is the result of tasks, wait and stop.
 type Tasks struct {
 	Tasks []*Task `json:"tasks"`
+	// Waiting is set when wait --attention has found someone.
+	Waiting []Waiter `json:"waiting,omitempty"`
+}
+
+// Waiter is a task or a worktree whose agent waits for the user.
+type Waiter struct {
+	Name     string             `json:"name"`
+	Activity *activity.Activity `json:"activity"`
 }
 
 // Describe shows a record.
@@ -63,6 +83,13 @@ func Describe(s store.Store, r *Record) *Task {
 	}
 	if log := LogFile(s, r.ID); disk.Exists(log) {
 		t.LogPath = &log
+	}
+	t.Activity, t.IsForeground = r.activity(s), r.Mode == Foreground
+	if r.Preset != nil {
+		t.Agent, t.Prompt = &r.Preset.Name, phrase.Known(r.Preset.Prompt)
+	}
+	if r.State == Running {
+		t.Pane = tmux.Pane{Socket: r.TmuxSocket, ID: r.Pane}
 	}
 	if r.Remote != nil {
 		t.RemotePath = phrase.Known(r.Remote.Where)
@@ -98,4 +125,12 @@ func Outcome(tasks ...*Task) (int, error) {
 func stillExists(s store.Store, wt *WorktreeRef) bool {
 	record, err := s.Worktrees().Get(slug.Flatten(wt.Name))
 	return err != nil || record != nil && record.ID == wt.ID || disk.Exists(wt.Path) && record == nil
+}
+
+// Summary is the agent with its prompt, or else the command.
+func (t *Task) Summary() string {
+	if t.Agent != nil {
+		return strings.TrimSuffix(*t.Agent+": "+strings.Join(strings.Fields(phrase.Or(t.Prompt, "")), " "), ": ")
+	}
+	return shellescape.QuoteCommand(t.Command)
 }

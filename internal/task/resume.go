@@ -30,6 +30,9 @@ type ResumeOptions struct {
 	Strict     bool
 	Mode       Mode
 	Stdout     *os.File
+	// Prompt continues an agent's conversation. Command is then the agent's own words.
+	Prompt      string
+	HasTerminal bool
 }
 
 // Resume readies a task to run again, with the same id and in the same worktree. Launch then runs it.
@@ -80,8 +83,11 @@ func stillAtWork(record *Record) error {
 }
 
 func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeOptions) (err error) {
+	if err := r.continuePreset(w, options); err != nil {
+		return err
+	}
 	r.Attempt = Attempt{Number: r.Number + 1, Mode: options.Mode, SpawnedAt: store.Now(), Supervisor: proc.Self(), Ending: Ending{State: Running}}
-	if len(options.Command) > 0 {
+	if len(options.Command) > 0 && r.Preset == nil {
 		r.Command = Words(options.Command)
 	}
 	if options.Timeout != nil {

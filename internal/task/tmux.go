@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/tmux"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -44,20 +46,23 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 	if os.Getenv("TMUX") == "" {
 		session := strings.ReplaceAll(strings.TrimSuffix("agent-wt-"+slug.Flatten(r.Team), "-"), ".", "_")
 		target, r.Attach = "="+session+":", "tmux attach -t "+session
-		create := []string{"new-session", "-s", session, "-x", "200", "-y", "50"}
+		create := []string{"new-session", "-s", session, "-n", r.Name, "-x", "200", "-y", "50"}
 		// The team's last pane may close between two of these.
-		ways = [][]string{create, {"split-window", "-t", target}, {"new-window", "-t", target}, create}
+		ways = [][]string{create, {"split-window", "-t", target}, {"new-window", "-n", r.Name, "-t", target}, create}
 	} else {
 		session, err := r.tmux(ctx, "display-message", "-p", "-t", cmp.Or(target, ":"), "#{session_id}")
 		if err != nil {
 			return 0, err
 		}
-		ways = [][]string{{"split-window", "-t", cmp.Or(target, ":")}, {"new-window", "-t", session + ":"}}
+		ways = [][]string{{"split-window", "-t", cmp.Or(target, ":")}, {"new-window", "-n", r.Name, "-t", session + ":"}}
 	}
 	if err := errors.Join(r.Save(), os.WriteFile(environFile(r.Loc.Store, r.ID), []byte(strings.Join(self.Env, "\x00")), 0o600)); err != nil {
 		return 0, err
 	}
 	for _, way := range ways {
+		if way[0] == "split-window" && !r.hasRoom(ctx, way[2]) {
+			continue
+		}
 		var pid string
 		if pid, err = r.tmux(ctx, slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})...); err == nil {
 			return strconv.Atoi(pid)
@@ -68,7 +73,7 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 
 // setUpPane names the pane, makes room for the next, and has tmux copy its output to the log.
 func (r *Run) setUpPane(ctx context.Context) {
-	r.Pane = os.Getenv("TMUX_PANE")
+	r.Pane, r.TmuxSocket = tmux.Own().ID, tmux.Own().Socket
 	// tmux expands formats and times in this command.
 	pipe := strings.NewReplacer("#", "##", "%", "%%").Replace("exec cat >> " + shellescape.Quote(LogFile(r.Loc.Store, r.ID)))
 	_, err := r.tmux(ctx, "pipe-pane", "-t", r.Pane, pipe, ";", "select-pane", "-t", r.Pane, "-T", r.Name, ";", "select-layout", "-t", r.Pane, "tiled")
@@ -94,4 +99,11 @@ func restartWithEnviron(path string) error {
 		}
 	}
 	return proc.Restart(environ)
+}
+
+func (r *Run) hasRoom(ctx context.Context, target string) bool {
+	var width, height, panes int
+	answer, _ := r.tmux(ctx, "display-message", "-p", "-t", target, "#{window_width} #{window_height} #{window_panes}")
+	_, err := fmt.Sscan(answer, &width, &height, &panes)
+	return err == nil && tmux.HasRoom(width, height, panes)
 }

@@ -20,7 +20,8 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 	asked := options.Setup
 	// The hooks may take minutes, and the caller of a detached task has asked not to wait.
 	hasHook := len(w.Settings.Hooks.PostCreate)+len(w.Settings.Hooks.Prepare) > 0
-	deferred := hasHook && r.Mode == Detached && r.Isolation == InWorktree && options.PR == 0 && phrase.Or(asked, true)
+	isInBackground := r.Mode == Detached || r.Mode == InTmux && r.Preset != nil
+	deferred := hasHook && isInBackground && r.Isolation == InWorktree && options.PR == 0 && phrase.Or(asked, true)
 	if deferred {
 		options.Setup, options.SetupLater = new(false), true
 	}

@@ -18,6 +18,8 @@ type Staleness struct {
 	OlderThan time.Duration
 	// Merged adds those of any name whose commits have landed.
 	Merged bool
+	// Idle adds those of any name that are idle.
+	Idle bool
 	// Automatic also waits for a deleted directory to be idle: it may only have been moved.
 	Automatic bool
 }
@@ -33,6 +35,9 @@ func Stale(f Facts, rule Staleness) (bool, Reason) {
 		return true, Reason{Detail: "its directory is gone"}
 	case rule.Merged && phrase.Or(f.Landed, false):
 		return true, Reason{Detail: "its commits have landed"}
+	case rule.Idle && isIdle:
+		return true, Reason{Detail: "idle for " + phrase.Span(idle)}
+	case rule.Idle && !f.Ephemeral:
 	case !f.Ephemeral && f.Unlanded > 0:
 		return false, Because(NotLanded, "%s not in %s", phrase.Count(f.Unlanded, "commit"), f.Target)
 	case !f.Ephemeral:

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
@@ -104,9 +105,14 @@ func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, e
 	})
 }
 
-// CheckNoOtherTask refuses while a task is at work in the worktree, unless that task is the caller.
+// CheckNoOtherTask refuses while a task or an agent is at work in the worktree, unless that is the caller.
 func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
 	running := verdict.QuickFacts(ctx, loc, []workspace.Worktree{wt})[0].RunningTask()
+	if report := activity.Read(loc.Store, wt.ID); running == "" && report.Now("").Is(activity.Working, activity.Waiting, activity.Silent) {
+		if table, _ := proc.Scan(); !table.Callers()[report.Process.PID] {
+			return fault.New(fault.Refused, "an agent (pid %d) is still at work in %s", report.Process.PID, wt.Name).Try("wait until it is done")
+		}
+	}
 	if running == "" || running == os.Getenv(workspace.TaskVariable) {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -41,6 +42,9 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		}
 	}
 	manifest, err := placeFiles(ctx, w, added.Worktree)
+	if err == nil {
+		err = agent.ShareHooks(w.Main, record.Path)
+	}
 	added.Placed = &manifest
 	for _, warning := range manifest.Warnings {
 		w.Warn("%s", warning)

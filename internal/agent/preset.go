@@ -1,0 +1,110 @@
+// Package agent knows how each agent client is started, and which hooks tell us what it does.
+package agent
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/agent-wt/git-agent-wt/internal/config"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+)
+
+//go:embed presets.toml
+var presetsText string
+
+func presets() (all map[string]config.Agent) {
+	_, _ = toml.Decode(presetsText, &all) // the tests start each of them
+	return all
+}
+
+// Names lists the presets, with those of the settings.
+func Names(settings *config.Loaded) []string {
+	return lists.Sorted(slices.Collect(maps.Keys(presets())), slices.Collect(maps.Keys(settings.Agents)))
+}
+
+// Find returns a preset, with the keys that the settings change.
+func Find(settings *config.Loaded, name string) (config.Agent, error) {
+	preset, own := presets()[name], settings.Agents[name]
+	preset.Client = cmp.Or(own.Client, preset.Client)
+	for list, changed := range map[*[]string][]string{
+		&preset.Command: own.Command, &preset.Env: own.Env,
+		&preset.Interactive: own.Interactive, &preset.Headless: own.Headless,
+		&preset.ResumeInteractive: own.ResumeInteractive, &preset.ResumeHeadless: own.ResumeHeadless,
+	} {
+		if changed != nil {
+			*list = changed
+		}
+	}
+	switch {
+	case len(preset.Command) > 0:
+		return preset, nil
+	case settings.Untrusted:
+		return preset, fault.New(fault.Untrusted, "no agent is named %.40q, and those of %s are not approved", name, config.CommittedFile).Try("read and approve them with 'git agent-wt trust'")
+	}
+	return preset, fault.New(fault.Usage, "no agent is named %.40q", name).Try("choose one of %s, or set agents.NAME.command", strings.Join(Names(settings), ", "))
+}
+
+// Start is what fills a preset in.
+type Start struct {
+	Prompt, Notice, Session, Hooks string
+	// Args are the user's own words, and GitDirs those that a commit writes to.
+	Args, GitDirs          []string
+	IsInteractive, Resumes bool
+}
+
+func (s Start) mode(preset config.Agent) []string {
+	switch {
+	case s.Resumes && s.IsInteractive:
+		return preset.ResumeInteractive
+	case s.Resumes:
+		return preset.ResumeHeadless
+	case s.IsInteractive:
+		return preset.Interactive
+	}
+	return preset.Headless
+}
+
+// CanResume reports whether the preset says how to continue a conversation in this mode.
+func (s Start) CanResume(preset config.Agent) bool { return s.mode(preset) != nil }
+
+// Expand returns the command and its NAME=VALUE pairs. Each name is replaced once, so the prompt stays text.
+func (s Start) Expand(preset config.Agent) (command, environ []string) {
+	words := slices.Concat(preset.Command, s.mode(preset))
+	hasPrompt := func(word string) bool { return strings.Contains(word, "{prompt}") }
+	if !slices.Contains(words, "{args}") {
+		words = append(words, "{args}")
+	}
+	if !slices.ContainsFunc(words, hasPrompt) {
+		words = append(words, "{prompt}")
+	}
+	replacer := strings.NewReplacer("{prompt}", s.Prompt, "{notice}", s.Notice, "{session}", s.Session, "{hooks}", s.Hooks)
+	for _, word := range words {
+		switch {
+		case word == "{args}":
+			command = append(command, s.Args...)
+		case strings.Contains(word, "{git-dirs}"):
+			for _, dir := range s.GitDirs {
+				command = append(command, strings.ReplaceAll(word, "{git-dirs}", dir))
+			}
+		case s.Prompt != "" || !hasPrompt(word):
+			command = append(command, replacer.Replace(word))
+		}
+	}
+	for _, pair := range preset.Env {
+		environ = append(environ, replacer.Replace(pair))
+	}
+	return command, environ
+}
+
+// NewSession returns a random UUID.
+func NewSession() string {
+	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", rand.Uint32(), rand.Uint32()>>16, rand.Uint32()>>20, rand.Uint32()>>20, rand.Uint64()>>16)
+}
