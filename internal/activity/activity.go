@@ -64,6 +64,8 @@ type Report struct {
 	Task    string    `json:"task,omitempty"`
 	// FromHooks is false for what was read from a task's output.
 	FromHooks bool `json:"fromHooks,omitempty"`
+	// AsksPermission tells a request to use a tool from any other question.
+	AsksPermission bool `json:"asksPermission,omitempty"`
 	// Subagent made the report, and HasParent is whether the main agent works here too.
 	Subagent   string    `json:"subagent,omitempty"`
 	HasParent  bool      `json:"hasParent,omitempty"`

@@ -31,5 +31,21 @@ func LastLine(log string) *string {
 	return new(fmt.Sprintf("%.1000s", strings.TrimSpace(lines[len(lines)-1])))
 }
 
-// Rings reports whether output has a bell. The same character also ends a sequence such as a window's title, and is no bell there.
-func Rings(output string) bool { return strings.Contains(ansi.Strip(output), "\a") }
+// Bell finds the bell in a terminal's output. The same character also ends a sequence such as a
+// window's title, which may arrive in two parts.
+type Bell struct{ afterEscape, inSequence bool }
+
+// Rings takes the next part of the output.
+func (b *Bell) Rings(output []byte) (rings bool) {
+	for _, c := range output {
+		switch {
+		case c == '\a':
+			rings = rings || !b.inSequence
+			b.inSequence = false
+		case b.afterEscape:
+			b.inSequence = strings.IndexByte("]P_^X", c) >= 0
+		}
+		b.afterEscape = c == ansi.ESC
+	}
+	return rings
+}

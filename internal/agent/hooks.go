@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -65,7 +66,8 @@ func TurnHooksOn(client, dir, top string) (string, error) {
 	case Codex:
 		return codexHooks(), nil
 	case Gemini:
-		return "", placeIgnored(top, GeminiSettings, hookSettings(client))
+		file := filepath.Join(dir, "gemini-policy.toml")
+		return file, errors.Join(disk.WriteAtomic(file, []byte(geminiPolicy)), placeIgnored(top, GeminiSettings, hookSettings(client)))
 	case Opencode:
 		file := filepath.Join(dir, "opencode.js")
 		link := url.URL{Scheme: "file", Path: filepath.ToSlash(file)}
@@ -73,6 +75,14 @@ func TurnHooksOn(client, dir, top string) (string, error) {
 	}
 	return "", nil
 }
+
+// geminiPolicy lets it commit. The lowest priority leaves the user's own rules in force.
+const geminiPolicy = `[[rule]]
+toolName = "run_shell_command"
+commandPrefix = ["git add", "git commit", "git status", "git diff", "git log"]
+decision = "allow"
+priority = 0
+`
 
 // codexHooks is a setting with our hooks. Codex runs only hooks whose hash is approved, so it also approves these, and no others.
 func codexHooks() string {

@@ -60,9 +60,12 @@ type Start struct {
 	IsInteractive, Resumes bool
 }
 
+func hasPrompt(word string) bool { return strings.Contains(word, "{prompt}") }
+
+// mode continues a conversation headless where the interactive words have no place for the prompt.
 func (s Start) mode(preset config.Agent) []string {
 	switch {
-	case s.Resumes && s.IsInteractive:
+	case s.Resumes && s.IsInteractive && (s.Prompt == "" || slices.ContainsFunc(preset.ResumeInteractive, hasPrompt)):
 		return preset.ResumeInteractive
 	case s.Resumes:
 		return preset.ResumeHeadless
@@ -78,7 +81,7 @@ func (s Start) CanResume(preset config.Agent) bool { return s.mode(preset) != ni
 // Expand returns the command and its NAME=VALUE pairs. Each name is replaced once, so the prompt stays text.
 func (s Start) Expand(preset config.Agent) (command, environ []string) {
 	words := slices.Concat(preset.Command, s.mode(preset))
-	hasPrompt := func(word string) bool { return strings.Contains(word, "{prompt}") }
+
 	if !slices.Contains(words, "{args}") {
 		words = append(words, "{args}")
 	}

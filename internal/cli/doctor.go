@@ -74,5 +74,5 @@ func (s *invocation) printSpares(spares []pool.Spare) {
 		}
 		rows = append(rows, term.Cells(term.Dim, kind, state, term.Bytes(spare.Size), spare.Path))
 	}
-	s.err.Table(0, rows)
+	s.out.Table(0, rows)
 }

@@ -13,8 +13,9 @@ import (
 func sendSpec() spec {
 	return spec{
 		name: "send", group: working, make: of[sendCmd], isQuery: true,
-		summary:  "Type a message into an agent's pane",
-		detail:   "For an agent that has no live pane, it exits with 1 and gives the resume line.",
+		summary: "Type a message into an agent's pane",
+		detail: "When the agent asks for permission, yes allows it, no refuses, a digit chooses, and other words refuse and are then sent. " +
+			"For an agent that has no live pane, it exits with 1 and gives the resume line.",
 		examples: []string{`git agent-wt send fix-login "use the new API"`},
 	}
 }
@@ -43,7 +44,7 @@ func (c *sendCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	text := strings.Join(c.Text, " ")
 	if found.Pane.ID != "" {
-		err := found.Pane.Type(ctx, text)
+		err := found.Report.Answer(ctx, found.Pane, text)
 		return show(&sent{Name: found.Name, Sent: err == nil}, func() {}), err
 	}
 	line := "git agent-wt resume " + shellescape.Quote(found.Name)

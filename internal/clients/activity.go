@@ -60,6 +60,7 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 		Activity: e.activity(), Process: proc.Client(), FromHooks: true,
 		Subagent: e.Subagent, Transcript: e.Transcript, Pane: tmux.Own(),
 	}
+	report.AsksPermission = report.State == activity.Waiting && len(e.Input.Questions) == 0
 	if report.State == "" {
 		return nil
 	}

@@ -160,6 +160,9 @@ func put(path, before, after string, dryRun bool) (Action, error) {
 	}
 	err = os.Remove(path)
 	_ = os.Remove(filepath.Dir(path)) // if that was all it held
+	if above := filepath.Dir(filepath.Dir(path)); filepath.Base(above) == ".opencode" {
+		_ = os.Remove(above)
+	}
 	return action, err
 }
 

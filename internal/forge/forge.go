@@ -142,3 +142,13 @@ func remember(ctx context.Context, w *workspace.Workspace, requests []listed) er
 		return caches(w).Put(cacheKey, &Cache{Requests: all[:min(len(all), most)]})
 	})
 }
+
+// projectPath is what follows the host in a remote's address, such as team/shop.
+func projectPath(w *workspace.Workspace, remote string) string {
+	address := w.GitConfig.Get("remote." + remote + ".url")
+	_, path, _ := strings.Cut(address, ":")
+	if _, afterScheme, isURL := strings.Cut(address, "://"); isURL {
+		_, path, _ = strings.Cut(afterScheme, "/")
+	}
+	return strings.TrimSuffix(strings.Trim(path, "/"), ".git")
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 )
 
@@ -28,7 +29,7 @@ func (p program) listGitLab(ctx context.Context, name string) (requests []listed
 		quoted, _ := json.Marshal(name) // a string can always be encoded
 		filter = fmt.Sprintf(", sourceBranches: [%s]", quoted)
 	}
-	output, err := p.run(ctx, "api", "graphql", "--raw-field", "query="+fmt.Sprintf(gitLabQuery, filter), "--field", "path=:namespace/:repo")
+	output, err := p.run(ctx, "api", "graphql", "--raw-field", "query="+fmt.Sprintf(gitLabQuery, filter), "--raw-field", "path="+projectPath(p.w, branch.DefaultRemote(p.w)))
 	if err != nil {
 		return nil, err
 	}

@@ -155,18 +155,19 @@ func (p *publishing) createArgs(ctx context.Context, forge program) []string {
 		}
 	}
 	// In a fork's clone, the branch is in another repository than the request.
-	words := strings.FieldsFunc(strings.TrimSuffix(p.GitConfig.Get("remote."+p.Remote+".url"), ".git"), func(r rune) bool { return r == '/' || r == ':' })
-	isFork := p.Remote != branch.DefaultRemote(p.Workspace) && len(words) > 2
+	fork := projectPath(p.Workspace, p.Remote)
+	owner, _, hasOwner := strings.Cut(fork, "/")
+	isFork := p.Remote != branch.DefaultRemote(p.Workspace) && hasOwner
 	if forge.name == "gh" {
 		head := p.Branch
 		if isFork {
-			head = words[len(words)-2] + ":" + head
+			head = owner + ":" + head
 		}
 		return []string{"pr", "create", "--head=" + head, "--base=" + base, "--title=" + title, "--body=" + body}
 	}
 	args := []string{"mr", "create", "--source-branch=" + p.Branch, "--target-branch=" + base, "--title=" + title, "--description=" + cmp.Or(body, title), "--yes"}
 	if isFork {
-		args = append(args, "--head="+strings.Join(words[len(words)-2:], "/"))
+		args = append(args, "--head="+fork)
 	}
 	return args
 }

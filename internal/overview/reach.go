@@ -17,6 +17,8 @@ type Reachable struct {
 	// Pane has no ID unless the agent runs in one now. Task is nil for one that a client started.
 	Pane tmux.Pane
 	Task *task.Record
+	// Report is nil when nothing was heard of it.
+	Report *activity.Report
 }
 
 // Reach finds the task of that name, or else the agent that a client has started in the worktree of that name.
@@ -25,10 +27,12 @@ func Reach(ctx context.Context, loc *workspace.Location, argument string) (Reach
 	found := Reachable{Name: argument, Task: record}
 	if record != nil {
 		found.Name, found.Pane = record.Name, task.Describe(loc.Store, record).Pane
+		found.Report = record.Report(loc.Store)
 	}
 	if wt, findErr := loc.Find(ctx, argument); found.Pane.ID == "" && findErr == nil {
-		if pane := clientPane(activity.Read(loc.Store, wt.ID)); pane.ID != "" {
-			return Reachable{Name: wt.Name, Pane: pane}, nil
+		report := activity.Read(loc.Store, wt.ID)
+		if pane := clientPane(report); pane.ID != "" {
+			return Reachable{Name: wt.Name, Pane: pane, Report: report}, nil
 		}
 	}
 	return found, err

@@ -8,7 +8,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/activity"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -22,8 +21,8 @@ func (r *Record) activityKey() string {
 	return r.ID
 }
 
-// report returns what was last heard of this attempt, or nil.
-func (r *Record) report(s store.Store) *activity.Report {
+// Report returns what was last heard of this attempt, or nil.
+func (r *Record) Report(s store.Store) *activity.Report {
 	if report := activity.Read(s, r.activityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
 		return report
 	}
@@ -33,7 +32,7 @@ func (r *Record) report(s store.Store) *activity.Report {
 // activity comes from the client's hooks, and otherwise from the task's output.
 func (r *Record) activity(s store.Store) *activity.Activity {
 	log := LogFile(s, r.ID)
-	report := r.report(s)
+	report := r.Report(s)
 	switch {
 	case r.Role != store.Agent || r.State == Queued:
 		return nil
@@ -61,21 +60,34 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, seen int64) {
 	s, log := r.Loc.Store, LogFile(r.Loc.Store, r.ID)
 
+	file, err := os.Open(log)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	var bell activity.Bell
 	var rangAt time.Time
+	block := make([]byte, 64<<10)
 	for Pause(ctx, 200*time.Millisecond) == nil {
-		now := logSize(s, r.ID)
-		if now <= seen {
+		output, hasRung := "", false
+		for end := logSize(s, r.ID); seen < end; {
+			n, _ := file.ReadAt(block, seen)
+			if n == 0 {
+				break
+			}
+			seen += int64(n)
+			output, hasRung = string(block[:n]), bell.Rings(block[:n]) || hasRung
+		}
+		if output == "" {
 			continue
 		}
-		output := disk.Tail(log, min(now-seen, 64<<10))
-		seen = now
 		before := activity.Read(s, key)
 		if before != nil && before.Task == r.ID && before.FromHooks && before.Process.Life() == proc.Alive {
 			return
 		}
 		report := activity.Report{Process: r.Supervisor, Task: r.ID, Activity: activity.Activity{State: activity.Waiting, Message: activity.LastLine(log)}}
 		switch {
-		case activity.Rings(output):
+		case hasRung:
 			rangAt = time.Now()
 		case rangAt.IsZero() || !strings.Contains(output, "\n") && len(activity.Lines(output)) == 0:
 			continue

@@ -34,7 +34,7 @@ func ConversationFile(s store.Store, id string) string { return s.Path("tasks", 
 // check fails for what would keep the agent from starting, and returns its program.
 func (p *Preset) check(w *workspace.Workspace, isolation Isolation) ([][]byte, error) {
 	preset, err := agent.Find(w.Settings, p.Name)
-	start := agent.Start{IsInteractive: p.IsInteractive, Resumes: p.Resumes}
+	start := agent.Start{Prompt: p.Prompt, IsInteractive: p.IsInteractive, Resumes: p.Resumes}
 	switch {
 	case err != nil:
 		return nil, err

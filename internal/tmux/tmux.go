@@ -76,7 +76,12 @@ func (p Pane) Type(ctx context.Context, text string) error {
 		}
 		time.Sleep(200 * time.Millisecond) // an Enter that comes at once counts as part of the paste
 	}
-	_, err := p.run(ctx, "", "send-keys", "-t", p.ID, "Enter")
+	return p.Press(ctx, "Enter")
+}
+
+// Press sends one key, by tmux's name for it.
+func (p Pane) Press(ctx context.Context, key string) error {
+	_, err := p.run(ctx, "", "copy-mode", "-q", "-t", p.ID, ";", "send-keys", "-t", p.ID, key)
 	return err
 }
 
