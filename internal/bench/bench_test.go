@@ -24,7 +24,7 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	before := w.Sh(w.Dir, listing)
 	o := options{
 		source: w.Repo, binary: testenv.Binary(), scratch: t.TempDir(), rounds: 1, shrink: 1000,
-		suites: []string{"core", "small", "scale", "setup", "tasks", "conflicts"},
+		suites: []string{"core", "small", "scale", "setup", "tasks", "conflicts", "checkpoints", "merge", "watch"},
 	}
 	var out strings.Builder
 	assert.NilError(t, benchmark(t.Context(), o, &out))

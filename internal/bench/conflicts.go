@@ -38,6 +38,7 @@ func conflicts(l *lab) {
 		func() { l.record(measure, ours, l.runExiting(exitConflicts, meeting.dir, ours, "conflicts")) },
 		l.timing(measure, statusLoop, meeting.dir, loopOver(meeting.dirs)...),
 		l.timing(list, ours, meeting.dir, ours, "list"),
+		l.ifAgainst(list, meeting.dir, "list"),
 		l.timing(list, calm, apart.dir, ours, "list"),
 		l.timing(list, statusLoop, meeting.dir, loopOver(meeting.dirs)...))
 	l.within(measure, statusLoop, 3)

@@ -13,6 +13,7 @@ const (
 	removeClean = "`remove`"
 	wholeCycle  = "`add`, 20 edits, `remove`"
 
+	revParse    = "git rev-parse"
 	memoryLimit = 64e6
 )
 
@@ -87,7 +88,7 @@ func reuse(l *lab, r repo, t tool) {
 }
 
 func lookups(l *lab, r repo) {
-	const path, resume, revParse = "`path`", "resuming `add`", "git rev-parse"
+	const path, resume = "`path`", "resuming `add`"
 	made := l.add(r, "spare")
 	if l.against != "" {
 		copied := l.otherCopy(r)
@@ -104,8 +105,8 @@ func lookups(l *lab, r repo) {
 		l.timing(path, revParse, r.dir, "git", "rev-parse", "--show-toplevel"),
 		l.timing(resume, ours, r.dir, ours, "add", made.name),
 		l.timing(resume, revParse, r.dir, "git", "rev-parse", "--show-toplevel"))
-	l.within(path, revParse, 3)
-	l.within(resume, revParse, 3)
+	l.within(path, revParse, 2.5)
+	l.within(resume, revParse, 2.5)
 	children := l.inspect(r.dir, ours, "path", made.name).children + l.inspect(r.dir, ours, "add", made.name).children
 	l.judge(path+", "+resume+": processes started", "0", fmt.Sprint(children), children == 0)
 	l.remove(r, made)

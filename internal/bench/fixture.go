@@ -114,3 +114,11 @@ func (l *lab) otherCopy(r repo) repo {
 	}
 	return copied
 }
+
+// ifAgainst is a step that records a command of the binary of -against, if there is one.
+func (l *lab) ifAgainst(measure, dir string, args ...string) func() {
+	if l.against == "" {
+		return func() {}
+	}
+	return l.timing(measure, other, dir, append([]string{l.against}, args...)...)
+}

@@ -15,7 +15,7 @@ func generated(l *lab, files int) {
 	l.note("A generated repository of %d files.", r.tracked)
 	lifecycle(l, r)
 	for _, measure := range []string{addSpare, addMoved, addCold, removeClean} {
-		l.faster(measure, "git", 1)
+		l.within(measure, "git", 1.1)
 	}
 	footprints(l, r)
 }

@@ -22,6 +22,8 @@ type lab struct {
 	dir   string
 	env   []string
 	names int
+	// input is the next command's stdin, or nil.
+	input *os.File
 	err   error
 }
 
@@ -111,6 +113,9 @@ func (l *lab) launch(dir string, argv []string, drive func(*exec.Cmd) error) str
 	}
 	cmd := exec.Command(program, argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, l.env, stdout, stderr
+	if l.input != nil {
+		cmd.Stdin = l.input
+	}
 	if err := drive(cmd); err != nil {
 		l.check(fmt.Errorf("%.300s: %w\n%.2000s%.2000s", strings.Join(argv, " "), err, l.read(stderr.Name()), l.read(stdout.Name())))
 	}
@@ -180,4 +185,15 @@ func (l *lab) interleave(rounds int, steps ...func()) {
 // timing is a step that records one command.
 func (l *lab) timing(measure, tool, dir string, argv ...string) func() {
 	return func() { l.record(measure, tool, l.run(dir, argv...)) }
+}
+
+// event gives one event of Claude Code to the hook.
+func (l *lab) event(dir, event string) sample {
+	l.write(l.path("stdin"), event)
+	input, err := os.Open(l.path("stdin"))
+	l.check(err)
+	defer input.Close()
+	l.input = input
+	defer func() { l.input = nil }()
+	return l.run(dir, ours, "event", "claude-code")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 )
 
 const statusLoop = "a loop of git status"
@@ -40,9 +39,10 @@ func scale(l *lab) {
 		l.interleave(l.rounds,
 			l.timing(at("list", count), ours, r.dir, ours, "list"),
 			l.timing(at("list", count), statusLoop, r.dir, loopOver(dirs)...),
+			l.ifAgainst(at("list", count), r.dir, "list"),
 			l.timing(at("list --quick", count), ours, r.dir, ours, "list", "--quick"),
 			l.timing(at("gc --dry-run", count), ours, r.dir, ours, "gc", "--dry-run", "--older-than", "1s"))
-		l.within(at("list", count), statusLoop, 1)
+		l.within(at("list", count), statusLoop, 0.8)
 		quickChildren = append(quickChildren, l.inspect(r.dir, ours, "list", "--quick").children)
 		addAmong(l, r, at("add", count))
 	}
@@ -68,5 +68,5 @@ func addAmong(l *lab, r repo, measure string) {
 		l.record(measure, empty, made.sample)
 		git.remove(made, true)
 	})
-	l.adds(measure, empty, 15*time.Millisecond)
+	l.within(measure, empty, 2)
 }

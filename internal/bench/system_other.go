@@ -14,3 +14,4 @@ func adoptOrphans() error                        { return errNeedsLinux }
 func awaitOrphans() time.Duration                { return 0 }
 func trace(*exec.Cmd, string, *footprint) error  { return errNeedsLinux }
 func listedDuring([]string, func()) (int, error) { return 0, errNeedsLinux }
+func (f *footprint) notePeak(int, string)        {}

@@ -6,12 +6,22 @@ func tasks(l *lab) {
 	const measure, plain = "`run -- true`, with a spare", "git's add and remove"
 	r := l.clone()
 	git := l.git(r)
+	if l.against != "" { // before there are worktrees or spares to copy
+		l.otherCopy(r)
+	}
 	l.stock(r)
 	l.interleave(l.rounds, l.timing(measure, ours, r.dir, ours, "run", "--", "true"), func() {
 		made := git.add(false)
 		l.record(measure, plain, made.plus(git.remove(made, false)))
 	})
 	l.faster(measure, plain, 15)
+	if l.against != "" {
+		const beside = "`run -- true`, beside the other"
+		copied := l.otherCopy(r)
+		l.stock(copied)
+		l.interleave(2*l.rounds, l.timing(beside, ours, r.dir, ours, "run", "--", "true"), l.ifAgainst(beside, copied.dir, "run", "--", "true"))
+		l.within(beside, other, 1.1)
+	}
 	l.memory(measure, l.inspect(r.dir, ours, "run", "--", "true"), memoryLimit)
 
 	output := int64(l.sized(1e9))

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+func watch(l *lab) {
+	r := l.generate(l.path("repo"), l.sized(smallFiles))
+	var dirs []string
+	few := l.sized(30)
+	for _, count := range []int{few, max(l.sized(300), 2*few)} {
+		for len(dirs) < count && l.ok() {
+			dirs = append(dirs, l.add(r, "").dir)
+		}
+		l.settleIndexes(dirs)
+		measure := fmt.Sprintf("`watch`, %d worktrees", count)
+		l.interleave(2*l.rounds, l.timing(measure, "list --quick", r.dir, ours, "list", "--quick"), func() {
+			began := time.Now()
+			d := l.startDashboard(r)
+			l.record(measure, ours, sample{wall: d.await("STATE").Sub(began)})
+			d.end()
+		})
+		l.within(measure, "list --quick", 3)
+		idleDashboard(l, r, measure, dirs[count-1])
+	}
+}
+
+func idleDashboard(l *lab, r repo, measure, dir string) {
+	d := l.startDashboard(r)
+	defer d.end()
+	d.await("clean")
+	idle := time.Minute / time.Duration(l.shrink)
+	before := d.cpu()
+	time.Sleep(idle)
+	share := 100 * ratio(d.cpu()-before, idle)
+	l.judge(measure+": idle, its gits included", "under 3% of a core", fmt.Sprintf("%.1f%%", share), share < 3)
+	var used footprint
+	used.notePeak(d.pid(), l.binary)
+	l.memory(measure, used, memoryLimit)
+
+	// The hook is not started through the lab, which would wait for the dashboard too.
+	hook := exec.Command(l.binary, "event", "claude-code")
+	hook.Dir, hook.Env, hook.Stdin = dir, l.env, strings.NewReader(`{"hook_event_name": "PermissionRequest"}`)
+	asked := time.Now()
+	l.check(hook.Run())
+	delay := d.await("waiting").Sub(asked)
+	l.judge(measure+": a waiting agent shows", "within 1000 ms", millis(delay)+" ms", delay <= time.Second)
+	hook = exec.Command(l.binary, "event", "claude-code")
+	hook.Dir, hook.Env, hook.Stdin = dir, l.env, strings.NewReader(`{"hook_event_name": "Stop"}`)
+	l.check(hook.Run())
+}
+
+// dashboard is watch on a terminal of 80 by 24.
+type dashboard struct {
+	l        *lab
+	cmd      *exec.Cmd
+	terminal *os.File
+	output   chan string
+}
+
+func (l *lab) startDashboard(r repo) dashboard {
+	d := dashboard{l: l, cmd: exec.Command(l.binary, "watch"), output: make(chan string, 10_000)}
+	d.cmd.Dir, d.cmd.Env = r.dir, append(l.env, "TERM=xterm-256color")
+	var err error
+	d.terminal, err = pty.StartWithSize(d.cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	l.check(err)
+	go func() {
+		defer close(d.output)
+		for block := make([]byte, 64<<10); err == nil; {
+			var n int
+			n, err = d.terminal.Read(block)
+			d.output <- string(block[:n])
+		}
+	}()
+	return d
+}
+
+func (d dashboard) pid() int {
+	if d.cmd.Process == nil {
+		return 0
+	}
+	return d.cmd.Process.Pid
+}
+
+// await returns when the text was drawn.
+func (d dashboard) await(text string) time.Time {
+	timeout := time.AfterFunc(time.Minute, func() { _ = d.cmd.Process.Kill() })
+	defer timeout.Stop()
+	drawn := ""
+	for part := range d.output {
+		drawn += part
+		if strings.Contains(drawn, text) {
+			return time.Now()
+		}
+	}
+	d.l.expect(false, "watch never showed %q: %q", text, drawn)
+	return time.Now()
+}
+
+// cpu includes the processes that it has waited for. Linux counts in hundredths of a second.
+func (d dashboard) cpu() (total time.Duration) {
+	_, numbers, _ := strings.Cut(d.l.read(fmt.Sprintf("/proc/%d/stat", d.pid())), ") ")
+	if fields := strings.Fields(numbers); len(fields) > 14 {
+		for _, field := range fields[11:15] {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * 10 * time.Millisecond
+		}
+	}
+	return total
+}
+
+func (d dashboard) end() {
+	_, _ = d.terminal.WriteString("q")
+	_ = d.cmd.Wait()
+	_ = d.terminal.Close()
+	awaitOrphans()
+}
