@@ -55,8 +55,8 @@ func TestListFitsTheTerminal(t *testing.T) {
 		w.Sh(w.WT("add", name), "git commit -q --allow-empty -m Start && pwd > README.md && touch new")
 	}
 	for columns, want := range map[uint16]string{
-		80:  `(?m)^api +modified +1 modified, 1 new +↑1 .*conflicts with \S+…$`,
-		160: `(?m)^api +modified +1 modified, 1 new +↑1 +(now|\d+m ago) +conflicts with ` + long + `$`,
+		80:  `(?m)^api +ready to commit +1 modified, 1 new +↑1 .*conflicts with \S+…$`,
+		160: `(?m)^api +ready to commit +1 modified, 1 new +↑1 +(now|\d+m ago) +conflicts with ` + long + `$`,
 	} {
 		shown := onScreen(t, w, columns, "list")
 		assert.Assert(t, is.Regexp(want, shown))

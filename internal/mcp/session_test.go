@@ -36,6 +36,7 @@ func TestToolsAndTheirHints(t *testing.T) {
 	want := map[string]string{
 		"enter_worktree": "adds", "create_worktree": "adds", "restore_worktree": "adds", "exit_worktree": "destroys", "remove_worktree": "destroys",
 		"list_worktrees": "reads", "worktree_status": "reads", "check_conflicts": "reads", "task_status": "reads",
+		"checkpoint_worktree": "adds", "list_checkpoints": "reads", "rewind_worktree": "destroys", "check_worktree": "adds", "sync_worktree": "destroys",
 	}
 	assert.DeepEqual(t, hints(), want)
 	want["run_task"] = "destroys"
