@@ -126,20 +126,29 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 	if !moved && !q.Counts {
 		return nil
 	}
-	holders, err := q.readHolders(refs)
-	if err != nil {
-		return err
-	}
 	load := c.LoadGraph
 	if unbounded {
 		load = c.LoadWholeGraph
 	}
-	graph, err := load(ctx, tips, append(bases, holders.namedCommits()...))
+	graph, err := load(ctx, tips, bases)
 	if err != nil {
 		return err
 	}
 	if err := q.findLanded(ctx, graph, lines); err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(lines, func(l *line) bool { return len(l.unlanded) > 0 }) {
+		return nil
+	}
+	// Only now do the other worktrees matter, whose number must not slow the removal of one that has landed.
+	holders, err := q.readHolders(refs)
+	if err != nil {
+		return err
+	}
+	if others := lists.Except(holders.namedCommits(), slices.Concat(tips, bases)); len(others) > 0 {
+		if graph, err = load(ctx, tips, append(bases, others...)); err != nil {
+			return err
+		}
 	}
 	return q.findUnpushed(ctx, graph, lines, holders)
 }
@@ -208,9 +217,6 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 		if len(l.unlanded) > 0 {
 			tips = append(tips, l.tips...)
 		}
-	}
-	if len(tips) == 0 {
-		return nil
 	}
 	unheld, err := q.Git().Unreplaced().Unheld(ctx, tips, holders.disposable)
 	if err != nil {
