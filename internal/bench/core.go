@@ -54,7 +54,7 @@ func lifecycle(l *lab, r repo) {
 		l.commitEdits(r.dir, r.spread(200)...)
 		l.run(r.dir, "git", "push", "-q", "origin", "main")
 		if l.against != "" {
-			l.run(l.otherCopy(r).dir, "git", "pull", "-q")
+			l.run(l.otherCopy(r).dir, "git", "-c", "fetch.unpackLimit=1000000", "pull", "-q") // loose objects, as in ours
 		}
 		nextSecond()
 		for i, t := range tools {

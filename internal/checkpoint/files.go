@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
+	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -67,7 +67,7 @@ func (s scanner) readFiles(ctx context.Context, state *State, paths []string) er
 func (s scanner) identifyAll(ctx context.Context, paths []string) []*candidate {
 	cache := s.path("seen")
 	known := map[string]seen{}
-	if data, err := os.ReadFile(cache); err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(&known) != nil {
+	if data, err := os.ReadFile(cache); err == nil && json.Unmarshal(data, &known) != nil {
 		clear(known)
 	}
 	candidates := make([]*candidate, len(paths))
@@ -86,9 +86,9 @@ func (s scanner) identifyAll(ctx context.Context, paths []string) []*candidate {
 			now[string(c.Path)] = seen{c.stamp, c.ID}
 		}
 	}
-	var data bytes.Buffer
-	if !maps.Equal(known, now) && gob.NewEncoder(&data).Encode(now) == nil {
-		_ = os.WriteFile(cache, data.Bytes(), 0o600) // it only saves time
+	if !maps.Equal(known, now) {
+		data, _ := json.Marshal(now)
+		_ = os.WriteFile(cache, data, 0o600) // it only saves time
 	}
 	return candidates
 }

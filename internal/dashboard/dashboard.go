@@ -8,13 +8,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
-	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/overview"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -37,15 +38,18 @@ func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &model{Options: options, dir: w.RepoDir(), cwd: w.Cwd, quick: listing.Worktrees, busy: map[string]string{}, input: textinput.New(), width: 80, height: 24}
+	m := &model{Options: options, dir: w.RepoDir(), cwd: w.Cwd, quick: listing.Worktrees, busy: map[string]string{}, width: 80, height: 24}
 	m.reader = newReader(ctx, loc, options.Team)
 	m.arrange()
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(20)).Run()
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
 	if errors.Is(err, tea.ErrProgramKilled) && ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		err = nil
 	}
 	return m.chosen, err
 }
+
+// framesPerSecond also decides how long the first screen waits.
+const framesPerSecond = 100
 
 // mode is what the keyboard is for.
 type mode int
@@ -72,7 +76,7 @@ type model struct {
 	// selected is a name, so that it stays when the order changes.
 	selected string
 	mode     mode
-	input    textinput.Model
+	input    line
 	filter   string
 	// pending is the action that waits for a yes or a reply, and pendingRow the row that it was chosen for.
 	pending    action
@@ -86,7 +90,9 @@ type model struct {
 	chosen    string
 }
 
-func (m *model) Init() tea.Cmd { return tea.Batch(m.readQuick(0), m.refreshFull(), m.refreshPreview()) }
+func (m *model) Init() tea.Cmd {
+	return m.readQuick(3 * time.Second / framesPerSecond) // git's work must not hold up the first screen
+}
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	switch message := message.(type) {
@@ -95,7 +101,7 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		return m, m.press(message)
 	case tea.PasteMsg:
-		return m, m.edit(message)
+		m.edit(tea.Key{Text: message.Content})
 	case quickRead:
 		return m, m.takeQuick(message)
 	case fullRead:
@@ -120,7 +126,7 @@ func urgency(row overview.Row) int {
 		return 0
 	case row.Activity.Is(activity.Working):
 		return 4
-	case row.Activity.Is(activity.Silent), row.FailedTask() != nil, strings.HasSuffix(next, "paused"), next == "needs sync", next == "check failed":
+	case row.Activity.Is(activity.Silent), hasFailed(row), strings.HasSuffix(next, "paused"), next == "needs sync", next == "check failed":
 		return 1
 	case row.Activity.Is(activity.Done):
 		return 2
@@ -158,4 +164,9 @@ func (m *model) moveTo(at int) {
 	if len(m.rows) > 0 {
 		m.selected = m.rows[min(max(at, 0), len(m.rows)-1)].Name
 	}
+}
+
+// hasFailed leaves out a task that the user has stopped.
+func hasFailed(row overview.Row) bool {
+	return row.FailedTask() != nil && row.FailedTask().State != task.Stopped
 }

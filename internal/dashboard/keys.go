@@ -56,7 +56,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "esc" || name == "enter":
 		return m.endInput(name == "enter")
 	default:
-		return m.edit(key)
+		m.edit(key.Key())
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func (m *model) browse(key string) tea.Cmd {
 	case key == "?":
 		m.mode = helping
 	case key == "/":
-		return m.beginInput(filtering, "/", m.filter)
+		m.mode, m.input = filtering, line{"/", m.filter}
 	case key == "esc":
 		m.filter = ""
 		m.arrange()
@@ -98,7 +98,7 @@ func (m *model) begin(chosen action) tea.Cmd {
 	name := m.selected
 	switch {
 	case chosen.command == "reply":
-		return m.beginInput(replying, "to "+name+": ", "")
+		m.mode, m.input = replying, line{prompt: "to " + name + ": "}
 	case chosen.command == "attach":
 		cmd := m.command("attach", name)
 		var messages strings.Builder
@@ -118,28 +118,16 @@ func (m *model) begin(chosen action) tea.Cmd {
 	return nil
 }
 
-func (m *model) beginInput(next mode, prompt, text string) tea.Cmd {
-	m.mode, m.input.Prompt = next, prompt
-	m.input.SetValue(text)
-	m.input.SetWidth(max(m.width-len(prompt)-2, 1))
-	m.input.Focus()
-	return nil
-}
-
-func (m *model) edit(message tea.Msg) tea.Cmd {
-	if m.mode != filtering && m.mode != replying {
-		return nil
-	}
-	m.input, _ = m.input.Update(message) // its commands only make the cursor blink
+func (m *model) edit(key tea.Key) {
+	m.input.edit(key)
 	if m.mode == filtering {
-		m.filter = m.input.Value()
+		m.filter = m.input.text
 		m.arrange()
 	}
-	return nil
 }
 
 func (m *model) endInput(isAccepted bool) tea.Cmd {
-	was, text, row := m.mode, m.input.Value(), m.pendingRow
+	was, text, row := m.mode, m.input.text, m.pendingRow
 	m.mode = browsing
 	switch {
 	case was == filtering && !isAccepted:

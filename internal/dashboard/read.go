@@ -101,7 +101,9 @@ func (m *model) takeQuick(read quickRead) tea.Cmd {
 		m.quick = read.rows
 		m.arrange()
 	}
-	commands := []tea.Cmd{m.readQuick(600 * time.Millisecond), m.refreshFull()}
+	// With hundreds of worktrees, the reads themselves would keep a core busy.
+	pause := min(max(600*time.Millisecond, 60*read.took), 900*time.Millisecond)
+	commands := []tea.Cmd{m.readQuick(pause), m.refreshFull()}
 	if m.preview.name != m.selected || m.preview.kind != "diff" {
 		commands = append(commands, m.refreshPreview())
 	}

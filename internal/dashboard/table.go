@@ -26,7 +26,7 @@ func stateCell(row overview.Row) cell {
 		return cell{"◐ " + text, cyan}
 	case row.Activity.Is(activity.Silent):
 		return cell{"◌ " + text, yellow}
-	case row.FailedTask() != nil:
+	case hasFailed(row):
 		return cell{"✗ task " + string(row.FailedTask().State), red}
 	case urgency(row) == 1:
 		return cell{"✗ " + text, red}

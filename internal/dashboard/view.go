@@ -155,7 +155,7 @@ func (m *model) help() (cells []cell) {
 func (m *model) footer() string {
 	switch m.mode {
 	case filtering, replying:
-		return ansi.Truncate(" "+m.input.View(), m.width, "")
+		return m.input.view(m.width)
 	case confirming:
 		return cell{fmt.Sprintf(" %s %s? y/n", m.pending.command, m.pendingRow.Name), yellow.Bold(true)}.fit(m.width)
 	default:
