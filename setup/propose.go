@@ -101,7 +101,7 @@ func Propose(repo git.Repo, main string) (string, error) {
 
 func mentions(main, name, word string) bool {
 	text, _ := disk.ReadText(filepath.Join(main, name)) // only a proposal depends on it
-	return strings.Contains(text, word)
+	return strings.Contains("\n"+text, word)
 }
 
 // worthCopying picks secrets and an agent's instructions from the ignored paths.

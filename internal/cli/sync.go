@@ -62,6 +62,8 @@ func (c *syncCmd) worktrees(ctx context.Context, w *workspace.Workspace) ([]work
 
 func syncDetail(synced *catchup.Synced) string {
 	switch {
+	case synced.Outcome == catchup.Rebased && len(synced.Refreshed) == 0:
+		return "onto " + synced.Target
 	case synced.Outcome == catchup.Skipped:
 		return synced.Problem.Message
 	case len(synced.Conflicts) > 0:

@@ -62,7 +62,7 @@ type exitInput struct {
 	InRepo
 }
 
-func (c *connection) exit(ctx context.Context, loc *workspace.Location, in exitInput) (*session.Move, error) {
+func (c *connection) exit(ctx context.Context, _ *workspace.Location, in exitInput) (*session.Move, error) {
 	if c.inside == nil {
 		return nil, advise(fault.New(fault.NotFound, "you have entered no worktree"), "there is nothing to do; remove_worktree removes one from create_worktree")
 	} else if in.DiscardChanges && in.Action != removeIt {
