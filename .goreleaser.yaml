@@ -19,6 +19,7 @@ archives:
       - LICENSE
       - README*
       - docs/*.md
+      - docs/watch.svg
       - src: docs/git-agent-wt.1
         dst: man/man1/git-agent-wt.1
       - src: internal/cli/completions/git-agent-wt.bash
@@ -37,7 +38,7 @@ nfpms:
     license: MIT
     section: vcs
     dependencies: ["git (>= 1:2.38)"]
-    suggests: [bash-completion, man-db, openssh-client, tmux]
+    suggests: [bash-completion, bubblewrap, gh, man-db, openssh-client, tmux]
     contents:
       - src: LICENSE
         dst: /usr/share/doc/git-agent-wt/copyright
@@ -52,6 +53,22 @@ nfpms:
       # Fish loads a completion file by the command's name, and this one has a rule for git.
       - src: internal/cli/completions/git-agent-wt.fish
         dst: /usr/share/fish/vendor_conf.d/git-agent-wt.fish
+
+homebrew_casks:
+  - repository:
+      owner: agent-wt
+      name: homebrew-tap
+      token: "{{ .Env.HOMEBREW_TAP_TOKEN }}"
+    description: Give every coding agent its own git worktree
+    homepage: https://github.com/agent-wt/git-agent-wt
+    url:
+      template: "https://github.com/agent-wt/git-agent-wt/releases/download/{{ .Tag }}/{{ .ArtifactName }}"
+    manpages: [man/man1/git-agent-wt.1]
+    completions:
+      bash: completions/git-agent-wt.bash
+      zsh: completions/_git-agent-wt
+      fish: completions/git-agent-wt.fish
+    caveats: The program is not signed. macOS asks you to allow it under Privacy & Security the first time.
 
 snapshot:
   version_template: "{{ incpatch .Version }}-snapshot.{{ .ShortCommit }}"
