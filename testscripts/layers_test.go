@@ -49,7 +49,9 @@ func shortName(path string) string {
 }
 
 // isTool is true for what is no part of the program, and may use any of it.
-func isTool(name string) bool { return name == "testenv" || name == "bench" || name == "testscripts" }
+func isTool(name string) bool {
+	return slices.Contains([]string{"testenv", "bench", "picture", "testscripts"}, name)
+}
 
 func layerOf(t *testing.T, name string) int {
 	at := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, name) })

@@ -47,8 +47,8 @@ func TestDocsLinkToWhatExists(t *testing.T) {
 	assert.NilError(t, err)
 	readme, err := os.ReadFile("../README.md")
 	assert.NilError(t, err)
-	for _, page := range append(pages, "../README.md") {
-		assert.Check(t, page == "../README.md" || strings.Contains(string(readme), "(docs/"+filepath.Base(page)+")"), "the README does not list %s", page)
+	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
+		assert.Check(t, filepath.Dir(page) == ".." || strings.Contains(string(readme), "(docs/"+filepath.Base(page)+")"), "the README does not list %s", page)
 		text, err := os.ReadFile(page)
 		assert.NilError(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(string(text), -1) {

@@ -25,14 +25,8 @@ func startScreen(t *testing.T, variables ...string) screen {
 	t.Parallel()
 	testenv.Need(t, "tmux", "bash")
 	s := screen{testenv.NewWorld(t, t.TempDir(), nil), t}
-	sockets, err := os.MkdirTemp("/tmp", "wt") // a socket's path must be short
-	assert.NilError(t, err)
-	s.Env = append(append(s.Env, variables...), "TMUX_TMPDIR="+sockets, "TERM=xterm-256color")
-	t.Cleanup(func() {
-		s.Try(s.Repo, "git-agent-wt", "stop", "--all")
-		s.Try(s.Dir, "tmux", "kill-server")
-		_ = os.RemoveAll(sockets)
-	})
+	s.Env = append(s.Env, variables...)
+	ownTmux(t, s.World)
 	s.Write(s.Dir, "rc", "PS1='in \\W> '\neval \"$(git agent-wt shell-init bash)\"\n")
 	s.Run(s.Repo, "tmux", "new-session", "-d", "-s", "user", "-x", "80", "-y", "24", "bash", "--rcfile", s.Dir+"/rc")
 	s.shows("in repo>")
@@ -123,4 +117,15 @@ func TestAttachGoesToTheAgentsWindow(t *testing.T) {
 	term.send("\x02d")
 	code, _ := term.finish()
 	assert.Equal(t, code, 0)
+}
+
+func ownTmux(t *testing.T, w *testenv.World) {
+	sockets, err := os.MkdirTemp("/tmp", "wt") // a socket's path must be short
+	assert.NilError(t, err)
+	w.Env = append(w.Env, "TMUX_TMPDIR="+sockets, "TERM=xterm-256color")
+	t.Cleanup(func() {
+		w.Try(w.Repo, "git-agent-wt", "stop", "--all")
+		w.Try(w.Dir, "tmux", "kill-server")
+		_ = os.RemoveAll(sockets)
+	})
 }

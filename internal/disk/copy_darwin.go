@@ -1,6 +1,13 @@
 package disk
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
 
 func copyFile(from, to spot) error {
 	if unix.Clonefile(from.path(), to.path(), unix.CLONE_NOFOLLOW) == nil {

@@ -28,11 +28,7 @@ func Main(m *testing.M) {
 	}
 	dir, err := os.MkdirTemp("", "agent-wt-bin-")
 	if err == nil {
-		binDir = dir
-		build := exec.Command("go", "build", "-o", Binary(), "github.com/agent-wt/git-agent-wt")
-		build.Stderr = os.Stderr
-		// Some tests run it as another user.
-		err = errors.Join(os.Chmod(dir, 0o755), build.Run())
+		err = Build(dir)
 	}
 	code := 1
 	if err != nil {
@@ -42,6 +38,15 @@ func Main(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// Build makes the program under test in a directory.
+func Build(dir string) error {
+	binDir = dir
+	build := exec.Command("go", "build", "-o", Binary(), "github.com/agent-wt/git-agent-wt")
+	build.Stderr = os.Stderr
+	// Some tests run it as another user.
+	return errors.Join(os.Chmod(dir, 0o755), build.Run())
 }
 
 // Binary is the path of the program under test.
