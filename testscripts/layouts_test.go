@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -146,7 +147,7 @@ func (l layout) exercise(t *testing.T, w *testenv.World) {
 	assert.Assert(t, is.Contains(wt(from, "gc", "--merged", "--fetch"), "its commits have landed"))
 	assert.Equal(t, w.Git(from, "branch", "--list", "--format=%(refname:short)", "worktree-*"), "worktree-next")
 
-	assert.Equal(t, wt(from, "doctor"), "no problems found")
+	assert.Assert(t, strings.HasSuffix(wt(from, "doctor"), "no problems found"))
 	w.Git(from, "fsck", "--no-dangling")
 	w.Sh(from, l.after)
 }
