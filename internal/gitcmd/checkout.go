@@ -63,7 +63,7 @@ func (g Git) CheckOutBeyondCone(ctx context.Context, commit string) error {
 
 // Advance turns a checkout of one commit into that of another. It fails rather than overwrite a change.
 func (g Git) Advance(ctx context.Context, from, to string) error {
-	return g.run(ctx, "read-tree", "-m", "-u", from, to)
+	return g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", from, to)
 }
 
 // CheckOutFiles writes files from the index, over what is there.

@@ -24,16 +24,6 @@ func (g Git) MergeIntoIndex(ctx context.Context, commit, options string, squash 
 	return g.WithoutHooks().config("branch.HEAD.mergeOptions="+options).run(ctx, args...)
 }
 
-// FastForward moves the checked-out branch, its index and its files, and runs post-merge. Every setting
-// that could stash, overwrite an ignored file or make a commit is pinned. Ctrl-C does not reach it,
-// and it is ended only with ctx.
-func (g Git) FastForward(ctx context.Context, branch, commit, reason string, output io.Writer) error {
-	g = g.unpinned().config("branch."+branch+".mergeOptions=", "submodule.recurse=false").env("GIT_REFLOG_ACTION=" + reason)
-	return g.client(ctx).Shielded().WithContext(ctx).Stream(git.Streams{Stderr: output},
-		"merge", "--quiet", "--ff-only", "--strategy=ort", "--no-autostash", "--no-overwrite-ignore",
-		"--no-verify-signatures", "--no-squash", "--commit", "--no-edit", commit)
-}
-
 // MergeMessage words a merge as git merge would. withLog needs HEAD to be the target.
 func (g Git) MergeMessage(ctx context.Context, commit, from, into string, withLog bool) (string, error) {
 	args := []string{"fmt-merge-msg", "--into-name=" + into}

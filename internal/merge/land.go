@@ -118,11 +118,11 @@ func (m *merging) moveTarget(ctx context.Context, into target, step fastForward)
 		err = m.ChangeShared(ctx, func(g gitcmd.Git) error { return step.moveRef(ctx, g) })
 		return err == nil, err
 	}
-	// Hooks and signing have taken time since the dry merge. What is undone after a failure must be git's writing alone.
+	m.takeCheckpoint(ctx, into)
+	// Hooks and signing have taken time since the dry merge, and git would write over an ignored file.
 	if err := m.checkNoLocalChanges(ctx, into, step.To); err != nil {
 		return false, cmp.Or(m.checkUnchanged(ctx, into), err)
 	}
-	m.takeCheckpoint(ctx, into)
 	log, err := m.Git().Reflog(ctx, "refs/heads/"+into.Name)
 	if err != nil {
 		return false, err
@@ -132,14 +132,14 @@ func (m *merging) moveTarget(ctx context.Context, into target, step fastForward)
 	if err := unfinished(m.Store).Put(unfinishedKey, &step); err != nil {
 		return false, err
 	}
-	gitErr := m.runFastForward(ctx, step)
 	uncancelled := context.WithoutCancel(ctx)
-	if moved, err = step.finish(uncancelled, m.Location); moved || err != nil {
-		return moved, cmp.Or(err, ctx.Err())
+	gitErr := step.run(uncancelled, m.Location)
+	moved, err = step.finish(uncancelled, m.Location)
+	if moved {
+		_ = gitcmd.Checkout(step.Top, step.GitDir).RunHook(ctx, m.Output, "post-merge", "0") // git ignores its status too
 	}
-	if head, _ := m.HeadIn(uncancelled, step.GitDir); head.Commit == step.To && head.Branch != step.Branch {
-		return false, fault.New(fault.Failed, "the merge went into %s, because %s was switched to it at the same moment", cmp.Or(head.Branch, "a detached HEAD"), step.Top).
-			Try("'git reset --keep ORIG_HEAD' there takes it back; then merge again")
+	if moved || err != nil {
+		return moved, cmp.Or(err, ctx.Err())
 	}
 	return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkNoLocalChanges(ctx, into, step.To), notMerged(gitErr), errTargetChanged)
 }
@@ -154,23 +154,6 @@ func (m *merging) checkUnchanged(ctx context.Context, into target) error {
 		return errTargetChanged
 	}
 	return nil
-}
-
-// runFastForward lets Ctrl-C end git only once the branch has moved, when all that is left is post-merge.
-func (m *merging) runFastForward(ctx context.Context, step fastForward) error {
-	untilMoved, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	stop := context.AfterFunc(ctx, func() {
-		defer cancel()
-		for untilMoved.Err() == nil {
-			time.Sleep(50 * time.Millisecond)
-			if moved, _ := m.Git().Contains(untilMoved, step.To, "refs/heads/"+step.Branch); moved {
-				return
-			}
-		}
-	})
-	defer stop()
-	return gitcmd.Checkout(step.Top, step.GitDir).FastForward(untilMoved, step.Branch, step.To, step.Reason, m.Output)
 }
 
 // awaitIndex gives another git, such as an editor's git status, a moment to release the target's index.
@@ -216,7 +199,7 @@ func (m *merging) check(ctx context.Context, work source, p plan, built string) 
 		_ = check.Remember(m.Workspace, m.wt, check.Sides{Head: p.commit, Target: p.into.tip}, err) // only list depends on it
 	}
 	if fault.Is(err, fault.HookFailed) {
-		return false, fault.From(err).Try("nothing was merged; 'git agent-wt sync %s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
+		return false, fault.From(err).Try("%s was not merged; 'git agent-wt sync %[1]s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
 	}
 	return true, err
 }

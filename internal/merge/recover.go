@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -70,6 +71,24 @@ func recoverLocked(ctx context.Context, loc *workspace.Location) error {
 	return err
 }
 
+// run does what git merge --ff-only does. That reads the index before it locks it, and so can drop what is staged in between.
+func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
+	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
+	if err := g.RefreshIndex(ctx); err != nil {
+		return err
+	}
+	if err := g.Advance(ctx, f.From, f.To); err != nil {
+		return err
+	}
+	if head, err := loc.HeadIn(ctx, f.GitDir); err != nil || head.Branch != f.Branch {
+		return err
+	}
+	if err := f.moveRef(ctx, g); err != nil {
+		return err
+	}
+	return g.WithoutHooks().SetRef(ctx, "ORIG_HEAD", f.From, f.Reason)
+}
+
 func (f fastForward) moveRef(ctx context.Context, g gitcmd.Git) error {
 	return g.MoveRef(ctx, "refs/heads/"+f.Branch, f.From, f.To, f.Reason+": Fast-forward")
 }
@@ -87,7 +106,7 @@ func (f fastForward) finish(ctx context.Context, loc *workspace.Location) (moved
 	return moved, unfinished(loc.Store).Delete(unfinishedKey)
 }
 
-// completeOrUndo relies on git's order: the files, then the index, then the branch.
+// completeOrUndo relies on the order: the files, then the index, then the branch.
 func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location) (moved bool, err error) {
 	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
 	if existing, err := g.ExistingCommits(ctx, []string{f.From, f.To}); len(existing) < 2 { // git gc has run since
@@ -116,12 +135,24 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 		// A reference-transaction hook refuses, or the disk is full. This overwrites no edit.
 		return false, g.WithoutHooks().Advance(ctx, f.To, f.From)
 	}
+	if indexIsNew && f.isOnlyStaged(ctx, g, head.Commit, incoming) {
+		return false, g.WithoutHooks().Advance(ctx, f.To, f.From)
+	}
 	// What the user has staged or committed since is theirs.
 	incoming = slices.DeleteFunc(incoming, func(one gitcmd.Difference) bool {
 		_, changed := staged[one.Path]
 		return changed || one.IsSubmodule() || one.WasSubmodule()
 	})
 	return false, capture.UndoWrites(ctx, loc, g, incoming)
+}
+
+// isOnlyStaged reports whether the user, who has moved HEAD meanwhile, has neither committed nor edited an incoming file.
+func (f fastForward) isOnlyStaged(ctx context.Context, g gitcmd.Git, head string, incoming []gitcmd.Difference) bool {
+	committed, diffErr := g.DiffTrees(ctx, f.From, head)
+	refreshErr := g.RefreshIndex(ctx)
+	edited, unstagedErr := g.Unstaged(ctx)
+	touched := lists.NewPaths(append(gitcmd.Paths(committed), edited...))
+	return errors.Join(diffErr, refreshErr, unstagedErr) == nil && !slices.ContainsFunc(gitcmd.Paths(incoming), touched.Meets)
 }
 
 // removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.
@@ -134,6 +165,7 @@ func removeVersion1Checkout(ctx context.Context, loc *workspace.Location) error 
 }
 
 // hasMoved also reads the reflog, since the user may have reset the branch after git moved it.
+// Only a later entry proves the move: git writes an entry before it moves the branch.
 func (f fastForward) hasMoved(ctx context.Context, g gitcmd.Git) bool {
 	ref := "refs/heads/" + f.Branch
 	if contains, _ := g.Contains(ctx, f.To, ref); contains { // the branch may have been deleted since
@@ -141,7 +173,7 @@ func (f fastForward) hasMoved(ctx context.Context, g gitcmd.Git) bool {
 	}
 	log, _ := g.Reflog(ctx, ref)
 	since := log[min(f.ReflogLength, len(log)):]
-	return slices.ContainsFunc(since, func(entry gitdir.ReflogEntry) bool { return entry.To == f.To })
+	return slices.ContainsFunc(since, func(entry gitdir.ReflogEntry) bool { return entry.From == f.To })
 }
 
 // RecoverOrWarn is Recover for a command that has other work to do.

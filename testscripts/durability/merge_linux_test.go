@@ -41,7 +41,7 @@ func mergeAtEveryStep(t *testing.T, strike mishap) {
 	steps := len(s.runStepped(t, mergeCommand, never, nil))
 	assert.Assert(t, steps > 30, "the stepper saw only %d calls", steps)
 	// The fast-forward is at the end, so a short run looks closer there.
-	for at := steps - 1; at >= 0; at -= size(5+(steps-at)/3, 1) {
+	for at := steps - 1; at >= 0; at -= size(1+(steps-at)/8, 1) {
 		t.Run(fmt.Sprintf("%03d", at), func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, t.TempDir())
