@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -26,6 +25,3 @@ func (c Checkout) CheckIdle(ctx context.Context, name string) error {
 	}
 	return err
 }
-
-// HeldWorkMark exists while sync --resolve may have a worktree's uncommitted work in temporary commits.
-func HeldWorkMark(gitDir string) string { return filepath.Join(gitDir, "agent-wt-held-work") }

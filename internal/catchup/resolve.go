@@ -6,27 +6,36 @@ import (
 	"errors"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
+	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
-)
-
-// The subjects of the commits that hold uncommitted work while a rebase is paused.
-const (
-	stagedSubject = "Staged changes, held by git agent-wt sync"
-	filesSubject  = "Uncommitted changes, held by git agent-wt sync"
 )
 
 // conflict changes nothing, unless the user has asked to resolve it. Then git itself stops in the worktree.
 func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	s.result.Outcome, s.result.Conflicts = Conflict, phrase.List(files)
 	failure := fault.New(fault.Conflict, "%s conflicts with %s: %s", s.wt.Name, s.result.Target, phrase.Few(files))
-	if !s.options.Resolve {
-		return failure.Try("nothing was changed; 'git agent-wt sync %s --resolve' stops at the conflict", s.wt.Name)
+	again := "git agent-wt sync " + s.wt.Name
+	if s.options.Merge {
+		again += " --merge"
 	}
-	if _, err := s.beginChange(ctx, p.From.Files, s.tip); err != nil {
+	if !s.options.Resolve {
+		return failure.Try("nothing was changed; '%s --resolve' stops at the conflict", again)
+	}
+	isMerge := p.outcome == Merged && p.To.Head == ""
+	incoming, err := s.work.DiffTrees(ctx, p.From.Files, s.tip)
+	replayed, replayedErr := s.work.AddedByRebase(ctx, p.From.Head, s.tip)
+	if err := errors.Join(err, replayedErr); err != nil {
+		return err
+	}
+	if !isMerge {
+		incoming = append(incoming, replayed...)
+	}
+	if err := s.beginChange(ctx, incoming); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -34,7 +43,7 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	var gitErr error
 	next := "'git rebase --continue'"
 	switch {
-	case p.outcome == Merged && p.To.Head == "":
+	case isMerge:
 		next, gitErr = "'git commit'", g.StartMerge(ctx, s.tip, s.mergeMessage())
 	case p.To.Head != "": // only the uncommitted work conflicts
 		gitErr = s.rebaseHere(ctx, g, p.From, p.To.Head, p.From.Head)
@@ -50,10 +59,13 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 		if err := errors.Join(err, s.releaseHeldWork(ctx)); err != nil || gitErr == nil {
 			return err
 		}
-		return fault.New(fault.Conflict, "%w; git could not stop there: %w", failure, gitErr).Try("commit the uncommitted work, and sync again")
+		if isMerge && p.From.Files != p.From.Head {
+			return failure.Try("git cannot pause this merge over uncommitted work; commit that, and run '%s --resolve'", again)
+		}
+		return fault.New(fault.Conflict, "%w; git could not stop there: %w", failure, gitErr).Try("fix what git reported, and sync again")
 	}
 	s.result.Outcome = Paused
-	if disk.Exists(capture.HeldWorkMark(s.wt.GitDir)) {
+	if !isMerge && p.From.Files != p.From.Head {
 		next += "; your uncommitted work is in the last commits until the next 'git agent-wt sync'"
 	}
 	return failure.Try("resolve the files in %s, add them, and run %s", s.wt.Path, next)
@@ -62,7 +74,7 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 // rebaseHere first commits the uncommitted work, since git rebases only a clean checkout.
 func (s *syncing) rebaseHere(ctx context.Context, g gitcmd.Git, from capture.Commits, onto, upstream string) error {
 	head := from.Head
-	for _, held := range []struct{ before, after, subject string }{{from.Head, from.Staged, stagedSubject}, {from.Staged, from.Files, filesSubject}} {
+	for _, held := range []struct{ before, after, subject string }{{from.Head, from.Staged, capture.HeldStaged}, {from.Staged, from.Files, capture.HeldFiles}} {
 		if held.before == held.after {
 			continue
 		}
@@ -72,9 +84,7 @@ func (s *syncing) rebaseHere(ctx context.Context, g gitcmd.Git, from capture.Com
 		}
 	}
 	if head != from.Head {
-		if err := disk.Touch(capture.HeldWorkMark(s.wt.GitDir)); err != nil {
-			return err
-		}
+
 		if err := g.MoveRef(ctx, "HEAD", from.Head, head, "sync: hold the uncommitted work"); err != nil {
 			return err
 		}
@@ -87,21 +97,23 @@ func (s *syncing) rebaseHere(ctx context.Context, g gitcmd.Git, from capture.Com
 
 // releaseHeldWork makes the work that rebaseHere committed uncommitted again, staged as it was.
 func (s *syncing) releaseHeldWork(ctx context.Context) error {
-	mark := capture.HeldWorkMark(s.wt.GitDir)
-	if !disk.Exists(mark) {
+	held, err := s.work.HeldWork(ctx, s.tip)
+	if len(held) == 0 {
+		return err
+	}
+	if held[s.work.Head.Commit] == "" {
+		refusal := fault.From(s.work.CheckNoHeldWork(ctx, s.wt.Name, s.tip))
+		s.Warn("%s; %s", refusal.Message, refusal.Hint)
 		return nil
 	}
+	if err := checkpoint.Auto(ctx, s.Workspace, s.wt, checkpoint.Options{Reason: checkpoint.BeforeSync}); err != nil {
+		return err
+	}
 	g := s.wt.Git().Shielded().WithoutHooks()
-	for _, held := range []string{filesSubject, stagedSubject} {
-		head := s.work.Head.Commit
-		if subject, err := g.Subject(ctx, head); err != nil {
-			return err
-		} else if subject != held {
-			continue
-		}
+	for head := s.work.Head.Commit; held[head] != ""; head = s.work.Head.Commit {
 		parent, err := g.ResolveCommit(ctx, head+"^")
-		if err == nil && held == filesSubject {
-			err = g.ReadTree(ctx, parent)
+		if err == nil && held[head] == capture.HeldFiles {
+			err = unstage(ctx, g, parent, head)
 		}
 		if err == nil {
 			err = g.MoveRef(ctx, "HEAD", head, parent, "sync: release the uncommitted work")
@@ -112,7 +124,24 @@ func (s *syncing) releaseHeldWork(ctx context.Context) error {
 		s.work.Head.Commit = parent
 	}
 	if disk.Exists(gitdir.SparsePatterns(s.wt.GitDir)) {
-		return errors.Join(g.ReapplyCone(ctx), disk.Remove(mark))
+		return g.ReapplyCone(ctx)
 	}
-	return disk.Remove(mark)
+	return nil
+}
+
+// unstage takes a commit's changes out of the index, but for the paths that have been staged anew since.
+func unstage(ctx context.Context, g gitcmd.Git, parent, commit string) error {
+	held, diffErr := g.DiffTrees(ctx, commit, parent)
+	since, stagedErr := g.Staged(ctx, commit)
+	if err := errors.Join(diffErr, stagedErr); err != nil {
+		return err
+	}
+	restaged := lists.NewPaths(gitcmd.Paths(since))
+	var entries []gitcmd.Entry
+	for _, one := range held {
+		if !restaged.Meets(one.Path) {
+			entries = append(entries, one.Entry)
+		}
+	}
+	return g.SetEntries(ctx, entries)
 }

@@ -178,9 +178,7 @@ func (s *syncing) read(ctx context.Context) (err error) {
 	if err := s.work.CheckIdle(ctx, s.wt.Name); err != nil {
 		return err
 	}
-	if err := s.releaseHeldWork(ctx); err != nil {
-		return err
-	}
+
 	target, err := branch.FindTarget(ctx, s.Workspace, s.wt.Line)
 	if err != nil {
 		return err
@@ -191,6 +189,9 @@ func (s *syncing) read(ctx context.Context) (err error) {
 	s.result.Target, s.tip = target.Name, target.Newest(ctx, s.Git())
 	if s.tip == "" {
 		return fault.New(fault.Usage, "%s has no target to catch up with", s.wt.Name).Try("rebase it by hand")
+	}
+	if err := s.releaseHeldWork(ctx); err != nil {
+		return err
 	}
 	s.isTrusted = cmp.Or(branch.CheckTrusted(ctx, s.Workspace, s.wt, s.work.Head.Commit), branch.CheckTrusted(ctx, s.Workspace, s.wt, s.tip)) == nil
 	s.ownBase, err = branch.OwnBase(ctx, s.Workspace, s.wt.Line, s.work.Head.Commit, target, s.tip)
@@ -211,8 +212,11 @@ func (s *syncing) catchUp(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	incoming, err := s.beginChange(ctx, from.Files, p.To.Files)
+	incoming, err := s.work.DiffTrees(ctx, from.Files, p.To.Files)
 	if err != nil {
+		return err
+	}
+	if err := s.beginChange(ctx, incoming); err != nil {
 		return err
 	}
 	if err := s.write(ctx, p); err != nil {
@@ -224,14 +228,10 @@ func (s *syncing) catchUp(ctx context.Context) (err error) {
 }
 
 // beginChange refuses to write over what no commit holds, and takes a checkpoint.
-func (s *syncing) beginChange(ctx context.Context, from, to string) ([]gitcmd.Difference, error) {
-	incoming, err := s.work.DiffTrees(ctx, from, to)
-	if err != nil {
-		return nil, err
-	}
+func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference) error {
 	facts := verdict.Inquiry{Workspace: s.Workspace}.Of(ctx, s.wt)
 	if len(facts.Unknown) > 0 {
-		return nil, fault.New(fault.Refused, "%s cannot be synced: %s", s.wt.Name, strings.Join(facts.Unknown, "; ")).Try("run 'git agent-wt doctor'")
+		return fault.New(fault.Refused, "%s cannot be synced: %s", s.wt.Name, strings.Join(facts.Unknown, "; ")).Try("run 'git agent-wt doctor'")
 	}
 	repositories := slices.DeleteFunc(slices.Clone(s.changes.Untracked), func(path string) bool { return !strings.HasSuffix(path, "/") })
 	unsaved := lists.NewPaths(slices.Concat(facts.Hidden, facts.SubmoduleWork, repositories))
@@ -243,14 +243,14 @@ func (s *syncing) beginChange(ctx context.Context, from, to string) ([]gitcmd.Di
 		}
 	}
 	if len(blocked) > 0 {
-		return nil, fault.New(fault.Refused, "syncing %s would write over an ignored file, a hidden edit or a submodule: %s", s.wt.Name, phrase.Few(lists.Sorted(blocked))).
+		return fault.New(fault.Refused, "syncing %s would write over an ignored file, a hidden edit or a submodule: %s", s.wt.Name, phrase.Few(lists.Sorted(blocked))).
 			Try("move it aside, and sync again")
 	}
 	if err := checkpoint.Auto(ctx, s.Workspace, s.wt, checkpoint.Options{Reason: checkpoint.BeforeSync}); err != nil {
-		return nil, err
+		return err
 	}
 	worktree.NoteChanged(s.Workspace, s.wt.Record, gitcmd.Paths(incoming))
-	return incoming, s.Save(s.wt.Record)
+	return s.Save(s.wt.Record)
 }
 
 // followSubmodules moves those that have no work. Left behind, the next git commit -a would take them back.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -93,8 +92,9 @@ func (p *publishing) plan(ctx context.Context, head string) error {
 		return fault.New(fault.Usage, "publishing as %s would push to the target itself", p.Branch).Try("name another branch with --head")
 	case isEmpty:
 		return fault.New(fault.Usage, "%s has no commits that %s lacks", p.Name, p.target.Upstream).Try("commit its work first")
-	case disk.Exists(capture.HeldWorkMark(p.wt.GitDir)):
-		return fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", p.Name).Try("'git agent-wt sync %s' makes it uncommitted again", p.Name)
+	}
+	if err := c.CheckNoHeldWork(ctx, p.Name, p.target.Tips()...); err != nil {
+		return err
 	}
 	changes, err := c.Uncommitted(ctx)
 	if !changes.Empty() {

@@ -34,11 +34,20 @@ func (g Git) CountCommits(ctx context.Context, tip, without string) (int, error)
 // branch does, local or remote. Local branches that match a glob of except do not count.
 func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]string, error) {
 	// With --ignore-missing a broken ref holds nothing, and is no error.
-	args := []string{"rev-list", "--no-commit-header", "--format=%H %s", "--stdin", "--ignore-missing", "--not"}
+	args := []string{"--stdin", "--ignore-missing", "--not"}
 	for _, glob := range except {
 		args = append(args, "--exclude="+glob)
 	}
-	lines, err := g.input("\n", tips...).lines(ctx, append(args, "--branches", "--remotes", "--tags")...)
+	return g.input("\n", tips...).subjects(ctx, append(args, "--branches", "--remotes", "--tags")...)
+}
+
+// Subjects returns the subject of each commit that tip reaches and the others do not.
+func (g Git) Subjects(ctx context.Context, tip string, others ...string) (map[string]string, error) {
+	return g.subjects(ctx, slices.Concat([]string{tip, "--not"}, others, []string{"--"})...)
+}
+
+func (g Git) subjects(ctx context.Context, revisions ...string) (map[string]string, error) {
+	lines, err := g.lines(ctx, append([]string{"rev-list", "--no-commit-header", "--format=%H %s"}, revisions...)...)
 	subjects := make(map[string]string, len(lines))
 	for _, line := range lines {
 		id, subject, _ := strings.Cut(line, " ")

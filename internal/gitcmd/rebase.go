@@ -32,11 +32,6 @@ func (g Git) ForkPoint(ctx context.Context, branch, head string) (string, error)
 	return g.MergeBase(ctx, head, "refs/heads/"+branch)
 }
 
-// Subject returns the first line of a commit's message.
-func (g Git) Subject(ctx context.Context, commit string) (string, error) {
-	return g.output(ctx, "rev-list", "-1", "--no-commit-header", "--format=%s", commit, "--")
-}
-
 // Clean deletes the files that are neither tracked nor ignored.
 func (g Git) Clean(ctx context.Context) error { return g.run(ctx, "clean", "--quiet", "-ffd") }
 
@@ -60,4 +55,13 @@ func (g Git) FollowSubmodule(ctx context.Context, commit, source string) error {
 func (g Git) MayDifferAt(ctx context.Context, commit string, paths []string) (bool, error) {
 	differing, err := g.fieldsByPath(ctx, paths, "diff-index", "--name-only", "-z", "--ignore-submodules=none", commit)
 	return len(differing) > 0, err
+}
+
+// AddedByRebase lists the files that the commits after upstream add, each of which a rebase writes on its way.
+func (g Git) AddedByRebase(ctx context.Context, head, upstream string) ([]Difference, error) {
+	commits, err := g.CommitsBeyond(ctx, head, upstream)
+	if len(commits) == 0 {
+		return nil, err
+	}
+	return g.withoutIndex().input("\n", commits...).rawDiff(ctx, "diff-tree", "--stdin", "--root", "--diff-filter=A")
 }

@@ -105,6 +105,9 @@ func (m *merging) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := work.CheckNoHeldWork(ctx, m.wt.Name, into.Tips()...); err != nil {
+		return err
+	}
 	m.result = newResult(m.wt, into.Name, m.options)
 	draft, err := work.Commits(ctx, m.temp, work.changes)
 	if err != nil {

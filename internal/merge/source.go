@@ -46,9 +46,6 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 			m.Note("%s has left its branch %s; its HEAD is what counts", name, m.wt.Branch)
 		}
 	}
-	if disk.Exists(capture.HeldWorkMark(m.wt.GitDir)) {
-		return work, fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", name).Try("'git agent-wt sync %s' makes it uncommitted again", name)
-	}
 	if files := work.changes.Files(); len(files) > 0 && !m.options.Commit {
 		return work, fault.New(fault.Refused, "%s has %s: %s", name, phrase.Count(len(files), "uncommitted file"), phrase.Few(files)).
 			Try("commit the work, or take it along with --commit")

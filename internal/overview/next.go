@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/activity"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -21,7 +22,8 @@ func nextStep(row Row, facts verdict.Facts) string {
 		return state
 	case facts.Operation != "":
 		return facts.Operation + " paused"
-	case row.Target != nil && slices.Contains(row.Conflicts, *row.Target):
+	case row.Target != nil && slices.Contains(row.Conflicts, *row.Target),
+		len(facts.Unpushed) > 0 && capture.HoldsWork(facts.Unpushed[0].Subject):
 		return "needs sync"
 	case row.Check != nil && !row.Check.Passed:
 		return "check failed"
