@@ -3,10 +3,12 @@ package branch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -20,7 +22,7 @@ func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head 
 	}
 	if _, isStacked := Parent(w.Location, line); isStacked && target.Name == line.Target && target.Local != "" {
 		// The parent may have been rebased since.
-		fork, err := g.ForkPoint(ctx, target.Name, head)
+		fork, err := ForkPoint(ctx, g, target.Name, line.Branch, head)
 		if err != nil {
 			return "", err
 		}
@@ -39,6 +41,27 @@ func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head 
 		return "", nil
 	}
 	return base, nil
+}
+
+// ForkPoint returns the last commit of head that the child's branch got from its parent's, or "".
+// Git's answer can be one of the child's own commits, if the parent merged that and then dropped it.
+func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (string, error) {
+	fork, err := g.ForkPoint(ctx, parent, head)
+	if fork == "" {
+		return "", err
+	}
+	dropped, droppedErr := g.CommitsBeyond(ctx, fork, "refs/heads/"+parent)
+	log, logErr := g.Reflog(ctx, "refs/heads/"+child)
+	if err := errors.Join(droppedErr, logErr); err != nil {
+		return "", err
+	}
+	isDropped := lists.Set(dropped)
+	for _, move := range log {
+		if isDropped[move.To] && (move.MadeCommit() || move.ReplayedCommits()) {
+			return g.MergeBase(ctx, fork, move.From)
+		}
+	}
+	return fork, nil
 }
 
 // Parent returns the line of ours whose branch is this one's target.

@@ -63,16 +63,26 @@ func (r Reflog) Complete() bool {
 // HEAD only moved to commits that came from elsewhere.
 func (r Reflog) LastMade() string {
 	for _, move := range slices.Backward(r) {
-		action, _, _ := strings.Cut(move.Message, ":")
-		cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "initial pull", "branch", "Branch"}, action) ||
-			move.Message == "" && (move.From == move.To || strings.Trim(move.From, "0") == "") ||
-			strings.HasSuffix(move.Message, ": Fast-forward") ||
-			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
-		if !cameFromElsewhere {
+		if move.MadeCommit() {
 			return move.To
 		}
 	}
 	return ""
+}
+
+// MadeCommit reports whether the move made its commit, which did not come from elsewhere.
+func (e ReflogEntry) MadeCommit() bool {
+	action, _, _ := strings.Cut(e.Message, ":")
+	cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "initial pull", "branch", "Branch"}, action) ||
+		e.Message == "" && (e.From == e.To || strings.Trim(e.From, "0") == "") ||
+		strings.HasSuffix(e.Message, ": Fast-forward") ||
+		strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
+	return !cameFromElsewhere
+}
+
+// ReplayedCommits reports whether a branch's move ended a rebase that had commits to replay.
+func (e ReflogEntry) ReplayedCommits() bool {
+	return strings.Contains(e.Message, "(finish): ") && !strings.HasSuffix(e.Message, " onto "+e.To)
 }
 
 // WriteReflog replaces the log file of a branch's full ref.

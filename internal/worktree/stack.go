@@ -32,7 +32,7 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 	}
 	for _, child := range children {
 		err = errors.Join(err, withLocked(ctx, w.Location, child, func(wt workspace.Worktree) error {
-			fork, err := w.Git().ForkPoint(ctx, parent.Branch, "refs/heads/"+wt.Branch)
+			fork, err := branch.ForkPoint(ctx, w.Git(), parent.Branch, wt.Branch, "refs/heads/"+wt.Branch)
 			if err != nil || fork == "" {
 				return err
 			}
