@@ -54,6 +54,12 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 			m.changes = append(m.changes, one)
 		}
 	}
+	for _, name := range asNames(m.target.Skipped) {
+		isGone := !disk.Exists(filepath.Join(wt.Path, name))
+		if isGone && (len(only) == 0 || chosen.Meets(name)) && !slices.Contains(m.Left, name) {
+			m.Left = append(m.Left, name)
+		}
+	}
 	return m, err
 }
 

@@ -25,6 +25,7 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 	if isThere && r.As == "" {
 		return wt, false, wt.Usable()
 	}
+	isDefault := r.target == nil && r.As == "" && len(r.Paths) == 0
 	if err := r.chooseAhead(ctx, wt, isThere); err != nil {
 		return wt, false, err
 	}
@@ -42,6 +43,14 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 		r.Warn("%v", err)
 	}
 	task.StartPostStart(ctx, r.Location, added)
+	if added.Source == worktree.FromTrash && isDefault { // what the trash had is newer than any checkpoint
+		present, err := r.takeFirst(ctx, added.Worktree, nil)
+		if err != nil {
+			return wt, false, err
+		} else if present.HasWork {
+			r.target = present
+		}
+	}
 	return added.Worktree, true, nil
 }
 
@@ -67,9 +76,12 @@ func (r *rewinding) chooseAhead(ctx context.Context, wt workspace.Worktree, isTh
 	return err
 }
 
-// bringBack prefers the trash, which has the ignored files too. missing has no record if the worktree was removed.
-func (r *rewinding) bringBack(ctx context.Context, name string, missing workspace.Worktree) (*worktree.Added, error) {
+// bringBack prefers the trash, which has the ignored files too. known has no record if the worktree was removed.
+func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.Worktree) (*worktree.Added, error) {
 	line := r.target.Line
+	if known.Record != nil && known.ID == r.target.WorktreeID { // its parent may have landed since
+		line.Target, line.Landed = known.Target, known.Landed
+	}
 	if base, _ := r.Git().ResolveCommit(ctx, line.BaseCommit); base == "" {
 		line.BaseCommit = r.target.Head
 	}
@@ -77,12 +89,12 @@ func (r *rewinding) bringBack(ctx context.Context, name string, missing workspac
 	if r.As != "" {
 		return worktree.Add(ctx, r.Location, options)
 	}
-	if missing.Record != nil {
-		if err := worktree.CheckNoOtherTask(ctx, r.Location, missing); err != nil {
+	if known.Record != nil {
+		if err := worktree.CheckNoOtherTask(ctx, r.Location, known); err != nil {
 			return nil, err
 		}
 		policy := verdict.Policy{Allow: verdict.Allow{KeepBranch: true, Force: true}}
-		if _, err := worktree.Remove(ctx, r.Workspace, []workspace.Worktree{missing}, worktree.RemoveOptions{Policy: policy}); err != nil {
+		if _, err := worktree.Remove(ctx, r.Workspace, []workspace.Worktree{known}, worktree.RemoveOptions{Policy: policy}); err != nil {
 			return nil, err
 		}
 	} else if entry, _ := r.Trash().Find(name); entry != nil && !entry.Worktree.Removal.NoFiles {

@@ -114,6 +114,9 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkPaths(wt, move); err != nil {
+		return nil, err
+	}
 	// A file that is ignored by now may stand where the target has one.
 	inTheWay := slices.Concat(move.Files(), lists.NewPaths(move.Files()).Parents())
 	if present, err = r.takeFirst(ctx, wt, inTheWay); err != nil {
@@ -128,6 +131,9 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	}
 	if err := move.Apply(ctx); err != nil {
 		return nil, fmt.Errorf("%w\nthe checkpoint %s has the state from before", err, present.ID())
+	}
+	if count, _ := r.Git().CountCommits(ctx, present.Head, r.target.Head); count > 0 && len(r.Paths) == 0 && r.As == "" {
+		r.Note("this takes back %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), present.ID())
 	}
 	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
 	if r.As == "" {
@@ -157,12 +163,40 @@ func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree
 		if record.Number >= before || record.State == present.State {
 			continue
 		}
+		if !r.isSameWorktree(wt, record) {
+			return nil, fault.New(fault.NotFound, "the earlier checkpoints of %s are another worktree's, which had its name", wt.Name).Try("--to %s goes to the last of those", record.ID())
+		}
 		move, err := r.log.PlanMove(ctx, wt, present, record, r.Paths)
 		if err != nil || move.ChangesAnything() {
 			return record, err
 		}
 	}
 	return nil, fault.New(fault.NotFound, "no earlier checkpoint of %s differs from the present", wt.Name).Try("see 'git agent-wt checkpoint --list %s'", wt.Name)
+}
+
+// isSameWorktree is true also for a checkpoint of an earlier worktree that a rewind has brought back as this one.
+func (r *rewinding) isSameWorktree(wt workspace.Worktree, candidate *checkpoint.Record) bool {
+	worktrees, rewoundTo := map[string]bool{wt.ID: true}, map[int]bool{}
+	for _, record := range r.records {
+		if rewoundTo[record.Number] {
+			worktrees[record.WorktreeID] = true
+		}
+		if worktrees[record.WorktreeID] {
+			rewoundTo[record.RewoundTo] = true
+		}
+	}
+	return worktrees[candidate.WorktreeID]
+}
+
+// checkPaths fails for a path that neither the worktree nor the checkpoint has.
+func (r *rewinding) checkPaths(wt workspace.Worktree, move *checkpoint.Move) error {
+	differing := lists.NewPaths(slices.Concat(move.Files(), move.Left))
+	for _, path := range r.Paths {
+		if !differing.Meets(path) && !disk.Exists(filepath.Join(wt.Path, path)) {
+			return fault.New(fault.NotFound, "the checkpoint %s has no %s", r.target.ID(), path).Try("see 'git agent-wt checkpoint --list %s'", wt.Name)
+		}
+	}
+	return nil
 }
 
 func (r *rewinding) beforeLoss() *string {
