@@ -49,18 +49,21 @@ func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcom
 	return results(w).Put(wt.Key(), &remembered{Last: last, Sides: sides, Command: commandDigest(w)})
 }
 
-// LastOf returns the last result, or nil if either side has changed since.
-func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) *Last {
+// LastOf returns the last result, or nil if either side has changed since. failedBefore is for a failure after which only the target has.
+func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) (result *Last, failedBefore bool) {
 	if len(w.Settings.Hooks.Check) == 0 || wt.Foreign {
-		return nil
+		return nil, false
 	}
 	last, _ := results(w).Get(wt.Key())
-	if last == nil || last.Command != commandDigest(w) || last.Sides.Head != facts.Head.Commit || last.Sides.Target != facts.TargetTip {
-		return nil
+	if last == nil || last.Command != commandDigest(w) || last.Sides.Head != facts.Head.Commit {
+		return nil, false
 	}
 	now, err := capture.Checkout{Git: wt.Git(), Head: facts.Head}.Fingerprint(ctx, facts.Changes)
 	if err != nil || now != last.Sides.Fingerprint {
-		return nil
+		return nil, false
 	}
-	return &last.Last
+	if last.Sides.Target != facts.TargetTip {
+		return nil, !last.Passed
+	}
+	return &last.Last, false
 }

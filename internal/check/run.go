@@ -76,6 +76,7 @@ func run(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, com
 	defer log.Close()
 	var output io.Writer = log
 	if also != nil {
+		w.Note("checking %s", wt.Name)
 		output = io.MultiWriter(log, also)
 	}
 	facts, err := worktree.CheckoutForCheck(ctx, w, commit, output)

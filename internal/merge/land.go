@@ -43,7 +43,7 @@ func (m *merging) land(ctx context.Context, work source, commit string) error {
 			return err
 		}
 	}
-	return fault.New(fault.Busy, "nothing was merged: %s changed %d times meanwhile", m.result.Target, tries).Try("merge again")
+	return fault.New(fault.Busy, "not merged: %s changed %d times meanwhile", m.result.Target, tries).Try("merge again")
 }
 
 func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.Temporary) (err error) {
@@ -161,7 +161,7 @@ func awaitIndex(into target) error {
 	deadline := time.Now().Add(2 * time.Second)
 	for into.isCheckedOut && gitdir.IndexLocked(into.git.GitDir) {
 		if time.Now().After(deadline) {
-			return fault.New(fault.Busy, "nothing was merged: another git has locked the index in %s", into.git.WorkTree).
+			return fault.New(fault.Busy, "not merged: another git has locked the index in %s", into.git.WorkTree).
 				Try("merge again; if no git is running, delete index.lock in %s", into.git.GitDir)
 		}
 		time.Sleep(10 * time.Millisecond)

@@ -80,6 +80,8 @@ type merging struct {
 	// planned is the last dry merge, and taken the worktree's commit that has landed.
 	planned plan
 	taken   gitdir.Head
+	// assumedBase is, in a dry run, where the commits of a parent that would have landed end.
+	assumedBase string
 }
 
 // Merge puts a worktree's work on its target, and then removes the worktree if the verdict allows.
@@ -95,6 +97,9 @@ func Merge(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, o
 // run holds the merge lock. Whatever can refuse does so before pre-merge, which may take minutes.
 func (m *merging) run(ctx context.Context) (err error) {
 	if err := m.reread(ctx); err != nil {
+		return err
+	}
+	if err := m.assumeParent(ctx); err != nil {
 		return err
 	}
 	work, err := m.readSource(ctx)
@@ -140,7 +145,7 @@ func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
 		return before, nil
 	}
 	if err := m.RunHook(ctx, "pre-merge", commands, m.wt.Record); err != nil {
-		return before, fault.From(err).Try("nothing was merged; fix the cause in %s, and merge again", m.wt.Path)
+		return before, fault.From(err).Try("%s was not merged; fix the cause in %s, and merge again", m.wt.Name, m.wt.Path)
 	}
 	after, err := m.readSource(ctx)
 	if err == nil && after.Head != before.Head {
@@ -161,7 +166,7 @@ func (m *merging) conflict(files []string) error {
 		message += "\nand more, which --json lists"
 	}
 	return fault.New(fault.Conflict, "%s", message).
-		Try("nothing was changed; bring %s into the worktree with 'git agent-wt sync %s --resolve', then merge again", m.result.Target, m.wt.Name)
+		Try("%s is as it was; bring %s into it with 'git agent-wt sync %[1]s --resolve', then merge again", m.wt.Name, m.result.Target)
 }
 
 // done records that the target has the work.

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -76,6 +77,7 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	if p.ownBase, err = branch.OwnBase(ctx, m.Workspace, m.wt.Line, work.Head.Commit, into.Target, into.Tips()[0]); err != nil {
 		return p, err
 	}
+	p.ownBase = cmp.Or(m.assumedBase, p.ownBase)
 	merged := m.temp.MergeFrom(ctx, g, p.ownBase, pair)
 	if merged.Err != nil {
 		return p, merged.Err

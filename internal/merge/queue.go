@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -17,11 +18,13 @@ type queue struct {
 	temp    *gitcmd.TempObjects
 	// assumed has, in a dry run, the commit that each target would be at by now.
 	assumed map[string]string
+	// parents has, in a dry run, how each branch would have landed.
+	parents map[string]plan
 }
 
 func newQueue(w *workspace.Workspace, options Options) (*queue, error) {
 	temp, err := gitcmd.NewTempObjects(w.Repo)
-	return &queue{w: w, options: options, temp: temp, assumed: map[string]string{}}, err
+	return &queue{w: w, options: options, temp: temp, assumed: map[string]string{}, parents: map[string]plan{}}, err
 }
 
 // Merges is the result of merge for several worktrees.
@@ -38,10 +41,19 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 	defer q.temp.Close()
 	results := &Merges{Merges: []*Merged{}}
 	var failures []error
+	failedBranches := map[string]string{}
 	for _, wt := range worktrees {
-		merged, err := q.merge(ctx, wt)
+		var merged *Merged
+		if parent := failedBranches[wt.Target]; parent != "" && options.Into == "" {
+			err = fault.New(fault.Refused, "%s is stacked on %s, which was not merged", wt.Name, parent).Try("merge %s first", parent)
+		} else {
+			merged, err = q.merge(ctx, wt)
+		}
 		if merged == nil {
 			merged = newResult(wt, cmp.Or(options.Into, wt.Target), options)
+		}
+		if merged.Method == nil && wt.Branch != "" {
+			failedBranches[wt.Branch] = wt.Name
 		}
 		merged.Problem = fault.From(err)
 		results.Merges = append(results.Merges, merged)
@@ -59,6 +71,9 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 func (m *merging) assume(ctx context.Context) error {
 	p := m.planned
 	m.result.Method = &p.method
+	if m.wt.OwnsBranch {
+		m.queue.parents[m.wt.Branch] = p
+	}
 	if p.method == FastForward {
 		m.queue.assumed[p.into.Name] = p.commit
 		return nil
@@ -71,5 +86,18 @@ func (m *merging) assume(ctx context.Context) error {
 	if err == nil {
 		m.queue.assumed[p.into.Name] = commits[0]
 	}
+	return err
+}
+
+// assumeParent gives a worktree, in a dry run, the target that it would have once its parent had landed.
+func (m *merging) assumeParent(ctx context.Context) (err error) {
+	parent, hasLanded := m.queue.parents[m.wt.Target]
+	if !hasLanded {
+		return nil
+	}
+	if parent.method == Squash || parent.method == Rebase {
+		m.assumedBase, err = branch.ForkPoint(ctx, m.Git(), m.wt.Target, m.wt.Branch, "refs/heads/"+m.wt.Branch)
+	}
+	m.wt.Target = parent.into.Name
 	return err
 }

@@ -101,5 +101,5 @@ func notMerged(err error) error {
 	} else if !gitcmd.Failed(err) {
 		return err
 	}
-	return fault.New(code, "nothing was merged: %w", err).Try("fix what git or its hook reported, and merge again")
+	return fault.New(code, "not merged: %w", err).Try("fix what git or its hook reported, and merge again")
 }

@@ -22,7 +22,7 @@ func nextStep(row Row, facts verdict.Facts) string {
 		return state
 	case facts.Operation != "":
 		return facts.Operation + " paused"
-	case row.Target != nil && slices.Contains(row.Conflicts, *row.Target),
+	case row.failedBefore, row.Target != nil && slices.Contains(row.Conflicts, *row.Target),
 		len(facts.Unpushed) > 0 && capture.HoldsWork(facts.Unpushed[0].Subject):
 		return "needs sync"
 	case row.Check != nil && !row.Check.Passed:

@@ -50,6 +50,8 @@ type Row struct {
 	// BackgroundTask is its newest task that is an agent's or has a log, and Pane where its agent runs now.
 	BackgroundTask *task.Task `json:"-"`
 	Pane           tmux.Pane  `json:"-"`
+	// failedBefore is whether it failed its check against an earlier tip of its target.
+	failedBefore bool
 }
 
 // Changes counts uncommitted files.

@@ -30,7 +30,7 @@ func (r *Row) addReview(ctx context.Context, w *workspace.Workspace, wt workspac
 	if wt.Kind != store.KindGit || wt.Presence != store.Present {
 		return
 	}
-	r.Check = check.LastOf(ctx, w, wt, facts)
+	r.Check, r.failedBefore = check.LastOf(ctx, w, wt, facts)
 	r.Pushed = new(facts.PushedTip != "" && facts.PushedTip == facts.Head.Commit)
 	r.PullRequest = requests.Of(w, wt.Record, facts.PushedTip)
 }
