@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/term"
+
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 )
@@ -94,6 +96,11 @@ func (p Pane) Attach(ctx context.Context) error {
 		_, err := p.run(ctx, "", "switch-client", "-t", p.ID)
 		return err
 	}
+	if p.wouldBeTooSmall(ctx) {
+		if _, err := p.run(ctx, "", "resize-pane", "-Z", "-t", p.ID); err != nil {
+			return err
+		}
+	}
 	cmd := p.command(context.WithoutCancel(ctx), "attach-session", "-t", p.ID)
 	cmd.Env = proc.Without(cmd.Env, "TMUX")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
@@ -103,7 +110,22 @@ func (p Pane) Attach(ctx context.Context) error {
 	return nil
 }
 
-// HasRoom reports whether each pane of a tiled window would still have 80 by 20 cells with one more.
+// The least size at which an agent's screen can be read.
+const leastWidth, leastHeight = 80, 20
+
+// wouldBeTooSmall is for a pane whose window is about to take the size of our terminal.
+func (p Pane) wouldBeTooSmall(ctx context.Context) bool {
+	var width, height, windowWidth, windowHeight, isZoomed int
+	answer, _ := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{pane_width} #{pane_height} #{window_width} #{window_height} #{window_zoomed_flag}")
+	_, scanErr := fmt.Sscan(answer, &width, &height, &windowWidth, &windowHeight, &isZoomed)
+	columns, rows, sizeErr := term.GetSize(int(os.Stdout.Fd()))
+	if scanErr != nil || sizeErr != nil || isZoomed == 1 {
+		return false
+	}
+	return width*columns < leastWidth*windowWidth || height*rows < leastHeight*windowHeight
+}
+
+// HasRoom reports whether each pane of a tiled window would still be large enough with one more.
 func HasRoom(width, height, panes int) bool {
 	rows, columns := 1, 1
 	for rows*columns <= panes {
@@ -113,5 +135,5 @@ func HasRoom(width, height, panes int) bool {
 			columns++
 		}
 	}
-	return (width+1)/columns-1 >= 80 && (height+1)/rows-1 >= 20
+	return (width+1)/columns-1 >= leastWidth && (height+1)/rows-1 >= leastHeight
 }
