@@ -31,6 +31,9 @@ func (c *attachCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	case found.Pane.ID != "":
 		return outcome{}, found.Pane.Attach(ctx)
 	}
-	_, err = task.Logs(ctx, loc, found.Task, s.out.File, found.Task.OffsetAfterSetup(loc.Store), true)
+	_, err = task.Logs(ctx, loc, found.Task, s.out.ForOutput(), found.Task.OffsetAfterSetup(loc.Store), true)
+	if ctx.Err() != nil { // Ctrl-C is how one leaves
+		return outcome{exitCode: exitInterrupted}, nil
+	}
 	return outcome{}, err
 }

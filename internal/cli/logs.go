@@ -33,7 +33,7 @@ func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	var to io.Writer = s.out.File
+	to := s.out.ForOutput()
 	if s.json {
 		to = io.Discard
 	}
