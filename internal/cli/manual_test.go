@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -116,5 +117,34 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			}
 		}
 		assert.Check(t, slices.Contains(shown, c.name), "%s has no example", c.name)
+	}
+}
+
+func TestDocsNameOnlyFlagsThatExist(t *testing.T) {
+	all, err := pages()
+	assert.NilError(t, err)
+	files, err := filepath.Glob("../../docs/*.md")
+	assert.NilError(t, err)
+	for _, file := range append(files, "../../README.md") {
+		text, err := os.ReadFile(file)
+		assert.NilError(t, err)
+		for _, p := range all {
+			if p.name == "diff" { // it takes git's flags
+				continue
+			}
+			calls := regexp.MustCompile("(?:agent-wt |awt |`)"+p.name+" [^`\n&|;#']*").FindAllString(string(text), -1)
+			for _, call := range calls {
+				call, _, _ = strings.Cut(call, " -- ")
+				if p.name == "trash" && strings.Contains(call, " empty") {
+					continue
+				}
+				for _, flag := range regexp.MustCompile(`--[a-z][a-z-]*`).FindAllString(call, -1) {
+					isKnown := slices.ContainsFunc(p.items, func(each item) bool {
+						return strings.Contains(strings.Replace(each.spelling, "[no-]", "", 1)+" "+each.spelling, flag)
+					})
+					assert.Check(t, isKnown || flag == "--json", "%s in %s", call, file)
+				}
+			}
+		}
 	}
 }

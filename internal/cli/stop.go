@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 )
 
@@ -17,6 +18,7 @@ func stopSpec() spec {
 type stopCmd struct {
 	Tasks []string `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, that of the worktree that you stand in."`
 	Team  string   `placeholder:"T" predictor:"team" help:"Stop the members of this team."`
+	All   bool     `help:"Stop every task that is still at work."`
 	JSONFlag
 }
 
@@ -24,6 +26,12 @@ func (c *stopCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	loc, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
+	}
+	switch isNamed := len(c.Tasks) > 0 || c.Team != ""; {
+	case c.All && isNamed:
+		return outcome{}, fault.New(fault.Usage, "--all cannot go with names or --team").Try("give one or the other")
+	case !c.All && !isNamed:
+		c.Tasks = []string{""}
 	}
 	stopped, err := task.Stop(ctx, loc, task.Choice{Names: c.Tasks, Team: c.Team})
 	return show(stopped, func() { s.printEndings(stopped.Tasks) }), err

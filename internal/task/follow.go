@@ -200,9 +200,7 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
 func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
-	if len(choice.Names) == 0 && choice.Team == "" {
-		choice.Names = []string{""}
-	}
+
 	records, err := choice.records(ctx, loc)
 	for _, record := range records {
 		if !record.Ended() {
