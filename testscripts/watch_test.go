@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
 	"gotest.tools/v3/assert"
+	is "gotest.tools/v3/assert/cmp"
 	"gotest.tools/v3/poll"
 
 	"github.com/agent-wt/git-agent-wt/internal/testenv"
@@ -117,6 +119,37 @@ func TestAttachGoesToTheAgentsWindow(t *testing.T) {
 	term.send("\x02d")
 	code, _ := term.finish()
 	assert.Equal(t, code, 0)
+}
+
+func TestAttachEnlargesASmallPane(t *testing.T) {
+	s := startScreen(t)
+	for _, name := range []string{"first", "second", "third"} {
+		s.WT("run", "--name", name, "--tmux", "--", "sh", "-c", "echo this is "+name+"; sleep 600")
+	}
+	term := startTerminal(t, s.Command(s.Repo, "git-agent-wt", "attach", "first"), 80)
+	term.expect("this is first")
+	poll.WaitOn(t, func(poll.LogT) poll.Result {
+		return poll.Compare(is.Equal(s.Run(s.Dir, "tmux", "display-message", "-p", "-t", "agent-wt:", "#{pane_title} #{window_zoomed_flag}"), "first 1"))
+	})
+	s.WT("stop", "--all")
+	assert.Assert(t, !strings.Contains(s.WT("tasks", "--json"), `"running"`))
+}
+
+func TestWatchShowsAFailureThatLeftNoWorktreeAndFollowsItsLog(t *testing.T) {
+	s := startScreen(t)
+	s.WT("run", "--name", "broken", "--detach", "--", "sh", "-c", `printf '\033]2;taken\007\033[?1049hinvalid key ✓\n'; exit 1`)
+	s.Try(s.Repo, "git-agent-wt", "wait", "broken")
+	s.press("git agent-wt watch", "Enter")
+	s.shows(`(?s)1 for you.*› broken +✗ task failed`)
+	s.press("a")
+	s.shows(`(?s)^╭─ broken · log.*invalid key.*any key goes back`)
+	s.press("C-c")
+	s.shows(`› broken`)
+	s.press("q")
+	s.shows(`in repo> *\n*$`)
+	s.press("git agent-wt logs broken", "Enter")
+	s.shows(`(?s)logs broken\ninvalid key ✓`)
+	assert.Assert(t, s.Run(s.Dir, "tmux", "display-message", "-p", "-t", "user:0", "#{pane_title}") != "taken")
 }
 
 func ownTmux(t *testing.T, w *testenv.World) {

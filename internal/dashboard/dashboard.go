@@ -38,7 +38,7 @@ func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &model{Options: options, dir: w.RepoDir(), cwd: w.Cwd, quick: listing.Worktrees, busy: map[string]string{}, width: 80, height: 24}
+	m := &model{Options: options, dir: w.RepoDir(), cwd: w.Cwd, quick: listing.RowsWithFailedTasks(), busy: map[string]string{}, width: 80, height: 24}
 	m.reader = newReader(ctx, loc, options.Team)
 	m.arrange()
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
@@ -60,6 +60,7 @@ const (
 	replying
 	confirming
 	helping
+	following
 )
 
 type model struct {

@@ -42,6 +42,8 @@ type finished struct {
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
 	switch {
+	case m.mode == following:
+		m.mode = browsing
 	case name == "ctrl+c":
 		return tea.Quit
 	case m.mode == helping:
@@ -97,14 +99,19 @@ func (m *model) begin(chosen action) tea.Cmd {
 	m.pending, m.pendingRow = chosen, m.rows[m.cursor()]
 	name := m.selected
 	switch {
+	case chosen.command == "reply" && m.pendingRow.Pane.ID == "" && m.pendingRow.Task != nil:
+		m.outcome = finished{lines: []string{name + " has no pane to type into, and can be resumed once it has ended"}, hasFailed: true}
 	case chosen.command == "reply":
 		m.mode, m.input = replying, line{prompt: "to " + name + ": "}
+	case chosen.command == "attach" && m.pendingRow.Pane.ID == "": // Ctrl-C in a command would end the git that started us
+		m.mode, m.wantsDiff = following, false
+		return m.refreshPreview()
 	case chosen.command == "attach":
 		cmd := m.command("attach", name)
 		var messages strings.Builder
 		cmd.Stderr = &messages
 		return tea.ExecProcess(cmd, func(err error) tea.Msg {
-			if err == nil || cmd.ProcessState.ExitCode() == 130 {
+			if err == nil {
 				return nil
 			}
 			return finished{lines: activity.Lines(messages.String()), hasFailed: true}

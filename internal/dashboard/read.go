@@ -39,7 +39,7 @@ func newReader(ctx context.Context, loc *workspace.Location, team string) reader
 			if err != nil {
 				return nil, err
 			}
-			return listing.Worktrees, nil
+			return listing.RowsWithFailedTasks(), nil
 		},
 		show: func(row overview.Row, wantsDiff bool) preview { return readPreview(ctx, loc, row, wantsDiff) },
 	}

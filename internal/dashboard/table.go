@@ -56,7 +56,7 @@ func portText(row overview.Row, prefix string) string {
 
 func (m *model) cells(row overview.Row) []cell {
 	name, state, check := cell{row.Name, plain}, stateCell(row), cell{}
-	if disk.Within(row.Path, m.cwd) {
+	if row.Path != "" && disk.Within(row.Path, m.cwd) {
 		name.text += " *"
 	}
 	if command := m.busy[row.Name]; command != "" {

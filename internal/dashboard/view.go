@@ -42,7 +42,10 @@ func (c cell) fit(width int) string {
 func (m *model) listHeight() int { return max(min(len(m.rows), (m.height-6)/2), 1) }
 
 func (m *model) View() tea.View {
-	lines := m.box(m.title(), m.table(), m.listHeight()+1)
+	var lines []string
+	if m.mode != following {
+		lines = m.box(m.title(), m.table(), m.listHeight()+1)
+	}
 	room := m.height - len(lines) - 3
 	if room > 0 {
 		title, body := m.details(room)
@@ -124,6 +127,9 @@ func (m *model) previewCells(height int) (cells []cell) {
 		cells = append(cells, cell{text, stateCell(row).style})
 	}
 	facts := []string{phrase.Or(row.Branch, "") + " → " + cmp.Or(phrase.Or(row.StackedOn, ""), phrase.Or(row.Target, "")), portText(row, "port "), row.RequestText()}
+	if row.Path == "" {
+		facts[0] = "it left no worktree"
+	}
 	if len(row.Conflicts) > 0 {
 		facts = append(facts, "conflicts with "+phrase.Few(row.Conflicts))
 	}
@@ -156,6 +162,8 @@ func (m *model) footer() string {
 	switch m.mode {
 	case filtering, replying:
 		return m.input.view(m.width)
+	case following:
+		return cell{" any key goes back", dim}.fit(m.width)
 	case confirming:
 		return cell{fmt.Sprintf(" %s %s? y/n", m.pending.command, m.pendingRow.Name), yellow.Bold(true)}.fit(m.width)
 	default:

@@ -77,6 +77,17 @@ type Listing struct {
 	Others int `json:"-"`
 }
 
+// RowsWithFailedTasks adds a row for each task that has failed and left no worktree.
+func (l *Listing) RowsWithFailedTasks() []Row {
+	rows := slices.Clip(l.Worktrees)
+	for _, t := range l.FailedTasks {
+		if !slices.ContainsFunc(rows, func(row Row) bool { return row.Name == t.Name }) {
+			rows = append(rows, Row{Info: worktree.Info{Name: t.Name}, LastTask: t, BackgroundTask: t})
+		}
+	}
+	return rows
+}
+
 // List describes every worktree. One that is broken does not hide the others.
 func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*Listing, error) {
 	if err := loc.NeedProject(ctx); err != nil {
@@ -117,7 +128,7 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	if err != nil {
 		return nil, err
 	}
-	tasks, failed := task.Newest(loc)
+	tasks, failed := task.Newest(loc, options.Team)
 	for i := range rows {
 		rows[i].addTasks(loc, worktrees[i], tasks[worktrees[i].ID])
 		rows[i].StackedOn = parents.of(worktrees[i])
@@ -227,7 +238,7 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 		return nil, err
 	}
 	row.Conflicts = conflicting.conflictsOf(wt.Name)
-	tasks, _ := task.Newest(w.Location)
+	tasks, _ := task.Newest(w.Location, "")
 	row.addTasks(w.Location, wt, tasks[wt.ID])
 	row.addReview(ctx, w, wt, facts, forge.Load(w))
 	all, _, _ := w.All()

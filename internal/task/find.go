@@ -78,8 +78,8 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 }
 
 // Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
-// failed are those of the last day that failed and left no worktree, unless a later task has their name.
-func Newest(loc *workspace.Location) (newest map[string]Latest, failed []*Task) {
+// failed are those of the last day, and of the team if one is named, that failed and left no worktree, unless a later task has their name.
+func Newest(loc *workspace.Location, team string) (newest map[string]Latest, failed []*Task) {
 	records, err := all(loc)
 	if err != nil {
 		loc.Warn("tasks are not known: %v", err)
@@ -93,7 +93,7 @@ func Newest(loc *workspace.Location) (newest map[string]Latest, failed []*Task) 
 		latest := newest[record.Worktree.ID]
 		isBackground := record.Mode != Foreground || record.Preset != nil
 		wentWrong := record.State != Succeeded && record.State != Stopped && record.Mode != Foreground
-		if wentWrong && !hasName[record.Name] && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
+		if wentWrong && record.in(team) && !hasName[record.Name] && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
 			failed = slices.Insert(failed, 0, Describe(loc.Store, record))
 		}
 		hasName[record.Name] = hasName[record.Name] || isBackground

@@ -45,7 +45,7 @@ func (r *Run) reportParentChanges(now *edits) {
 		return strings.ContainsRune(name, utf8.RuneError) // the record could not keep its name
 	})...)
 	if len(changed) > 0 {
-		r.Loc.Warn("%s changed nothing in its worktree; meanwhile, these changed in %s: %s", r.Name, r.Parent.Top, phrase.Few(changed))
+		r.Loc.Warn("the task changed nothing in its worktree; meanwhile, these changed in %s: %s", r.Parent.Top, phrase.Few(changed))
 	}
 }
 

@@ -24,7 +24,7 @@ func NextStep(f Facts, v Verdict) string {
 		if slices.ContainsFunc(f.Users, User.Stoppable) {
 			steps = append(steps, "end what runs there with --stop")
 		} else {
-			steps = append(steps, "wait until its owner or session ends, or pass --force")
+			steps = append(steps, "wait until its owner or session ends ('awt exit' ends a shell's), or pass --force")
 		}
 	}
 	if v.Has(Locked) {
