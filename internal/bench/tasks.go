@@ -9,6 +9,7 @@ func tasks(l *lab) {
 	if l.against != "" { // before there are worktrees or spares to copy
 		l.otherCopy(r)
 	}
+	l.settleIndexes([]string{r.dir})
 	l.stock(r)
 	l.interleave(l.rounds, l.timing(measure, ours, r.dir, ours, "run", "--", "true"), func() {
 		made := git.add(false)

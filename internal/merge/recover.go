@@ -74,11 +74,11 @@ func recoverLocked(ctx context.Context, loc *workspace.Location) error {
 // run does what git merge --ff-only does. That reads the index before it locks it, and so can drop what is staged in between.
 func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
-	if err := g.RefreshIndex(ctx); err != nil {
-		return err
-	}
 	if err := g.Advance(ctx, f.From, f.To); err != nil {
-		return err
+		// A file that was only touched stops it too, but a refresh looks at the whole tree.
+		if g.RefreshIndex(ctx) != nil || g.Advance(ctx, f.From, f.To) != nil {
+			return err
+		}
 	}
 	if head, err := loc.HeadIn(ctx, f.GitDir); err != nil || head.Branch != f.Branch {
 		return err
