@@ -28,8 +28,8 @@ const (
 	ordinary worth = iota
 	// marked ones have a message, undo a command, or come before a loss.
 	marked
-	// essential are each worktree's newest, and the last before work disappeared.
-	essential
+	// essential are each worktree's newest, and the two between which work last disappeared: only the later one tells of the loss.
+essential
 )
 
 // worths rates records that are ordered newest first.
@@ -43,7 +43,7 @@ func worths(records []*Record) []worth {
 		}
 		beforeLoss := !isNewest && len(records[i-1].Lost) > 0 && records[i-1].Number == record.Number+1
 		switch {
-		case isNewest, beforeLoss && !sawLoss:
+		case isNewest, !sawLoss && (beforeLoss || len(record.Lost) > 0):
 			rated[i] = essential
 		case beforeLoss, len(record.Lost) > 0, record.Message != "" && record.Reason == Manual, record.Reason == BeforeRewind, record.Reason == BeforeSync:
 			rated[i] = marked
