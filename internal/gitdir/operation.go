@@ -100,3 +100,8 @@ func MessageFile(dir string, isMerge bool) (path, source string) {
 	}
 	return filepath.Join(dir, "COMMIT_EDITMSG"), "message"
 }
+
+// HadMonitor reports whether git's fsmonitor daemon has run for a checkout.
+func HadMonitor(dir string) bool {
+	return dir != "" && disk.Exists(filepath.Join(dir, "fsmonitor--daemon"))
+}

@@ -64,6 +64,7 @@ func (p Pool) claimPrepared(ctx context.Context, s *Prepared, to Destination) (*
 
 func (p Pool) movePrepared(ctx context.Context, s *Prepared, to Destination) error {
 	gitDir := p.GitIn(s).GitDir
+	p.GitIn(s).StopMonitor(ctx)
 	if err := moveTree(s.Tree, gitDir, to); err != nil {
 		return err
 	}

@@ -103,6 +103,7 @@ func (p Pool) DropPrepared(s *Prepared) error {
 	}
 	tree, ours := store.Relocate(s.Tree, s.CommonDir, p.Repo.CommonDir)
 	if info, err := os.Lstat(tree); err == nil && info.IsDir() && ours && filepath.Base(tree) == PreparedPrefix+s.ID {
+		p.GitIn(s).StopMonitor(context.Background())
 		if err := store.Discard(p.root, tree); err != nil {
 			return err
 		}

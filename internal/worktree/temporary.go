@@ -50,6 +50,7 @@ func (t Temporary) record(commit string) *store.Record {
 // Remove discards it, also what a killed command left of it.
 func (t Temporary) Remove() error {
 	if disk.Exists(t.WorkTree) {
+		t.StopMonitor(context.Background())
 		t.w.RequestHousekeeping()
 	}
 	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(scratchPath(t.record(""))))

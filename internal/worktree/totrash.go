@@ -115,6 +115,7 @@ func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 			return err
 		}
 	}
+	wt.Git().StopMonitor(ctx)
 	if removal.NoFiles {
 		return os.Mkdir(trash.TreeOf(removal), 0o777)
 	}
