@@ -29,7 +29,7 @@ var (
 		`echo $n > "$(printf 'caf\303\251\n%s' $n)"`,
 	}
 	unseenByGit = []string{
-		`chmod 600 "$f"`,
+		`chmod u=rwX,go= "$f"`,
 		`chmod 700 "$d"`,
 		`touch -t 200101010000 "$f"`,
 		`cp -p "$f" was && tr a-z b-za < was > "$f" && touch -r was "$f"; rm was`,
