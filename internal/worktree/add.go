@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -58,6 +59,9 @@ func Add(ctx context.Context, loc *workspace.Location, options AddOptions) (*Add
 		return nil, err
 	}
 	added, err := addLocked(ctx, loc, options, holders)
+	if added == nil && gitcmd.Failed(err) && recoverOthers(ctx, loc) {
+		added, err = addLocked(ctx, loc, options, holders)
+	}
 	if added == nil {
 		return nil, err
 	}

@@ -70,6 +70,16 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	return err
 }
 
+// recoverOthers reports whether it has settled a creation that was killed. What git had half written for that stops every git worktree command.
+func recoverOthers(ctx context.Context, loc *workspace.Location) bool {
+	records, _, _ := loc.Store.Worktrees().All()
+	if !slices.ContainsFunc(records, func(record *store.Record) bool { return record.Phase == store.Creating }) {
+		return false
+	}
+	w, err := loc.Load(ctx)
+	return err == nil && Recover(ctx, w) == nil
+}
+
 func recoverOne(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	switch {
 	case record.Kind == store.KindHook:
