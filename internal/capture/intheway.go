@@ -57,10 +57,20 @@ func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([
 func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Difference) bool {
 	const few = 200
 	paths := gitcmd.Paths(incoming)
+	var added []string
 	for _, one := range incoming {
 		file := filepath.Join(c.WorkTree, one.Path)
 		isTaken := disk.Exists(file) || !disk.IsDir(filepath.Dir(file))
 		if len(paths) > few || one.WasSubmodule() || disk.Obstructed(c.WorkTree, one.Path) || one.Added() && isTaken {
+			return false
+		}
+		if one.Added() {
+			added = append(added, one.Path)
+		}
+	}
+	// A staged file that is no longer on the disk can have a new file's place, or that of its directory.
+	if len(added) > 0 {
+		if isStaged, err := c.HasStagedAt(ctx, c.Head.Commit, append(lists.NewPaths(added).Parents(), added...)); isStaged || err != nil {
 			return false
 		}
 	}

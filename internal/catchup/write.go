@@ -129,7 +129,6 @@ func (t *step) undo(ctx context.Context, loc *workspace.Location) error {
 	if err := errors.Join(disk.Remove(newIndex(loc.Store)+".lock"), g.ReadTree(ctx, t.From.Files)); err != nil {
 		return err
 	}
-	incoming = slices.DeleteFunc(incoming, func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() })
 	return capture.UndoWrites(ctx, loc, g, incoming)
 }
 

@@ -65,8 +65,8 @@ func (g Git) WithHooksIn(dir string) Git { return g.config("core.hooksPath=" + d
 // WithoutHooks runs no hook.
 func (g Git) WithoutHooks() Git { return g.WithHooksIn(os.DevNull) }
 
-// unpinned lets git find the repository itself. Hooks and submodules would inherit a pinned one.
-func (g Git) unpinned() Git {
+// Unpinned lets git find the repository itself. Hooks and submodules would inherit a pinned one.
+func (g Git) Unpinned() Git {
 	g.GitDir, g.WorkTree = "", ""
 	return g
 }

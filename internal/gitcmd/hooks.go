@@ -16,7 +16,7 @@ import (
 // RunHook runs one of git's hooks, if there is one, and shows what it prints.
 func (g Git) RunHook(ctx context.Context, output io.Writer, name string, args ...string) error {
 	command := append([]string{"hook", "run", "--ignore-missing", name, "--"}, args...)
-	return g.unpinned().stream(ctx, git.Streams{Stdout: output, Stderr: output}, command...)
+	return g.Unpinned().stream(ctx, git.Streams{Stdout: output, Stderr: output}, command...)
 }
 
 // PostCheckout runs git's post-checkout hook in a new worktree, as git worktree

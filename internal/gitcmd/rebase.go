@@ -38,7 +38,7 @@ func (g Git) Clean(ctx context.Context) error { return g.run(ctx, "clean", "--qu
 // Push pushes HEAD to a remote's branch, never by force, and shows what git and its hooks print.
 func (g Git) Push(ctx context.Context, remote, branch string, output io.Writer) error {
 	streams := git.Streams{Stdout: output, Stderr: output}
-	return g.unpinned().stream(ctx, streams, "push", "--quiet", "--set-upstream", "--no-follow-tags", "--", remote, "HEAD:refs/heads/"+branch)
+	return g.Unpinned().stream(ctx, streams, "push", "--quiet", "--set-upstream", "--no-follow-tags", "--", remote, "HEAD:refs/heads/"+branch)
 }
 
 // FollowSubmodule checks a commit out in a submodule, and fetches it from a local git dir if need be. It overwrites no change.
@@ -49,6 +49,12 @@ func (g Git) FollowSubmodule(ctx context.Context, commit, source string) error {
 		}
 	}
 	return g.WithoutHooks().run(ctx, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit)
+}
+
+// HasStagedAt reports whether the index differs from a commit at or below one of the paths.
+func (g Git) HasStagedAt(ctx context.Context, commit string, paths []string) (bool, error) {
+	staged, err := g.fieldsByPath(ctx, paths, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", commit)
+	return len(staged) > 0, err
 }
 
 // MayDifferAt is MayDiffer for some paths.

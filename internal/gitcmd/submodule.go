@@ -29,7 +29,7 @@ func (g Git) localOnly() Git { return g.config("protocol.allow=never", "protocol
 // CloneSubmodule checks a submodule out from a local git dir. It passes no --init, which would write the shared config.
 func (g Git) CloneSubmodule(ctx context.Context, submodule Submodule, source string) error {
 	section := "submodule." + submodule.Name
-	return g.unpinned().localOnly().config(section+".url="+source, section+".active=true").run(ctx,
+	return g.Unpinned().localOnly().config(section+".url="+source, section+".active=true").run(ctx,
 		"submodule", "update", "--quiet", "--checkout", "--no-recommend-shallow", "--no-single-branch",
 		"--", ":(literal)"+submodule.Path)
 }

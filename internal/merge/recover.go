@@ -73,7 +73,10 @@ func recoverLocked(ctx context.Context, loc *workspace.Location) error {
 
 // run does what git merge --ff-only does. That reads the index before it locks it, and so can drop what is staged in between.
 func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
-	g := gitcmd.Checkout(f.Top, f.GitDir).Shielded()
+	g := gitcmd.Checkout(f.Top, f.GitDir).Unpinned().Shielded()
+	if err := g.WithoutHooks().SetRef(ctx, "ORIG_HEAD", f.From, f.Reason); err != nil {
+		return err
+	}
 	if err := g.Advance(ctx, f.From, f.To); err != nil {
 		// A file that was only touched stops it too, but a refresh looks at the whole tree.
 		if g.RefreshIndex(ctx) != nil || g.Advance(ctx, f.From, f.To) != nil {
@@ -83,10 +86,7 @@ func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 	if head, err := loc.HeadIn(ctx, f.GitDir); err != nil || head.Branch != f.Branch {
 		return err
 	}
-	if err := f.moveRef(ctx, g); err != nil {
-		return err
-	}
-	return g.WithoutHooks().SetRef(ctx, "ORIG_HEAD", f.From, f.Reason)
+	return f.moveRef(ctx, g)
 }
 
 func (f fastForward) moveRef(ctx context.Context, g gitcmd.Git) error {
@@ -132,27 +132,39 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 		if err := f.moveRef(ctx, g); err == nil {
 			return true, nil
 		}
-		// A reference-transaction hook refuses, or the disk is full. This overwrites no edit.
-		return false, g.WithoutHooks().Advance(ctx, f.To, f.From)
 	}
-	if indexIsNew && f.isOnlyStaged(ctx, g, head.Commit, incoming) {
-		return false, g.WithoutHooks().Advance(ctx, f.To, f.From)
+	// A reference-transaction hook refuses, the disk is full, or the user has moved HEAD meanwhile.
+	if indexIsNew && !f.hasCommitted(ctx, g, head.Commit, incoming) {
+		return false, f.unstage(ctx, loc, g.WithoutHooks(), incoming)
 	}
 	// What the user has staged or committed since is theirs.
 	incoming = slices.DeleteFunc(incoming, func(one gitcmd.Difference) bool {
 		_, changed := staged[one.Path]
-		return changed || one.IsSubmodule() || one.WasSubmodule()
+		return changed
 	})
 	return false, capture.UndoWrites(ctx, loc, g, incoming)
 }
 
-// isOnlyStaged reports whether the user, who has moved HEAD meanwhile, has neither committed nor edited an incoming file.
-func (f fastForward) isOnlyStaged(ctx context.Context, g gitcmd.Git, head string, incoming []gitcmd.Difference) bool {
-	committed, diffErr := g.DiffTrees(ctx, f.From, head)
-	refreshErr := g.RefreshIndex(ctx)
-	edited, unstagedErr := g.Unstaged(ctx)
-	touched := lists.NewPaths(append(gitcmd.Paths(committed), edited...))
-	return errors.Join(diffErr, refreshErr, unstagedErr) == nil && !slices.ContainsFunc(gitcmd.Paths(incoming), touched.Meets)
+// hasCommitted reports whether the user's HEAD has changed an incoming file since. It is true in doubt.
+func (f fastForward) hasCommitted(ctx context.Context, g gitcmd.Git, head string, incoming []gitcmd.Difference) bool {
+	committed, err := g.DiffTrees(ctx, f.From, head)
+	return err != nil || slices.ContainsFunc(gitcmd.Paths(incoming), lists.NewPaths(gitcmd.Paths(committed)).Meets)
+}
+
+// unstage takes back a fast-forward that has reached the index. It overwrites no edit.
+func (f fastForward) unstage(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
+	if g.Advance(ctx, f.To, f.From) == nil {
+		return nil
+	}
+	// One edited file stops that for all of them.
+	entries := make([]gitcmd.Entry, len(incoming))
+	for i, one := range incoming {
+		entries[i] = one.Old()
+	}
+	if err := g.SetEntries(ctx, entries); err != nil {
+		return err
+	}
+	return capture.UndoWrites(ctx, loc, g, incoming)
 }
 
 // removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.
