@@ -145,7 +145,7 @@ func Warm(ctx context.Context, w *workspace.Workspace, count int) (*pool.Warmed,
 	if len(w.Settings.Withheld.Prepare) > 0 {
 		w.WarnUntrusted()
 	}
-	warmed.Spares = len(pool.Of(w).List())
+	warmed.Spares = pool.Of(w).Ready()
 	if failure := worktree.LastPrepareFailure(w); failure != nil {
 		return warmed, fault.New(fault.HookFailed, "%s", failure.Reason).Try("its output is in %s", worktree.PrepareLog(w))
 	}

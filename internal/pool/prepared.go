@@ -41,6 +41,8 @@ type Prepared struct {
 	Filtered []string          `json:"filtered"`
 	Mentions relocate.Mentions `json:"mentions"`
 	Size     int64             `json:"size"`
+	// NotInMain are the files that prepare made and the main checkout lacked. Once that has one, setup might copy it.
+	NotInMain []string `json:"notInMain"`
 }
 
 // PreparedPrefix begins the name of a prepared spare's directory.
@@ -136,6 +138,9 @@ func (p Pool) IsFit(s *Prepared, recipe *checkout.Recipe, thorough bool) bool {
 		if now, err := disk.Fingerprint(filepath.Join(p.Main, dir.Path)); err != nil || now != dir.Digest {
 			return false
 		}
+	}
+	if slices.ContainsFunc(s.NotInMain, func(file string) bool { return disk.Exists(filepath.Join(p.Main, file)) }) {
+		return false
 	}
 	if snapshot.Large() && !thorough {
 		return snapshot.TopUntouched(s.Tree)

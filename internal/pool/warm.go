@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
@@ -48,7 +49,12 @@ func Warm(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, erro
 		}
 		return errors.Join(Maintain(ctx, w, began), store.EmptyJunk(p.root))
 	})
-	return &Warmed{Spares: len(p.List())}, err
+	return &Warmed{Spares: p.Ready()}, err
+}
+
+// Ready counts the spares that can be claimed.
+func (p Pool) Ready() int {
+	return len(slices.DeleteFunc(p.List(), func(s Spare) bool { return s.Commit == nil }))
 }
 
 // Maintain checks the spares that were made before began. After warm, it also

@@ -38,11 +38,19 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	if len(wt.Sparse) == 0 && w.GitConfig.Bool("core.sparsecheckout") {
 		w.WarnOnce("sparse", "the main checkout is sparse, and worktrees are whole; to limit them too, set setup.sparse or pass --sparse")
 	}
+	if dir := w.GitConfig.Get("core.hookspath"); w.Main != "" && filepath.IsLocal(dir) && lacksHusky(w.Main, dir) && !lacksHusky(wt.Path, dir) {
+		w.WarnOnce("husky", "an install has turned on husky's hooks for all checkouts, and the main checkout lacks their files; install there too")
+	}
 	warnOfEnvironment(w, wt)
 	for _, path := range missingSiblings(w.Main, wt.Path) {
 		w.WarnOnce("sibling "+path, "the dependency %s cannot be found from a worktree; link it with: ln -s %s %s", path,
 			shellescape.Quote(filepath.Join(w.Main, path)), shellescape.Quote(filepath.Join(wt.Path, path)))
 	}
+}
+
+// lacksHusky looks for the directory that husky generates, which is the hooks path itself since husky 9.
+func lacksHusky(top, hooksPath string) bool {
+	return !disk.Exists(filepath.Join(top, strings.TrimSuffix(hooksPath, "/_"), "_"))
 }
 
 func hasWorkspaces(top string) bool {

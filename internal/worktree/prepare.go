@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -90,6 +91,24 @@ func Prepare(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	}))
 }
 
+// prepareAgain is for a resumed worktree, whose lock the caller holds.
+func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) error {
+	w, err := loc.Load(ctx)
+	record := added.Worktree.Record
+	if err != nil || len(w.Settings.Hooks.Prepare) == 0 {
+		return err
+	}
+	head, err := w.HeadIn(ctx, added.Worktree.GitDir)
+	if err != nil {
+		return err
+	}
+	if err := branch.CheckTrusted(ctx, w, added.Worktree, head.Commit); err != nil {
+		return err
+	}
+	added.Prepared = new(PreparedNow)
+	return errors.Join(runPrepare(ctx, w, record, w.Output), w.Save(record))
+}
+
 // runPrepare tells the hook nothing that differs between a spare and its worktree.
 func runPrepare(ctx context.Context, w *workspace.Workspace, record *store.Record, output io.Writer) error {
 	if record.Prepared == nil {
@@ -150,6 +169,9 @@ func followMove(ctx context.Context, w *workspace.Workspace, record *store.Recor
 	// The name alone is too common a word.
 	from := filepath.Base(filepath.Dir(oldTop)) + "/" + filepath.Base(oldTop)
 	to := filepath.Base(filepath.Dir(record.Path)) + "/" + filepath.Base(record.Path)
+	if from == to { // the root has moved
+		from, to = oldTop, record.Path
+	}
 	ignored, err := gitcmd.Checkout(record.Path, gitDir).ReadOnly().Ignored(ctx)
 	for _, copied := range record.Copies {
 		ignored = lists.Except(ignored, []string{copied.Path})

@@ -39,6 +39,12 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 	asked := options.Setup != nil && *options.Setup
 	declined := options.Setup != nil && !asked
 	unfinished := wt.SetupUnfinished() || wt.Setup == store.SetupUntrusted
+	if asked && !unfinished && wt.Setup == store.SetupDone && wt.Kind == store.KindGit {
+		return added, prepareAgain(ctx, loc, added)
+	}
+	if !declined && !unfinished && wt.Prepared != nil && wt.Prepared.Outdated {
+		loc.Warn("what prepare installed in %s may be out of date; 'git agent-wt add %[1]s --setup' runs it again", wt.Name)
+	}
 	if declined || !unfinished && (!asked || wt.Setup != store.SetupSkipped) {
 		return added, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
@@ -78,10 +79,11 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 	}
 	recordCopies(record, manifest.Files)
 	originals, copies := p.fingerprints(p.Main, manifest.Directories), p.fingerprints(spare.Tree, manifest.Directories)
+	linked := p.fingerprints(p.Main, manifest.Symlinks)
 	if err := p.runHook(ctx, record); err != nil {
 		return err
 	}
-	if err := p.checkUntouched(ctx, own, record); err != nil {
+	if err := errors.Join(p.checkUntouched(ctx, own, record), p.checkLinked(ctx, spare, linked)); err != nil {
 		return err
 	}
 	for i, now := range p.fingerprints(spare.Tree, manifest.Directories) {
@@ -104,6 +106,7 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 	if err != nil {
 		return err
 	}
+	spare.NotInMain = p.notInMain(written.Ignored)
 	searched := slices.Concat(written.Ignored, written.Untracked, manifest.Submodules)
 	if spare.Mentions, err = relocate.Find(ctx, spare.Tree, searched, filepath.Base(spare.Tree)); err != nil {
 		return err
@@ -132,8 +135,11 @@ func (p preparer) runHook(ctx context.Context, record *store.Record) error {
 	err = runPrepare(limited, p.Workspace, record, log)
 	// A build daemon that stayed here would follow the tree into a worktree, and keep that in use.
 	proc.Stop(func() (ids []proc.ID) {
-		table, _ := proc.Scan()
 		own := proc.Marked(store.HeldLocks())
+		if err != nil {
+			return own
+		}
+		table, _ := proc.Scan()
 		for _, process := range table.Working(record.Path) {
 			if slices.Contains(own, process.ID()) {
 				ids = append(ids, process.ID())
@@ -167,6 +173,32 @@ func (p preparer) checkUntouched(ctx context.Context, own Temporary, record *sto
 		return fmt.Errorf("the prepare hook changed tracked or copied files: %s", phrase.Few(edited))
 	}
 	return errors.Join(statusErr, marksErr, hiddenErr)
+}
+
+// checkLinked fails if the hook has written the spare's path through a link of setup.symlink. No claim could rewrite that.
+func (p preparer) checkLinked(ctx context.Context, spare *pool.Prepared, before []store.Copy) error {
+	for _, link := range before {
+		if now, _ := disk.Fingerprint(filepath.Join(p.Main, link.Path)); now == link.Digest {
+			continue
+		}
+		found, _ := relocate.Find(ctx, p.Main, []string{link.Path}, filepath.Base(spare.Tree)) // others may be writing there
+		if len(found.Files)+len(found.Links) > 0 {
+			return fmt.Errorf("the prepare hook wrote its own path into the main checkout's %s; take that out of setup.symlink, and install there again", link.Path)
+		}
+	}
+	return nil
+}
+
+func (p preparer) notInMain(ignored []string) (files []string) {
+	if p.Main == "" || len(p.Settings.Setup.Copy) == 0 && !disk.Exists(filepath.Join(p.Main, ".worktreeinclude")) {
+		return nil
+	}
+	for _, path := range ignored {
+		if !strings.HasSuffix(path, "/") && !disk.Exists(filepath.Join(p.Main, path)) {
+			files = append(files, path)
+		}
+	}
+	return files
 }
 
 // describe takes the snapshot against which a claim checks the spare.
