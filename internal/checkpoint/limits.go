@@ -29,7 +29,7 @@ const (
 	// marked ones have a message, undo a command, or come before a loss.
 	marked
 	// essential are each worktree's newest, and the two between which work last disappeared: only the later one tells of the loss.
-essential
+	essential
 )
 
 // worths rates records that are ordered newest first.
