@@ -84,17 +84,21 @@ func Prepare(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	hookErr := runPrepare(ctx, w, record, w.Output)
 	return errors.Join(hookErr, withLocked(context.WithoutCancel(ctx), w.Location, record, func(wt workspace.Worktree) error {
 		wt.Prepared = record.Prepared
-		if hookErr != nil { // the next add runs it again
-			return savePhase(w, wt.Record, store.SetupFailed, store.SetupBroken)
-		}
-		return w.Save(wt.Record)
+		return saveAfterPrepare(w, wt.Record, hookErr)
 	}))
+}
+
+// saveAfterPrepare marks setup as failed if the hook has, so that the next add runs it again.
+func saveAfterPrepare(w *workspace.Workspace, record *store.Record, hookErr error) error {
+	if hookErr != nil {
+		return savePhase(w, record, store.SetupFailed, store.SetupBroken)
+	}
+	return w.Save(record)
 }
 
 // prepareAgain is for a resumed worktree, whose lock the caller holds.
 func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) error {
 	w, err := loc.Load(ctx)
-	record := added.Worktree.Record
 	if err != nil || len(w.Settings.Hooks.Prepare) == 0 {
 		return err
 	}
@@ -106,7 +110,9 @@ func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) er
 		return err
 	}
 	added.Prepared = new(PreparedNow)
-	return errors.Join(runPrepare(ctx, w, record, w.Output), w.Save(record))
+	record := added.Worktree.Record
+	hookErr := runPrepare(ctx, w, record, w.Output)
+	return errors.Join(hookErr, saveAfterPrepare(w, record, hookErr))
 }
 
 // runPrepare tells the hook nothing that differs between a spare and its worktree.
