@@ -127,6 +127,9 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	if err != nil {
 		return cannotStart(cmd.Args[0], err)
 	}
+	if r.Preset != nil {
+		r.Preset.HasStarted = true
+	}
 	// With its own pid on record, the command protects its worktree even if we are killed.
 	if r.Agent, err = proc.Identify(cmd.Process.Pid); err == nil {
 		if err := r.Save(); err != nil {

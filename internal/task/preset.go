@@ -26,6 +26,8 @@ type Preset struct {
 	Session       string   `json:"session"`
 	IsInteractive bool     `json:"interactive"`
 	Resumes       bool     `json:"resumes,omitempty"`
+	// HasStarted is set even if the agent ended too soon for its process to be recorded.
+	HasStarted bool `json:"started,omitempty"`
 }
 
 // ConversationFile names the conversation that a task's agent has told its hooks of.
@@ -115,7 +117,7 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	told := gitdir.Line(ConversationFile(r.Loc.Store, r.ID), "")
 	p.Session = cmp.Or(told, p.Session)
 	// An agent that never started has no conversation yet.
-	p.Resumes = p.Resumes || told != "" || r.Agent.PID != 0
+	p.Resumes = p.HasStarted || told != ""
 	if p.Resumes {
 		p.Prompt = options.Prompt
 	} else {
