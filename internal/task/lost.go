@@ -12,7 +12,11 @@ import (
 
 // leftovers are the live processes of a local task that has no supervisor.
 func (r *Record) leftovers() []proc.ID {
-	found := verdict.TaskProcesses(r.holder())
+	holder := r.holder()
+	if r.Ended() { // what its supervisor starts from then on, such as housekeeping, is not the task's
+		holder.Processes[0] = proc.ID{}
+	}
+	found := verdict.TaskProcesses(holder)
 	if r.Agent.Life() == proc.Alive {
 		found = append(found, proc.Descendants(r.Agent.PID)...)
 	}
