@@ -30,6 +30,11 @@ func (c Checkout) CheckNoHeldWork(ctx context.Context, name string, tips ...stri
 	if len(held) == 0 {
 		return err
 	}
+	return c.HeldWorkRefusal(name, held)
+}
+
+// HeldWorkRefusal says how to get rid of the commits that HeldWork has found.
+func (c Checkout) HeldWorkRefusal(name string, held map[string]string) *fault.Error {
 	refusal := fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", name)
 	if held[c.Head.Commit] == "" {
 		return refusal.Try("other commits are on top of them; reword or drop them with 'git rebase -i' in %s", c.WorkTree)

@@ -27,13 +27,10 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 		return failure.Try("nothing was changed; '%s --resolve' stops at the conflict", again)
 	}
 	isMerge := p.outcome == Merged && p.To.Head == ""
-	incoming, err := s.work.DiffTrees(ctx, p.From.Files, s.tip)
-	replayed, replayedErr := s.work.AddedByRebase(ctx, p.From.Head, s.tip)
-	if err := errors.Join(err, replayedErr); err != nil {
+	hasUncommitted := p.From.Files != p.From.Head
+	incoming, err := s.writtenOnTheWay(ctx, p.From, isMerge)
+	if err != nil {
 		return err
-	}
-	if !isMerge {
-		incoming = append(incoming, replayed...)
 	}
 	if err := s.beginChange(ctx, incoming); err != nil {
 		return err
@@ -59,22 +56,36 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 		if err := errors.Join(err, s.releaseHeldWork(ctx)); err != nil || gitErr == nil {
 			return err
 		}
-		if isMerge && p.From.Files != p.From.Head {
+		if isMerge && hasUncommitted {
 			return failure.Try("git cannot pause this merge over uncommitted work; commit that, and run '%s --resolve'", again)
 		}
 		return fault.New(fault.Conflict, "%w; git could not stop there: %w", failure, gitErr).Try("fix what git reported, and sync again")
 	}
 	s.result.Outcome = Paused
-	if !isMerge && p.From.Files != p.From.Head {
+	if !isMerge && hasUncommitted {
 		next += "; your uncommitted work is in the last commits until the next 'git agent-wt sync'"
 	}
 	return failure.Try("resolve the files in %s, add them, and run %s", s.wt.Path, next)
 }
 
+// writtenOnTheWay lists the files that git may write before it stops at the conflict.
+func (s *syncing) writtenOnTheWay(ctx context.Context, from capture.Commits, isMerge bool) ([]gitcmd.Difference, error) {
+	incoming, err := s.work.DiffTrees(ctx, from.Files, s.tip)
+	if err != nil || isMerge {
+		return incoming, err
+	}
+	replayed, err := s.work.AddedByRebase(ctx, from.Head, s.tip)
+	return append(incoming, replayed...), err
+}
+
 // rebaseHere first commits the uncommitted work, since git rebases only a clean checkout.
 func (s *syncing) rebaseHere(ctx context.Context, g gitcmd.Git, from capture.Commits, onto, upstream string) error {
 	head := from.Head
-	for _, held := range []struct{ before, after, subject string }{{from.Head, from.Staged, capture.HeldStaged}, {from.Staged, from.Files, capture.HeldFiles}} {
+	steps := []struct{ before, after, subject string }{
+		{from.Head, from.Staged, capture.HeldStaged},
+		{from.Staged, from.Files, capture.HeldFiles},
+	}
+	for _, held := range steps {
 		if held.before == held.after {
 			continue
 		}
@@ -84,7 +95,6 @@ func (s *syncing) rebaseHere(ctx context.Context, g gitcmd.Git, from capture.Com
 		}
 	}
 	if head != from.Head {
-
 		if err := g.MoveRef(ctx, "HEAD", from.Head, head, "sync: hold the uncommitted work"); err != nil {
 			return err
 		}
@@ -102,7 +112,7 @@ func (s *syncing) releaseHeldWork(ctx context.Context) error {
 		return err
 	}
 	if held[s.work.Head.Commit] == "" {
-		refusal := fault.From(s.work.CheckNoHeldWork(ctx, s.wt.Name, s.tip))
+		refusal := s.work.HeldWorkRefusal(s.wt.Name, held)
 		s.Warn("%s; %s", refusal.Message, refusal.Hint)
 		return nil
 	}

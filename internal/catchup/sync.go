@@ -178,7 +178,6 @@ func (s *syncing) read(ctx context.Context) (err error) {
 	if err := s.work.CheckIdle(ctx, s.wt.Name); err != nil {
 		return err
 	}
-
 	target, err := branch.FindTarget(ctx, s.Workspace, s.wt.Line)
 	if err != nil {
 		return err

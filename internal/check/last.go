@@ -49,7 +49,8 @@ func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcom
 	return results(w).Put(wt.Key(), &remembered{Last: last, Sides: sides, Command: commandDigest(w)})
 }
 
-// LastOf returns the last result, or nil if either side has changed since. failedBefore is for a failure after which only the target has.
+// LastOf returns the last result, or nil if either side has changed since.
+// failedBefore is true if the check failed, and only the target has moved since.
 func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) (result *Last, failedBefore bool) {
 	if len(w.Settings.Hooks.Check) == 0 || wt.Foreign {
 		return nil, false
@@ -58,12 +59,16 @@ func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, 
 	if last == nil || last.Command != commandDigest(w) || last.Sides.Head != facts.Head.Commit {
 		return nil, false
 	}
+	targetMoved := last.Sides.Target != facts.TargetTip
+	if targetMoved && last.Passed {
+		return nil, false
+	}
 	now, err := capture.Checkout{Git: wt.Git(), Head: facts.Head}.Fingerprint(ctx, facts.Changes)
 	if err != nil || now != last.Sides.Fingerprint {
 		return nil, false
 	}
-	if last.Sides.Target != facts.TargetTip {
-		return nil, !last.Passed
+	if targetMoved {
+		return nil, true
 	}
 	return &last.Last, false
 }

@@ -132,9 +132,7 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	if err := move.Apply(ctx); err != nil {
 		return nil, fmt.Errorf("%w\nthe checkpoint %s has the state from before", err, present.ID())
 	}
-	if count, _ := r.Git().CountCommits(ctx, present.Head, r.target.Head); count > 0 && len(r.Paths) == 0 && r.As == "" {
-		r.Note("this takes back %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), present.ID())
-	}
+	r.noteCommitsTakenBack(ctx, present)
 	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
 	if r.As == "" {
 		after.RewoundTo = r.target.Number
@@ -148,6 +146,15 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	}, nil
 }
 
+func (r *rewinding) noteCommitsTakenBack(ctx context.Context, present *checkpoint.Record) {
+	if len(r.Paths) > 0 || r.As != "" || present.Head == r.target.Head {
+		return
+	}
+	if count, _ := r.Git().CountCommits(ctx, present.Head, r.target.Head); count > 0 {
+		r.Note("this takes back %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), present.ID())
+	}
+}
+
 func (r *rewinding) takeFirst(ctx context.Context, wt workspace.Worktree, also []string) (*checkpoint.Record, error) {
 	present, err := checkpoint.Take(ctx, r.Workspace, wt, checkpoint.Options{Reason: checkpoint.BeforeRewind, Also: also})
 	if err != nil {
@@ -159,12 +166,14 @@ func (r *rewinding) takeFirst(ctx context.Context, wt workspace.Worktree, also [
 // newestThatDiffers looks before the last rewind's target, if nothing has happened since that.
 func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree, present *checkpoint.Record) (*checkpoint.Record, error) {
 	before := cmp.Or(present.RewoundTo, present.Number)
+	isOwn := r.ownWorktreeIDs(wt)
 	for _, record := range r.records {
 		if record.Number >= before || record.State == present.State {
 			continue
 		}
-		if !r.isSameWorktree(wt, record) {
-			return nil, fault.New(fault.NotFound, "the earlier checkpoints of %s are another worktree's, which had its name", wt.Name).Try("--to %s goes to the last of those", record.ID())
+		if !isOwn[record.WorktreeID] {
+			return nil, fault.New(fault.NotFound, "the earlier checkpoints of %s are another worktree's, which had its name", wt.Name).
+				Try("--to %s goes to the last of those", record.ID())
 		}
 		move, err := r.log.PlanMove(ctx, wt, present, record, r.Paths)
 		if err != nil || move.ChangesAnything() {
@@ -174,8 +183,8 @@ func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree
 	return nil, fault.New(fault.NotFound, "no earlier checkpoint of %s differs from the present", wt.Name).Try("see 'git agent-wt checkpoint --list %s'", wt.Name)
 }
 
-// isSameWorktree is true also for a checkpoint of an earlier worktree that a rewind has brought back as this one.
-func (r *rewinding) isSameWorktree(wt workspace.Worktree, candidate *checkpoint.Record) bool {
+// ownWorktreeIDs has the worktree's id, and those of the earlier ones that a rewind has brought back as this one.
+func (r *rewinding) ownWorktreeIDs(wt workspace.Worktree) map[string]bool {
 	worktrees, rewoundTo := map[string]bool{wt.ID: true}, map[int]bool{}
 	for _, record := range r.records {
 		if rewoundTo[record.Number] {
@@ -185,7 +194,7 @@ func (r *rewinding) isSameWorktree(wt workspace.Worktree, candidate *checkpoint.
 			rewoundTo[record.RewoundTo] = true
 		}
 	}
-	return worktrees[candidate.WorktreeID]
+	return worktrees
 }
 
 // checkPaths fails for a path that neither the worktree nor the checkpoint has.
