@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -147,7 +146,7 @@ func (l layout) exercise(t *testing.T, w *testenv.World) {
 	assert.Assert(t, is.Contains(wt(from, "gc", "--merged", "--fetch"), "its commits have landed"))
 	assert.Equal(t, w.Git(from, "branch", "--list", "--format=%(refname:short)", "worktree-*"), "worktree-next")
 
-	assert.Assert(t, strings.HasSuffix(wt(from, "doctor"), "no problems found"))
+	assert.Assert(t, is.Regexp(`\A(spare  at .*\n)*no problems found\z`, wt(from, "doctor")))
 	w.Git(from, "fsck", "--no-dangling")
 	w.Sh(from, l.after)
 }
