@@ -70,7 +70,8 @@ func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Differenc
 	}
 	// A staged file that is no longer on the disk can have a new file's place, or that of its directory.
 	if len(added) > 0 {
-		if isStaged, err := c.HasStagedAt(ctx, c.Head.Commit, append(lists.NewPaths(added).Parents(), added...)); isStaged || err != nil {
+		places := append(lists.NewPaths(added).Parents(), added...)
+		if isStaged, err := c.HasStagedAt(ctx, c.Head.Commit, places); isStaged || err != nil {
 			return false
 		}
 	}

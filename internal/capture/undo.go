@@ -18,7 +18,8 @@ import (
 // UndoWrites takes back what a fast-forward wrote before it stopped. The index is
 // still the old one. A file that git did not leave as it is now stays.
 func UndoWrites(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
-	incoming = slices.DeleteFunc(slices.Clone(incoming), func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() })
+	isSubmodule := func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() }
+	incoming = slices.DeleteFunc(slices.Clone(incoming), isSubmodule)
 	isNew, err := equalToIncoming(ctx, loc, g, incoming)
 	if err != nil {
 		return err

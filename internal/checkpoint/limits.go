@@ -28,7 +28,8 @@ const (
 	ordinary worth = iota
 	// marked ones have a message, undo a command, or come before a loss.
 	marked
-	// essential are each worktree's newest, and the two between which work last disappeared: only the later one tells of the loss.
+	// essential are each worktree's newest, and the two between which work last disappeared.
+	// The later of those is the only record of the loss.
 	essential
 )
 

@@ -79,7 +79,10 @@ func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 	}
 	if err := g.Advance(ctx, f.From, f.To); err != nil {
 		// A file that was only touched stops it too, but a refresh looks at the whole tree.
-		if g.RefreshIndex(ctx) != nil || g.Advance(ctx, f.From, f.To) != nil {
+		if refreshErr := g.RefreshIndex(ctx); refreshErr != nil {
+			return err
+		}
+		if againErr := g.Advance(ctx, f.From, f.To); againErr != nil {
 			return err
 		}
 	}
@@ -153,7 +156,7 @@ func (f fastForward) hasCommitted(ctx context.Context, g gitcmd.Git, head string
 
 // unstage takes back a fast-forward that has reached the index. It overwrites no edit.
 func (f fastForward) unstage(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
-	if g.Advance(ctx, f.To, f.From) == nil {
+	if err := g.Advance(ctx, f.To, f.From); err == nil {
 		return nil
 	}
 	// One edited file stops that for all of them.

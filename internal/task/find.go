@@ -78,7 +78,8 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 }
 
 // Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
-// failed are those of the last day, and of the team if one is named, that failed and left no worktree, unless a later task has their name.
+// failed are those of the last day that failed and left no worktree, unless a later task has their name.
+// A team limits only those.
 func Newest(loc *workspace.Location, team string) (newest map[string]Latest, failed []*Task) {
 	records, err := all(loc)
 	if err != nil {

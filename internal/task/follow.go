@@ -200,7 +200,6 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
 func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
-
 	records, err := choice.records(ctx, loc)
 	for _, record := range records {
 		if !record.Ended() {

@@ -38,7 +38,7 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	if len(wt.Sparse) == 0 && w.GitConfig.Bool("core.sparsecheckout") {
 		w.WarnOnce("sparse", "the main checkout is sparse, and worktrees are whole; to limit them too, set setup.sparse or pass --sparse")
 	}
-	if dir := w.GitConfig.Get("core.hookspath"); w.Main != "" && filepath.IsLocal(dir) && lacksHusky(w.Main, dir) && !lacksHusky(wt.Path, dir) {
+	if onlyMainLacksHusky(w, wt) {
 		w.WarnOnce("husky", "an install has turned on husky's hooks for all checkouts, and the main checkout lacks their files; install there too")
 	}
 	warnOfEnvironment(w, wt)
@@ -48,9 +48,14 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	}
 }
 
-// lacksHusky looks for the directory that husky generates, which is the hooks path itself since husky 9.
-func lacksHusky(top, hooksPath string) bool {
-	return !disk.Exists(filepath.Join(top, strings.TrimSuffix(hooksPath, "/_"), "_"))
+// onlyMainLacksHusky looks for the directory that husky generates, which is the hooks path itself since husky 9.
+func onlyMainLacksHusky(w *workspace.Workspace, wt workspace.Worktree) bool {
+	hooksPath := w.GitConfig.Get("core.hookspath")
+	if w.Main == "" || !filepath.IsLocal(hooksPath) {
+		return false
+	}
+	generated := filepath.Join(strings.TrimSuffix(hooksPath, "/_"), "_")
+	return !disk.Exists(filepath.Join(w.Main, generated)) && disk.Exists(filepath.Join(wt.Path, generated))
 }
 
 func hasWorkspaces(top string) bool {
