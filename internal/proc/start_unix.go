@@ -17,7 +17,7 @@ func EndWithParent(cmd *exec.Cmd, ownGroup bool) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: ownGroup}
 	endWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error {
-		below := Descendants(cmd.Process.Pid)
+		below := parentsFirst(Descendants(cmd.Process.Pid))
 		err := cmd.Process.Signal(syscall.SIGTERM)
 		for _, id := range below {
 			id.Terminate()

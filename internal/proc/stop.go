@@ -3,6 +3,7 @@ package proc
 import (
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -19,32 +20,71 @@ var EndSignals = sync.OnceValue(func() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 })
 
+// cleanupTime is how long the commands that a process starts in answer to our signal run undisturbed.
+const cleanupTime = Grace - time.Second
+
 // Stop asks the processes that find lists to end, and kills those that are
 // left after Grace. It calls find again and again, to catch new children.
 func Stop(find func() []ID) {
-	asked := map[ID]bool{}
-	for start := time.Now(); time.Since(start) < 2*Grace; time.Sleep(10 * time.Millisecond) {
-		left := false
+	var left []ID
+	known := map[ID]bool{}
+	askedIn := map[ID]int{}
+	start := time.Now()
+	for round := 1; time.Since(start) < 2*Grace; round++ {
+		left = slices.DeleteFunc(left, func(id ID) bool { return id.Life() != Alive })
 		for _, id := range find() {
-			if !asked[id] {
-				asked[id] = true
-				left = true // it may have started another before it ended
-				id.Terminate()
+			if !known[id] {
+				known[id] = true
+				left = append(left, id)
 			}
 		}
-		for id := range asked {
-			if id.Life() != Alive {
-				continue
-			}
-			left = true
-			if time.Since(start) > Grace {
-				id.Signal(os.Kill)
-			}
-		}
-		if !left {
+		if len(left) == 0 {
 			return
 		}
+		wasAskedEarlier := func(id ID) bool { return askedIn[id] != 0 && askedIn[id] < round }
+		elapsed := time.Since(start)
+		for _, each := range parentsFirst(left) {
+			isCleanup := elapsed < cleanupTime && slices.ContainsFunc(each.ancestors, wasAskedEarlier)
+			switch {
+			case elapsed > Grace:
+				each.Signal(os.Kill)
+			case askedIn[each.ID] == 0 && !isCleanup:
+				askedIn[each.ID] = round
+				each.Terminate()
+			}
+		}
+		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+type descendant struct {
+	ID
+	ancestors []ID
+}
+
+// parentsFirst gives the order in which to end processes. A shell whose child ended
+// first would start its next command.
+func parentsFirst(ids []ID) []descendant {
+	var ordered []descendant
+	for _, id := range ids {
+		ordered = append(ordered, descendant{id, ancestors(id.PID)})
+	}
+	slices.SortStableFunc(ordered, func(a, b descendant) int { return len(a.ancestors) - len(b.ancestors) })
+	return ordered
+}
+
+func ancestors(pid int) []ID {
+	var found []ID
+	process, _ := inspect(pid)
+	for process.parent > 0 {
+		var ok bool
+		process, ok = inspect(process.parent)
+		if !ok || slices.Contains(found, process.ID()) { // a reused pid can close a circle
+			break
+		}
+		found = append(found, process.ID())
+	}
+	return found
 }
 
 // Signal signals the process, if it is still the same one.
