@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -72,4 +73,15 @@ func (t Target) ComparedTips(head gitdir.Head) []string {
 func FindTarget(ctx context.Context, w *workspace.Workspace, line store.Line) (Target, error) {
 	refs, err := LoadRefs(ctx, w.Git(), []string{line.Target})
 	return refs.TargetOf(DefaultRemote(w), line), err
+}
+
+// Newest is the target's tip that has the others, or else its local one.
+func (t Target) Newest(ctx context.Context, g gitcmd.Git) string {
+	newest := ""
+	for _, tip := range t.Tips() {
+		if isBehind, _ := g.ContainsIfSet(ctx, newest, tip); newest == "" || isBehind {
+			newest = tip
+		}
+	}
+	return newest
 }

@@ -141,22 +141,5 @@ func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	return outcome{text: func() { s.printPage(described) }}, err
 }
 
-func versionSpec() spec {
-	return spec{
-		name: "version", make: of[versionCmd],
-	}
-}
-
-type versionCmd struct {
-	JSONFlag
-}
-
-func (*versionCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	result := struct {
-		Version string `json:"version"`
-	}{s.version}
-	return show(&result, func() { s.out.Line("git-agent-wt %s", s.version) }), nil
-}
-
 // everyday are the commands that help shows first.
 var everyday = []string{"init", "run", "watch", "list", "add", "enter", "diff", "check", "sync", "merge", "rewind", "remove"}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -32,13 +31,6 @@ func Main(version string, args []string) int {
 	}
 	result, err := s.dispatch(ctx, chosen, rest)
 	return s.finish(chosen, result, err)
-}
-
-func versionOf(stamped string) string {
-	if info, ok := debug.ReadBuildInfo(); stamped == "" && ok {
-		return info.Main.Version
-	}
-	return stamped
 }
 
 // choose finds the command, so that only its part of the model has to be built.

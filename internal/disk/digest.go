@@ -3,9 +3,12 @@ package disk
 import (
 	"crypto/sha256"
 	"fmt"
+	"hash/fnv"
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
+	"sync/atomic"
 )
 
 // Digest is the SHA-256 of a file's bytes, or of a link's target.
@@ -39,3 +42,24 @@ func Digest(path string) (string, error) {
 
 // TextDigest is the SHA-256 of a string.
 func TextDigest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// Fingerprint sums up the names, sizes, modes and times below a directory.
+func Fingerprint(top string) (string, error) {
+	var sum atomic.Uint64
+	err := Walk(top, func(rel string, _ *os.File, entries []fs.DirEntry) (enter []string, _ error) {
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil {
+				return nil, err
+			}
+			hash := fnv.New64a()
+			fmt.Fprint(hash, rel, "/", entry.Name(), info.Mode(), info.Size(), info.ModTime().UnixNano())
+			sum.Add(hash.Sum64())
+			if entry.IsDir() {
+				enter = append(enter, entry.Name())
+			}
+		}
+		return enter, nil
+	})
+	return strconv.FormatUint(sum.Load(), 16), err
+}

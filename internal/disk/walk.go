@@ -1,14 +1,11 @@
 package disk
 
 import (
-	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -67,25 +64,4 @@ func Usage(top string) int64 {
 		return enter, nil
 	})
 	return total.Load()
-}
-
-// Fingerprint sums up the names, sizes, modes and times below a directory.
-func Fingerprint(top string) (string, error) {
-	var sum atomic.Uint64
-	err := Walk(top, func(rel string, _ *os.File, entries []fs.DirEntry) (enter []string, _ error) {
-		for _, entry := range entries {
-			info, err := entry.Info()
-			if err != nil {
-				return nil, err
-			}
-			hash := fnv.New64a()
-			fmt.Fprint(hash, rel, "/", entry.Name(), info.Mode(), info.Size(), info.ModTime().UnixNano())
-			sum.Add(hash.Sum64())
-			if entry.IsDir() {
-				enter = append(enter, entry.Name())
-			}
-		}
-		return enter, nil
-	})
-	return strconv.FormatUint(sum.Load(), 16), err
 }

@@ -147,3 +147,23 @@ func (g Git) WriteFilesBelow(ctx context.Context, dir string, paths []string) er
 	}
 	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "--prefix="+dir+"/", "-z", "--stdin")
 }
+
+// Clean deletes the files that are neither tracked nor ignored.
+func (g Git) Clean(ctx context.Context) error { return g.run(ctx, "clean", "--quiet", "-ffd") }
+
+// TreeEntries returns, by path, the files that a commit has at or below paths.
+func (g Git) TreeEntries(ctx context.Context, commit string, paths []string) (map[string]Entry, error) {
+	fields, err := g.fieldsByPath(ctx, paths, "ls-tree", "-r", "-z", "--full-tree", commit)
+	entries := make(map[string]Entry, len(fields))
+	for _, field := range fields {
+		about, path, _ := strings.Cut(field, "\t")
+		words := strings.Fields(about)
+		entries[path] = Entry{words[0], words[2], path}
+	}
+	return entries, err
+}
+
+// ReapplyCone takes the unchanged files outside a sparse checkout's cone away again.
+func (g Git) ReapplyCone(ctx context.Context) error {
+	return g.WithoutHooks().run(ctx, "sparse-checkout", "reapply")
+}

@@ -48,20 +48,6 @@ func (g Git) ChangedPaths(ctx context.Context, steps []Step) (map[Step]Changed, 
 	return changed, err
 }
 
-const modeTree, modeAbsent = "040000", "000000"
-
-// Entry is a path with its mode and object, as an index or a tree has it.
-type Entry struct{ Mode, ID, Path string }
-
-// Difference is one path of a comparison. Entry is its newer side.
-type Difference struct {
-	Entry
-	OldMode, OldID string
-}
-
-// Added reports whether the older side lacks the path.
-func (d Difference) Added() bool { return d.OldMode == modeAbsent }
-
 // parseRawByCommit reads git's raw format with -z and without renames. Each commit id begins a group.
 func parseRawByCommit(fields []string) (groups [][]Difference) {
 	for at := 0; at < len(fields); at++ {
@@ -83,15 +69,6 @@ func (g Git) rawDiff(ctx context.Context, command string, revisions ...string) (
 	pinned := []string{command, "--raw", "-z", "-r", "--no-abbrev", "--no-renames"}
 	fields, err := g.fields(ctx, append(pinned, revisions...)...)
 	return slices.Concat(parseRawByCommit(fields)...), err
-}
-
-// Paths returns the path of each difference.
-func Paths(differences []Difference) []string {
-	paths := make([]string, len(differences))
-	for i, difference := range differences {
-		paths[i] = difference.Path
-	}
-	return paths
 }
 
 // DiffTrees compares two commits.
@@ -128,14 +105,20 @@ func (g Git) MayDiffer(ctx context.Context, commit string) ([]string, error) {
 	return Paths(differing), err
 }
 
-// Deleted reports whether the newer side lacks the path.
-func (d Difference) Deleted() bool { return d.Mode == modeAbsent }
-
-// WasSubmodule reports whether the older side names a commit.
-func (d Difference) WasSubmodule() bool { return Entry{Mode: d.OldMode}.IsSubmodule() }
-
 // Unstaged lists the files that differ from the index, or whose times have changed.
 func (g Git) Unstaged(ctx context.Context) ([]string, error) {
 	differing, err := g.rawDiff(ctx, "diff-files", "--ignore-submodules", "--")
 	return Paths(differing), err
+}
+
+// HasStagedAt reports whether the index differs from a commit at or below one of the paths.
+func (g Git) HasStagedAt(ctx context.Context, commit string, paths []string) (bool, error) {
+	staged, err := g.fieldsByPath(ctx, paths, "diff-index", "--cached", "--name-only", "-z", "--ignore-submodules=none", commit)
+	return len(staged) > 0, err
+}
+
+// MayDifferAt is MayDiffer for some paths.
+func (g Git) MayDifferAt(ctx context.Context, commit string, paths []string) (bool, error) {
+	differing, err := g.fieldsByPath(ctx, paths, "diff-index", "--name-only", "-z", "--ignore-submodules=none", commit)
+	return len(differing) > 0, err
 }

@@ -18,9 +18,6 @@ type IndexEntry struct {
 	AssumeUnchanged, SkipWorktree bool
 }
 
-// IsSubmodule reports whether the entry names a commit.
-func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
-
 // IndexEntries lists the whole index.
 func (g Git) IndexEntries(ctx context.Context) ([]IndexEntry, error) {
 	fields, err := g.fields(ctx, "ls-files", "-z", "-v", "--stage")

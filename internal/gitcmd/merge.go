@@ -109,3 +109,8 @@ func (g Git) TrackBranch(ctx context.Context, name, upstream string) error {
 func (g Git) DetachHead(ctx context.Context, commit string) error {
 	return g.WithoutHooks().UpdateRefs(ctx, RefUpdate{Ref: "HEAD", To: commit})
 }
+
+// StartMerge merges a commit into HEAD, and stops at a conflict.
+func (g Git) StartMerge(ctx context.Context, commit, message string) error {
+	return g.run(ctx, "merge", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-ff", "--no-edit", "--message="+message, commit)
+}

@@ -103,3 +103,8 @@ func (g Git) MoveRef(ctx context.Context, ref, from, to, reason string) error {
 func (g Git) DeleteBranch(ctx context.Context, branch string) error {
 	return g.run(ctx, "branch", "--quiet", "-D", "--", branch)
 }
+
+// SetRef points a ref at a commit, wherever it was, and logs why.
+func (g Git) SetRef(ctx context.Context, ref, to, reason string) error {
+	return g.run(ctx, "update-ref", "--no-deref", "-m", reason, ref, to)
+}

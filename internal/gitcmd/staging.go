@@ -10,23 +10,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 )
 
-// StagedEntry is an entry of the index. Its stage is not 0 in a conflict.
-type StagedEntry struct {
-	Entry
-	Stage int
-}
-
-// Removal is the entry that takes a path out of an index.
-func Removal(path string, idLength int) Entry {
-	return Entry{modeAbsent, strings.Repeat("0", idLength), path}
-}
-
-// IsRemoval reports whether the entry stands for no file.
-func (e Entry) IsRemoval() bool { return e.Mode == modeAbsent }
-
-// Old is the older side of a difference.
-func (d Difference) Old() Entry { return Entry{d.OldMode, d.OldID, d.Path} }
-
 // IndexChanges returns the entries that turn a commit's index into this one, and the paths of git add -N.
 func (g Git) IndexChanges(ctx context.Context, commit string) (entries []StagedEntry, intended []string, err error) {
 	all, err := g.rawDiff(ctx, "diff-index", "--cached", "--ignore-submodules=none", commit, "--")
@@ -98,35 +81,4 @@ func (g Git) updateIndex(ctx context.Context, items []string, args ...string) er
 		return nil
 	}
 	return g.WithoutHooks().input("\x00", items...).run(ctx, append([]string{"update-index", "-z"}, args...)...)
-}
-
-// TreeEntries returns, by path, the files that a commit has at or below paths.
-func (g Git) TreeEntries(ctx context.Context, commit string, paths []string) (map[string]Entry, error) {
-	fields, err := g.fieldsByPath(ctx, paths, "ls-tree", "-r", "-z", "--full-tree", commit)
-	entries := make(map[string]Entry, len(fields))
-	for _, field := range fields {
-		about, path, _ := strings.Cut(field, "\t")
-		words := strings.Fields(about)
-		entries[path] = Entry{words[0], words[2], path}
-	}
-	return entries, err
-}
-
-// ReapplyCone takes the unchanged files outside a sparse checkout's cone away again.
-func (g Git) ReapplyCone(ctx context.Context) error {
-	return g.WithoutHooks().run(ctx, "sparse-checkout", "reapply")
-}
-
-// QuitOperation forgets a paused operation, and leaves HEAD, the index and the files alone. A bisect stays.
-func (g Git) QuitOperation(ctx context.Context, name string) error {
-	if name == "bisect" {
-		return nil
-	}
-	command, _, _ := strings.Cut(strings.TrimPrefix(name, "git "), " ")
-	return g.WithoutHooks().run(ctx, command, "--quit")
-}
-
-// SetRef points a ref at a commit, wherever it was, and logs why.
-func (g Git) SetRef(ctx context.Context, ref, to, reason string) error {
-	return g.run(ctx, "update-ref", "--no-deref", "-m", reason, ref, to)
 }

@@ -42,3 +42,13 @@ func (g Git) CopyTrackingRefs(ctx context.Context, source string) error {
 
 // DistrustsOwner reports whether git refused a repository that safe.directory does not name.
 func DistrustsOwner(err error) bool { return said(err, "dubious ownership") }
+
+// FollowSubmodule checks a commit out in a submodule, and fetches it from a local git dir if need be. It overwrites no change.
+func (g Git) FollowSubmodule(ctx context.Context, commit, source string) error {
+	if has, _ := g.ResolveCommit(ctx, commit); has == "" {
+		if err := g.localOnly().run(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", source, commit); err != nil {
+			return err
+		}
+	}
+	return g.WithoutHooks().run(ctx, "checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit)
+}

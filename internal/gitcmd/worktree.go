@@ -88,3 +88,12 @@ func (g Git) PausedOperation(ctx context.Context) (string, error) {
 
 // PruneWorktrees deletes the git dirs that gitdir.Prunable lists.
 func (g Git) PruneWorktrees(ctx context.Context) error { return g.run(ctx, "worktree", "prune") }
+
+// QuitOperation forgets a paused operation, and leaves HEAD, the index and the files alone. A bisect stays.
+func (g Git) QuitOperation(ctx context.Context, name string) error {
+	if name == "bisect" {
+		return nil
+	}
+	command, _, _ := strings.Cut(strings.TrimPrefix(name, "git "), " ")
+	return g.WithoutHooks().run(ctx, command, "--quit")
+}

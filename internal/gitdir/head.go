@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
 )
 
 // Head is what a checkout has checked out. Branch is empty when it is
@@ -59,3 +61,9 @@ func IsOn(dir, branch string) bool {
 func WriteHead(dir, branch string) error {
 	return writeLine(dir, "HEAD", "ref: refs/heads/"+branch)
 }
+
+// ReftableHead is what the file HEAD names where the real HEAD is in a table.
+const ReftableHead = "refs/heads/.invalid"
+
+// HasHead reports whether dir has a HEAD file.
+func HasHead(dir string) bool { return disk.Exists(filepath.Join(dir, "HEAD")) }

@@ -92,16 +92,3 @@ func IDsIn(text string, shortest int) []string {
 		return len(word) < shortest || len(word) > 64 || strings.Trim(word, "0123456789abcdef") != ""
 	})
 }
-
-// MessageFile is where hooks expect the message of a commit, and what git tells them about its source.
-func MessageFile(dir string, isMerge bool) (path, source string) {
-	if isMerge {
-		return filepath.Join(dir, "MERGE_MSG"), "merge"
-	}
-	return filepath.Join(dir, "COMMIT_EDITMSG"), "message"
-}
-
-// HadMonitor reports whether git's fsmonitor daemon has run for a checkout.
-func HadMonitor(dir string) bool {
-	return dir != "" && disk.Exists(filepath.Join(dir, "fsmonitor--daemon"))
-}

@@ -9,6 +9,16 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 )
 
+// Shallow lists the commits at which a shallow repository's history ends.
+func Shallow(common string) []string {
+	return strings.Fields(Line(common, "shallow"))
+}
+
+// WriteShallow replaces that list.
+func WriteShallow(common string, commits []string) error {
+	return writeLine(common, "shallow", strings.Join(commits, "\n"))
+}
+
 // AddShallow adds to that list as git does: the new file's name is also the lock.
 func AddShallow(common string, commits []string) error {
 	file := filepath.Join(common, "shallow")
@@ -21,14 +31,4 @@ func AddShallow(common string, commits []string) error {
 		return errors.Join(err, os.Remove(lock.Name()))
 	}
 	return os.Rename(lock.Name(), file)
-}
-
-// Shallow lists the commits at which a shallow repository's history ends.
-func Shallow(common string) []string {
-	return strings.Fields(Line(common, "shallow"))
-}
-
-// WriteShallow replaces that list.
-func WriteShallow(common string, commits []string) error {
-	return writeLine(common, "shallow", strings.Join(commits, "\n"))
 }

@@ -63,25 +63,6 @@ func MakePointersRelative(dir, top string) error {
 	return errors.Join(PointBack(dir, down), writeLine(top, ".git", "gitdir: "+filepath.ToSlash(up)))
 }
 
-// InitLinked writes the git dir of a linked worktree. commonFromDir is a relative
-// path, and head a commit or a full ref.
-func InitLinked(dir, commonFromDir, head string) error {
-	if !IsID(head) {
-		head = "ref: " + head
-	}
-	return errors.Join(os.MkdirAll(dir, 0o777),
-		os.WriteFile(filepath.Join(dir, "commondir"), []byte(commonFromDir+"\n"), 0o666),
-		os.WriteFile(filepath.Join(dir, "HEAD"), []byte(head+"\n"), 0o666))
-}
-
-// ReftableHead is what the file HEAD names where the real HEAD is in a table.
-const ReftableHead = "refs/heads/.invalid"
-
-// InitReftable gives a linked worktree's git dir a place for its own refs.
-func InitReftable(dir string) error {
-	return os.Mkdir(filepath.Join(dir, "reftable"), 0o777)
-}
-
 // RegisteredAt is when git made a linked worktree's git dir.
 func RegisteredAt(dir string) time.Time {
 	return disk.ModTime(filepath.Join(dir, "commondir"))
@@ -140,9 +121,6 @@ func Prunable(common string) (dirs []string) {
 	return dirs
 }
 
-// HasHead reports whether dir has a HEAD file.
-func HasHead(dir string) bool { return disk.Exists(filepath.Join(dir, "HEAD")) }
-
 // DropState deletes all in a linked worktree's git dir that can name a commit, other than the named files.
 // Submodules, keys and settings stay.
 func DropState(dir string, except ...string) error {
@@ -160,18 +138,4 @@ func DropState(dir string, except ...string) error {
 		}
 	}
 	return err
-}
-
-// FetchHead is the file that git fetch writes each time.
-func FetchHead(dir string) string { return filepath.Join(dir, "FETCH_HEAD") }
-
-// FetchedCommits lists what the last fetch in a git dir got from another repository.
-func FetchedCommits(dir string) (commits []string) {
-	for line := range strings.Lines(Line(dir, "FETCH_HEAD")) {
-		id, _, _ := strings.Cut(line, "\t")
-		if IsID(id) && !strings.HasSuffix(strings.TrimSpace(line), " of .") && !strings.HasSuffix(strings.TrimSpace(line), "\t.") {
-			commits = append(commits, id)
-		}
-	}
-	return commits
 }

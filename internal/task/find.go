@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -111,10 +110,6 @@ func Newest(loc *workspace.Location, team string) (newest map[string]Latest, fai
 	return newest, failed
 }
 
-func (r *Record) in(team string) bool {
-	return team == "" || slug.Flatten(r.Team) == slug.Flatten(team)
-}
-
 func describeAll(loc *workspace.Location, records []*Record) *Tasks {
 	described := &Tasks{Tasks: []*Task{}}
 	for _, record := range records {
@@ -155,55 +150,6 @@ func Find(ctx context.Context, loc *workspace.Location, argument string) (*Recor
 
 func notFound(argument string) *fault.Error {
 	return fault.New(fault.NotFound, "no task has the id or name %.80q", argument).Try("see 'git agent-wt tasks'")
-}
-
-// Expire concludes the lost tasks of which nothing lives, and deletes the records and logs of tasks that have been over for trash.keep.
-// A remote task that has not come back stays: its record says where its work is.
-func Expire(ctx context.Context, w *workspace.Workspace) error {
-	loc := w.Location
-	ids, err := table(loc.Store).Keys()
-	for _, id := range ids {
-		// One that never started may still be sent again.
-		if record, _ := table(loc.Store).Get(id); record != nil && record.Started && record.hasDied() {
-			err = errors.Join(err, finishLost(ctx, loc, id))
-		}
-		if time.Since(disk.ModTime(table(loc.Store).File(id))) < time.Duration(w.Settings.Trash.Keep) {
-			continue
-		}
-		unlock, lockErr := loc.Store.TryLock(lockOf(id))
-		if err = errors.Join(err, lockErr); unlock == nil {
-			continue
-		}
-		record, readErr := table(loc.Store).Get(id)
-		if fault.Is(readErr, fault.Damaged) || record != nil && (record.Ended() || record.hasDied()) {
-			err = errors.Join(err, erase(loc.Store, id))
-		}
-		unlock()
-	}
-	return err
-}
-
-// TeamWorktrees returns the worktrees of a team that still exist, in the order in which their tasks began.
-func TeamWorktrees(loc *workspace.Location, team string) (worktrees []workspace.Worktree, err error) {
-	records, err := all(loc)
-	isKnown := false
-	seen := map[string]bool{}
-	for _, record := range records {
-		isKnown = isKnown || record.in(team)
-		if !record.in(team) || !record.isolated() || seen[record.Worktree.ID] {
-			continue
-		}
-		seen[record.Worktree.ID] = true
-		if wt, err := record.FindWorktree(loc); err == nil {
-			worktrees = append(worktrees, wt)
-		} else if !fault.Is(err, fault.NotFound) {
-			return nil, err
-		}
-	}
-	if err == nil && !isKnown {
-		err = fault.New(fault.NotFound, "the team %.80q has no tasks", team).Try("see 'git agent-wt tasks'")
-	}
-	return worktrees, err
 }
 
 // Latest is a worktree's tasks.

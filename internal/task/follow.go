@@ -93,40 +93,6 @@ func reconnect(ctx context.Context, loc *workspace.Location, record *Record) err
 	return err
 }
 
-// ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil for one that is supervised.
-func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
-	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		if record, err := Read(loc.Store, id); err != nil || record != nil && !record.Over() {
-			return nil, err
-		}
-		run := &Run{Loc: loc}
-		var err error
-		if run.unlock, err = loc.Store.TryLock(lockOf(id)); err != nil {
-			return nil, err
-		} else if run.unlock == nil {
-			continue
-		}
-		if run.Record, err = table(loc.Store).Get(id); err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
-			return run, nil
-		}
-		run.unlock()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return nil, ctx.Err()
-}
-
-// claimIdle is ClaimIdle for a task that must exist.
-func claimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
-	run, err := ClaimIdle(ctx, loc, id)
-	if run != nil && run.Record == nil {
-		run.unlock()
-		return nil, notFound(id)
-	}
-	return run, err
-}
-
 func (f *follower) done(r *Record) bool {
 	silent := r.Remote != nil && r.State == Unreachable && !r.Remote.SilentSince.IsZero()
 	return r.Over() || silent && min(time.Since(f.since), time.Since(r.Remote.SilentSince)) > linkTimeout

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
-	"github.com/agent-wt/git-agent-wt/slug"
 )
 
 // Preset is an agent, and what it is asked.
@@ -129,46 +127,4 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	r.Preset = &p
 	r.Command, err = p.check(w, r.Isolation)
 	return err
-}
-
-// BeginTeam gives each agent a worktree and the same prompt, and starts them. It returns those that it could start.
-func BeginTeam(ctx context.Context, w *workspace.Workspace, options Options, names []string) (*Tasks, error) {
-	if options.Add.Branch != "" || options.Isolation == None || options.Cwd != "" {
-		return nil, usage("several agents need a worktree and a branch each")
-	}
-	if options.Mode == Foreground {
-		options.Mode = Detached
-	}
-	stem := cmp.Or(options.Add.Name, options.Team, slug.Readable())
-	options.Team = cmp.Or(options.Team, stem)
-	members := make([]Options, len(names))
-	count := map[string]int{}
-	for i, name := range names {
-		members[i] = options
-		members[i].Preset = &Preset{Name: name, Prompt: options.Preset.Prompt, Args: options.Preset.Args}
-		members[i].Add.Name = stem + "-" + slug.Derive(name)
-		if count[name]++; count[name] > 1 {
-			members[i].Add.Name += fmt.Sprint("-", count[name])
-		}
-		trial := members[i]
-		if _, err := slug.Parse(trial.Add.Name); err != nil {
-			return nil, err
-		}
-		if err := trial.check(ctx, w); err != nil {
-			return nil, err
-		}
-	}
-	started := &Tasks{Tasks: []*Task{}}
-	for _, member := range members {
-		run, err := Begin(ctx, w, member)
-		if err != nil {
-			return started, err
-		}
-		t, err := run.Launch(ctx)
-		if err != nil {
-			return started, err
-		}
-		started.Tasks = append(started.Tasks, t)
-	}
-	return started, nil
 }

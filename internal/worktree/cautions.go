@@ -1,9 +1,6 @@
 package worktree
 
 import (
-	"bytes"
-	"cmp"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,7 +10,6 @@ import (
 	"github.com/cli/safeexec"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -96,29 +92,3 @@ func missingSiblings(main, top string) (missing []string) {
 	}
 	return lists.Sorted(missing)
 }
-
-// SharedHooksNaming lists the git hooks of the whole repository that depend on a path below dir.
-func SharedHooksNaming(w *workspace.Workspace, dir string) (naming []string) {
-	if !w.InGit() {
-		return nil
-	}
-	hooksDir := disk.From(w.RepoDir(), cmp.Or(disk.ExpandHome(w.GitConfig.Get("core.hookspath")), gitdir.Hooks(w.Repo.CommonDir)))
-	if disk.Within(dir, hooksDir) {
-		return []string{"core.hooksPath"}
-	}
-	entries, _ := os.ReadDir(hooksDir)
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".sample") {
-			continue
-		}
-		file := filepath.Join(hooksDir, entry.Name())
-		text, _ := disk.ReadLimited(file) // a compiled hook is too large, and names no interpreter
-		if bytes.Contains(text, []byte(dir+"/")) || disk.Within(dir, disk.Canonical(file)) {
-			naming = append(naming, entry.Name())
-		}
-	}
-	return naming
-}
-
-// ReinstallHooks is the cure for those.
-const ReinstallHooks = "run your hook manager's install in the main checkout, and take it out of the worktrees' setup"

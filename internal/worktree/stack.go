@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -76,19 +75,4 @@ func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 		}
 	}
 	return w.Find(ctx, wt.Name)
-}
-
-// Update is a change to a worktree's record. Its zero fields change nothing.
-type Update struct {
-	Landed    store.Landed
-	Published store.Published
-}
-
-// Apply saves it.
-func (u Update) Apply(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
-	return withLocked(ctx, w.Location, record, func(wt workspace.Worktree) error {
-		wt.Landed = cmp.Or(u.Landed, wt.Landed)
-		wt.Published = cmp.Or(u.Published, wt.Published)
-		return w.Save(wt.Record)
-	})
 }

@@ -1,0 +1,33 @@
+package branch
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+// PushedTo returns the remote, and the branch there, to which a worktree's branch is pushed or would be.
+func PushedTo(w *workspace.Workspace, record *store.Record) (remote, name string) {
+	if published := record.Published; published.Branch != "" {
+		return published.Remote, published.Branch
+	}
+	section := "branch." + record.Branch
+	remote = cmp.Or(w.GitConfig.Get(section+".pushremote"), w.GitConfig.Get("remote.pushdefault"))
+	upstream := strings.TrimPrefix(w.GitConfig.Get(section+".merge"), "refs/heads/")
+	if followed := w.GitConfig.Get(section + ".remote"); remote == "" && followed != "." && upstream != "" && upstream != record.Target && !slices.Contains(usualDefaults, upstream) {
+		return followed, upstream
+	}
+	if remote == "" && w.GitConfig.Get("remote.origin.url") != "" {
+		remote = "origin"
+	}
+	return cmp.Or(remote, DefaultRemote(w)), record.Branch
+}
+
+// PushedRef is the tracking ref of that.
+func PushedRef(w *workspace.Workspace, record *store.Record) string {
+	remote, name := PushedTo(w, record)
+	return "refs/remotes/" + remote + "/" + name
+}

@@ -1,0 +1,41 @@
+package store
+
+// Line is a line of work: where it left from, and where it is meant to go.
+type Line struct {
+	Branch string `json:"branch"`
+	// OwnsBranch is whether we created Branch, and so may delete it.
+	OwnsBranch bool   `json:"ownsBranch"`
+	BaseRef    string `json:"baseRef"`
+	BaseCommit string `json:"baseCommit"`
+	Target     string `json:"target"`
+	PR         int    `json:"pr,omitempty"`
+	// Landed is the part of its history that the target has under other ids.
+	Landed Landed `json:"landed,omitzero"`
+}
+
+// Landed says that the work up to Commit is in the target's commit As, as after a squash.
+type Landed struct {
+	Commit string `json:"commit"`
+	As     string `json:"as"`
+}
+
+// Published is where publish last pushed a worktree's branch.
+type Published struct {
+	Remote string `json:"remote"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Request is the number of its pull request. Unlike Line.PR, it says nothing about trust.
+	Request int `json:"request,omitempty"`
+}
+
+// KeptBranch remembers a branch of ours that outlived its worktree.
+type KeptBranch struct {
+	Format
+	Line
+	Tip string `json:"tip"`
+}
+
+// KeptBranches is the table of those, by the worktree's flattened name.
+func (s Store) KeptBranches() Table[KeptBranch, *KeptBranch] {
+	return Open[KeptBranch](s, "branches")
+}

@@ -1,0 +1,50 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/workspace"
+)
+
+func recordCopies(record *store.Record, placed []string) {
+	again := lists.Set(placed)
+	record.Copies = slices.DeleteFunc(record.Copies, func(old store.Copy) bool { return again[old.Path] })
+	for _, file := range placed {
+		digest, _ := disk.Digest(filepath.Join(record.Path, file)) // without one, the file counts as edited
+		record.Copies = append(record.Copies, store.Copy{Path: file, Digest: digest})
+	}
+	record.AsCopied = lists.Sorted(record.AsCopied, placed)
+}
+
+// RefreshCopies copies those files again that have changed in the main checkout, and that nobody has edited here.
+// The caller holds the name's lock, and saves the record.
+func RefreshCopies(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (refreshed []string, err error) {
+	for i, copied := range wt.Copies {
+		source := filepath.Join(w.Main, copied.Path)
+		own, _ := disk.Digest(filepath.Join(wt.Path, copied.Path))
+		original, _ := disk.Digest(source)
+		if w.Main == "" || own != copied.Digest || original == "" || original == own || !slices.Contains(wt.AsCopied, copied.Path) {
+			continue
+		}
+		aside := scratchPath(wt.Record)
+		if err := disk.RemoveTree(aside); err != nil {
+			return refreshed, err
+		}
+		if err := placeFile(ctx, source, aside, "copy"); err != nil {
+			return refreshed, err
+		}
+		if err := errors.Join(os.Rename(filepath.Join(aside, "copy"), filepath.Join(wt.Path, copied.Path)), os.Remove(aside)); err != nil {
+			return refreshed, err
+		}
+		wt.Copies[i].Digest = original
+		refreshed = append(refreshed, copied.Path)
+	}
+	return refreshed, nil
+}
