@@ -66,9 +66,7 @@ func (r *run) inOtherCheckout(path string) bool {
 // holdsCheckout reports whether a directory of the main checkout has a worktree somewhere below it.
 func (r *run) holdsCheckout(dir string) bool {
 	if r.checkouts == nil {
-		for _, own := range gitdir.Linked(r.Repo.CommonDir) {
-			r.checkouts = append(r.checkouts, gitdir.Top(own))
-		}
+		r.checkouts = gitdir.LinkedTops(r.Repo.CommonDir)
 	}
 	return slices.ContainsFunc(r.checkouts, func(top string) bool { return disk.Within(filepath.Join(r.Main, dir), top) })
 }

@@ -41,6 +41,9 @@ type Activity struct {
 // Is is false for nil.
 func (a *Activity) Is(states ...State) bool { return a != nil && slices.Contains(states, a.State) }
 
+// IsBusy reports an agent that has not finished.
+func (a *Activity) IsBusy() bool { return a.Is(Working, Waiting, Silent) }
+
 // Label is the state as lists show it, such as "silent 12m".
 func (a *Activity) Label() string {
 	switch quiet := time.Since(a.Since); {

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,11 +90,8 @@ func (c Checkout) Commits(ctx context.Context, temp *gitcmd.TempObjects, changes
 			return parent, err
 		}
 		draft.Parent = parent
-		ids, err := temp.Commit(ctx, c.Git, draft)
-		if err != nil {
-			return parent, err
-		}
-		return ids[0], nil
+		id, err := temp.Commit(ctx, c.Git, draft)
+		return cmp.Or(id, parent), err
 	}
 	var stagedErr, err error
 	if changes.Staged {

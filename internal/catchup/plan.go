@@ -100,9 +100,5 @@ func (s *syncing) carry(ctx context.Context, base, changed, onto string) (string
 	if err != nil {
 		return "", err
 	}
-	commits, err := s.temp.Commit(ctx, s.work.Git, gitcmd.Draft{Tree: tree, Parent: onto})
-	if err != nil {
-		return "", err
-	}
-	return commits[0], nil
+	return s.temp.Commit(ctx, s.work.Git, gitcmd.Draft{Tree: tree, Parent: onto})
 }

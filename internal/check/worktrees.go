@@ -112,9 +112,5 @@ func withTarget(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 		result.Conflicts = merged.Conflicts
 		return "", fault.New(fault.Conflict, "%s conflicts with %s: %s", wt.Name, target.Name, phrase.Few(merged.Conflicts)).Try("resolve that with 'git agent-wt sync %s --resolve'", wt.Name)
 	}
-	commits, err := temp.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: tip, Merged: work})
-	if err != nil {
-		return "", err
-	}
-	return commits[0], nil
+	return temp.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: tip, Merged: work})
 }

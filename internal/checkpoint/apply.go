@@ -14,7 +14,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -80,7 +79,7 @@ func (m *Move) Apply(ctx context.Context) error {
 	if gitdir.IndexLocked(m.wt.GitDir) {
 		return fault.New(fault.Busy, "another git has locked the index of %s", m.wt.Name).Try("run the command again; if no git is running, delete index.lock in %s", m.wt.GitDir)
 	}
-	aside := filepath.Join(filepath.Dir(m.wt.Path), store.StoreDir, "scratch", m.wt.ID)
+	aside := m.wt.Scratch()
 	if m.wt.RootID == "" {
 		aside = filepath.Join(filepath.Dir(m.wt.Path), ".agent-wt-"+m.wt.ID)
 	}

@@ -10,18 +10,18 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/store"
 )
 
 // hasWork reports whether the state is more than what add made.
 func (s scanner) hasWork(state *State) bool {
+	copies := s.wt.CopyDigests()
 	for _, one := range state.Files {
-		at := slices.IndexFunc(s.wt.Copies, func(copied store.Copy) bool { return copied.Path == string(one.Path) })
-		if at < 0 {
+		copied, isCopy := copies[string(one.Path)]
+		if !isCopy {
 			return true
 		}
 		digest, _ := disk.Digest(filepath.Join(s.WorkTree, string(one.Path)))
-		if digest != s.wt.Copies[at].Digest && one.Path != config.ClaudeLocalSettings {
+		if digest != copied && one.Path != config.ClaudeLocalSettings {
 			return true
 		}
 	}

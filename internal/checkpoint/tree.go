@@ -5,10 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -36,8 +34,9 @@ func (l Log) Tree(ctx context.Context, wt workspace.Worktree, record *Record, te
 		return "", err
 	}
 	paths = nil
+	copies := wt.CopyDigests()
 	for _, one := range state.Files {
-		isCopy := slices.ContainsFunc(wt.Copies, func(copied store.Copy) bool { return copied.Path == string(one.Path) })
+		_, isCopy := copies[string(one.Path)]
 		if one.ID == "" || isCopy {
 			continue
 		}

@@ -66,7 +66,7 @@ func RemoveSubagentWorktrees(ctx context.Context, w *workspace.Workspace, sessio
 		}
 		// A subagent in the background outlives /clear, and one that was cut short ends with the client.
 		isWorking := func() bool {
-			return activity.Read(w.Store, wt.ID).Now("").Is(activity.Working, activity.Waiting, activity.Silent)
+			return activity.Read(w.Store, wt.ID).Now("").IsBusy()
 		}
 		for began := time.Now(); w.Settings.Background && isWorking() && time.Since(began) < 5*time.Second; {
 			time.Sleep(100 * time.Millisecond)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -45,7 +46,7 @@ func Check(ctx context.Context) error {
 
 // Wrap changes a command so that the other checkouts, the spares, the trash and git's hooks are read-only to it.
 func Wrap(w *workspace.Workspace, wt workspace.Worktree, cmd *exec.Cmd) error {
-	hooks := disk.From(w.RepoDir(), cmp.Or(disk.ExpandHome(w.GitConfig.Get("core.hookspath")), gitdir.Hooks(w.Repo.CommonDir)))
+	hooks := gitcmd.HooksDir(w.Repo, w.GitConfig, w.RepoDir())
 	// What does not exist yet could not be mounted, and so could be made.
 	stored := []string{gitdir.Hooks(w.Repo.CommonDir), w.Store.Path("trash"), w.Store.Path("spares")}
 	for _, dir := range stored {

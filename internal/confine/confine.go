@@ -38,9 +38,5 @@ func Redirect(w *workspace.Workspace, wt workspace.Worktree, path string) (own s
 }
 
 func checkouts(w *workspace.Workspace) []string {
-	tops := []string{w.Main}
-	for _, dir := range gitdir.Linked(w.Repo.CommonDir) {
-		tops = append(tops, gitdir.Top(dir))
-	}
-	return lists.Distinct(tops...)
+	return lists.Distinct(append([]string{w.Main}, gitdir.LinkedTops(w.Repo.CommonDir)...)...)
 }

@@ -116,7 +116,7 @@ func (s *comparer) commitPending(ctx context.Context, wanted func(*side) bool) e
 	for i, one := range sides {
 		drafts[i] = one.draft
 	}
-	commits, err := s.temp.Commit(ctx, s.git, drafts...)
+	commits, err := s.temp.CommitAll(ctx, s.git, drafts...)
 	for i, commit := range commits {
 		sides[i].commit, sides[i].pending = commit, nil
 	}

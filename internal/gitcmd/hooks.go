@@ -40,7 +40,12 @@ func HasHook(repo git.Repo, config git.Config, top string, names ...string) bool
 			return true
 		}
 	}
-	dir := disk.From(top, cmp.Or(disk.ExpandHome(config.Get("core.hookspath")), gitdir.Hooks(repo.CommonDir)))
+	dir := HooksDir(repo, config, top)
 	return strings.Contains(dir, "%(prefix)") ||
 		slices.ContainsFunc(names, func(name string) bool { return disk.Exists(filepath.Join(dir, name)) })
+}
+
+// HooksDir is where git looks for the hooks of the checkout at top.
+func HooksDir(repo git.Repo, config git.Config, top string) string {
+	return disk.From(top, cmp.Or(disk.ExpandHome(config.Get("core.hookspath")), gitdir.Hooks(repo.CommonDir)))
 }

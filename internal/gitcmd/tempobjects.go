@@ -62,8 +62,17 @@ type Draft struct {
 	Merged string
 }
 
-// Commit writes drafts with one process. It needs no identity or key, and the same draft always has the same id.
-func (t *TempObjects) Commit(ctx context.Context, g Git, drafts ...Draft) ([]string, error) {
+// Commit writes a draft. It needs no identity or key, and the same draft always has the same id.
+func (t *TempObjects) Commit(ctx context.Context, g Git, draft Draft) (string, error) {
+	commits, err := t.CommitAll(ctx, g, draft)
+	if err != nil {
+		return "", err
+	}
+	return commits[0], nil
+}
+
+// CommitAll writes many drafts with one process.
+func (t *TempObjects) CommitAll(ctx context.Context, g Git, drafts ...Draft) ([]string, error) {
 	const text = "tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\nUncommitted work\n"
 	dir, err := os.MkdirTemp(t.Dir, "commits-")
 	if err != nil {
@@ -90,7 +99,7 @@ func (t *TempObjects) MergeFrom(ctx context.Context, g Git, base string, pair Me
 	if len(trees) != 2 {
 		return MergeResult{Err: cmp.Or(err, errors.New("a commit of the merge is missing"))}
 	}
-	sides, err := t.Commit(ctx, g, Draft{Tree: trees[0], Parent: base}, Draft{Tree: trees[1], Parent: base})
+	sides, err := t.CommitAll(ctx, g, Draft{Tree: trees[0], Parent: base}, Draft{Tree: trees[1], Parent: base})
 	if err != nil {
 		return MergeResult{Err: err}
 	}

@@ -85,9 +85,7 @@ func runningGits(common string) ([]proc.ID, error) {
 	if filepath.Base(common) == ".git" {
 		places[0] = filepath.Dir(common)
 	}
-	for _, dir := range Linked(common) {
-		places = append(places, Top(dir))
-	}
+	places = append(places, LinkedTops(common)...)
 	var gits []proc.ID
 	callers := table.Callers()
 	for _, place := range places {

@@ -32,6 +32,16 @@ func Linked(common string) []string {
 	return dirs
 }
 
+// LinkedTops lists where their checkouts are said to be.
+func LinkedTops(common string) (tops []string) {
+	for _, dir := range Linked(common) {
+		if top := Top(dir); top != "" {
+			tops = append(tops, top)
+		}
+	}
+	return tops
+}
+
 // OfWorktree is the git dir of the linked worktree that git knows by that name.
 func OfWorktree(common, name string) string {
 	return filepath.Join(common, "worktrees", name)

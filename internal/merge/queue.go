@@ -82,9 +82,9 @@ func (m *merging) assume(ctx context.Context) error {
 	if p.method == MergeCommit {
 		draft.Merged = p.commit
 	}
-	commits, err := m.temp.Commit(ctx, m.Git(), draft)
+	commit, err := m.temp.Commit(ctx, m.Git(), draft)
 	if err == nil {
-		m.queue.assumed[p.into.Name] = commits[0]
+		m.queue.assumed[p.into.Name] = commit
 	}
 	return err
 }

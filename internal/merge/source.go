@@ -14,7 +14,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
 // source is the worktree that a merge takes from.
@@ -35,7 +34,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 		return work, err
 	}
 	name := m.wt.Name
-	if verdict.QuickFacts(ctx, m.Location, []workspace.Worktree{m.wt})[0].RunningTask() != "" {
+	if verdict.QuickFactsOf(ctx, m.Location, m.wt).RunningTask() != "" {
 		m.Warn("the task in %s is still at work, so its work may be half done", name)
 	}
 	if err := work.CheckIdle(ctx, name); err != nil {

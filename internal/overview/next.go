@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/activity"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
@@ -47,7 +46,7 @@ func nextStep(row Row, facts verdict.Facts) string {
 
 // Headline is what its agent is doing while that is busy, and otherwise what to do next.
 func (r Row) Headline() string {
-	if r.Activity.Is(activity.Working, activity.Waiting, activity.Silent) {
+	if r.Activity.IsBusy() {
 		return r.Activity.Label()
 	}
 	return cmp.Or(phrase.Or(r.Next, ""), phrase.Or(r.State, ""))

@@ -91,8 +91,6 @@ func (p Pool) Checkouts() []string {
 	for _, spare := range p.List() {
 		tops = append(tops, spare.Path)
 	}
-	for _, dir := range gitdir.Linked(p.Repo.CommonDir) {
-		tops = append(tops, gitdir.Top(dir))
-	}
+	tops = append(tops, gitdir.LinkedTops(p.Repo.CommonDir)...)
 	return lists.Distinct(tops...)
 }

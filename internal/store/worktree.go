@@ -1,6 +1,7 @@
 package store
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/slug"
@@ -95,6 +96,20 @@ func (w *Record) Settled() bool { return w.Phase == Ready || w.SetupUnfinished()
 type Copy struct {
 	Path   string `json:"path"`
 	Digest string `json:"digest"`
+}
+
+// CopyDigests has the digest of each copy, by its path.
+func (w *Record) CopyDigests() map[string]string {
+	digests := make(map[string]string, len(w.Copies))
+	for _, copied := range w.Copies {
+		digests[copied.Path] = copied.Digest
+	}
+	return digests
+}
+
+// Scratch is an unused path on the worktree's filesystem, where files are assembled.
+func (w *Record) Scratch() string {
+	return filepath.Join(filepath.Dir(w.Path), StoreDir, "scratch", w.ID)
 }
 
 // Worktrees is the table of our worktrees, by flattened name.

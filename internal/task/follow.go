@@ -38,7 +38,7 @@ func (c Choice) records(ctx context.Context, loc *workspace.Location) (records [
 			return r.Role != store.Agent || !r.in(c.Team) || c.Team == "" && r.Ended() || r.ID == os.Getenv(workspace.TaskVariable)
 		})
 		if c.Team != "" && len(records) == 0 && err == nil {
-			err = fault.New(fault.NotFound, "the team %.80q has no tasks", c.Team).Try("see 'git agent-wt tasks'")
+			err = unknownTeam(c.Team)
 		}
 		return records, err
 	}

@@ -23,10 +23,8 @@ func (r *Run) Launch(ctx context.Context) (*Task, error) {
 	}
 	err := disk.Remove(r.Loc.Store.StopFile(r.ID))
 	if r.Isolation == Remote {
-		r.State, r.Remote = Queued, &RemoteAttempt{}
-		if log, err := os.Stat(LogFile(r.Loc.Store, r.ID)); err == nil {
-			r.Remote.LogStart = log.Size()
-		}
+		r.State = Queued
+		r.Remote = &RemoteAttempt{LogStart: logSize(r.Loc.Store, r.ID)}
 	}
 	if err = errors.Join(err, r.Save()); err != nil {
 		r.release(ctx)

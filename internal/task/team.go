@@ -70,11 +70,15 @@ func TeamWorktrees(loc *workspace.Location, team string) (worktrees []workspace.
 		}
 	}
 	if err == nil && !isKnown {
-		err = fault.New(fault.NotFound, "the team %.80q has no tasks", team).Try("see 'git agent-wt tasks'")
+		err = unknownTeam(team)
 	}
 	return worktrees, err
 }
 
 func (r *Record) in(team string) bool {
 	return team == "" || slug.Flatten(r.Team) == slug.Flatten(team)
+}
+
+func unknownTeam(team string) error {
+	return fault.New(fault.NotFound, "the team %.80q has no tasks", team).Try("see 'git agent-wt tasks'")
 }

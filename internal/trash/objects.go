@@ -30,7 +30,7 @@ func (t Trash) reflog(id string, saved int) string {
 // not do, since push --mirror publishes them. gitDir may be empty.
 func (t Trash) Save(ctx context.Context, removal *store.Removal, gitDir string, config git.Config, indexIsHead bool) error {
 	id := removal.TrashID
-	if err := os.MkdirAll(t.Store.Path("trash", id), 0o777); err != nil {
+	if err := os.MkdirAll(t.StateDir(id), 0o777); err != nil {
 		return err
 	}
 	c := gitcmd.Shared(t.Repo)
@@ -118,7 +118,7 @@ func (t Trash) Reflog(id string, saved int) gitdir.Reflog {
 
 // Forget deletes what Save kept, for a removal that did not happen.
 func (t Trash) Forget(removal *store.Removal) error {
-	return errors.Join(disk.RemoveTree(t.Store.Path("trash", removal.TrashID)),
+	return errors.Join(disk.RemoveTree(t.StateDir(removal.TrashID)),
 		os.RemoveAll(filepath.Join(removal.Dir, RepositoryFile)), disk.Remove(removal.Dir))
 }
 
@@ -128,7 +128,7 @@ const RepositoryFile = "repository"
 // restoreShallow marks the entry's commits that never had their parents, where git has forgotten that since.
 func (t Trash) restoreShallow(ctx context.Context, entry *Entry) error {
 	g := gitcmd.Shared(t.Repo).Offline()
-	forgotten := lists.Except(gitdir.Shallow(t.Store.Path("trash", entry.ID())), gitdir.Shallow(t.Repo.CommonDir))
+	forgotten := lists.Except(gitdir.Shallow(t.StateDir(entry.ID())), gitdir.Shallow(t.Repo.CommonDir))
 	if len(forgotten) == 0 {
 		return nil
 	}

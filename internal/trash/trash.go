@@ -79,7 +79,7 @@ func Lock(id string) store.LockName { return store.ItemLock("trash", id) }
 
 // GitDir is where an entry keeps the worktree's git dir.
 func (t Trash) GitDir(id string) string {
-	return t.Store.Path("trash", id, "git")
+	return filepath.Join(t.StateDir(id), "git")
 }
 
 func (t Trash) entries() store.Table[Entry, *Entry] {
@@ -145,12 +145,12 @@ func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 		entry.Phase = Deleting
 		// On a full disk this cannot be written, and deleting is the cure.
 		if err := t.Put(entry); err != nil {
-			if err := disk.RemoveTree(t.Store.Path("trash", entry.ID())); err != nil {
+			if err := disk.RemoveTree(t.StateDir(entry.ID())); err != nil {
 				return err
 			}
 		}
 	}
-	if err := errors.Join(store.Delete(entry.Root(), entry.Dir), disk.RemoveTree(t.Store.Path("trash", entry.ID()))); err != nil {
+	if err := errors.Join(store.Delete(entry.Root(), entry.Dir), disk.RemoveTree(t.StateDir(entry.ID()))); err != nil {
 		return err
 	}
 	err := t.Store.With(context.WithoutCancel(ctx), store.RepositoryLock, func() error {
@@ -177,7 +177,7 @@ func (t Trash) Usage(entry *Entry) int64 {
 	if entry.Size != nil {
 		return *entry.Size
 	}
-	return disk.Usage(entry.Dir) + disk.Usage(t.Store.Path("trash", entry.ID()))
+	return disk.Usage(entry.Dir) + disk.Usage(t.StateDir(entry.ID()))
 }
 
 // Upgrade fills in what an earlier release did not store.

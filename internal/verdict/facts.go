@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -139,6 +138,11 @@ func QuickFacts(ctx context.Context, loc *workspace.Location, worktrees []worksp
 	return facts
 }
 
+// QuickFactsOf is QuickFacts for one worktree.
+func QuickFactsOf(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) Facts {
+	return QuickFacts(ctx, loc, []workspace.Worktree{wt})[0]
+}
+
 func latest(known time.Time, dir string, lists ...[]string) time.Time {
 	for _, paths := range lists {
 		for _, path := range paths[:min(len(paths), 1000)] {
@@ -160,8 +164,9 @@ func (q Inquiry) compareWithBaseline(ctx context.Context, wt workspace.Worktree,
 	if baseline == nil || wt.Presence != store.Present || wt.GitDir == "" {
 		return nil
 	}
+	copies := wt.CopyDigests()
 	for _, path := range f.Ignored {
-		isCopy := slices.ContainsFunc(wt.Copies, func(copied store.Copy) bool { return copied.Path == path })
+		_, isCopy := copies[path]
 		if !isCopy && !baseline.At.IsZero() && !disk.ModTime(filepath.Join(wt.Path, path)).Before(baseline.At) {
 			f.NewIgnored = append(f.NewIgnored, path)
 		}

@@ -101,7 +101,7 @@ func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 		return err
 	}
 	record.PR, record.Untrusted = number, number != 0
-	active := verdict.QuickFacts(ctx, w.Location, []workspace.Worktree{wt})[0].LastActive
+	active := verdict.QuickFactsOf(ctx, w.Location, wt).LastActive
 	for n := 1; ; n++ {
 		record.Name = stem
 		if n > 1 {

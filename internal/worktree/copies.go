@@ -33,7 +33,7 @@ func RefreshCopies(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 		if w.Main == "" || own != copied.Digest || original == "" || original == own || !slices.Contains(wt.AsCopied, copied.Path) {
 			continue
 		}
-		aside := scratchPath(wt.Record)
+		aside := wt.Scratch()
 		if err := disk.RemoveTree(aside); err != nil {
 			return refreshed, err
 		}

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/git"
@@ -88,11 +87,6 @@ func configure(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		}
 	}
 	return wt.Git().Writer(w.GitConfig).SetCone(ctx, w.Cone(wt.Sparse))
-}
-
-// scratchPath is on the root's filesystem, and belongs to one worktree.
-func scratchPath(record *store.Record) string {
-	return filepath.Join(filepath.Dir(record.Path), store.StoreDir, "scratch", record.ID)
 }
 
 // claimOrCheckOut makes large checkouts take turns: side by side, all would end as late as the last.

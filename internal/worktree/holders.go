@@ -107,8 +107,8 @@ func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, e
 
 // CheckNoOtherTask refuses while a task or an agent is at work in the worktree, unless that is the caller.
 func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
-	running := verdict.QuickFacts(ctx, loc, []workspace.Worktree{wt})[0].RunningTask()
-	if report := activity.Read(loc.Store, wt.ID); running == "" && report.Now("").Is(activity.Working, activity.Waiting, activity.Silent) {
+	running := verdict.QuickFactsOf(ctx, loc, wt).RunningTask()
+	if report := activity.Read(loc.Store, wt.ID); running == "" && report.Now("").IsBusy() {
 		if table, _ := proc.Scan(); !table.Callers()[report.Process.PID] {
 			return fault.New(fault.Refused, "an agent (pid %d) is still at work in %s", report.Process.PID, wt.Name).Try("wait until it is done")
 		}

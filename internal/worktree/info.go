@@ -48,5 +48,5 @@ func Describe(wt workspace.Worktree, facts verdict.Facts) Info {
 
 // QuickInfo describes a worktree from files alone.
 func QuickInfo(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) Info {
-	return Describe(wt, verdict.QuickFacts(ctx, loc, []workspace.Worktree{wt})[0])
+	return Describe(wt, verdict.QuickFactsOf(ctx, loc, wt))
 }

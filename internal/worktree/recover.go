@@ -110,7 +110,7 @@ func trashHalfMade(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err := errors.Join(mark(wt.GitDir, record), gitdir.Unlock(wt.GitDir)); err != nil {
 		return err
 	}
-	facts := verdict.QuickFacts(ctx, w.Location, []workspace.Worktree{wt})[0]
+	facts := verdict.QuickFactsOf(ctx, w.Location, wt)
 	facts.BranchTip, facts.Unknown = facts.Head.Commit, nil
 	if facts.Head.Branch != record.Branch {
 		facts.BranchTip = ""
@@ -150,7 +150,7 @@ func rollBack(ctx context.Context, w *workspace.Workspace, record *store.Record)
 	}
 	if wt.GitDir == "" {
 		_ = os.Remove(record.Path) // only an empty directory can be ours
-	} else if err := errors.Join(store.Discard(root, record.Path), disk.RemoveTree(scratchPath(record))); err != nil {
+	} else if err := errors.Join(store.Discard(root, record.Path), disk.RemoveTree(record.Scratch())); err != nil {
 		return err
 	}
 	err := w.ChangeShared(ctx, func(g gitcmd.Git) error {

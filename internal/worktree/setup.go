@@ -102,7 +102,7 @@ func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 	}
 	return setup.Apply(ctx, setup.Options{
 		Repo: w.Repo, Config: w.GitConfig, Main: w.Main,
-		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: scratchPath(wt.Record),
+		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: wt.Scratch(),
 		Copy: wanted.Copy, Symlink: wanted.Symlink, Submodules: wanted.Submodules,
 	})
 }

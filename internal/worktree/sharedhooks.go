@@ -2,13 +2,12 @@ package worktree
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -17,7 +16,7 @@ func SharedHooksNaming(w *workspace.Workspace, dir string) (naming []string) {
 	if !w.InGit() {
 		return nil
 	}
-	hooksDir := disk.From(w.RepoDir(), cmp.Or(disk.ExpandHome(w.GitConfig.Get("core.hookspath")), gitdir.Hooks(w.Repo.CommonDir)))
+	hooksDir := gitcmd.HooksDir(w.Repo, w.GitConfig, w.RepoDir())
 	if disk.Within(dir, hooksDir) {
 		return []string{"core.hooksPath"}
 	}

@@ -53,7 +53,7 @@ func (t Temporary) Remove() error {
 		t.StopMonitor(context.Background())
 		t.w.RequestHousekeeping()
 	}
-	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(scratchPath(t.record(""))))
+	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(t.record("").Scratch()))
 }
 
 // register makes its git dir and an empty tree.

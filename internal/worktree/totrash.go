@@ -172,5 +172,5 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err := w.Trash().Put(&trash.Entry{Phase: trash.Whole, Worktree: *record}); err != nil {
 		return removed, err
 	}
-	return removed, errors.Join(disk.RemoveTree(scratchPath(record)), w.Store.Worktrees().Delete(record.Key()))
+	return removed, errors.Join(disk.RemoveTree(record.Scratch()), w.Store.Worktrees().Delete(record.Key()))
 }
