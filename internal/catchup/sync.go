@@ -171,6 +171,9 @@ func (s *syncing) runLocked(ctx context.Context) (err error) {
 
 // read fails unless the worktree can be synced as it stands.
 func (s *syncing) read(ctx context.Context) (err error) {
+	if err := gitdir.AwaitIndex(s.wt.GitDir, s.wt.Path); err != nil {
+		return err
+	}
 	if s.work, err = capture.Open(ctx, s.Location, s.wt); err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ func steps(s store.Store) store.Table[step, *step] { return store.Open[step](s, 
 func newIndex(s store.Store) string { return s.Path("sync.index") }
 
 func (s *syncing) write(ctx context.Context, p plan) error {
-	if gitdir.IndexLocked(s.wt.GitDir) {
-		return fault.New(fault.Busy, "another git has locked the index of %s", s.wt.Name).Try("sync again; if no git is running, delete index.lock in %s", s.wt.GitDir)
+	if err := gitdir.CheckIndexFree(s.wt.GitDir, s.wt.Path); err != nil {
+		return err
 	}
 	files, err := s.work.Stage(ctx, s.temp, s.changes)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
@@ -76,8 +75,8 @@ func (m *Move) ChangesAnything() bool {
 // Apply changes the worktree. All that could be damaged or lack space is read and written aside first.
 // It can be planned and applied again after a kill.
 func (m *Move) Apply(ctx context.Context) error {
-	if gitdir.IndexLocked(m.wt.GitDir) {
-		return fault.New(fault.Busy, "another git has locked the index of %s", m.wt.Name).Try("run the command again; if no git is running, delete index.lock in %s", m.wt.GitDir)
+	if err := gitdir.CheckIndexFree(m.wt.GitDir, m.wt.Path); err != nil {
+		return err
 	}
 	aside := m.wt.Scratch()
 	if m.wt.RootID == "" {

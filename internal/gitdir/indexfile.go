@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 )
 
 // indexCaches are the optional blocks that git rebuilds by itself.
@@ -69,3 +70,20 @@ func ReplaceIndex(ctx context.Context, dir, from string) error {
 
 // IndexLocked reports whether a git is changing the index, or died while it did.
 func IndexLocked(dir string) bool { return disk.Exists(Index(dir) + ".lock") }
+
+// CheckIndexFree fails while another git has locked the index of the checkout at top.
+func CheckIndexFree(dir, top string) error {
+	if !IndexLocked(dir) {
+		return nil
+	}
+	return fault.New(fault.Busy, "another git has locked the index in %s", top).
+		Try("run the command again; if no git is running, delete index.lock in %s", dir)
+}
+
+// AwaitIndex first gives that git, such as an editor's git status, a moment. What was read before may have changed by then.
+func AwaitIndex(dir, top string) error {
+	for deadline := time.Now().Add(2 * time.Second); IndexLocked(dir) && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return CheckIndexFree(dir, top)
+}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"fmt"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/check"
@@ -108,8 +108,10 @@ func (m *merging) dropUnusedBranch(ctx context.Context, into target) error {
 
 // moveTarget reports whether the target has the new commit. If not, its checkout is as it was.
 func (m *merging) moveTarget(ctx context.Context, into target, step fastForward) (moved bool, err error) {
-	if err := awaitIndex(into); err != nil {
-		return false, err
+	if into.isCheckedOut {
+		if err := gitdir.AwaitIndex(into.git.GitDir, into.git.WorkTree); err != nil {
+			return false, fmt.Errorf("not merged: %w", err)
+		}
 	}
 	if err := m.checkUnchanged(ctx, into); err != nil {
 		return false, err
@@ -152,19 +154,6 @@ func (m *merging) checkUnchanged(ctx context.Context, into target) error {
 	}
 	if tip != into.tip || (gitDir != "") != into.isCheckedOut || gitDir != "" && gitDir != into.git.GitDir {
 		return errTargetChanged
-	}
-	return nil
-}
-
-// awaitIndex gives another git, such as an editor's git status, a moment to release the target's index.
-func awaitIndex(into target) error {
-	deadline := time.Now().Add(2 * time.Second)
-	for into.isCheckedOut && gitdir.IndexLocked(into.git.GitDir) {
-		if time.Now().After(deadline) {
-			return fault.New(fault.Busy, "not merged: another git has locked the index in %s", into.git.WorkTree).
-				Try("merge again; if no git is running, delete index.lock in %s", into.git.GitDir)
-		}
-		time.Sleep(10 * time.Millisecond)
 	}
 	return nil
 }

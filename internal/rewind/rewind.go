@@ -13,6 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -96,6 +97,9 @@ func Rewind(ctx context.Context, w *workspace.Workspace, argument string, option
 
 func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*Rewound, error) {
 	if err := worktree.CheckNoOtherTask(ctx, r.Location, wt); err != nil {
+		return nil, err
+	}
+	if err := gitdir.AwaitIndex(wt.GitDir, wt.Path); err != nil {
 		return nil, err
 	}
 	present, err := r.takeFirst(ctx, wt, nil)
