@@ -139,9 +139,9 @@ func TestWatchShowsAFailureThatLeftNoWorktreeAndFollowsItsLog(t *testing.T) {
 	s := startScreen(t)
 	s.WT("run", "--name", "broken", "--detach", "--", "sh", "-c", `printf '\033]2;taken\007\033[?1049hinvalid key ✓\n'; exit 1`)
 	s.Try(s.Repo, "git-agent-wt", "wait", "broken")
-	s.press("git agent-wt watch", "Enter")
+	s.press("awt watch", "Enter")
 	s.shows(`(?s)1 for you.*› broken +✗ task failed`)
-	s.press("a")
+	s.press("Enter") // there is no worktree to go to, and none is made
 	s.shows(`(?s)^╭─ broken · log.*invalid key.*any key goes back`)
 	s.press("C-c")
 	s.shows(`› broken`)

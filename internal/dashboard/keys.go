@@ -84,7 +84,7 @@ func (m *model) browse(key string) tea.Cmd {
 	case key == "tab" || key == "d":
 		m.wantsDiff = !m.wantsDiff
 		return m.refreshPreview()
-	case key == "enter" && m.CanMoveShell:
+	case key == "enter" && m.CanMoveShell && m.rows[m.cursor()].Path != "": // a failed task may have left no worktree
 		m.chosen = m.selected
 		return tea.Quit
 	case key == "enter":
