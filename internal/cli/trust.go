@@ -10,7 +10,7 @@ import (
 func trustSpec() spec {
 	return spec{
 		name: "trust", group: settings, make: of[trustCmd], summary: "Show and approve the committed settings that can run commands",
-		detail:   "These are hooks, hosts, root, gc and trash. Any change to them needs a new approval.",
+		detail:   "These are hooks, hosts, agents, root, gc, trash and checkpoint. Any change to them needs a new approval.",
 		examples: []string{"git agent-wt trust"},
 	}
 }
