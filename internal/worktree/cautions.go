@@ -1,16 +1,21 @@
 package worktree
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/cli/safeexec"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
+	"github.com/agent-wt/git-agent-wt/internal/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 	"github.com/agent-wt/git-agent-wt/setup"
@@ -37,11 +42,25 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	if onlyMainLacksHusky(w, wt) {
 		w.WarnOnce("husky", "an install has turned on husky's hooks for all checkouts, and the main checkout lacks their files; install there too")
 	}
+	if inputs := w.Settings.Setup.Inputs; len(w.Settings.Hooks.Prepare) > 0 && len(wt.Sparse) == 0 && nameNoFile(wt.Path, inputs) {
+		w.WarnOnce(fmt.Sprint("inputs", inputs), "setup.inputs names no file (%s), so a changed lockfile would not run prepare again", phrase.Few(inputs))
+	}
 	warnOfEnvironment(w, wt)
 	for _, path := range missingSiblings(w.Main, wt.Path) {
 		w.WarnOnce("sibling "+path, "the dependency %s cannot be found from a worktree; link it with: ln -s %s %s", path,
 			shellescape.Quote(filepath.Join(w.Main, path)), shellescape.Quote(filepath.Join(wt.Path, path)))
 	}
+}
+
+// nameNoFile does not try a glob with **, which would walk all that was installed.
+func nameNoFile(top string, globs []string) bool {
+	return len(globs) > 0 && !slices.ContainsFunc(globs, func(glob string) bool {
+		if strings.Contains(glob, "**") {
+			return true
+		}
+		matches, _ := doublestar.Glob(os.DirFS(top), glob) // the settings have been checked
+		return len(matches) > 0
+	})
 }
 
 // onlyMainLacksHusky looks for the directory that husky generates, which is the hooks path itself since husky 9.
