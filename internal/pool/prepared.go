@@ -32,6 +32,8 @@ type Prepared struct {
 	// Setup sums up the settings that say what is copied and linked.
 	Setup    string   `json:"setup"`
 	Commands []string `json:"commands"`
+	// Environ is the InstallEnviron that prepare had.
+	Environ []string `json:"environ,omitempty"`
 	// Copies are the single files that prepare saw. They are deleted afterwards.
 	Copies []store.Copy `json:"copies"`
 	// Dirs are the copied directories, each with the fingerprint of its original if that matters.

@@ -37,7 +37,8 @@ func claimPrepared(ctx context.Context, w *workspace.Workspace, added *Added, to
 		return err
 	}
 	wt := added.Worktree
-	wt.Prepared = &store.Prepared{Commands: spare.Commands, Copies: spare.Copies, Link: spare.Tree, Outdated: spare.Mentions.InNames}
+	wt.Prepared = &store.Prepared{Commands: spare.Commands, Copies: spare.Copies, Link: spare.Tree}
+	wt.Prepared.Outdated = spare.Mentions.InNames || !slices.Equal(spare.Environ, pool.InstallEnviron())
 	NoteChanged(w, wt.Record, changed)
 	for _, dir := range spare.Dirs {
 		added.copiedAhead = append(added.copiedAhead, dir.Path)

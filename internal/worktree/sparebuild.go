@@ -93,6 +93,7 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 	}
 	spare.Dirs = append(spare.Dirs, originals...)
 	spare.Commands, spare.Copies = record.Prepared.Commands, record.Copies
+	spare.Environ = pool.InstallEnviron()
 	// The claim copies them afresh, and no secret lies about until then.
 	for _, copied := range record.Copies {
 		if err := disk.Remove(filepath.Join(spare.Tree, copied.Path)); err != nil {
