@@ -177,7 +177,9 @@ func (c Client) Stream(streams Streams, args ...string) error {
 	cmd := exec.CommandContext(ctx, path, append(flags, args...)...)
 	cmd.Dir = dir
 	cmd.Env = append(Environ(), c.env...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
+	cmd.Stdin = streams.Stdin
+	cmd.Stdout = streams.Stdout
+	cmd.Stderr = streams.Stderr
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)
 	}

@@ -41,9 +41,11 @@ func Containing(dir string) (Repo, error) {
 		if gitdir.HasBrokenPointer(at) {
 			return Repo{}, fault.New(fault.NoRepository, "the .git file of %s names no git dir", at).Try("run 'git agent-wt doctor --fix' in the main checkout, or delete that file")
 		}
-		if own, err := gitdir.Of(at); err == nil && gitdir.Is(own) {
+		own, err := gitdir.Of(at)
+		if err == nil && gitdir.Is(own) {
 			return checkOwner(Repo{CommonDir: gitdir.Common(own), GitDir: own, Top: at}, at)
-		} else if err == nil && own != filepath.Join(at, ".git") {
+		}
+		if err == nil && own != filepath.Join(at, ".git") {
 			return Repo{}, gitdir.Dangling(at, own)
 		}
 		if gitdir.Is(at) {

@@ -48,7 +48,8 @@ func (r *run) place(ctx context.Context, wanted []entry) (visible []string, err 
 			break
 		}
 		var showing []entry
-		if showing, err = r.copyAll(ctx, level.whole); err == nil {
+		showing, err = r.copyAll(ctx, level.whole)
+		if err == nil {
 			visible = append(visible, level.visible...)
 			wanted, err = r.contents(append(level.mixed, showing...))
 		}

@@ -39,9 +39,11 @@ func (r *run) symlinks(ctx context.Context) error {
 		return err
 	}
 	for _, e := range r.reachable(wanted, tracked) {
-		if linked, err := r.link(ctx, e.path); err != nil {
+		linked, err := r.link(ctx, e.path)
+		if err != nil {
 			return err
-		} else if !linked {
+		}
+		if !linked {
 			r.warn("not linked, because git would not ignore it in the worktree: %s; add it to .gitignore, with no trailing slash", e.path)
 		}
 	}

@@ -112,7 +112,10 @@ func (l *lab) launch(dir string, argv []string, drive func(*exec.Cmd) error) str
 		program = l.binary
 	}
 	cmd := exec.Command(program, argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, l.env, stdout, stderr
+	cmd.Dir = dir
+	cmd.Env = l.env
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	if l.input != nil {
 		cmd.Stdin = l.input
 	}
@@ -147,7 +150,8 @@ func (l *lab) runExiting(code int, dir string, argv ...string) (s sample) {
 		s.settled = time.Since(began)
 		if cmd.ProcessState == nil {
 			return err
-		} else if got := cmd.ProcessState.ExitCode(); got != code {
+		}
+		if got := cmd.ProcessState.ExitCode(); got != code {
 			return fmt.Errorf("exit code %d, not %d", got, code)
 		}
 		return nil

@@ -45,7 +45,8 @@ func trace(cmd *exec.Cmd, watched string, f *footprint) error {
 		pid, err := unix.Wait4(-1, &status, unix.WALL, nil)
 		if errors.Is(err, unix.ECHILD) {
 			return failure
-		} else if err != nil {
+		}
+		if err != nil {
 			continue
 		}
 		signal := 0
@@ -105,7 +106,8 @@ func listedDuring(dirs []string, step func()) (listed int, err error) {
 		n, err := unix.Read(fd, buffer)
 		if errors.Is(err, unix.EAGAIN) {
 			return len(seen), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 		for events := buffer[:n]; len(events) > 0; {

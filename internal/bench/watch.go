@@ -47,13 +47,17 @@ func idleDashboard(l *lab, r repo, measure, dir string) {
 
 	// The hook is not started through the lab, which would wait for the dashboard too.
 	hook := exec.Command(l.binary, "event", "claude-code")
-	hook.Dir, hook.Env, hook.Stdin = dir, l.env, strings.NewReader(`{"hook_event_name": "PermissionRequest"}`)
+	hook.Dir = dir
+	hook.Env = l.env
+	hook.Stdin = strings.NewReader(`{"hook_event_name": "PermissionRequest"}`)
 	asked := time.Now()
 	l.check(hook.Run())
 	delay := d.await("waiting").Sub(asked)
 	l.judge(measure+": a waiting agent shows", "within 1000 ms", millis(delay)+" ms", delay <= time.Second)
 	hook = exec.Command(l.binary, "event", "claude-code")
-	hook.Dir, hook.Env, hook.Stdin = dir, l.env, strings.NewReader(`{"hook_event_name": "Stop"}`)
+	hook.Dir = dir
+	hook.Env = l.env
+	hook.Stdin = strings.NewReader(`{"hook_event_name": "Stop"}`)
 	l.check(hook.Run())
 }
 

@@ -126,9 +126,11 @@ func (p *Planner) resolve(ctx context.Context, text string) (full, commit string
 			return cmp.Or(ref.Symbolic, full), ref.ID, nil
 		}
 	}
-	if commit, err = p.CallerGit().ResolveCommit(ctx, text); errors.Is(err, gitcmd.ErrBadRevision) {
+	commit, err = p.CallerGit().ResolveCommit(ctx, text)
+	if errors.Is(err, gitcmd.ErrBadRevision) {
 		return "", "", fault.New(fault.Usage, "the base %q is no commit: %w", text, err).Try("name a branch, tag or commit that exists")
-	} else if commit == "" {
+	}
+	if commit == "" {
 		return "", "", err
 	}
 	full = p.CallerGit().FullRefName(ctx, text)

@@ -40,9 +40,11 @@ func CheckoutOf(ctx context.Context, w *workspace.Workspace, name string) (top, 
 
 // FreeName returns branch-2, or the next number that is free here and on every remote.
 func FreeName(ctx context.Context, w *workspace.Workspace, name string) (string, error) {
-	if other, err := Clash(ctx, w, name+"-2"); err != nil {
+	other, err := Clash(ctx, w, name+"-2")
+	if err != nil {
 		return "", err
-	} else if other != "" && strings.HasPrefix(name, other+"/") {
+	}
+	if other != "" && strings.HasPrefix(name, other+"/") {
 		name = strings.ReplaceAll(name, "/", "-")
 	}
 	for n := 2; ; n++ {

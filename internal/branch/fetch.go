@@ -39,7 +39,8 @@ func Fetch(ctx context.Context, w *workspace.Workspace, prune bool, bases ...str
 		err := fetchRemote(ctx, w, remote, prune)
 		if err != nil && slices.Contains(needed, remote) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			w.Warn("%s was not fetched: %v", remote, err)
 		}
 	}

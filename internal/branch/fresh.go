@@ -74,7 +74,8 @@ func (p *Planner) fetchIfStale(ctx context.Context) (fetched bool) {
 func (p *Planner) upstreamBeyond(ctx context.Context, local, commit string) (name, tip string) {
 	remote := cmp.Or(p.GitConfig.Get("branch."+local+".remote"), p.remote)
 	name = remote + "/" + strings.TrimPrefix(cmp.Or(p.GitConfig.Get("branch."+local+".merge"), local), "refs/heads/")
-	if tip, _ = p.Git().ResolveCommit(ctx, "refs/remotes/"+name); tip == "" {
+	tip, _ = p.Git().ResolveCommit(ctx, "refs/remotes/"+name)
+	if tip == "" {
 		return "", ""
 	}
 	if contained, _ := p.Git().Contains(ctx, tip, commit); contained {

@@ -67,7 +67,8 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 		for _, candidate := range lists.Distinct(candidates...) {
 			if landed[q.landing], err = prover.holds(ctx, candidate, q.net.To); err != nil {
 				return nil, err
-			} else if landed[q.landing] {
+			}
+			if landed[q.landing] {
 				break
 			}
 		}

@@ -180,7 +180,9 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 	surviving := fresh
 	switch {
 	case local != "":
-		surviving.Start, surviving.Create, surviving.OwnsBranch = local, false, false
+		surviving.Start = local
+		surviving.Create = false
+		surviving.OwnsBranch = false
 	case remote != "":
 		surviving.Start, surviving.Tracks = remote, tracked
 	default:
@@ -204,7 +206,10 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 		return surviving, nil
 	}
 	if surviving.Start == fresh.Start {
-		surviving.BaseRef, surviving.BaseCommit, surviving.Target, surviving.PR = fresh.BaseRef, fresh.BaseCommit, fresh.Target, fresh.PR
+		surviving.BaseRef = fresh.BaseRef
+		surviving.BaseCommit = fresh.BaseCommit
+		surviving.Target = fresh.Target
+		surviving.PR = fresh.PR
 		return surviving, nil
 	}
 	landed, held, err := p.landed(ctx, surviving, fresh)

@@ -105,7 +105,8 @@ func TrustPull(ctx context.Context, w *workspace.Workspace, number int, commit s
 		if err != nil {
 			return err
 		}
-		if pull.Commits = lists.Except(pull.Commits, trusted); len(pull.Commits) == 0 {
+		pull.Commits = lists.Except(pull.Commits, trusted)
+		if len(pull.Commits) == 0 {
 			return w.Store.Pulls().Delete(key)
 		}
 		return w.Store.Pulls().Put(key, pull)

@@ -44,7 +44,8 @@ func (c Checkout) Fingerprint(ctx context.Context, changes Changes) (string, err
 		digest, err := disk.Digest(file)
 		if err != nil && !disk.Absent(err) {
 			return "", err
-		} else if info, err := os.Lstat(file); err == nil {
+		}
+		if info, err := os.Lstat(file); err == nil {
 			mode = info.Mode()
 		}
 		lines = append(lines, fmt.Sprint(path, " ", mode, " ", digest))

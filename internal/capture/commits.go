@@ -81,7 +81,8 @@ func (c Checkout) Commits(ctx context.Context, temp *gitcmd.TempObjects, changes
 	commits := Clean(c.Head.Commit)
 	if c.Head.Commit == "" {
 		return commits, fmt.Errorf("%s is on a branch that has no commit", c.WorkTree)
-	} else if changes.Empty() {
+	}
+	if changes.Empty() {
 		return commits, nil
 	}
 	commit := func(changes Changes, parent string) (string, error) {
@@ -97,7 +98,8 @@ func (c Checkout) Commits(ctx context.Context, temp *gitcmd.TempObjects, changes
 	if changes.Staged {
 		commits.Staged, stagedErr = commit(Changes{}, commits.Head)
 	}
-	if commits.Files, err = commit(changes, commits.Staged); err == nil && stagedErr != nil {
+	commits.Files, err = commit(changes, commits.Staged)
+	if err == nil && stagedErr != nil {
 		err = ErrConflicted
 	}
 	return commits, err

@@ -41,7 +41,8 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	next := "'git rebase --continue'"
 	switch {
 	case isMerge:
-		next, gitErr = "'git commit'", g.StartMerge(ctx, s.tip, s.mergeMessage())
+		next = "'git commit'"
+		gitErr = g.StartMerge(ctx, s.tip, s.mergeMessage())
 	case p.To.Head != "": // only the uncommitted work conflicts
 		gitErr = s.rebaseHere(ctx, g, p.From, p.To.Head, p.From.Head)
 	default:

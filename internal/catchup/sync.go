@@ -209,9 +209,11 @@ func (s *syncing) catchUp(ctx context.Context) (err error) {
 		return err
 	}
 	p, err := s.plan(ctx, from)
-	if stopped, ok := errors.AsType[*worktree.ConflictError](err); ok {
+	stopped, ok := errors.AsType[*worktree.ConflictError](err)
+	if ok {
 		return s.conflict(ctx, p, stopped.Files)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	incoming, err := s.work.DiffTrees(ctx, from.Files, p.To.Files)

@@ -81,7 +81,9 @@ func run(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, com
 	}
 	facts, err := worktree.CheckoutForCheck(ctx, w, commit, output)
 	if err == nil {
-		facts.Name, facts.Branch, facts.Base = wt.Name, wt.Branch, wt.BaseRef
+		facts.Name = wt.Name
+		facts.Branch = wt.Branch
+		facts.Base = wt.BaseRef
 		err = hooks.Run(ctx, hooks.RunOptions{Hook: "check", Commands: w.Settings.Hooks.Check, Dir: facts.Path, Facts: facts, Stdout: output, Stderr: output})
 	}
 	if fault.Is(err, fault.HookFailed) {

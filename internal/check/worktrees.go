@@ -108,7 +108,8 @@ func withTarget(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 	merged := temp.MergeFrom(ctx, g, base, gitcmd.MergePair{Ours: tip, Theirs: work})
 	if merged.Err != nil {
 		return "", merged.Err
-	} else if !merged.Clean {
+	}
+	if !merged.Clean {
 		result.Conflicts = merged.Conflicts
 		return "", fault.New(fault.Conflict, "%s conflicts with %s: %s", wt.Name, target.Name, phrase.Few(merged.Conflicts)).Try("resolve that with 'git agent-wt sync %s --resolve'", wt.Name)
 	}

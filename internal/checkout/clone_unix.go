@@ -78,7 +78,8 @@ func (c *cloner) cloneAll(ctx context.Context, files []gitdir.IndexFile) {
 			err := c.clone(source, file)
 			if errors.Is(err, errors.ErrUnsupported) || ctx.Err() != nil {
 				return
-			} else if err == nil {
+			}
+			if err == nil {
 				break
 			}
 		}

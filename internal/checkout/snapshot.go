@@ -63,7 +63,8 @@ func record(gitDir, top, commit string, recipe *Recipe) error {
 	}
 	// Wait out the tick in which the last files were written, where ticks are short.
 	for range 12 {
-		if snapshot.TakenAt, snapshot.TopMode, err = stamp(top); err != nil || snapshot.TakenAt > snapshot.IndexTime {
+		snapshot.TakenAt, snapshot.TopMode, err = stamp(top)
+		if err != nil || snapshot.TakenAt > snapshot.IndexTime {
 			break
 		}
 		time.Sleep(time.Millisecond)

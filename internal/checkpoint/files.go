@@ -102,7 +102,9 @@ func (s scanner) identify(name string, known seen) *candidate {
 	case err != nil:
 		c.isSkipped = true
 	case info.Mode().Type() == fs.ModeSymlink || info.Mode().IsRegular():
-		c.Mode, c.size, c.stamp = info.Mode(), info.Size(), disk.Stamp(full)
+		c.Mode = info.Mode()
+		c.size = info.Size()
+		c.stamp = disk.Stamp(full)
 		if !info.Mode().IsRegular() {
 			c.Mode = fs.ModeSymlink
 		}

@@ -120,7 +120,8 @@ func (l Log) deleteUnneeded() error {
 	records, err := l.All()
 	if err != nil {
 		return err
-	} else if len(records) == 0 {
+	}
+	if len(records) == 0 {
 		return disk.RemoveTree(l.path())
 	}
 	needed := map[string]bool{}

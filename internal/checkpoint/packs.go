@@ -50,7 +50,8 @@ func (l Log) savePacks(ctx context.Context, state *State, previous *Record, befo
 		main, _ := l.w.HeadIn(ctx, l.w.Repo.CommonDir)
 		lasting = lists.Distinct(main.Commit)
 	}
-	if wanted = lists.Except(wanted, lasting); len(wanted) == 0 {
+	wanted = lists.Except(wanted, lasting)
+	if len(wanted) == 0 {
 		return packs, nil
 	}
 	id, err := l.writePack(ctx, g, gitcmd.Range{Want: wanted, Have: lasting, Partial: gitcmd.IsPartialClone(l.w.GitConfig)})

@@ -51,7 +51,8 @@ func Take(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, op
 	})
 	if err == nil && grewMuch {
 		err = l.thin(ctx)
-		if err = errors.Join(err, Cap(ctx, w)); err == nil && !disk.Exists(l.records().File(record.ID())) {
+		err = errors.Join(err, Cap(ctx, w))
+		if err == nil && !disk.Exists(l.records().File(record.ID())) {
 			err = fault.New(fault.Failed, "the checkpoint is larger than checkpoint.max-size").Try("raise that setting")
 		}
 	}

@@ -54,7 +54,9 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 func (s *invocation) printCollection(result *gc.Result) {
 	removed, kept, pruned := "removed", "kept", "pruned"
 	if result.DryRun {
-		removed, kept, pruned = "would remove", "would keep", "would prune"
+		removed = "would remove"
+		kept = "would keep"
+		pruned = "would prune"
 	}
 	var rows [][]term.Cell
 	var total int64

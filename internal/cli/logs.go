@@ -37,7 +37,8 @@ func (c *logsCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if s.json {
 		to = io.Discard
 	}
-	if record, err = task.Logs(ctx, loc, record, to, c.offset(s, record), c.Follow); record == nil {
+	record, err = task.Logs(ctx, loc, record, to, c.offset(s, record), c.Follow)
+	if record == nil {
 		return outcome{}, err
 	}
 	return show(task.Describe(loc.Store, record), func() {

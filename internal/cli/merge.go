@@ -66,7 +66,8 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 func (s *invocation) printMerged(merged *merge.Merged) {
 	if merged.Method == nil {
 		return
-	} else if merged.Commit == nil {
+	}
+	if merged.Commit == nil {
 		s.out.Line("would merge %s into %s (%s)", merged.Name, merged.Target, *merged.Method)
 		return
 	}

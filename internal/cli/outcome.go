@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -96,7 +97,7 @@ func (s *invocation) printJSON(result outcome, failure *fault.Error) error {
 		if len(object) > 1 {
 			object = append(object, ',')
 		}
-		object = append(append(append(object, `"error":`...), encoded...), '}')
+		object = fmt.Appendf(object, `"error":%s}`, encoded)
 	}
 	var indented bytes.Buffer
 	if err := json.Indent(&indented, object, "", "  "); err != nil {

@@ -21,7 +21,8 @@ func (c Selection) find(ctx context.Context, w *workspace.Workspace) (worktrees 
 	case c.Team != "" && len(c.Names) > 0:
 		return nil, fault.New(fault.Usage, "--team cannot go with names").Try("give one or the other")
 	case c.Team != "":
-		if worktrees, err = task.TeamWorktrees(w.Location, c.Team); err == nil && len(worktrees) == 0 {
+		worktrees, err = task.TeamWorktrees(w.Location, c.Team)
+		if err == nil && len(worktrees) == 0 {
 			w.Note("the team %s has no worktrees left", c.Team)
 		}
 		return worktrees, err

@@ -28,7 +28,8 @@ func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	approval := w.Approval()
 	if approval.Content == "" {
 		return show(approval, func() { s.out.Line("nothing in %s needs approval", config.CommittedFile) }), nil
-	} else if approval.Trusted {
+	}
+	if approval.Trusted {
 		return show(approval, func() { s.out.Lines(approval.Content + "already approved") }), nil
 	}
 	if s.json {

@@ -27,14 +27,16 @@ func (e sessionEvent) activity() activity.Activity {
 	case "PreToolUse", "BeforeTool", "PermissionRequest":
 		if len(e.Input.Questions) > 0 {
 			return state(activity.Waiting, e.Input.Questions[0].Question)
-		} else if e.Kind == "PermissionRequest" {
+		}
+		if e.Kind == "PermissionRequest" {
 			return state(activity.Waiting, strings.TrimSuffix("allow "+e.Tool+": "+cmp.Or(e.Input.Command, e.Input.FilePath), ": ")+"?")
 		}
 		return state(activity.Working, "")
 	case "Notification":
 		if e.Notification == "ToolPermission" && e.Details.Command != "" {
 			return state(activity.Waiting, "allow "+e.Details.Command+"?")
-		} else if e.Notification == "ToolPermission" {
+		}
+		if e.Notification == "ToolPermission" {
 			return state(activity.Waiting, e.Message)
 		}
 	case "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "BeforeAgent", "AfterTool":

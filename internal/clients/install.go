@@ -94,7 +94,8 @@ func edit(project, path string, with editor, options Options) (Action, error) {
 	data, err := disk.ReadLimited(target)
 	if disk.Absent(err) && disk.Exists(target) {
 		return Skipped, errors.New("it is a symbolic link to nothing")
-	} else if err != nil && !disk.Absent(err) {
+	}
+	if err != nil && !disk.Absent(err) {
 		return Skipped, err
 	}
 	change := with.install

@@ -86,7 +86,8 @@ func (e entry) add(parent *hujson.Value, depth int, indent string) error {
 	object, at, err := e.member(parent, depth)
 	if err != nil {
 		return err
-	} else if at >= 0 {
+	}
+	if at >= 0 {
 		return e.add(&object.Members[at].Value, depth+1, indent)
 	}
 	text := e.value
@@ -189,9 +190,11 @@ func (e entry) removeElements(parent *hujson.Value) error {
 		return nil
 	}
 	for at, gone := range slices.Backward(array.Elements) {
-		if ours, err := e.recognize(jsonValue{&gone}); err != nil {
+		ours, err := e.recognize(jsonValue{&gone})
+		if err != nil {
 			return err
-		} else if !ours {
+		}
+		if !ours {
 			continue
 		}
 		next, previous := &array.AfterExtra, (*hujson.Value)(nil)

@@ -79,7 +79,11 @@ func Load(sources Sources) (*Loaded, error) {
 			return nil, err
 		}
 		loaded.Untrusted, loaded.Withheld = true, committed.Hooks
-		loaded.Hooks, loaded.Hosts, loaded.Root, loaded.GC, loaded.Trash = before.Hooks, before.Hosts, before.Root, before.GC, before.Trash
+		loaded.Hooks = before.Hooks
+		loaded.Hosts = before.Hosts
+		loaded.Root = before.Root
+		loaded.GC = before.GC
+		loaded.Trash = before.Trash
 		loaded.Checkpoint, loaded.Agents = before.Checkpoint, before.Agents
 	}
 	if err := loaded.apply(sources.Local); err != nil {

@@ -142,7 +142,10 @@ func (m *model) arrange() {
 	m.rows = nil
 	for _, row := range m.quick {
 		if full, known := m.full[row.Name]; known {
-			full.Activity, full.Pane, full.LastTask, full.BackgroundTask = row.Activity, row.Pane, row.LastTask, row.BackgroundTask
+			full.Activity = row.Activity
+			full.Pane = row.Pane
+			full.LastTask = row.LastTask
+			full.BackgroundTask = row.BackgroundTask
 			row = full
 		}
 		if strings.Contains(strings.ToLower(row.Name+" "+row.Headline()+" "+about(row)), strings.ToLower(m.filter)) {

@@ -111,7 +111,9 @@ func (m *model) takeQuick(read quickRead) tea.Cmd {
 }
 
 func (m *model) takeFull(read fullRead) {
-	m.schedule.isRunning, m.schedule.endedAt, m.schedule.took = false, time.Now(), read.took
+	m.schedule.isRunning = false
+	m.schedule.endedAt = time.Now()
+	m.schedule.took = read.took
 	if read.err != nil {
 		m.outcome = finished{lines: []string{read.err.Error()}, hasFailed: true}
 		return

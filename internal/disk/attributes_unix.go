@@ -28,7 +28,8 @@ func DirAttributes(path string) (string, error) {
 	n, err := unix.Flistxattr(fd, buffer)
 	if errors.Is(err, unix.ENOTSUP) {
 		return description, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	for _, name := range slices.Sorted(strings.SplitSeq(string(buffer[:n]), "\x00")) {

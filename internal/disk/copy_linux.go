@@ -54,7 +54,8 @@ func copyFile(from, to spot) error {
 	if mode := stat.Mode &^ unix.S_IFMT; err == nil && mode != mode&0o777&^uint32(Umask()) {
 		err = unix.Fchmod(target, mode)
 	}
-	if err = cmp.Or(err, unix.Close(target)); err == nil {
+	err = cmp.Or(err, unix.Close(target))
+	if err == nil {
 		err = unix.UtimesNanoAt(to.fd(), to.name, []unix.Timespec{{Nsec: unix.UTIME_OMIT}, stat.Mtim}, 0)
 	}
 	return from.failed("copy", err)

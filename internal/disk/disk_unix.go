@@ -27,7 +27,8 @@ func replace(path string, data []byte) error {
 	if err == nil {
 		err = unix.Fsync(int(file.Fd()))
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -52,7 +52,8 @@ func ReadText(path string) (string, error) {
 	data, err := ReadLimited(path)
 	if Absent(err) {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return DecodeText(path, data)

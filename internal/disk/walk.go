@@ -38,7 +38,8 @@ func visitOne(top, rel string, visit Visit) ([]string, error) {
 	dir, err := openDir(filepath.Join(top, rel))
 	if Absent(err) && rel != "" {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()

@@ -62,7 +62,8 @@ func Run(ctx context.Context, w *workspace.Workspace, fix bool) (*Report, error)
 				continue
 			}
 		}
-		left, fixable = left+1, fixable || finding.Fixable
+		left++
+		fixable = fixable || finding.Fixable
 	}
 	report := &Report{Findings: phrase.List(findings), Spares: pool.Of(w).List()}
 	switch {

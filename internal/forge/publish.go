@@ -55,9 +55,11 @@ func Publish(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree,
 	if err := p.plan(ctx, options.Head); err != nil {
 		return nil, err
 	}
-	if err := wt.Git().Push(ctx, p.Remote, p.Branch, w.Output); gitcmd.Failed(err) {
+	err = wt.Git().Push(ctx, p.Remote, p.Branch, w.Output)
+	if gitcmd.Failed(err) {
 		return nil, fault.New(fault.Failed, "git could not push %s to %s", wt.Name, p.Remote).Try("see its message above; if the remote has newer commits, 'git pull' in the worktree")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	requestErr := p.request(ctx)
@@ -79,7 +81,8 @@ func (p *publishing) plan(ctx context.Context, head string) error {
 	p.Remote, p.Branch = branch.PushedTo(p.Workspace, p.wt.Record)
 	p.Branch, p.Commit = cmp.Or(head, p.Branch), c.Head.Commit
 	project, projectErr := branch.FindTarget(ctx, p.Workspace, store.Line{})
-	if p.target, err = branch.FindTarget(ctx, p.Workspace, p.wt.Line); err != nil || projectErr != nil {
+	p.target, err = branch.FindTarget(ctx, p.Workspace, p.wt.Line)
+	if err != nil || projectErr != nil {
 		return cmp.Or(err, projectErr)
 	}
 	isEmpty, _ := p.Git().ContainsIfSet(ctx, p.Commit, cmp.Or(p.target.Remote...))

@@ -117,9 +117,11 @@ func (g Git) SetCone(ctx context.Context, dirs []string) error {
 // dropCone is needed because git worktree add copies the cone of the checkout that it runs in.
 func (g Git) dropCone(ctx context.Context) error {
 	err := os.Remove(gitdir.SparsePatterns(g.GitDir))
-	if own := gitdir.WorktreeConfigFile(g.GitDir); err == nil && disk.Exists(own) {
+	own := gitdir.WorktreeConfigFile(g.GitDir)
+	if err == nil && disk.Exists(own) {
 		return g.ConfigAt(own).Set(ctx, "core.sparseCheckout", "false")
-	} else if disk.Absent(err) {
+	}
+	if disk.Absent(err) {
 		return nil
 	}
 	return err

@@ -89,7 +89,9 @@ func (g Git) input(end string, items ...string) Git {
 
 func (g Git) client(ctx context.Context) git.Client {
 	c := g.options.WithEnv(store.HeldLocks()) // one of git's hooks may call us
-	c.Dir, c.GitDir, c.WorkTree = g.Dir, g.GitDir, g.WorkTree
+	c.Dir = g.Dir
+	c.GitDir = g.GitDir
+	c.WorkTree = g.WorkTree
 	if g.shielded {
 		return c.Shielded()
 	}

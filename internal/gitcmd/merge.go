@@ -64,7 +64,8 @@ func (g Git) CommitTree(ctx context.Context, commit NewCommit) (string, error) {
 	message, err := g.input("\n", commit.Message).output(ctx, "stripspace")
 	if err != nil {
 		return "", err
-	} else if message == "" {
+	}
+	if message == "" {
 		return "", errors.New("the commit message is empty")
 	}
 	if commit.SignOff {

@@ -50,7 +50,8 @@ func (g Git) ReadText(ctx context.Context, name string) (string, error) {
 	objects, err := g.describeObjects(ctx, []string{name})
 	if err != nil || objects[0].id == "" {
 		return "", err
-	} else if objects[0].size > disk.MaxText {
+	}
+	if objects[0].size > disk.MaxText {
 		return "", disk.TooLarge(name)
 	}
 	var data bytes.Buffer

@@ -66,7 +66,8 @@ func NamedObjects(dir string) ([]string, error) {
 		top, _, _ := strings.Cut(path[len(dir)+1:], string(filepath.Separator))
 		if !namesObjects(top) && entry.IsDir() {
 			return fs.SkipDir
-		} else if !namesObjects(top) || !entry.Type().IsRegular() {
+		}
+		if !namesObjects(top) || !entry.Type().IsRegular() {
 			return nil
 		}
 		shortest := 40

@@ -48,7 +48,8 @@ func PruneMissing(ctx context.Context, w *workspace.Workspace, collection *Colle
 	if dryRun {
 		return planPrune(w, collection)
 	}
-	if pruned, err = planPrune(w, &Collection{Kept: collection.Kept}); len(pruned) == 0 {
+	pruned, err = planPrune(w, &Collection{Kept: collection.Kept})
+	if len(pruned) == 0 {
 		return nil, err
 	}
 	err = w.ChangeShared(ctx, func(g gitcmd.Git) error {

@@ -25,7 +25,8 @@ func StartIfDue(ctx context.Context, loc *workspace.Location) {
 		err = Run(ctx, w.RepoDir(), true)
 	case !w.Store.Held(store.HousekeepingLock):
 		var cmd *exec.Cmd
-		if cmd, err = workspace.Background(ctx, w.RepoDir(), Command); err == nil {
+		cmd, err = workspace.Background(ctx, w.RepoDir(), Command)
+		if err == nil {
 			err = proc.Launch(cmd)
 		}
 	}

@@ -65,7 +65,8 @@ type exitInput struct {
 func (c *connection) exit(ctx context.Context, _ *workspace.Location, in exitInput) (*session.Move, error) {
 	if c.inside == nil {
 		return nil, advise(fault.New(fault.NotFound, "you have entered no worktree"), "there is nothing to do; remove_worktree removes one from create_worktree")
-	} else if in.DiscardChanges && in.Action != removeIt {
+	}
+	if in.DiscardChanges && in.Action != removeIt {
 		return nil, fault.New(fault.Usage, "discard_changes goes with the action remove")
 	}
 	loc, err := workspace.Locate(c.inside.repoDir, c.Console)

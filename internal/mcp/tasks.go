@@ -42,7 +42,8 @@ func taskStatus(ctx context.Context, loc *workspace.Location, in taskInput) (*ta
 	record, err := task.Find(ctx, loc, in.Task)
 	if fault.Is(err, fault.NotFound) {
 		return nil, advise(err, "leave out task to see them all")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if in.WaitSeconds == 0 {

@@ -106,9 +106,11 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temp
 
 func (m *merging) rebase(ctx context.Context, p plan) (string, error) {
 	commit, err := worktree.Rebase(ctx, m.Workspace, "merge", p.commit, cmp.Or(p.ownBase, p.into.tip), p.into.tip)
-	if stopped, ok := errors.AsType[*worktree.ConflictError](err); ok {
+	stopped, ok := errors.AsType[*worktree.ConflictError](err)
+	if ok {
 		return "", m.conflict(stopped.Files)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", notMerged(err)
 	}
 	// A rebase leaves out merge commits, and so any edit that was made in one.

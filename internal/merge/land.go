@@ -34,7 +34,8 @@ func (m *merging) land(ctx context.Context, work source, commit string) error {
 			return err
 		}
 		if m.planned.commit != commit || m.planned.into.tip != into.tip {
-			if m.planned, err = m.dryMerge(ctx, work, into, commit); err != nil || m.planned.method == UpToDate {
+			m.planned, err = m.dryMerge(ctx, work, into, commit)
+			if err != nil || m.planned.method == UpToDate {
 				return err
 			}
 		}

@@ -119,7 +119,8 @@ func (m *merging) run(ctx context.Context) (err error) {
 		return err
 	}
 	m.taken = work.Head
-	if m.planned, err = m.dryMerge(ctx, work, into, draft.Files); err != nil || m.planned.method == UpToDate {
+	m.planned, err = m.dryMerge(ctx, work, into, draft.Files)
+	if err != nil || m.planned.method == UpToDate {
 		return err
 	}
 	if m.options.DryRun {

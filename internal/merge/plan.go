@@ -70,7 +70,8 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	base, err := g.MergeBase(ctx, into.tip, commit)
 	if err != nil {
 		return p, err
-	} else if base == "" {
+	}
+	if base == "" {
 		return p, fault.New(fault.Usage, "%s and %s have no history in common", m.wt.Name, into.Name).Try("name another branch with --into")
 	}
 	pair := gitcmd.MergePair{Ours: into.tip, Theirs: commit}
@@ -81,14 +82,16 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	merged := m.temp.MergeFrom(ctx, g, p.ownBase, pair)
 	if merged.Err != nil {
 		return p, merged.Err
-	} else if !merged.Clean {
+	}
+	if !merged.Clean {
 		files, err := conflicts.Paths(ctx, g, base, pair, merged)
 		return p, errors.Join(err, m.conflict(files))
 	}
 	p.tree = merged.Tree
 	if p.method, err = m.chooseMethod(ctx, work, p, base); err != nil {
 		return p, err
-	} else if p.method == UpToDate {
+	}
+	if p.method == UpToDate {
 		m.done(UpToDate, into.tip)
 		return p, nil
 	}

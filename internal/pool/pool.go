@@ -95,7 +95,8 @@ func (p Pool) begin(ctx context.Context, size int64) (*spare, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err = p.spares().Put(id, s); err == nil {
+	err = p.spares().Put(id, s)
+	if err == nil {
 		err = gitdir.InitLinked(p.gitDir(s), "../../..", "refs/heads/agent-wt-spare")
 	}
 	if err != nil {

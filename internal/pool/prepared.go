@@ -65,7 +65,9 @@ func (s *Prepared) Lock() store.LockName { return store.ItemLock("spare", s.ID) 
 // NewPrepared names a spare, and makes nothing yet.
 func (p Pool) NewPrepared(commit string) *Prepared {
 	s := p.preparedAt(store.NewID())
-	s.CreatedAt, s.Commit, s.Setup = store.Now(), commit, p.SetupDigest()
+	s.CreatedAt = store.Now()
+	s.Commit = commit
+	s.Setup = p.SetupDigest()
 	return s
 }
 

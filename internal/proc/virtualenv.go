@@ -19,7 +19,8 @@ func MainVirtualEnv(main, top string) (active, own string) {
 	if !disk.Within(main, real) || disk.Within(top, real) {
 		return "", ""
 	}
-	if own = top + real[len(main):]; disk.Exists(filepath.Join(own, "pyvenv.cfg")) {
+	own = top + real[len(main):]
+	if disk.Exists(filepath.Join(own, "pyvenv.cfg")) {
 		return active, own
 	}
 	return active, ""

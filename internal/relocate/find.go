@@ -123,7 +123,8 @@ func (f *finder) isTextThatMentions(path string) (bool, error) {
 		found = found || bytes.Contains(buffer[:n], f.text)
 		if errors.Is(err, io.EOF) {
 			return found, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
 	}

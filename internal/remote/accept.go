@@ -36,7 +36,8 @@ func (s *hostSide) accept(ctx context.Context) (*task.Record, error) {
 		return nil, err
 	}
 	defer archiveFile.Close()
-	if err = t.receive(ctx, s.link, job.Snapshot, 0); err == nil {
+	err = t.receive(ctx, s.link, job.Snapshot, 0)
+	if err == nil {
 		err = remember(ctx, s.w, job.Snapshot.Head)
 	}
 	if err == nil {
@@ -66,9 +67,13 @@ func (s *hostSide) start(ctx context.Context, t transfer, job jobMessage, archiv
 		return nil
 	}
 	run.Record = task.NewRecord(s.w, s.request.Task)
-	run.Plan, run.Name, run.Parent, run.Number = job.Plan, job.Name, job.Parent, s.request.Attempt
+	run.Plan = job.Plan
+	run.Name = job.Name
+	run.Parent = job.Parent
+	run.Number = s.request.Attempt
 	run.Keep = true // until the sender has confirmed
-	if err = disk.WriteAtomic(task.LogFile(s.w.Store, run.ID), nil); err == nil {
+	err = disk.WriteAtomic(task.LogFile(s.w.Store, run.ID), nil)
+	if err == nil {
 		err = s.makeWorktree(ctx, run, t, job, archiveFile)
 	}
 	if err != nil {
@@ -110,7 +115,8 @@ func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, 
 			return err
 		}
 	}
-	if _, err = archiveFile.Seek(0, io.SeekStart); err == nil {
+	_, err = archiveFile.Seek(0, io.SeekStart)
+	if err == nil {
 		err = s.w.Store.With(ctx, store.RepositoryLock, func() error { return unpackArchive(archiveFile, s.w.Repo.CommonDir, added.Path) })
 	}
 	if err == nil && dirty {

@@ -108,7 +108,8 @@ func unpackArchive(from io.Reader, common, top string) error {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(placed, func(dir string) bool { return strings.HasPrefix(header.Name, dir+"/") }) {

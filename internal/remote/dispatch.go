@@ -86,7 +86,8 @@ func (c *localSide) dispatch(ctx context.Context, conn *connection, haves []stri
 		return err
 	}
 	job, globs := c.job(ctx, wt)
-	if haves, err = c.common(ctx, haves); err == nil {
+	haves, err = c.common(ctx, haves)
+	if err == nil {
 		err = send(conn.link, kindJob, job)
 	}
 	if err == nil {

@@ -69,7 +69,8 @@ func (s staged) applyExact(ctx context.Context, file *os.File) error {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if !isFile[header.Name] || header.Typeflag != tar.TypeReg || disk.Obstructed(s.WorkTree, header.Name) {

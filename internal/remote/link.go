@@ -216,7 +216,8 @@ func (l *link) receiveStream(consume func(io.Reader) error) error {
 	_, err := stream.Peek(1)
 	if errors.Is(err, io.EOF) {
 		return nil
-	} else if err == nil {
+	}
+	if err == nil {
 		err = consume(stream)
 	}
 	if err == nil {

@@ -27,7 +27,9 @@ func (c *localSide) follow(ctx context.Context, conn *connection, log io.Writer,
 	if err != nil {
 		return err
 	}
-	c.State, c.Problem, c.Remote.SilentSince = task.Running, nil, time.Time{}
+	c.State = task.Running
+	c.Problem = nil
+	c.Remote.SilentSince = time.Time{}
 	c.Remote.Where = fmt.Sprintf("%.255s:%.4096s", conn.Machine, there.Path)
 	if err := c.Save(); err != nil {
 		return err
@@ -115,7 +117,8 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 		c.w.Warn("%v", err)
 	}
 	// Another try would take the half-written files for the user's, and make one more worktree.
-	if err = before.advance(ctx, snapshot); err == nil {
+	err = before.advance(ctx, snapshot)
+	if err == nil {
 		err = before.applyExact(ctx, exact)
 	}
 	if err != nil {

@@ -56,7 +56,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, con
 func (s *hostSide) serve(ctx context.Context, version string, console workspace.Console) error {
 	machine, _ := os.Hostname()
 	id, err := identity(ctx, site())
-	if err = errors.Join(git.CheckVersion(), err); err == nil {
+	err = errors.Join(git.CheckVersion(), err)
+	if err == nil {
 		err = send(s.link, kindHello, Hello{Version: version, Machine: machine, Directory: site().Dir, Site: id})
 	}
 	if err == nil {

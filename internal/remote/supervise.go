@@ -38,7 +38,8 @@ func Supervise(ctx context.Context, run *task.Run) {
 	if err != nil && run.Remote.Site == "" {
 		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		run.Unlock()
 		return
 	}

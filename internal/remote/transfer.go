@@ -63,7 +63,8 @@ func (t transfer) receive(ctx context.Context, l *link, commits capture.Commits,
 		err := l.receiveStream(func(pack io.Reader) error { return g.ReadPack(ctx, pack, limit) })
 		if limit > 0 && errors.Is(err, gitcmd.ErrBadPack) {
 			return violated("%v", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

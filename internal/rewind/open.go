@@ -39,7 +39,8 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 	added, err := r.bringBack(ctx, name, wt)
 	if added == nil {
 		return wt, false, err
-	} else if err != nil { // the files matter more than their setup
+	}
+	if err != nil { // the files matter more than their setup
 		r.Warn("%v", err)
 	}
 	task.StartPostStart(ctx, r.Location, added)
@@ -47,7 +48,8 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 		present, err := r.takeFirst(ctx, added.Worktree, nil)
 		if err != nil {
 			return wt, false, err
-		} else if present.HasWork {
+		}
+		if present.HasWork {
 			r.target = present
 		}
 	}
@@ -70,7 +72,8 @@ func (r *rewinding) chooseAhead(ctx context.Context, wt workspace.Worktree, isTh
 	if err != nil {
 		return err
 	}
-	if r.target, err = r.newestThatDiffers(ctx, wt, present); fault.Is(err, fault.NotFound) {
+	r.target, err = r.newestThatDiffers(ctx, wt, present)
+	if fault.Is(err, fault.NotFound) {
 		r.target, err = present, nil
 	}
 	return err

@@ -63,7 +63,8 @@ func Rewind(ctx context.Context, w *workspace.Workspace, argument string, option
 	r := &rewinding{Workspace: w, Options: options, log: checkpoint.Of(w, name)}
 	if r.records, err = r.log.All(); err != nil {
 		return nil, err
-	} else if len(r.records) == 0 {
+	}
+	if len(r.records) == 0 {
 		return nil, fault.New(fault.NotFound, "%s has no checkpoints", name).Try("tasks take them, and so does 'git agent-wt checkpoint %s'", name)
 	}
 	if r.Paths, err = fromTop(ctx, w, name, options); err != nil {
@@ -80,7 +81,8 @@ func Rewind(ctx context.Context, w *workspace.Workspace, argument string, option
 	}
 	var result *Rewound
 	err = w.Store.With(ctx, store.NameLock(wt.Key()), func() error {
-		if wt, err = w.Find(ctx, wt.Name); err == nil {
+		wt, err = w.Find(ctx, wt.Name)
+		if err == nil {
 			result, err = r.rewindLocked(ctx, wt)
 		}
 		return err

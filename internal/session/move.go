@@ -94,7 +94,11 @@ func Enter(ctx context.Context, loc *workspace.Location, caller Caller, options 
 func enter(ctx context.Context, loc, owner *workspace.Location, before *record, caller Caller, options worktree.AddOptions) (*Move, error) {
 	r := &record{ID: caller.ID, Kind: caller.Kind, Process: caller.Process, OriginalCwd: loc.Cwd, Outer: settings(os.Environ())}
 	if before.inside() {
-		r.Kind, r.OriginalCwd, r.Outer, r.Created, r.Previous = before.Kind, before.OriginalCwd, before.Outer, before.Created, before.Previous
+		r.Kind = before.Kind
+		r.OriginalCwd = before.OriginalCwd
+		r.Outer = before.Outer
+		r.Created = before.Created
+		r.Previous = before.Previous
 	}
 	options.ReadableName = true
 	options.Holder = &store.Holder{Role: store.Session, ID: caller.ID}

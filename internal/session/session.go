@@ -107,7 +107,8 @@ func under(ctx context.Context, loc *workspace.Location, id string, step func(ow
 		return step(owner, nil)
 	}
 	err = owner.Store.With(ctx, store.ItemLock("session", key(id)), func() error {
-		if r, err = table(owner.Store).Get(key(id)); err == nil {
+		r, err = table(owner.Store).Get(key(id))
+		if err == nil {
 			moved, err = step(owner, r)
 		}
 		return err

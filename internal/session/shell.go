@@ -57,7 +57,10 @@ func (m *Move) Script(shell string) string {
 	if shell == "fish" {
 		escape := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 		quote = func(text string) string { return "'" + escape.Replace(text) + "'" }
-		cd, export, assign, unset = "cd ", "set -gx ", " ", "set -eg "
+		cd = "cd "
+		export = "set -gx "
+		assign = " "
+		unset = "set -eg "
 	}
 	var script strings.Builder
 	for _, setting := range m.Environment {
@@ -80,7 +83,9 @@ func (m *Move) OpenShell(ctx context.Context) error {
 		}
 	}
 	cmd := proc.Command(context.WithoutCancel(ctx), m.Cwd, environ, cmp.Or(os.Getenv("SHELL"), proc.Shell("")[0]))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	job, err := proc.StartJob(cmd)
 	if err != nil {
 		return fault.New(fault.Failed, "cannot open a shell: %w", err).Try("set SHELL to one; the worktree is at %s", m.Path)

@@ -75,7 +75,8 @@ func (t Table[T, P]) Get(key string) (*T, error) {
 	data, err := os.ReadFile(path)
 	if disk.Absent(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	value := P(new(T))

@@ -76,7 +76,10 @@ func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, 
 				break
 			}
 			seen += int64(n)
-			output, hasRung = string(block[:n]), bell.Rings(block[:n]) || hasRung
+			output = string(block[:n])
+			if bell.Rings(block[:n]) {
+				hasRung = true
+			}
 		}
 		if output == "" {
 			continue

@@ -73,9 +73,14 @@ func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, 
 	}
 	record := NewRecord(w, store.NewID())
 	record.Name = cmp.Or(options.Add.Name, record.ID)
-	record.Plan, record.Add, record.Team = options.Plan, options.Add, options.Team
-	record.Isolation, record.Host, record.Mode = options.Isolation, options.Host, options.Mode
-	record.Parent.Redirect, record.Add.FromHead = options.Cwd, true
+	record.Plan = options.Plan
+	record.Add = options.Add
+	record.Team = options.Team
+	record.Isolation = options.Isolation
+	record.Host = options.Host
+	record.Mode = options.Mode
+	record.Parent.Redirect = options.Cwd
+	record.Add.FromHead = true
 	run, err := Claim(ctx, w.Location, record.ID)
 	if err != nil {
 		return nil, err
@@ -105,10 +110,12 @@ func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, e
 		var err error
 		if run.unlock, err = loc.Store.TryLock(lockOf(id)); err != nil {
 			return nil, err
-		} else if run.unlock == nil {
+		}
+		if run.unlock == nil {
 			continue
 		}
-		if run.Record, err = table(loc.Store).Get(id); err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
+		run.Record, err = table(loc.Store).Get(id)
+		if err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
 			return run, nil
 		}
 		run.unlock()

@@ -127,7 +127,8 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 		r.Preset.HasStarted = true
 	}
 	// With its own pid on record, the command protects its worktree even if we are killed.
-	if r.Agent, err = proc.Identify(cmd.Process.Pid); err == nil {
+	r.Agent, err = proc.Identify(cmd.Process.Pid)
+	if err == nil {
 		if err := r.Save(); err != nil {
 			r.Loc.Warn("%v", err)
 		}

@@ -24,7 +24,8 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 			continue
 		}
 		unlock, lockErr := loc.Store.TryLock(lockOf(id))
-		if err = errors.Join(err, lockErr); unlock == nil {
+		err = errors.Join(err, lockErr)
+		if unlock == nil {
 			continue
 		}
 		record, readErr := table(loc.Store).Get(id)

@@ -25,7 +25,8 @@ func Read(s store.Store, id string) (*Record, error) {
 	for record != nil && !record.Ended() && !record.supervised(s) {
 		// The supervisor may just have finished, or handed over.
 		before := record.Supervisor
-		if record, err = table(s).Get(id); record != nil && !record.Ended() && record.Supervisor == before {
+		record, err = table(s).Get(id)
+		if record != nil && !record.Ended() && record.Supervisor == before {
 			record.markUnsupervised()
 			break
 		}

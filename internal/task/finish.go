@@ -73,7 +73,8 @@ func (r *Run) cleanUp(ctx context.Context, ending Ending) (cleanup Cleanup) {
 	case ending.State == Lost && !wt.Ephemeral: // this may be days later, and the name in use again
 		keep(keepLost, "its task was lost")
 	default:
-		if cleanup, err = r.removeUnchanged(ctx, wt); err == nil {
+		cleanup, err = r.removeUnchanged(ctx, wt)
+		if err == nil {
 			return cleanup
 		}
 	}

@@ -102,7 +102,8 @@ func (f *follower) done(r *Record) bool {
 func (f *follower) refresh() (done []*Record, err error) {
 	for i, record := range f.records {
 		if !record.Ended() {
-			if f.records[i], err = Read(f.loc.Store, record.ID); f.records[i] == nil {
+			f.records[i], err = Read(f.loc.Store, record.ID)
+			if f.records[i] == nil {
 				f.records[i] = record
 				return nil, cmp.Or(err, error(notFound(record.ID)))
 			}

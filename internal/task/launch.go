@@ -34,7 +34,8 @@ func (r *Run) Launch(ctx context.Context) (*Task, error) {
 	if r.Mode == Foreground {
 		return r.Finish(ctx, r.Execute(ctx)), nil
 	}
-	if err = r.handOver(ctx); err == nil {
+	err = r.handOver(ctx)
+	if err == nil {
 		return Describe(r.Loc.Store, r.Record), nil
 	}
 	abandoned, claimErr := Claim(context.WithoutCancel(ctx), r.Loc, r.ID)
@@ -68,9 +69,11 @@ func (r *Run) handOver(ctx context.Context) error {
 	supervisor, _ := proc.Identify(pid) // one that has already ended counts as dead
 	for ; ; time.Sleep(2 * time.Millisecond) {
 		life := supervisor.Life()
-		if record, err := table(r.Loc.Store).Get(r.ID); err != nil {
+		record, err := table(r.Loc.Store).Get(r.ID)
+		if err != nil {
 			return err
-		} else if record != nil && record.Supervisor != r.Supervisor {
+		}
+		if record != nil && record.Supervisor != r.Supervisor {
 			r.Record = record
 			return nil
 		}
@@ -135,7 +138,8 @@ func TakeOver(ctx context.Context, storeDir, id string, console workspace.Consol
 		run.setUpPane(ctx)
 	}
 	// A remote task's result finds another worktree if its own has gone.
-	if err = run.hold(ctx); err == nil || run.Isolation == Remote {
+	err = run.hold(ctx)
+	if err == nil || run.Isolation == Remote {
 		err = run.Save()
 	}
 	if err != nil {

@@ -18,7 +18,8 @@ func Logs(ctx context.Context, loc *workspace.Location, record *Record, to io.Wr
 	log, err := os.Open(LogFile(loc.Store, record.ID))
 	if disk.Absent(err) {
 		return nil, fault.New(fault.Failed, "%s has no log: it ran in the foreground", record.Name).Try("--detach and --tmux write one")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
@@ -32,7 +33,8 @@ func Logs(ctx context.Context, loc *workspace.Location, record *Record, to io.Wr
 	f, err := follow(ctx, loc, record)
 	for ; err == nil; err = Pause(ctx, PollInterval) {
 		done, readErr := f.refresh()
-		if _, err = io.Copy(to, log); err != nil || readErr != nil || len(done) > 0 {
+		_, err = io.Copy(to, log)
+		if err != nil || readErr != nil || len(done) > 0 {
 			return f.records[0], errors.Join(err, readErr)
 		}
 	}

@@ -26,7 +26,9 @@ func StartPostStart(ctx context.Context, loc *workspace.Location, added *worktre
 
 func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Record) error {
 	record := NewRecord(w, store.NewID())
-	record.Name, record.Role, record.Cwd = in.Name+":post-start", store.PostStart, in.Path
+	record.Name = in.Name + ":post-start"
+	record.Role = store.PostStart
+	record.Cwd = in.Path
 	record.Worktree = &WorktreeRef{}
 	record.Worktree.moveTo(in)
 	record.Command = Words(proc.InTurn("post-start", w.Settings.Hooks.PostStart))

@@ -75,7 +75,8 @@ func (r *Run) expandPreset(ctx context.Context) error {
 		wt, err := r.FindWorktree(r.Loc)
 		if err != nil {
 			return err
-		} else if wt.Untrusted {
+		}
+		if wt.Untrusted {
 			return fault.New(fault.Untrusted, "%s has a pull request's code, whose settings could make the agent run anything", wt.Name).
 				Try("once you have read it, pass --setup")
 		}

@@ -47,7 +47,8 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 	}
 	if options.Confine && record.Isolation != InWorktree {
 		return nil, nil, usage("--confine cannot go with %s isolation", record.Isolation)
-	} else if options.Confine || record.Confine {
+	}
+	if options.Confine || record.Confine {
 		if err := confine.Check(ctx); err != nil {
 			return nil, nil, err
 		}
@@ -143,7 +144,8 @@ func (r *Run) reopen(ctx context.Context, w *workspace.Workspace) (Origin, error
 	if err == nil && wt.Presence != store.Missing {
 		_, err := r.AddWorktree(ctx, w, worktree.AddOptions{Name: wt.Name, Setup: phrase.Known(r.Worktree.Unprepared)})
 		return FromWorktree, err
-	} else if err == nil {
+	}
+	if err == nil {
 		name = wt.Name
 	} else if other, _ := r.Loc.Get(name); other != nil { // someone else's by now
 		name = slug.Derive(name[:min(len(name), 50)] + "-" + store.NewID())

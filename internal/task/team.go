@@ -26,7 +26,8 @@ func BeginTeam(ctx context.Context, w *workspace.Workspace, options Options, nam
 		members[i] = options
 		members[i].Preset = &Preset{Name: name, Prompt: options.Preset.Prompt, Args: options.Preset.Args}
 		members[i].Add.Name = stem + "-" + slug.Derive(name)
-		if count[name]++; count[name] > 1 {
+		count[name]++
+		if count[name] > 1 {
 			members[i].Add.Name += fmt.Sprint("-", count[name])
 		}
 		trial := members[i]

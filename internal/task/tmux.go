@@ -64,7 +64,8 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 			continue
 		}
 		var pid string
-		if pid, err = r.tmux(ctx, slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})...); err == nil {
+		pid, err = r.tmux(ctx, slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})...)
+		if err == nil {
 			return strconv.Atoi(pid)
 		}
 	}
@@ -88,7 +89,8 @@ func restartWithEnviron(path string) error {
 	data, err := os.ReadFile(path)
 	if disk.Absent(err) {
 		return nil
-	} else if err := errors.Join(err, os.Remove(path)); err != nil {
+	}
+	if err := errors.Join(err, os.Remove(path)); err != nil {
 		return err
 	}
 	ofPane := []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}

@@ -61,7 +61,10 @@ func (r *Run) TakeBaseline(ctx context.Context) error {
 }
 
 func (p *WorktreeRef) moveTo(record *store.Record) {
-	p.ID, p.Name, p.Path, p.Line = record.ID, record.Name, record.Path, record.Line
+	p.ID = record.ID
+	p.Name = record.Name
+	p.Path = record.Path
+	p.Line = record.Line
 }
 
 // FindWorktree returns the task's worktree as it stands now.

@@ -103,7 +103,9 @@ func (p Pane) Attach(ctx context.Context) error {
 	}
 	cmd := p.command(context.WithoutCancel(ctx), "attach-session", "-t", p.ID)
 	cmd.Env = proc.Without(cmd.Env, "TMUX")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return fault.New(fault.Failed, "tmux could not attach: %w", err).Try("run this on a terminal; 'git agent-wt logs -f' needs none")
 	}

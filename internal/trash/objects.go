@@ -100,7 +100,8 @@ func (t Trash) Unpack(ctx context.Context, entry *Entry) error {
 	pack, err := os.Open(t.pack(entry.ID()))
 	if disk.Absent(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer pack.Close()

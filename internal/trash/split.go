@@ -53,7 +53,9 @@ func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference check
 			return err
 		}
 	}
-	entry.Phase, entry.HandedOn, entry.Size = Residue, kept, nil
+	entry.Phase = Residue
+	entry.HandedOn = kept
+	entry.Size = nil
 	return t.Put(entry)
 }
 

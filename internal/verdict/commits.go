@@ -227,7 +227,9 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 	for _, l := range lines {
 		offBranch := lists.Set(graph.Only(l.tips, []string{l.out.BranchTip}))
 		offHead := lists.Set(graph.Only(l.tips, []string{l.head}))
-		l.out.BranchHolds, l.out.HeadHolds, l.out.PushesUnseen = true, true, unseen
+		l.out.BranchHolds = true
+		l.out.HeadHolds = true
+		l.out.PushesUnseen = unseen
 		for _, id := range lists.Except(l.unlanded, l.onlyFetched(ctx, graph)) {
 			protected := slices.ContainsFunc(protectors[id], func(name string) bool { return name != l.Name })
 			if subject, ok := unheld[id]; ok && !protected {

@@ -64,7 +64,8 @@ func (l *Location) Find(ctx context.Context, argument string) (Worktree, error) 
 	record, err := l.Get(name)
 	if record != nil {
 		return l.Check(record), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Worktree{}, err
 	}
 	missing := fault.New(fault.NotFound, "no worktree is named %s", name).Try("see 'git agent-wt list'")

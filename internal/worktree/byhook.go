@@ -21,7 +21,9 @@ func createByHook(ctx context.Context, w *workspace.Workspace, record *store.Rec
 	if options.PR != 0 || options.Carry || options.Fetch || len(options.Sparse) > 0 {
 		return nil, fault.New(fault.Usage, "--pr, --carry, --fetch and --sparse need git, and hooks.create replaces it here").Try("leave them out")
 	}
-	record.Kind, record.Branch, record.BaseRef = store.KindHook, options.Branch, options.Base
+	record.Kind = store.KindHook
+	record.Branch = options.Branch
+	record.BaseRef = options.Base
 	err := w.Store.With(ctx, store.RepositoryLock, func() error {
 		if err := assignSlot(w, record); err != nil {
 			return err

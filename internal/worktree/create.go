@@ -41,7 +41,9 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 		return nil, err
 	}
 	record.Path = filepath.Join(w.Root(), record.Key())
-	record.Line, record.StartCommit, record.NewBranch = plan.Line, plan.Start, plan.Create
+	record.Line = plan.Line
+	record.StartCommit = plan.Start
+	record.NewBranch = plan.Create
 	record.Untrusted = plan.PR != 0 && !phrase.Or(options.Setup, false)
 	if record.Untrusted && options.PR == 0 && options.Setup == nil {
 		w.Note("%s has the code of pull request %d, so it gets no setup unless --setup is given", record.Name, plan.PR)

@@ -38,9 +38,11 @@ func dropMissingHistory(ctx context.Context, w *workspace.Workspace, record *sto
 		if whole, err := g.HasHistory(ctx, slices.Concat(existing, named), isPartial); err != nil || whole && !headIsGone {
 			return err
 		}
-		if whole, err := g.HasHistory(ctx, existing, isPartial); err != nil {
+		whole, err := g.HasHistory(ctx, existing, isPartial)
+		if err != nil {
 			return err
-		} else if whole && !headIsGone {
+		}
+		if whole && !headIsGone {
 			w.Warn("its reflogs and any paused operation are left out, since the repository has lost commits that they name")
 			return trashed.DropFromGitDir(entry, "HEAD", "index")
 		}
@@ -65,7 +67,9 @@ func startAfresh(ctx context.Context, w *workspace.Workspace, entry *trash.Entry
 	}
 	removal := entry.Worktree.Removal
 	entry.LostCommit = cmp.Or(removal.HeadCommit, entry.Worktree.StartCommit)
-	removal.HeadBranch, removal.HeadCommit, removal.Branches = entry.Worktree.Branch, start, nil
+	removal.HeadBranch = entry.Worktree.Branch
+	removal.HeadCommit = start
+	removal.Branches = nil
 	if entry.Worktree.Branch != "" {
 		removal.Branches = []store.SavedBranch{{Name: entry.Worktree.Branch, Tip: start}}
 	}

@@ -21,17 +21,21 @@ import (
 func restoreBranches(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, entry *trash.Entry) error {
 	for i, saved := range entry.Worktree.Removal.Branches {
 		name := record.Restoring.Branches[i]
-		if tip, err := g.ResolveObject(ctx, "refs/heads/"+name); err != nil {
+		tip, err := g.ResolveObject(ctx, "refs/heads/"+name)
+		if err != nil {
 			return err
-		} else if tip != "" {
+		}
+		if tip != "" {
 			if err := g.FinishReflog(name, w.Trash().Reflog(entry.ID(), i)); err != nil {
 				return err
 			}
 			continue
 		}
-		if commit, err := g.ResolveCommit(ctx, saved.Tip); err != nil {
+		commit, err := g.ResolveCommit(ctx, saved.Tip)
+		if err != nil {
 			return err
-		} else if commit == "" { // it was broken when it was saved, and the files matter more
+		}
+		if commit == "" { // it was broken when it was saved, and the files matter more
 			continue
 		}
 		// The ref comes after its config, so that its presence proves that.

@@ -163,7 +163,10 @@ func recordToRestore(w *workspace.Workspace, entry *trash.Entry, name string, ho
 	record.Path = filepath.Join(parent, leaf)
 	record.CommonDir = w.Repo.CommonDir
 	record.RootID = store.RootID(parent)
-	record.Phase, record.Removal, record.Holders, record.NewBranch = store.Creating, nil, nil, false
+	record.Phase = store.Creating
+	record.Removal = nil
+	record.Holders = nil
+	record.NewBranch = false
 	if holder != nil {
 		record.Holders = []store.Holder{*holder}
 	}

@@ -49,8 +49,8 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		w.Warn("%s", warning)
 	}
 	recordCopies(record, manifest.Files)
-	manifest.Directories = lists.Distinct(append(manifest.Directories, added.copiedAhead...)...)
-	manifest.Directories = phrase.List(manifest.Directories)
+	directories := slices.Concat(manifest.Directories, added.copiedAhead)
+	manifest.Directories = phrase.List(lists.Distinct(directories...))
 	needsPrepare := err == nil && NeedsPrepare(w, record)
 	if err == nil && len(w.Settings.Hooks.Prepare) > 0 {
 		added.Prepared = new(PreparedAhead)

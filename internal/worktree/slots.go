@@ -34,12 +34,15 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 		slots[other.Slot], ports[other.Port] = true, true
 	}
 	if slots[record.Slot] || ports[record.Port] {
-		for record.Slot = 1; slots[record.Slot]; {
+		record.Slot = 1
+		for slots[record.Slot] {
 			record.Slot++
 		}
-
-		for tries := 0; tries == 0 || (ports[record.Port] || isBusy(record.Port)) && tries < portBlocks; tries++ {
-			record.Port = portOfSlot(w, record.Slot+tries)
+		for skipped := range portBlocks {
+			record.Port = portOfSlot(w, record.Slot+skipped)
+			if !ports[record.Port] && !isBusy(record.Port) {
+				break
+			}
 		}
 	}
 	pool.NoteDemand(w, record.Slot)

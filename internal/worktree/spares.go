@@ -88,7 +88,8 @@ func prepareStep(ctx context.Context, w *workspace.Workspace) (ran bool, err err
 	if len(w.Settings.Hooks.Prepare) > 0 && len(w.Settings.Hooks.Create) == 0 && p.recipe != nil {
 		if p.base, err = branch.TrustedBase(ctx, w); err != nil {
 			return false, err
-		} else if p.base != "" {
+		}
+		if p.base != "" {
 			room = p.spares.Capacity()
 		}
 	}

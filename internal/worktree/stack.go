@@ -21,7 +21,8 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 		return err
 	}
 	if into == "" {
-		if landed, into, err = findLanding(ctx, w, parent); into == "" {
+		landed, into, err = findLanding(ctx, w, parent)
+		if into == "" {
 			return err
 		}
 	}
@@ -58,9 +59,11 @@ func findLanding(ctx context.Context, w *workspace.Workspace, line store.Line) (
 		return store.Landed{}, "", nil
 	}
 	for _, candidate := range target.Tips() {
-		if landed, _, err := branch.InTargets(ctx, w.Repo, w.GitConfig, tip, []string{candidate}); err != nil {
+		landed, _, err := branch.InTargets(ctx, w.Repo, w.GitConfig, tip, []string{candidate})
+		if err != nil {
 			return store.Landed{}, "", err
-		} else if landed {
+		}
+		if landed {
 			return store.Landed{Commit: tip, As: candidate}, target.Name, nil
 		}
 	}
