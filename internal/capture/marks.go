@@ -27,7 +27,7 @@ type Marks struct {
 // Marks reads the index. A file that a sparse checkout lacks is not among them.
 func (c Checkout) Marks(ctx context.Context) (Marks, error) {
 	var marks Marks
-	sparse := disk.Exists(gitdir.SparsePatterns(c.GitDir))
+	sparse := gitdir.IsSparse(c.GitDir)
 	absent := "" // the last directory that a sparse checkout was seen to lack
 	add := func(name string, assumed, skipped, submodule bool) {
 		if skipped && sparse {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
@@ -134,10 +135,7 @@ func (s *syncing) releaseHeldWork(ctx context.Context) error {
 		}
 		s.work.Head.Commit = parent
 	}
-	if disk.Exists(gitdir.SparsePatterns(s.wt.GitDir)) {
-		return g.ReapplyCone(ctx)
-	}
-	return nil
+	return g.ReapplyCone(ctx)
 }
 
 // unstage takes a commit's changes out of the index, but for the paths that have been staged anew since.
@@ -154,5 +152,30 @@ func unstage(ctx context.Context, g gitcmd.Git, parent, commit string) error {
 			entries = append(entries, one.Entry)
 		}
 	}
+	if err := writeBeyondCone(ctx, g, entries); err != nil {
+		return err
+	}
 	return g.SetEntries(ctx, entries)
+}
+
+// writeBeyondCone brings back those of the files that the rebase has removed for lying outside a sparse cone.
+func writeBeyondCone(ctx context.Context, g gitcmd.Git, files []gitcmd.Entry) error {
+	if !gitdir.IsSparse(g.GitDir) {
+		return nil
+	}
+	isWanted := map[string]bool{}
+	for _, file := range files {
+		isWanted[file.Path] = true
+	}
+	entries, err := g.IndexEntries(ctx)
+	if err != nil {
+		return err
+	}
+	var removed []string
+	for _, entry := range entries {
+		if entry.SkipWorktree && isWanted[entry.Path] && !disk.Exists(filepath.Join(g.WorkTree, entry.Path)) {
+			removed = append(removed, entry.Path)
+		}
+	}
+	return g.WriteSkippedFiles(ctx, removed)
 }

@@ -240,9 +240,11 @@ func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference)
 	repositories := slices.DeleteFunc(slices.Clone(s.changes.Untracked), func(path string) bool { return !strings.HasSuffix(path, "/") })
 	unsaved := lists.NewPaths(slices.Concat(facts.Hidden, facts.SubmoduleWork, repositories))
 	blocked := s.work.IgnoredInTheWay(s.changes, incoming)
+	ignored, beyondCone := lists.NewPaths(s.changes.Ignored), s.writesBeyondCone()
 	for _, one := range incoming {
 		isReplaced := one.WasSubmodule() && !one.IsSubmodule() && disk.Exists(filepath.Join(s.wt.Path, one.Path, ".git"))
-		if unsaved.Meets(one.Path) || isReplaced {
+		isBelowLink := beyondCone && ignored.Holds(one.Path) && disk.Obstructed(s.wt.Path, one.Path)
+		if unsaved.Meets(one.Path) || isReplaced || isBelowLink {
 			blocked = append(blocked, one.Path)
 		}
 	}

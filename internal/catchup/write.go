@@ -57,14 +57,24 @@ func (s *syncing) write(ctx context.Context, p plan) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	advance := files.Shielded().Advance
+	if s.writesBeyondCone() {
+		advance = files.Shielded().AdvanceBeyondCone
+	}
 	// This fails rather than overwrite a file that has been edited since it was read.
-	err = files.Shielded().Advance(ctx, p.From.Files, p.To.Files)
+	err = advance(ctx, p.From.Files, p.To.Files)
 	if err == nil {
 		record.FilesDone = true
 		err = steps(s.Store).Put(stepKey, record)
 		record.FilesDone = err == nil
 	}
 	return errors.Join(err, record.finish(ctx, s.Location))
+}
+
+// writesBeyondCone is needed because the uncommitted files are staged in the index that git advances.
+// It would take those outside the cone for unchanged, and remove them.
+func (s *syncing) writesBeyondCone() bool {
+	return gitdir.IsSparse(s.wt.GitDir) && len(s.changes.Files()) > 0
 }
 
 // buildIndex keeps the marks of the present index, and the paths of git add -N.
@@ -108,10 +118,8 @@ func (t *step) complete(ctx context.Context, loc *workspace.Location) error {
 	if err := gitdir.ReplaceIndex(ctx, t.GitDir, newIndex(loc.Store)); err != nil {
 		return err
 	}
-	if disk.Exists(gitdir.SparsePatterns(t.GitDir)) {
-		if err := g.ReapplyCone(ctx); err != nil {
-			return err
-		}
+	if err := g.ReapplyCone(ctx); err != nil {
+		return err
 	}
 	if err := g.MoveRef(ctx, "HEAD", t.From.Head, t.To.Head, t.Reason); err != nil {
 		return err

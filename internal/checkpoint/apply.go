@@ -113,7 +113,7 @@ func (m *Move) Apply(ctx context.Context) error {
 	if err := gitdir.ReplaceIndex(ctx, m.wt.GitDir, gitdir.Index(aside)); err != nil {
 		return err
 	}
-	if err := m.setHead(ctx); err != nil || !disk.Exists(gitdir.SparsePatterns(m.wt.GitDir)) {
+	if err := m.setHead(ctx); err != nil {
 		return err
 	}
 	return m.wt.Git().ReapplyCone(ctx)

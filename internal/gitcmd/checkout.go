@@ -66,6 +66,11 @@ func (g Git) Advance(ctx context.Context, from, to string) error {
 	return g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", from, to)
 }
 
+// AdvanceBeyondCone is Advance that writes the changes outside a sparse cone too, and removes no file for lying there.
+func (g Git) AdvanceBeyondCone(ctx context.Context, from, to string) error {
+	return g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", "--no-sparse-checkout", from, to)
+}
+
 // CheckOutFiles writes files from the index, over what is there.
 func (g Git) CheckOutFiles(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
@@ -142,12 +147,17 @@ func (g Git) WriteFiles(ctx context.Context, paths ...string) error {
 	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "-z", "--stdin")
 }
 
+// WriteSkippedFiles writes files that a sparse checkout has left out. It overwrites nothing.
+func (g Git) WriteSkippedFiles(ctx context.Context, paths []string) error {
+	return g.input("\x00", paths...).run(ctx, "checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin")
+}
+
 // WriteFilesBelow writes files from the index into another directory.
 func (g Git) WriteFilesBelow(ctx context.Context, dir string, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "--prefix="+dir+"/", "-z", "--stdin")
+	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "--ignore-skip-worktree-bits", "--prefix="+dir+"/", "-z", "--stdin")
 }
 
 // Clean deletes the files that are neither tracked nor ignored.
@@ -165,7 +175,14 @@ func (g Git) TreeEntries(ctx context.Context, commit string, paths []string) (ma
 	return entries, err
 }
 
-// ReapplyCone takes the unchanged files outside a sparse checkout's cone away again.
+// ReapplyCone takes the unchanged files outside a sparse checkout's cone away again, and does nothing in a full one.
 func (g Git) ReapplyCone(ctx context.Context) error {
-	return g.WithoutHooks().run(ctx, "sparse-checkout", "reapply")
+	if !gitdir.IsSparse(g.GitDir) {
+		return nil
+	}
+	if err := g.RefreshIndex(ctx); err != nil {
+		return err
+	}
+	// In cone mode git also deletes whole directories: with their ignored files, and through a link in their place.
+	return g.WithoutHooks().config("core.sparseCheckoutCone=false").run(ctx, "sparse-checkout", "reapply")
 }

@@ -34,6 +34,9 @@ func SparsePatterns(dir string) string {
 	return filepath.Join(dir, "info", "sparse-checkout")
 }
 
+// IsSparse reports whether a checkout has that file.
+func IsSparse(dir string) bool { return disk.Exists(SparsePatterns(dir)) }
+
 // WriteSparsePatterns replaces that file.
 func WriteSparsePatterns(dir, patterns string) error {
 	return disk.WriteAtomic(SparsePatterns(dir), []byte(patterns))
