@@ -2,7 +2,6 @@ package branch
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/store"
@@ -17,7 +16,7 @@ func PushedTo(w *workspace.Workspace, record *store.Record) (remote, name string
 	section := "branch." + record.Branch
 	remote = cmp.Or(w.GitConfig.Get(section+".pushremote"), w.GitConfig.Get("remote.pushdefault"))
 	upstream := strings.TrimPrefix(w.GitConfig.Get(section+".merge"), "refs/heads/")
-	if followed := w.GitConfig.Get(section + ".remote"); remote == "" && followed != "." && upstream != "" && upstream != record.Target && !slices.Contains(usualDefaults, upstream) {
+	if followed := w.GitConfig.Get(section + ".remote"); remote == "" && followed != "." && upstream != "" && upstream != record.Target && !IsUsualDefault(upstream) {
 		return followed, upstream
 	}
 	if remote == "" && w.GitConfig.Get("remote.origin.url") != "" {

@@ -3,7 +3,6 @@ package branch
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
@@ -64,7 +63,7 @@ func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (s
 
 // Parent returns the line of ours whose branch is this one's target.
 func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
-	if line.Target == "" || line.Target == line.Branch || slices.Contains(usualDefaults, line.Target) {
+	if line.Target == "" || line.Target == line.Branch || IsUsualDefault(line.Target) {
 		return store.Line{}, false
 	}
 	records, _, _ := loc.Store.Worktrees().All() // what cannot be read is no parent

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -48,8 +50,16 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 
 // isPushed is true also for a branch that came from a remote or a pull request, whose commits others have too.
 func (s *syncing) isPushed(ctx context.Context) bool {
-	tip, _ := s.Git().ResolveCommit(ctx, branch.PushedRef(s.Workspace, s.wt.Record))
-	return s.wt.PR != 0 || s.wt.Published.Commit != "" || tip != "" && s.wt.Branch != s.result.Target
+	if s.wt.PR != 0 || s.wt.Published.Commit != "" {
+		return true
+	}
+	// The agent may have switched to another branch.
+	return slices.ContainsFunc(lists.Distinct(s.wt.Branch, s.work.Head.Branch), func(name string) bool {
+		record := *s.wt.Record
+		record.Branch = name
+		tip, _ := s.Git().ResolveCommit(ctx, branch.PushedRef(s.Workspace, &record))
+		return tip != "" && name != s.result.Target
+	})
 }
 
 // rebase merges instead where a rebase would lose something, such as an edit that was made in a merge commit.

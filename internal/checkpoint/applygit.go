@@ -77,13 +77,17 @@ func (m *Move) setHead(ctx context.Context) error {
 	if head.Branch == m.target.Branch {
 		head.Branch = m.wt.Branch
 	}
+	ownTip := m.target.BranchTip
+	if head.Branch != "" && head.Branch == m.wt.Branch { // it may have had another name then
+		ownTip = head.Commit
+	}
 	isFree := func(name string) bool {
 		_, gitDir, err := branch.CheckoutOf(ctx, w, name)
 		return name != "" && err == nil && (gitDir == "" || gitDir == m.wt.GitDir)
 	}
 	return w.Store.With(ctx, store.RepositoryLock, func() error {
-		if m.target.BranchTip != "" && isFree(m.wt.Branch) {
-			if err := g.SetRef(ctx, "refs/heads/"+m.wt.Branch, m.target.BranchTip, reason); err != nil {
+		if ownTip != "" && isFree(m.wt.Branch) {
+			if err := g.SetRef(ctx, "refs/heads/"+m.wt.Branch, ownTip, reason); err != nil {
 				return err
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 )
@@ -68,6 +69,16 @@ func (r Reflog) LastMade() string {
 		}
 	}
 	return ""
+}
+
+// WasRenamedFrom reports whether git branch -m has made this branch of that ref since some time.
+func (r Reflog) WasRenamedFrom(ref string, since time.Time) bool {
+	return slices.ContainsFunc(r, func(move ReflogEntry) bool {
+		var seconds int64
+		_, date, _ := strings.Cut(move.Who, "> ")
+		_, _ = fmt.Sscan(date, &seconds) // a move without a date counts as an old one
+		return strings.HasPrefix(move.Message, "Branch: renamed "+ref+" to ") && seconds >= since.Unix()
+	})
 }
 
 // MadeCommit reports whether the move made its commit, which did not come from elsewhere.

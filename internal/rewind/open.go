@@ -23,7 +23,8 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 	}
 	isThere := err == nil && wt.Presence != store.Missing
 	if isThere && r.As == "" {
-		return wt, false, wt.Usable()
+		wt, err = worktree.FollowRenames(ctx, r.Workspace, wt)
+		return wt, false, cmp.Or(err, wt.Usable())
 	}
 	isDefault := r.target == nil && r.As == "" && len(r.Paths) == 0
 	if err := r.chooseAhead(ctx, wt, isThere); err != nil {

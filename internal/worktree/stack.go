@@ -72,6 +72,10 @@ func findLanding(ctx context.Context, w *workspace.Workspace, line store.Line) (
 
 // FollowParent is Restack for a worktree whose parent may have landed elsewhere, as on a forge. It returns the worktree as it is then.
 func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (workspace.Worktree, error) {
+	wt, err := FollowRenames(ctx, w, wt)
+	if err != nil {
+		return wt, err
+	}
 	if parent, isStacked := branch.Parent(w.Location, wt.Line); isStacked {
 		if err := Restack(ctx, w, parent, store.Landed{}, ""); err != nil {
 			return wt, err
