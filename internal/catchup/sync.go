@@ -255,8 +255,20 @@ func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference)
 	if err := checkpoint.Auto(ctx, s.Workspace, s.wt, checkpoint.Options{Reason: checkpoint.BeforeSync}); err != nil {
 		return err
 	}
-	worktree.NoteChanged(s.Workspace, s.wt.Record, gitcmd.Paths(incoming))
+	s.noteChangedInputs(incoming)
 	return s.Save(s.wt.Record)
+}
+
+func (s *syncing) noteChangedInputs(incoming []gitcmd.Difference) {
+	// An input may lie inside a submodule.
+	hasInput := s.Settings.Setup.HasInput(gitcmd.Paths(incoming)...) || slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
+	switch {
+	case !hasInput:
+	case s.wt.Prepared != nil:
+		s.wt.Prepared.Outdated = true
+	case s.wt.Setup == store.SetupSkipped && s.isTrusted && len(s.Settings.Hooks.Prepare) > 0:
+		s.Note("%s has had no setup, so prepare does not run for what has changed; 'git agent-wt add %[1]s --setup' runs it", s.wt.Name)
+	}
 }
 
 // followSubmodules moves those that have no work. Left behind, the next git commit -a would take them back.

@@ -138,7 +138,10 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	if err := move.Apply(ctx); err != nil {
 		return nil, fmt.Errorf("%w\nthe checkpoint %s has the state from before", err, present.ID())
 	}
-	r.noteCommitsTakenBack(ctx, present)
+	if len(r.Paths) == 0 && r.As == "" && present.Head != r.target.Head {
+		r.noteCommitsTakenBack(ctx, present)
+		r.warnOfSubmodules(ctx, wt, present)
+	}
 	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
 	if r.As == "" {
 		after.RewoundTo = r.target.Number
@@ -153,11 +156,18 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 }
 
 func (r *rewinding) noteCommitsTakenBack(ctx context.Context, present *checkpoint.Record) {
-	if len(r.Paths) > 0 || r.As != "" || present.Head == r.target.Head {
-		return
-	}
 	if count, _ := r.Git().CountCommits(ctx, present.Head, r.target.Head); count > 0 {
 		r.Note("this takes back %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), present.ID())
+	}
+}
+
+// warnOfSubmodules names those that the next git commit -a would move again.
+func (r *rewinding) warnOfSubmodules(ctx context.Context, wt workspace.Worktree, present *checkpoint.Record) {
+	differences, _ := r.Git().DiffTrees(ctx, present.Head, r.target.Head) // only a warning depends on it
+	for _, one := range differences {
+		if one.IsSubmodule() && disk.Exists(filepath.Join(wt.Path, one.Path, ".git")) {
+			r.Warn("the submodule %s stays at its commit; 'git submodule update' in %s takes it back too", one.Path, wt.Path)
+		}
 	}
 }
 

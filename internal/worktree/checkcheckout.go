@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/pool"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
@@ -57,6 +60,9 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string
 	if err != nil {
 		return facts, err
 	}
+	if err := t.checkSubmodules(ctx, commit, manifest.Submodules); err != nil {
+		return facts, err
+	}
 	recordCopies(wt.Record, manifest.Files)
 	if NeedsPrepare(w, wt.Record) {
 		err = runPrepare(ctx, w, wt.Record, output)
@@ -66,6 +72,21 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string
 		state.PrepareShows = t.hasUntracked(ctx)
 	}
 	return facts, errors.Join(err, checkStates(w).Put(checkName, state))
+}
+
+// checkSubmodules fails if one that the main checkout has was left empty: a check might pass without its files.
+func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []string) error {
+	if !t.w.Settings.Setup.Submodules || t.w.Main == "" || !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
+		return nil
+	}
+	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
+	for _, path := range lists.Except(marks.Submodules, placed) {
+		if inMain := filepath.Join(t.w.Main, path); disk.Exists(filepath.Join(inMain, ".git")) {
+			return fault.New(fault.Failed, "nothing was checked: the submodule %s is at a commit that the main checkout lacks", path).
+				Try("push that commit, and run 'git fetch' in %s", inMain)
+		}
+	}
+	return err
 }
 
 func (t Temporary) makeForCheck(ctx context.Context, record *store.Record) error {
