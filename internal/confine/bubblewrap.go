@@ -22,11 +22,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// line runs a command under bubblewrap. That would die of a Ctrl-C which the command survives, so only the command gets one.
+// line runs a command under bubblewrap. That would die of a signal which the command survives, so only the command gets one.
 func line(mounts, command []string) []string {
 	return slices.Concat(
-		proc.Shell(`trap '' INT QUIT; exec "$@"`), []string{"sh", "bwrap", "--dev-bind", "/", "/"}, mounts,
-		[]string{"--", "env", "--default-signal=INT,QUIT", "--"}, command)
+		proc.Shell(`trap '' INT QUIT TERM; exec "$@"`), []string{"sh", "bwrap", "--dev-bind", "/", "/"}, mounts,
+		[]string{"--", "env", "--default-signal=INT,QUIT,TERM", "--"}, command)
 }
 
 // Check fails where the kernel will not confine a command.
