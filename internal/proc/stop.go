@@ -20,11 +20,9 @@ var EndSignals = sync.OnceValue(func() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 })
 
-// cleanupTime is how long the commands that a process starts in answer to our signal run undisturbed.
-const cleanupTime = Grace - time.Second
-
 // Stop asks the processes that find lists to end, and kills those that are
 // left after Grace. It calls find again and again, to catch new children.
+// What a process starts after it was asked is its cleanup, and is not asked while that process lives.
 func Stop(find func() []ID) {
 	var left []ID
 	known := map[ID]bool{}
@@ -42,11 +40,11 @@ func Stop(find func() []ID) {
 			return
 		}
 		wasAskedEarlier := func(id ID) bool { return askedIn[id] != 0 && askedIn[id] < round }
-		elapsed := time.Since(start)
+		isOverdue := time.Since(start) > Grace
 		for _, each := range parentsFirst(left) {
-			isCleanup := elapsed < cleanupTime && slices.ContainsFunc(each.ancestors, wasAskedEarlier)
+			isCleanup := slices.ContainsFunc(each.ancestors, wasAskedEarlier)
 			switch {
-			case elapsed > Grace:
+			case isOverdue:
 				each.Signal(os.Kill)
 			case askedIn[each.ID] == 0 && !isCleanup:
 				askedIn[each.ID] = round

@@ -50,3 +50,6 @@ func (w *Record) HasHolder(role Role) bool {
 func (s Store) StopFile(task string) string {
 	return s.Path("tasks", task+".stop")
 }
+
+// StopLock is held while a task's processes are being ended, so that none is asked twice.
+func StopLock(task string) LockName { return ItemLock("stop", task) }

@@ -98,6 +98,9 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
 		err = r.prepare(ctx)
 	}
+	if err != nil && ctx.Err() != nil {
+		r.stopProcesses(ctx)
+	}
 	if err != nil {
 		return Ending{State: Failed, Problem: fault.From(err)}
 	}
@@ -134,7 +137,6 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 		}
 		_ = r.hold(context.WithoutCancel(ctx)) // a removal may have come between, and then it has asked us to stop
 	}
-	processes := func() []proc.ID { return verdict.TaskProcesses(r.holder()) }
 	ended := make(chan Ending, 1)
 	go func() { ended <- endingOf(job.Wait()) }()
 	for {
@@ -142,15 +144,23 @@ func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
 		case received := <-keyboard:
 			job.Relay(received)
 		case <-ctx.Done():
-			proc.Stop(processes)
+			r.stopProcesses(ctx)
 			return <-ended
 		case ending := <-ended:
 			if r.StopAsked() { // a removal has ended the command before we saw its request
-				proc.Stop(processes)
+				r.stopProcesses(ctx)
 			}
 			return ending
 		}
 	}
+}
+
+// stopProcesses first waits for a removal that is ending them.
+func (r *Run) stopProcesses(ctx context.Context) {
+	if unlock, err := r.Loc.Store.Lock(context.WithoutCancel(ctx), store.StopLock(r.ID)); err == nil { // they must end even so
+		defer unlock()
+	}
+	proc.Stop(func() []proc.ID { return verdict.TaskProcesses(r.holder()) })
 }
 
 // prepare does the setup that is part of the task. What that leaves is not the task's work.

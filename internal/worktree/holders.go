@@ -76,7 +76,7 @@ func withLocked(ctx context.Context, loc *workspace.Location, record *store.Reco
 
 // stopTasks ends the tasks of one role, and with everyone the other processes inside.
 // It does not wait for supervisors, which need the lock that the caller holds.
-func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, everyone bool) {
+func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, role store.Role, everyone bool) {
 	var tasks []store.Holder
 	table, _ := proc.Scan()
 	callers := table.Callers()
@@ -84,6 +84,9 @@ func stopTasks(w *workspace.Workspace, wt workspace.Worktree, role store.Role, e
 	for _, holder := range wt.Holders {
 		if holder.Role == role && !slices.ContainsFunc(holder.Processes, isCaller) && holder.Life() != proc.Unknown {
 			tasks = append(tasks, holder)
+			if unlock, err := w.Store.Lock(ctx, store.StopLock(holder.ID)); err == nil { // the processes must end even so
+				defer unlock()
+			}
 			_ = disk.Touch(w.Store.StopFile(holder.ID)) // the signal alone ends a local task
 			holder.Processes[0].Terminate()
 		}

@@ -148,8 +148,8 @@ func runHookAndStop(ctx context.Context, w *workspace.Workspace, wt workspace.Wo
 		w.Warn("%v", err)
 	}
 	if options.Stop {
-		stopTasks(w, wt, store.Agent, true)
+		stopTasks(ctx, w, wt, store.Agent, true)
 	}
-	stopTasks(w, wt, store.PostStart, false)
+	stopTasks(ctx, w, wt, store.PostStart, false)
 	return nil
 }
