@@ -17,7 +17,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cli/safeexec"
@@ -194,10 +193,10 @@ func (c Client) Stream(streams Streams, args ...string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if proc.EndedByInterrupt(err) {
+		return context.Canceled // Ctrl-C can end git before it has ended ctx
+	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT {
-			return context.Canceled // Ctrl-C can end git before it has ended ctx
-		}
 		return &Error{Args: args, ExitCode: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	}
 	if errors.Is(err, exec.ErrWaitDelay) && (cmd.Stdout == nil || c.shielded) {

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
@@ -74,13 +73,9 @@ func Run(ctx context.Context, options RunOptions) error {
 		if options.Input != "" {
 			cmd.Stdin = strings.NewReader(options.Input)
 		}
-		proc.EndWithParent(cmd, false)
-		err := cmd.Run()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT {
-			return context.Canceled // Ctrl-C can end the hook before it has ended ctx
+		err := proc.RunWhole(ctx, cmd)
+		if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+			return err
 		}
 		if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 			return fault.New(fault.HookFailed, "the %s hook failed (%w): %s", options.Hook, err, command).

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
+	is "gotest.tools/v3/assert/cmp"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/testenv"
@@ -56,4 +57,16 @@ func TestCtrlCDuringPostCreateKeepsWorkInTheTrash(t *testing.T) {
 	entries := testenv.Decode[struct{ Entries []struct{ ID string } }](t, w.Try(w.Repo, "git-agent-wt", "trash", "--json")).Entries
 	assert.Equal(t, len(entries), 1)
 	assert.Equal(t, w.Sh(w.WT("restore", entries[0].ID), "cat notes"), "draft")
+}
+
+func TestCtrlCLetsAHookCleanUp(t *testing.T) {
+	t.Parallel()
+	w := testenv.NewWorld(t, t.TempDir(), nil)
+	w.Write(w.Dir, "hook.sh", `trap 'sleep 0.5 && echo tidied; exit 1' INT; echo ready; while :; do sleep 0.05; done`)
+	w.Write(w.Repo, ".git/agent-wt/config.toml", `hooks.post-create = 'sh "$AGENT_WT_MAIN/../hook.sh"; true'`)
+	term := startTerminal(t, w.Command(w.Repo, "git-agent-wt", "add", "one"), 80)
+	term.expect("ready")
+	term.send("\x03")
+	_, shown := term.finish()
+	assert.Assert(t, is.Regexp(`(?s)tidied.*interrupted`, shown))
 }

@@ -5,7 +5,6 @@ package cli
 import (
 	"context"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
 
@@ -13,23 +12,18 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
 	"github.com/agent-wt/git-agent-wt/internal/term"
 )
 
 // Main runs one command, and returns its exit code.
 func Main(version string, args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), append(proc.EndSignals(), os.Interrupt)...)
 	own, _ := splitAtDashes(args)
 	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: term.NewStream(os.Stdout), err: term.NewStream(os.Stderr)}
 	chosen, rest, err := choose(args)
 	if err != nil {
 		return s.finish(spec{}, outcome{}, err)
 	}
-	if !chosen.handlesSignals {
-		context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the rollback
-	}
-	result, err := s.dispatch(ctx, chosen, rest)
+	result, err := s.dispatch(untilSignal(!chosen.handlesSignals), chosen, rest)
 	return s.finish(chosen, result, err)
 }
 

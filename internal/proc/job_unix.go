@@ -103,13 +103,20 @@ func (j *Job) followSuspension() {
 func (j *Job) Relay(received os.Signal) {
 	target := -j.pid
 	if !j.ownsTerminal {
-		target = j.pid
-		if terminal, err := os.Open("/dev/tty"); err == nil {
-			defer terminal.Close()
-			if inForeground(int(terminal.Fd())) {
-				return
-			}
+		if sharesKeyboard() {
+			return
 		}
+		target = j.pid
 	}
 	_ = syscall.Kill(target, received.(syscall.Signal))
+}
+
+// sharesKeyboard reports whether a terminal sends Ctrl-C to our whole process group.
+func sharesKeyboard() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	return inForeground(int(terminal.Fd()))
 }

@@ -23,3 +23,5 @@ func (j *Job) Wait() (int, error) {
 
 // Relay has nothing to do: the console signals all its processes.
 func (*Job) Relay(os.Signal) {}
+
+func sharesKeyboard() bool { return true }

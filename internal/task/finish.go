@@ -128,7 +128,7 @@ func (r *Run) runTaskDone(ctx context.Context, w *workspace.Workspace, result *T
 		})
 	}
 	if err != nil {
-		w.Warn("%v", err)
+		w.Warn("%v", fault.From(err))
 	}
 }
 
