@@ -152,6 +152,16 @@ func TestWatchShowsAFailureThatLeftNoWorktreeAndFollowsItsLog(t *testing.T) {
 	assert.Assert(t, s.Run(s.Dir, "tmux", "display-message", "-p", "-t", "user:0", "#{pane_title}") != "taken")
 }
 
+// A client takes an Enter that it reads together with the text for a line break.
+func TestSendWaitsUntilABusyProgramHasReadTheText(t *testing.T) {
+	s := startScreen(t)
+	s.WT("run", "--name", "busy", "--tmux", "--", "sh", "-c", `stty raw -echo; echo ready; sleep 1.5; dd bs=99 count=1 2>/dev/null | tee text; head -c 1 > key`)
+	poll.WaitOn(t, func(poll.LogT) poll.Result { return poll.Compare(is.Contains(s.WT("logs", "busy"), "ready")) }, poll.WithTimeout(time.Minute))
+	s.WT("send", "busy", "go on")
+	s.WT("wait", "busy", "--timeout", "30s")
+	assert.Equal(t, s.Sh(s.WT("path", "busy"), `cat text; echo /; cat key | tr '\r' R`), "go on/\nR")
+}
+
 func ownTmux(t *testing.T, w *testenv.World) {
 	sockets, err := os.MkdirTemp("/tmp", "wt") // a socket's path must be short
 	assert.NilError(t, err)

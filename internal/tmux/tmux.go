@@ -73,12 +73,30 @@ func (p Pane) Type(ctx context.Context, text string) error {
 		return err
 	}
 	if text != "" {
+		before, _ := p.Screen(ctx) // pasting reports a pane that is gone
 		if _, err := p.run(ctx, text, paste...); err != nil {
 			return err
 		}
+		p.awaitEcho(ctx, before, text)
 		time.Sleep(200 * time.Millisecond) // an Enter that comes at once counts as part of the paste
 	}
 	return p.Press(ctx, "Enter")
+}
+
+// awaitEcho waits until a busy program has read the text, and shows its end. One that hides it, or folds a long paste, gets a few seconds.
+func (p Pane) awaitEcho(ctx context.Context, before, text string) {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return
+	}
+	last := []rune(words[len(words)-1])
+	end := string(last[max(len(last)-8, 0):])
+	for began := time.Now(); time.Since(began) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
+		now, err := p.Screen(ctx)
+		if err != nil || strings.Count(now, end) > strings.Count(before, end) {
+			return
+		}
+	}
 }
 
 // Press sends one key, by tmux's name for it.
