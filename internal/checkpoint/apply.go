@@ -164,7 +164,7 @@ func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error 
 		info, err := os.Lstat(filepath.Join(m.wt.Path, name))
 		return err != nil || info.IsDir() || disk.Obstructed(m.wt.Path, name)
 	})
-	ignored, err := m.ignoredThen(ctx, deletions, rules)
+	ignored, err := m.ignoredThen(ctx, deletions, len(rules) > 0)
 	if err != nil {
 		return err
 	}
@@ -178,15 +178,16 @@ func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error 
 	return m.place(writes, ready)
 }
 
-// ignoredThen keeps the new files that only show because the ignore rules have changed since.
-func (m *Move) ignoredThen(ctx context.Context, paths, rules []string) ([]string, error) {
-	if len(rules) == 0 {
-		return nil, nil
+// ignoredThen keeps the new files that only show because the ignore rules have changed since, or because they were staged by force.
+func (m *Move) ignoredThen(ctx context.Context, paths []string, rulesDiffer bool) ([]string, error) {
+	isStaged := map[string]bool{}
+	for _, entry := range m.present.Index {
+		isStaged[string(entry.Path)] = true
 	}
 	deleted := m.target.byPath()
 	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		_, wasTracked := deleted[name]
-		return wasTracked
+		return wasTracked || !rulesDiffer && !isStaged[name]
 	})
 	return m.wt.Git().CheckIgnore(ctx, paths)
 }

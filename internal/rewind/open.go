@@ -8,6 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/task"
 	"github.com/agent-wt/git-agent-wt/internal/verdict"
@@ -45,16 +46,50 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 		r.Warn("%v", err)
 	}
 	task.StartPostStart(ctx, r.Location, added)
-	if added.Source == worktree.FromTrash && isDefault { // what the trash had is newer than any checkpoint
-		present, err := r.takeFirst(ctx, added.Worktree, nil)
-		if err != nil {
-			return wt, false, err
-		}
-		if present.HasWork {
-			r.target = present
-		}
+	if !isDefault {
+		return added.Worktree, true, nil
 	}
-	return added.Worktree, true, nil
+	return added.Worktree, true, r.preferNewerWork(ctx, added)
+}
+
+// preferNewerWork makes the present the target, if the trash or the branch has brought back work that no checkpoint has.
+func (r *rewinding) preferNewerWork(ctx context.Context, added *worktree.Added) error {
+	isFromTrash := added.Source == worktree.FromTrash
+	if !isFromTrash && !r.isNewerThanCheckpoints(ctx, added.Worktree.StartCommit) {
+		return nil
+	}
+	present, err := r.takeFirst(ctx, added.Worktree, nil)
+	if err != nil || isFromTrash && !present.HasWork {
+		return err
+	}
+	if !isFromTrash {
+		r.Note("%s has commits that no checkpoint has, and stays there; --to %s goes to the last one with work", added.Worktree.Branch, r.target.ID())
+	}
+	r.target = present
+	return nil
+}
+
+func (r *rewinding) isNewerThanCheckpoints(ctx context.Context, commit string) bool {
+	var heads []string
+	for _, record := range r.records {
+		heads = append(heads, record.Head)
+	}
+	heads, _ = r.Git().ExistingCommits(ctx, lists.Distinct(heads...)) // the target's is there
+	isKnown, err := r.Git().Contains(ctx, commit, append(heads, r.target.Head)...)
+	return err == nil && !isKnown
+}
+
+// mayContinue reports whether a worktree that is made again can be on its old branch, which the rewind will move.
+func (r *rewinding) mayContinue(ctx context.Context, line store.Line) bool {
+	if top, _, _ := branch.CheckoutOf(ctx, r.Workspace, line.Branch); top != "" {
+		return false
+	}
+	tip, _ := r.Git().ResolveCommit(ctx, "refs/heads/"+line.Branch)
+	if line.OwnsBranch || tip == "" || !r.isNewerThanCheckpoints(ctx, tip) {
+		return true
+	}
+	r.Note("%s has moved on and stays as it is, so the worktree gets a branch of its own", line.Branch)
+	return false
 }
 
 // chooseAhead takes, for a worktree that is gone, the newest checkpoint that has work.
@@ -104,7 +139,7 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 	} else if entry, _ := r.Trash().Find(name); entry != nil && !entry.Worktree.Removal.NoFiles {
 		return worktree.Restore(ctx, r.Workspace, entry.ID(), "", nil)
 	}
-	if top, _, _ := branch.CheckoutOf(ctx, r.Workspace, line.Branch); top == "" {
+	if r.mayContinue(ctx, line) {
 		options.Branch = line.Branch
 	}
 	return worktree.Add(ctx, r.Location, options)
