@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 )
 
 // The subjects of the commits in which sync --resolve holds uncommitted work. They are its only
@@ -40,4 +42,16 @@ func (c Checkout) HeldWorkRefusal(name string, held map[string]string) *fault.Er
 		return refusal.Try("other commits are on top of them; reword or drop them with 'git rebase -i' in %s", c.WorkTree)
 	}
 	return refusal.Try("'git agent-wt sync %s' makes it uncommitted again", name)
+}
+
+// CheckTargetHoldsNoWork keeps a stacked worktree from taking its parent's such commits, or from landing on top of them.
+func CheckTargetHoldsNoWork(ctx context.Context, g gitcmd.Git, target, tip string) error {
+	if branch.IsUsualDefault(target) {
+		return nil
+	}
+	subjects, err := g.Subjects(ctx, tip, tip+"^@")
+	if !HoldsWork(subjects[tip]) {
+		return err
+	}
+	return fault.New(fault.Refused, "%s has its worktree's uncommitted work in temporary commits", target).Try("finish the sync of that worktree first")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
@@ -29,6 +30,9 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	}
 	isMerge := p.outcome == Merged && p.To.Head == ""
 	hasUncommitted := p.From.Files != p.From.Head
+	if err := s.checkCanPause(ctx); err != nil {
+		return err
+	}
 	incoming, err := s.writtenOnTheWay(ctx, p.From, isMerge)
 	if err != nil {
 		return err
@@ -68,6 +72,22 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 		next += "; your uncommitted work is in the last commits until the next 'git agent-wt sync'"
 	}
 	return failure.Try("resolve the files in %s, add them, and run %s", s.wt.Path, next)
+}
+
+// checkCanPause refuses for the work that would not come back after a rewind or an abort.
+func (s *syncing) checkCanPause(ctx context.Context) error {
+	large := slices.DeleteFunc(s.changes.Files(), func(file string) bool { return !checkpoint.IsTooLarge(filepath.Join(s.wt.Path, file)) })
+	if len(large) > 0 {
+		return fault.New(fault.Refused, "%s has uncommitted files that are too large for a checkpoint: %s", s.wt.Name, phrase.Few(large)).
+			Try("commit them, ignore them or move them aside, and sync again")
+	}
+	marks, marksErr := s.work.Marks(ctx)
+	hidden, hiddenErr := s.work.HiddenEdits(ctx, marks)
+	if assumed := lists.Except(hidden, marks.SkipWorktree); len(assumed) > 0 {
+		return fault.New(fault.Refused, "%s has edits under assume-unchanged, which an abort would drop: %s", s.wt.Name, phrase.Few(assumed)).
+			Try("clear that with 'git update-index --no-assume-unchanged', and sync again")
+	}
+	return errors.Join(marksErr, hiddenErr)
 }
 
 // writtenOnTheWay lists the files that git may write before it stops at the conflict.

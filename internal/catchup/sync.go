@@ -148,6 +148,12 @@ func (s *syncing) runLocked(ctx context.Context) (err error) {
 	if err := s.read(ctx); err != nil {
 		return err
 	}
+	if err := capture.CheckTargetHoldsNoWork(ctx, s.Git(), s.result.Target, s.tip); err != nil {
+		if fault.Is(err, fault.Refused) {
+			s.result.Outcome = Skipped
+		}
+		return err
+	}
 	isCurrent, err := s.Git().Contains(ctx, s.tip, s.work.Head.Commit)
 	if err != nil {
 		return err

@@ -23,6 +23,12 @@ import (
 // largestFile is the most that a checkpoint holds of one file.
 const largestFile = 50e6
 
+// IsTooLarge reports a file that no checkpoint holds.
+func IsTooLarge(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Size() > largestFile
+}
+
 // seen is a file's id, for as long as it has that stamp.
 type seen struct{ Stamp, ID string }
 

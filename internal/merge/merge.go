@@ -113,6 +113,9 @@ func (m *merging) run(ctx context.Context) (err error) {
 	if err := work.CheckNoHeldWork(ctx, m.wt.Name, into.Tips()...); err != nil {
 		return err
 	}
+	if err := capture.CheckTargetHoldsNoWork(ctx, m.Git(), into.Name, into.Tips()[0]); err != nil {
+		return err
+	}
 	m.result = newResult(m.wt, into.Name, m.options)
 	draft, err := work.Commits(ctx, m.temp, work.changes)
 	if err != nil {
