@@ -44,7 +44,7 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 	failedBranches := map[string]string{}
 	for _, wt := range worktrees {
 		var merged *Merged
-		if parent := failedBranches[wt.Target]; parent != "" && options.Into == "" {
+		if parent := failedBranches[wt.Target]; parent != "" {
 			err = fault.New(fault.Refused, "%s is stacked on %s, which was not merged", wt.Name, parent).Try("merge %s first", parent)
 		} else {
 			merged, err = q.merge(ctx, wt)
@@ -98,6 +98,11 @@ func (m *merging) assumeParent(ctx context.Context) (err error) {
 	if parent.method == Squash || parent.method == Rebase {
 		m.assumedBase, err = branch.ForkPoint(ctx, m.Git(), m.wt.Target, m.wt.Branch, "refs/heads/"+m.wt.Branch)
 	}
-	m.wt.Target = parent.into.Name
+	// The branch that took it may have landed in turn.
+	for range m.queue.parents {
+		if landed, hasLanded := m.queue.parents[m.wt.Target]; hasLanded {
+			m.wt.Target = landed.into.Name
+		}
+	}
 	return err
 }
