@@ -28,6 +28,8 @@ type checkState struct {
 	Setup  string           `json:"setup"`
 	Recipe *checkout.Recipe `json:"recipe"`
 	Record store.Record     `json:"record"`
+	// Dirs are the copied directories, each with the fingerprint of its original.
+	Dirs []store.Copy `json:"dirs,omitempty"`
 	// PrepareShows is whether prepare has left files that git does not ignore, and that each check so cleans away.
 	PrepareShows bool `json:"prepareShows"`
 }
@@ -49,7 +51,7 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string
 	}
 	if state == nil || t.follow(ctx, state, commit) != nil {
 		state = &checkState{Setup: pool.Of(w).SetupDigest(), Recipe: w.Recipe(nil), Record: *t.record(commit)}
-		if err := t.makeForCheck(ctx, &state.Record); err != nil {
+		if err := t.makeForCheck(ctx, state); err != nil {
 			return facts, err
 		}
 		state.PrepareShows = state.Record.Prepared != nil && t.hasUntracked(ctx)
@@ -64,6 +66,7 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string
 		return facts, err
 	}
 	recordCopies(wt.Record, manifest.Files)
+	state.Dirs = append(state.Dirs, fingerprints(w.Main, manifest.Directories)...)
 	if NeedsPrepare(w, wt.Record) {
 		err = runPrepare(ctx, w, wt.Record, output)
 		if err == nil { // the check is of the commit, and not of what prepare made of it
@@ -89,7 +92,8 @@ func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []
 	return err
 }
 
-func (t Temporary) makeForCheck(ctx context.Context, record *store.Record) error {
+func (t Temporary) makeForCheck(ctx context.Context, state *checkState) error {
+	record := &state.Record
 	if err := t.Remove(); err != nil {
 		return err
 	}
@@ -100,6 +104,7 @@ func (t Temporary) makeForCheck(ctx context.Context, record *store.Record) error
 	to := pool.Destination{Path: t.WorkTree, GitDir: t.GitDir, Commit: record.StartCommit, Recipe: t.w.Recipe(nil)}
 	added := &Added{Worktree: workspace.Worktree{Record: record, OnDisk: store.OnDisk{GitDir: t.GitDir}}}
 	if err := claimPrepared(ctx, t.w, added, to); err != nil || record.Prepared != nil {
+		state.Dirs = fingerprints(t.w.Main, added.copiedAhead)
 		return err
 	}
 	_, err := claimOrCheckOut(ctx, t.w, to)
@@ -115,6 +120,12 @@ func (t Temporary) follow(ctx context.Context, state *checkState, commit string)
 	changed, err := pool.Of(t.w).ChangesTo(ctx, &pool.Prepared{Commit: state.Commit}, commit)
 	if err != nil {
 		return err
+	}
+	changedPaths := lists.NewPaths(changed)
+	for _, dir := range state.Dirs {
+		if fingerprints(t.w.Main, []string{dir.Path})[0] != dir || changedPaths.Meets(dir.Path) {
+			return pool.ErrCannotFollow
+		}
 	}
 	NoteChanged(t.w, &state.Record, changed)
 	for _, copied := range state.Record.Copies {

@@ -78,15 +78,15 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 		return err
 	}
 	recordCopies(record, manifest.Files)
-	originals, copies := p.fingerprints(p.Main, manifest.Directories), p.fingerprints(spare.Tree, manifest.Directories)
-	linked := p.fingerprints(p.Main, manifest.Symlinks)
+	originals, copies := fingerprints(p.Main, manifest.Directories), fingerprints(spare.Tree, manifest.Directories)
+	linked := fingerprints(p.Main, manifest.Symlinks)
 	if err := p.runHook(ctx, record); err != nil {
 		return err
 	}
 	if err := errors.Join(p.checkUntouched(ctx, own, record), p.checkLinked(ctx, spare, linked)); err != nil {
 		return err
 	}
-	for i, now := range p.fingerprints(spare.Tree, manifest.Directories) {
+	for i, now := range fingerprints(spare.Tree, manifest.Directories) {
 		if now != copies[i] && !p.Settings.Setup.HasInput(now.Path) { // prepare keeps it up to date from now on
 			originals[i].Digest = ""
 		}
@@ -116,7 +116,7 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 	return p.spares.Save(spare)
 }
 
-func (preparer) fingerprints(top string, dirs []string) (prints []store.Copy) {
+func fingerprints(top string, dirs []string) (prints []store.Copy) {
 	for _, dir := range dirs {
 		digest, _ := disk.Fingerprint(filepath.Join(top, dir)) // a partial one matches nothing later
 		prints = append(prints, store.Copy{Path: dir, Digest: digest})
