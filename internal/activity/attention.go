@@ -19,6 +19,6 @@ func CallForAttention(ctx context.Context, w *workspace.Workspace, facts hooks.F
 	}
 	cmd := workspace.Detached(ctx, w.RepoDir(), proc.InTurn("attention", commands)...)
 	message = phrase.Plain(fmt.Sprintf("%.1000s", message))
-	cmd.Env = append(proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable, proc.CommandVariable), proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
+	cmd.Env = append(proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable), proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
 	return proc.Launch(cmd)
 }

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 )
 
-// CommandVariable tells the processes of one run of RunWhole from all others.
-const CommandVariable = "AGENT_WT_COMMAND"
+// commandVariable tells the processes of one run of RunWhole from all others.
+const commandVariable = "AGENT_WT_COMMAND"
 
 // ErrInterrupt is the cause of a context that SIGINT has ended.
 var ErrInterrupt = fmt.Errorf("%w by SIGINT", context.Canceled)
@@ -20,7 +22,7 @@ var ErrInterrupt = fmt.Errorf("%w by SIGINT", context.Canceled)
 // RunWhole runs a command that Command has built with ctx. If ctx or Ctrl-C ends it, that
 // ends all its processes, and the error is returned only once they are gone.
 func RunWhole(ctx context.Context, cmd *exec.Cmd) error {
-	mark := fmt.Sprintf("%s=%016x", CommandVariable, rand.Uint64())
+	mark := fmt.Sprintf("%s=%016x", commandVariable, rand.Uint64())
 	cmd.Env = append(cmd.Env, mark)
 	EndWithParent(cmd, false)
 	cmd.Cancel = func() error {
@@ -47,7 +49,7 @@ func EndedByInterrupt(err error) bool {
 // stopWhole first leaves time to clean up, if the terminal has already signalled the processes.
 func stopWhole(top ID, mark string, hasHadCtrlC bool) {
 	find := func() []ID {
-		found := Marked(mark)
+		found := slices.DeleteFunc(Marked(mark), isInOtherSession)
 		if top.Life() == Alive {
 			found = append(append(found, top), Descendants(top.PID)...)
 		}
@@ -57,4 +59,11 @@ func stopWhole(top ID, mark string, hasHadCtrlC bool) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	Stop(find)
+}
+
+// isInOtherSession is true of a server such as tmux's, which may have other users by now.
+func isInOtherSession(id ID) bool {
+	self, _ := inspect(os.Getpid())
+	other, _ := inspect(id.PID)
+	return other.session != self.session
 }

@@ -172,8 +172,6 @@ func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, 
 		if !record.Ended() {
 			err = errors.Join(err, disk.Touch(loc.Store.StopFile(record.ID)))
 			record.Supervisor.Wake()
-		} else if record.StopLeftovers() {
-			loc.Note("ended what %s had left running", record.Name)
 		}
 	}
 	for _, record := range records {

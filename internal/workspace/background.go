@@ -37,7 +37,7 @@ const TaskVariable = "AGENT_WT_TASK"
 
 // Detached returns a command that holds no stream or lock of ours, and belongs to no task.
 func Detached(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	environ := append(proc.Without(git.Environ(), store.HeldEnv, TaskVariable, proc.CommandVariable), proc.DetachedVariable+"=1")
+	environ := append(proc.Without(git.Environ(), store.HeldEnv, TaskVariable), proc.DetachedVariable+"=1")
 	cmd := proc.Command(context.WithoutCancel(ctx), dir, environ, args...)
 	proc.Detach(cmd)
 	return cmd
