@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/lists"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -83,6 +85,13 @@ func (s scanner) suspects(ctx context.Context) ([]string, error) {
 			return s.suspectsByStatus(ctx)
 		}
 		paths = gitcmd.Paths(committed)
+	}
+	if gitdir.ConeChangedSince(s.GitDir, time.Unix(0, snapshot.TakenAt)) { // the snapshot lacks the files that came with it
+		widened, err := s.suspectsByStatus(ctx)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, widened...)
 	}
 	difference, err := snapshot.Compare(s.GitDir, s.WorkTree, nil)
 	if err != nil { // git passes over a directory that it may not read

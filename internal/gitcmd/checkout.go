@@ -180,6 +180,10 @@ func (g Git) ReapplyCone(ctx context.Context) error {
 	if !gitdir.IsSparse(g.GitDir) {
 		return nil
 	}
+	// git sparse-checkout disable leaves the patterns.
+	if isOn, err := g.find(ctx, "config", "--type=bool", "--get", "core.sparseCheckout"); isOn != "true" {
+		return err
+	}
 	if err := g.RefreshIndex(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gitdir
 
 import (
 	"path/filepath"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 )
@@ -34,8 +35,13 @@ func SparsePatterns(dir string) string {
 	return filepath.Join(dir, "info", "sparse-checkout")
 }
 
-// IsSparse reports whether a checkout has that file.
+// IsSparse reports whether a checkout has that file, and so is sparse or once was.
 func IsSparse(dir string) bool { return disk.Exists(SparsePatterns(dir)) }
+
+// ConeChangedSince reports whether git sparse-checkout may have run in such a checkout since then.
+func ConeChangedSince(dir string, then time.Time) bool {
+	return IsSparse(dir) && (disk.ModTime(SparsePatterns(dir)).After(then) || disk.ModTime(WorktreeConfigFile(dir)).After(then))
+}
 
 // WriteSparsePatterns replaces that file.
 func WriteSparsePatterns(dir, patterns string) error {
