@@ -24,7 +24,8 @@ func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) 
 		if err != nil {
 			return "", err
 		}
-		if log.WasRenamedFrom("refs/heads/"+name, since) {
+		// A copy of the branch has its log too.
+		if log.NameAfterRenames("refs/heads/"+name, since) == ref {
 			return strings.TrimPrefix(ref, "refs/heads/"), nil
 		}
 	}

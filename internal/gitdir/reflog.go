@@ -71,14 +71,17 @@ func (r Reflog) LastMade() string {
 	return ""
 }
 
-// WasRenamedFrom reports whether git branch -m has made this branch of that ref since some time.
-func (r Reflog) WasRenamedFrom(ref string, since time.Time) bool {
-	return slices.ContainsFunc(r, func(move ReflogEntry) bool {
+// NameAfterRenames follows a full ref through each git branch -m that the log shows since some time.
+func (r Reflog) NameAfterRenames(ref string, since time.Time) string {
+	for _, move := range r {
 		var seconds int64
 		_, date, _ := strings.Cut(move.Who, "> ")
 		_, _ = fmt.Sscan(date, &seconds) // a move without a date counts as an old one
-		return strings.HasPrefix(move.Message, "Branch: renamed "+ref+" to ") && seconds >= since.Unix()
-	})
+		if next, isRename := strings.CutPrefix(move.Message, "Branch: renamed "+ref+" to "); isRename && seconds >= since.Unix() {
+			ref = next
+		}
+	}
+	return ref
 }
 
 // MadeCommit reports whether the move made its commit, which did not come from elsewhere.

@@ -194,6 +194,11 @@ func (m *merging) reread(ctx context.Context) error {
 		return fault.New(fault.NotFound, "%s was replaced while this merge waited", current.Name).Try("review it, and merge again")
 	}
 	m.wt = current
+	if m.options.DryRun {
+		if err := worktree.AssumeRenames(ctx, m.Workspace, m.wt); err != nil {
+			return err
+		}
+	}
 	m.Workspace, err = m.Reload(ctx)
 	switch {
 	case err != nil:

@@ -71,7 +71,7 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 func (m *merging) assume(ctx context.Context) error {
 	p := m.planned
 	m.result.Method = &p.method
-	if m.wt.OwnsBranch {
+	if m.wt.IsMadeForWorktree() {
 		m.queue.parents[m.wt.Branch] = p
 	}
 	if p.method == FastForward {

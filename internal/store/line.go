@@ -4,7 +4,9 @@ package store
 type Line struct {
 	Branch string `json:"branch"`
 	// OwnsBranch is whether we created Branch, and so may delete it.
-	OwnsBranch bool   `json:"ownsBranch"`
+	OwnsBranch bool `json:"ownsBranch"`
+	// Renamed marks a branch of ours that the user has given another name, and so taken over.
+	Renamed    bool   `json:"renamed,omitempty"`
 	BaseRef    string `json:"baseRef"`
 	BaseCommit string `json:"baseCommit"`
 	Target     string `json:"target"`
@@ -39,3 +41,6 @@ type KeptBranch struct {
 func (s Store) KeptBranches() Table[KeptBranch, *KeptBranch] {
 	return Open[KeptBranch](s, "branches")
 }
+
+// IsMadeForWorktree tells a branch that ends with its work from one such as develop, which lives on after a merge.
+func (l Line) IsMadeForWorktree() bool { return l.OwnsBranch || l.Renamed }

@@ -108,6 +108,15 @@ func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	})
 }
 
+// stopSetup asks a task to stop that is still setting the worktree up, and so holds its lock. It reports whether there is one.
+func stopSetup(w *workspace.Workspace, wt workspace.Worktree) bool {
+	at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
+	if wt.Phase != store.SettingUp || at < 0 {
+		return false
+	}
+	return disk.Touch(w.Store.StopFile(wt.Holders[at].ID)) == nil
+}
+
 // CheckNoOtherTask refuses while a task or an agent is at work in the worktree, unless that is the caller.
 func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
 	running := verdict.QuickFactsOf(ctx, loc, wt).RunningTask()

@@ -122,8 +122,10 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	if options.DryRun {
 		return removeLocked(ctx, w, wt, options)
 	}
+	wasAskedToStop := options.Stop && stopSetup(w, wt)
 	if wt.Kind == store.KindGit {
-		if err := Restack(ctx, w, wt.Line, store.Landed{}, ""); err != nil {
+		renameErr := followOwnRename(ctx, w, wt)
+		if err := errors.Join(renameErr, Restack(ctx, w, wt.Line, store.Landed{}, "")); err != nil {
 			w.Warn("%v", err)
 		}
 	}
@@ -131,7 +133,8 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		removed, err = removeLocked(ctx, w, current, options)
 		return err
 	})
-	if fault.Is(err, fault.NotFound) && !wt.Settled() { // taking the lock finished its removal, or undid its creation
+	// Taking the lock may have finished its removal, or undone its creation. A task that was stopped removes its own.
+	if fault.Is(err, fault.NotFound) && (!wt.Settled() || wasAskedToStop) {
 		removed, err = Removed{Name: wt.Name, Path: wt.Path}, nil
 		if wt.Removal != nil {
 			removed.TrashID = phrase.Known(wt.Removal.TrashID)
@@ -147,9 +150,9 @@ func runHookAndStop(ctx context.Context, w *workspace.Workspace, wt workspace.Wo
 		}
 		w.Warn("%v", err)
 	}
+	stopTasks(ctx, w, wt, store.PostStart, false)
 	if options.Stop {
 		stopTasks(ctx, w, wt, store.Agent, true)
 	}
-	stopTasks(ctx, w, wt, store.PostStart, false)
 	return nil
 }

@@ -9,25 +9,74 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
-// FollowRenames records the new name of a worktree's branch, or of its target, after git branch -m. It returns the worktree as it is then.
+// FollowRenames records the new names of a worktree's branch and of its target, after git branch -m. It returns the worktree as it is then.
 func FollowRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (workspace.Worktree, error) {
-	if wt.Kind != store.KindGit || wt.Usable() != nil {
-		return wt, nil
-	}
-	var update Update
-	var branchErr, targetErr error
-	// The verdict reports an unreadable HEAD.
-	if head, _ := w.HeadIn(ctx, wt.GitDir); wt.Branch != "" && head.Branch != wt.Branch {
-		update.Branch, branchErr = branch.RenamedTo(ctx, w.Git(), wt.Branch, wt.CreatedAt)
-	}
-	if wt.Target != "" && !branch.IsUsualDefault(wt.Target) {
-		update.Target, targetErr = branch.RenamedTo(ctx, w.Git(), wt.Target, wt.CreatedAt)
-	}
-	if err := errors.Join(branchErr, targetErr); err != nil || update == (Update{}) {
+	wt, err := w.Find(ctx, wt.Name) // an earlier merge of the same command may have changed its target
+	if err != nil {
 		return wt, err
 	}
-	if err := update.Apply(ctx, w, wt.Record); err != nil {
+	if err := followOwnRename(ctx, w, wt); err != nil {
+		return wt, err
+	}
+	renamed, err := targetRename(ctx, w, wt)
+	if renamed.Target == "" {
+		return wt, err
+	}
+	all, _, err := w.All()
+	for _, parent := range all {
+		if parent.Branch == wt.Target {
+			err = errors.Join(err, followOwnRename(ctx, w, parent))
+		}
+	}
+	if err := errors.Join(err, renamed.Apply(ctx, w, wt.Record)); err != nil {
 		return wt, err
 	}
 	return w.Find(ctx, wt.Name)
+}
+
+// AssumeRenames gives wt those names, and saves nothing.
+func AssumeRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	own, ownErr := ownRename(ctx, w, wt)
+	target, targetErr := targetRename(ctx, w, wt)
+	own.change(wt.Record)
+	target.change(wt.Record)
+	return errors.Join(ownErr, targetErr)
+}
+
+// followOwnRename changes wt and its record, after the targets of the worktrees that are stacked on it.
+func followOwnRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	renamed, err := ownRename(ctx, w, wt)
+	if renamed.Branch == "" {
+		return err
+	}
+	records, _, err := w.Store.Worktrees().All()
+	for _, child := range records {
+		if child.Target == wt.Branch {
+			err = errors.Join(err, Update{Target: renamed.Branch}.Apply(ctx, w, child))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	renamed.change(wt.Record)
+	return renamed.Apply(ctx, w, wt.Record)
+}
+
+func ownRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Update, error) {
+	if wt.Kind != store.KindGit || wt.Branch == "" || wt.Usable() != nil {
+		return Update{}, nil
+	}
+	if head, err := w.HeadIn(ctx, wt.GitDir); err != nil || head.Branch == wt.Branch {
+		return Update{}, nil // the verdict reports an unreadable HEAD
+	}
+	name, err := branch.RenamedTo(ctx, w.Git(), wt.Branch, wt.CreatedAt)
+	return Update{Branch: name}, err
+}
+
+func targetRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Update, error) {
+	if wt.Kind != store.KindGit || wt.Target == "" || branch.IsUsualDefault(wt.Target) {
+		return Update{}, nil
+	}
+	name, err := branch.RenamedTo(ctx, w.Git(), wt.Target, wt.CreatedAt)
+	return Update{Target: name}, err
 }

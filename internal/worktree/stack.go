@@ -26,8 +26,7 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 			return err
 		}
 	}
-	// A branch such as develop lives on after it has been merged.
-	if !parent.OwnsBranch {
+	if !parent.IsMadeForWorktree() {
 		return nil
 	}
 	for _, child := range children {

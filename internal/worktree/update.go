@@ -12,20 +12,25 @@ import (
 type Update struct {
 	Landed    store.Landed
 	Published store.Published
-	// Branch and Target are new names. A branch that the user has named is theirs, and is never deleted.
+	// Branch and Target are new names.
 	Branch, Target string
 }
 
 // Apply saves it.
 func (u Update) Apply(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	return withLocked(ctx, w.Location, record, func(wt workspace.Worktree) error {
-		wt.Landed = cmp.Or(u.Landed, wt.Landed)
-		wt.Published = cmp.Or(u.Published, wt.Published)
-		wt.Target = cmp.Or(u.Target, wt.Target)
-		if u.Branch != "" {
-			wt.Branch = u.Branch
-			wt.OwnsBranch = false
-		}
+		u.change(wt.Record)
 		return w.Save(wt.Record)
 	})
+}
+
+func (u Update) change(record *store.Record) {
+	record.Landed = cmp.Or(u.Landed, record.Landed)
+	record.Published = cmp.Or(u.Published, record.Published)
+	record.Target = cmp.Or(u.Target, record.Target)
+	if u.Branch != "" {
+		record.Branch = u.Branch
+		record.Renamed = record.IsMadeForWorktree()
+		record.OwnsBranch = false
+	}
 }
