@@ -58,9 +58,7 @@ func planRemoval(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 	if wt.PR != 0 && wt.BaseRef == branch.PullRequestBase(wt.PR) && removal.MustBeHeld == wt.BaseCommit {
 		removal.MustBeHeld = "" // the forge holds it
 	}
-	// After the merge of a stacked worktree, the target has its base under other ids too.
-	isWhollyLanded := policy.Delivered != nil && facts.BranchTip == wt.Landed.Commit
-	if wt.Landed.As != "" && (removal.MustBeHeld == wt.Landed.Commit || isWhollyLanded) {
+	if removal.MustBeHeld == wt.Landed.Commit && wt.Landed.As != "" {
 		removal.MustBeHeld = wt.Landed.As
 	}
 	root, err := trashRoot(ctx, w, wt.Path)
