@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // queue is what the merges of one command share.
@@ -44,6 +45,7 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 	failedBranches := map[string]string{}
 	for _, wt := range worktrees {
 		var merged *Merged
+		_ = worktree.AssumeRenames(ctx, w, wt) // its merge reports the same failure
 		if parent := failedBranches[wt.Target]; parent != "" {
 			err = fault.New(fault.Refused, "%s is stacked on %s, which was not merged", wt.Name, parent).Try("merge %s first", parent)
 		} else {

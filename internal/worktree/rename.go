@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/agent-wt/git-agent-wt/internal/branch"
+	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
@@ -18,17 +19,22 @@ func FollowRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 	if err := followOwnRename(ctx, w, wt); err != nil {
 		return wt, err
 	}
-	renamed, err := targetRename(ctx, w, wt)
-	if renamed.Target == "" {
-		return wt, err
+	if wt.Kind != store.KindGit || wt.Target == "" || branch.IsUsualDefault(wt.Target) {
+		return wt, nil
 	}
+	renamed, renameErr := targetRename(ctx, w, wt)
 	all, _, err := w.All()
+	err = errors.Join(renameErr, err)
+	headOf := gitcmd.Heads(ctx, w.Repo)
 	for _, parent := range all {
-		if parent.Branch == wt.Target {
+		if head, _ := headOf(parent.GitDir); parent.Branch == wt.Target || parent.GitDir != "" && head.Branch == wt.Target {
 			err = errors.Join(err, followOwnRename(ctx, w, parent))
 		}
 	}
-	if err := errors.Join(err, renamed.Apply(ctx, w, wt.Record)); err != nil {
+	if err == nil && renamed.Target != "" {
+		err = renamed.Apply(ctx, w, wt.Record)
+	}
+	if err != nil {
 		return wt, err
 	}
 	return w.Find(ctx, wt.Name)
