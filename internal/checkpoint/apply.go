@@ -24,6 +24,8 @@ type Move struct {
 	// only limits it to some paths, and then HEAD stays.
 	only    []string
 	changes []change
+	// attributesDiffer is whether the present .gitattributes would write the target's files wrongly.
+	attributesDiffer bool
 	// Left are the files that differ and stay as they are, since a checkpoint lacks them.
 	Left []string
 }
@@ -44,6 +46,7 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 	skipped := lists.NewPaths(asNames(slices.Concat(m.present.Skipped, m.target.Skipped)))
 	chosen := lists.NewPaths(only)
 	for _, one := range found {
+		m.attributesDiffer = m.attributesDiffer || path.Base(one.path) == ".gitattributes"
 		switch {
 		case len(only) > 0 && !chosen.Meets(one.path):
 		case skipped.Meets(one.path):
@@ -140,6 +143,10 @@ func (m *Move) writeAside(ctx context.Context, g gitcmd.Git, aside string) (map[
 	others = slices.DeleteFunc(others, func(name string) bool { return asCheckedOut(committed[name]).ID == "" })
 	for _, name := range others {
 		ready[name] = filepath.Join(aside, "files", name)
+	}
+	if m.attributesDiffer { // in an empty tree, git reads those of the index
+		g.Dir = filepath.Join(aside, "files")
+		g.WorkTree = g.Dir
 	}
 	return ready, g.WriteFilesBelow(ctx, filepath.Join(aside, "files"), others)
 }

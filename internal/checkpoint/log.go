@@ -59,6 +59,8 @@ type Record struct {
 	HasWork bool     `json:"hasWork,omitempty"`
 	// RewoundTo is the checkpoint that a rewind has just put back.
 	RewoundTo int `json:"rewoundTo,omitempty"`
+	// RewoundPaths are those that it was limited to.
+	RewoundPaths []string `json:"rewoundPaths,omitempty"`
 }
 
 // ID is what users call it.

@@ -26,8 +26,9 @@ type Options struct {
 	// IsNew says that nothing but setup has touched the worktree, which so needs no scan.
 	IsNew bool
 	// Also are files to hold even if git ignores them.
-	Also      []string
-	RewoundTo int
+	Also         []string
+	RewoundTo    int
+	RewoundPaths []string
 }
 
 // Auto takes a checkpoint that nobody asked for, unless those are turned off.
@@ -86,7 +87,8 @@ func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (
 		return nil, false, err
 	}
 	record = &Record{
-		Number: number, At: store.Now(), Reason: options.Reason, Message: cmp.Or(options.Message, fmt.Sprintf("%.200s", options.Command)), RewoundTo: options.RewoundTo,
+		Number: number, At: store.Now(), Reason: options.Reason, Message: cmp.Or(options.Message, fmt.Sprintf("%.200s", options.Command)),
+		RewoundTo: options.RewoundTo, RewoundPaths: options.RewoundPaths,
 		WorktreeID: wt.ID, Line: wt.Line, Sparse: wt.Sparse, Untrusted: wt.Untrusted,
 		Head: state.Head.Commit, Skipped: asNames(state.Skipped), HasWork: s.hasWork(state),
 	}

@@ -144,7 +144,7 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	}
 	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
 	if r.As == "" {
-		after.RewoundTo = r.target.Number
+		after.RewoundTo, after.RewoundPaths = r.target.Number, r.Paths
 	}
 	if _, err := checkpoint.Take(context.WithoutCancel(ctx), r.Workspace, wt, after); err != nil {
 		r.Warn("%v", err)
@@ -179,11 +179,18 @@ func (r *rewinding) takeFirst(ctx context.Context, wt workspace.Worktree, also [
 	return present, nil
 }
 
-// newestThatDiffers looks before the last rewind's target, if nothing has happened since that.
+// newestThatDiffers looks before the last rewind's target, if nothing has happened since that, and it had these paths.
 func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree, present *checkpoint.Record) (*checkpoint.Record, error) {
 	before := cmp.Or(present.RewoundTo, present.Number)
+	hadOtherPaths := len(present.RewoundPaths) > 0 && !slices.Equal(present.RewoundPaths, r.Paths)
+	if hadOtherPaths {
+		before = present.Number
+	}
 	isOwn := r.ownWorktreeIDs(wt)
 	for _, record := range r.records {
+		if hadOtherPaths && (record.Reason == checkpoint.BeforeRewind || record.Reason == checkpoint.AfterRewind) { // that would undo it
+			continue
+		}
 		if record.Number >= before || record.State == present.State {
 			continue
 		}
