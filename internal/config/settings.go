@@ -136,6 +136,11 @@ func (s Setup) HasInput(paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return len(s.Inputs) == 0 || matchesAny(s.Inputs, path) })
 }
 
+// HasInputIn is HasInput for a directory, and also true if a glob names something inside it.
+func (s Setup) HasInputIn(dir string) bool {
+	return s.HasInput(dir) || slices.ContainsFunc(s.Inputs, func(glob string) bool { return strings.HasPrefix(glob, dir+"/") })
+}
+
 // Checkpoint says when checkpoints are taken, and how much room they get.
 type Checkpoint struct {
 	Auto    bool     `toml:"auto"`

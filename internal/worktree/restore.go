@@ -143,6 +143,9 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 			return err
 		}
 		warnOfGaps(w, entry)
+		if before := entry.Worktree.Port; before != 0 && record.Port != before {
+			w.Note("its ports now begin at %d, since %d is another worktree's; update any file that names it", record.Port, before)
+		}
 		return finishRestore(context.WithoutCancel(ctx), w, record, entry)
 	})
 }
@@ -295,6 +298,9 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 	}
 	if err := followMove(ctx, w, record, gitDir, entry.Worktree.Path); err != nil {
 		return err
+	}
+	if record.Prepared != nil && len(entry.Dropped)+len(entry.HandedOn) > 0 {
+		record.Prepared.Outdated = true
 	}
 	record.Phase = store.Ready
 	record.Restoring = nil

@@ -49,6 +49,9 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		w.Warn("%s", warning)
 	}
 	recordCopies(record, manifest.Files)
+	if record.Prepared != nil && slices.ContainsFunc(manifest.Directories, w.Settings.Setup.HasInputIn) { // the spare lacked it
+		record.Prepared.Outdated = true
+	}
 	directories := slices.Concat(manifest.Directories, added.copiedAhead)
 	manifest.Directories = phrase.List(lists.Distinct(directories...))
 	needsPrepare := err == nil && NeedsPrepare(w, record)

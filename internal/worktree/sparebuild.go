@@ -87,7 +87,7 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 		return err
 	}
 	for i, now := range fingerprints(spare.Tree, manifest.Directories) {
-		if now != copies[i] && !p.Settings.Setup.HasInput(now.Path) { // prepare keeps it up to date from now on
+		if now != copies[i] && !p.Settings.Setup.HasInputIn(now.Path) { // prepare keeps it up to date from now on
 			originals[i].Digest = ""
 		}
 	}
