@@ -30,7 +30,7 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 	switch {
 	case isBehind:
 		p.outcome, p.To.Head = FastForward, s.tip
-	case s.options.Merge || s.isPushed(ctx):
+	case s.options.Merge || !s.isTrusted || s.isPushed(ctx): // a stranger's commits are known by their ids
 		p.outcome = Merged
 		p.To.Head, err = s.merge(ctx, from.Head)
 	case hasLanded: // by a squash, so its commits would conflict with their own copy

@@ -5,9 +5,9 @@
 package catchup
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -201,7 +201,12 @@ func (s *syncing) read(ctx context.Context) (err error) {
 	if err := s.releaseHeldWork(ctx); err != nil {
 		return err
 	}
-	s.isTrusted = cmp.Or(branch.CheckTrusted(ctx, s.Workspace, s.wt, s.work.Head.Commit), branch.CheckTrusted(ctx, s.Workspace, s.wt, s.tip)) == nil
+	s.isTrusted = branch.CheckTrusted(ctx, s.Workspace, s.wt, s.work.Head.Commit) == nil
+	if s.isTrusted { // it has secrets and live hooks, which a stranger's code must not join
+		if err := branch.CheckTrusted(ctx, s.Workspace, s.wt, s.tip); err != nil {
+			return fmt.Errorf("with %s, %w", target.Name, err)
+		}
+	}
 	s.ownBase, err = branch.OwnBase(ctx, s.Workspace, s.wt.Line, s.work.Head.Commit, target, s.tip)
 	return err
 }
@@ -268,6 +273,9 @@ func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference)
 func (s *syncing) noteChangedInputs(incoming []gitcmd.Difference) {
 	// An input may lie inside a submodule.
 	hasInput := s.Settings.Setup.HasInput(gitcmd.Paths(incoming)...) || slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
+	if hasInput && len(s.Settings.Withheld.Prepare) > 0 {
+		s.WarnUntrusted()
+	}
 	switch {
 	case !hasInput:
 	case s.wt.Prepared != nil:

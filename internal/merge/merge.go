@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/fault"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -104,6 +105,10 @@ func (m *merging) run(ctx context.Context) (err error) {
 	}
 	work, err := m.readSource(ctx)
 	if err != nil {
+		return err
+	}
+	// Merging runs hooks on the work, git's own among them.
+	if err := branch.CheckTrusted(ctx, m.Workspace, m.wt, work.Head.Commit); err != nil {
 		return err
 	}
 	into, err := m.findTarget(ctx, work)

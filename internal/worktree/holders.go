@@ -109,12 +109,17 @@ func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 }
 
 // stopSetup asks a task to stop that is still setting the worktree up, and so holds its lock. It reports whether there is one.
-func stopSetup(w *workspace.Workspace, wt workspace.Worktree) bool {
+// It stops nothing for a removal that would be refused.
+func stopSetup(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options RemoveOptions) (bool, error) {
 	at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
-	if wt.Phase != store.SettingUp || at < 0 {
-		return false
+	if !options.Stop || wt.Phase != store.SettingUp || at < 0 {
+		return false, nil
 	}
-	return disk.Touch(w.Store.StopFile(wt.Holders[at].ID)) == nil
+	options.DryRun = true
+	if _, err := removeLocked(ctx, w, wt, options); err != nil {
+		return false, err
+	}
+	return true, disk.Touch(w.Store.StopFile(wt.Holders[at].ID))
 }
 
 // CheckNoOtherTask refuses while a task or an agent is at work in the worktree, unless that is the caller.

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
-	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/config"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
@@ -82,6 +81,10 @@ func Prepare(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	if !NeedsPrepare(w, record) {
 		return nil
 	}
+	if err := checkTrusted(ctx, w, w.Check(record)); err != nil {
+		w.Warn("prepare did not run: %v", err)
+		return nil
+	}
 	hookErr := runPrepare(ctx, w, record, w.Output)
 	return errors.Join(hookErr, withLocked(context.WithoutCancel(ctx), w.Location, record, func(wt workspace.Worktree) error {
 		wt.Prepared = record.Prepared
@@ -103,11 +106,7 @@ func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) er
 	if err != nil || len(w.Settings.Hooks.Prepare) == 0 {
 		return err
 	}
-	head, err := w.HeadIn(ctx, added.Worktree.GitDir)
-	if err != nil {
-		return err
-	}
-	if err := branch.CheckTrusted(ctx, w, added.Worktree, head.Commit); err != nil {
+	if err := checkTrusted(ctx, w, added.Worktree); err != nil {
 		return err
 	}
 	added.Prepared = new(PreparedNow)

@@ -28,7 +28,7 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 		return Removed{}, notOurs(wt)
 	}
 	// The work is judged first, so that nothing is stopped for a removal that will be refused.
-	hook := preRemove(w, wt)
+	hook := preRemove(ctx, w, wt)
 	policy := options.Policy
 	policy.EndsTasks = options.Stop
 	policy.EndsProcesses = options.Stop || len(hook) > 0 && !options.DryRun
@@ -62,12 +62,15 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	return removed, err
 }
 
-func preRemove(w *workspace.Workspace, wt workspace.Worktree) []string {
+func preRemove(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) []string {
 	if wt.Presence != store.Present || wt.Untrusted {
 		return nil
 	}
 	if len(w.Settings.Withheld.PreRemove) > 0 {
 		w.WarnUntrusted()
+	}
+	if len(w.Settings.Hooks.PreRemove) > 0 && checkTrusted(ctx, w, wt) != nil {
+		return nil
 	}
 	return w.Settings.Hooks.PreRemove
 }
@@ -122,7 +125,10 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	if options.DryRun {
 		return removeLocked(ctx, w, wt, options)
 	}
-	wasAskedToStop := options.Stop && stopSetup(w, wt)
+	wasAskedToStop, err := stopSetup(ctx, w, wt, options)
+	if err != nil {
+		return removed, err
+	}
 	if wt.Kind == store.KindGit {
 		renameErr := followOwnRename(ctx, w, wt)
 		if err := errors.Join(renameErr, Restack(ctx, w, wt.Line, store.Landed{}, "")); err != nil {

@@ -56,6 +56,11 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 		w.WarnUntrusted()
 		return added, nil
 	}
+	if !asked {
+		if err := checkTrusted(ctx, w, wt); err != nil {
+			return added, err
+		}
+	}
 	return added, runSetup(ctx, w, added)
 }
 

@@ -8,8 +8,10 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/disk"
 	"github.com/agent-wt/git-agent-wt/internal/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/store"
 	"github.com/agent-wt/git-agent-wt/internal/workspace"
 )
 
@@ -48,4 +50,13 @@ func trustCode(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		return nil
 	}
 	return w.Git().ConfigAt(own).Unset(ctx, "core.hooksPath", os.DevNull)
+}
+
+// checkTrusted fails for a worktree on whose present commit no hook may run.
+func checkTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
+	if wt.Kind != store.KindGit {
+		return nil
+	}
+	head, _ := w.HeadIn(ctx, wt.GitDir) // the record still tells
+	return branch.CheckTrusted(ctx, w, wt, head.Commit)
 }
