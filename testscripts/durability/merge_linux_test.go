@@ -55,7 +55,8 @@ func mergeAtEveryStep(t *testing.T, strike mishap) {
 			})
 			t.Logf("struck before %s %s", calls[len(calls)-1].name, calls[len(calls)-1].path)
 			s.Sh(s.Repo, `find .git \( -name '*.lock' -o -name fast-forward.json -o -path '*/locks/repository' \) -exec touch -r {} -d '-1 minute' {} \;`)
-			if at%2 == 0 {
+			// A run that did not have to wait for the clock has fewer steps, and may end before it is struck.
+			if at%2 == 0 || len(calls) <= at {
 				checks = append(checks, s.workInMain("after")...)
 			}
 			s.WT("list")
