@@ -93,23 +93,27 @@ func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (
 	return 0, err
 }
 
-// TrustPull forgets those commits of a pull request that the user has asked to set up.
-func TrustPull(ctx context.Context, w *workspace.Workspace, number int, commit string) error {
-	key := strconv.Itoa(number)
+// TrustCommits forgets the commits that the user has asked to set up, in every pull request that has them.
+func TrustCommits(ctx context.Context, w *workspace.Workspace, commit string) error {
 	return w.Store.With(ctx, store.RepositoryLock, func() error {
-		pull, err := w.Store.Pulls().Get(key)
-		if pull == nil {
+		pulls, _, err := w.Store.Pulls().All()
+		if len(pulls) == 0 {
 			return err
 		}
 		trusted, err := w.Git().CommitsBeyond(ctx, commit, "--remotes="+DefaultRemote(w))
 		if err != nil {
 			return err
 		}
-		pull.Commits = lists.Except(pull.Commits, trusted)
-		if len(pull.Commits) == 0 {
-			return w.Store.Pulls().Delete(key)
+		for _, pull := range pulls {
+			key := strconv.Itoa(pull.Number)
+			pull.Commits = lists.Except(pull.Commits, trusted)
+			if len(pull.Commits) == 0 {
+				err = errors.Join(err, w.Store.Pulls().Delete(key))
+			} else {
+				err = errors.Join(err, w.Store.Pulls().Put(key, pull))
+			}
 		}
-		return w.Store.Pulls().Put(key, pull)
+		return err
 	})
 }
 

@@ -36,7 +36,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		}
 	}
 	if record.PR != 0 && record.Kind == store.KindGit {
-		if err := branch.TrustPull(ctx, w, record.PR, record.StartCommit); err != nil {
+		if err := branch.TrustCommits(ctx, w, record.StartCommit); err != nil {
 			return err
 		}
 	}
