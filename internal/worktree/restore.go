@@ -143,7 +143,8 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 			return err
 		}
 		warnOfGaps(w, entry)
-		if before := entry.Worktree.Port; before != 0 && record.Port != before {
+		// Only a hook can have written the port into a file.
+		if before := entry.Worktree.Port; record.Port != before && len(w.Settings.Hooks.PostCreate) > 0 {
 			w.Note("its ports now begin at %d, since %d is another worktree's; update any file that names it", record.Port, before)
 		}
 		return finishRestore(context.WithoutCancel(ctx), w, record, entry)
