@@ -50,16 +50,16 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 
 // rememberPull stores the commits that only the pull request has, so that they are known on any branch.
 func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
-	// What we have published ourselves is no stranger's.
+	// What we have published ourselves is no stranger's, nor is what a trusted worktree already has.
 	records, _, _ := p.Store.Worktrees().All()
-	var published []string
+	var own []string
 	for _, record := range records {
-		if !record.Untrusted && record.Published.Commit != "" {
-			published = append(published, record.Published.Commit)
+		if !record.Untrusted && record.Branch != "" {
+			own = append(own, "refs/heads/"+record.Branch, record.Published.Commit)
 		}
 	}
-	published, _ = p.Git().ExistingCommits(ctx, published)
-	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, append(published, "--remotes="+p.remote)...)
+	own, _ = p.Git().ExistingCommits(ctx, lists.Distinct(own...))
+	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, append(own, "--remotes="+p.remote)...)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
