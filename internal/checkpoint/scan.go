@@ -78,20 +78,9 @@ func (s scanner) suspects(ctx context.Context) ([]string, error) {
 	if snapshot == nil {
 		return s.suspectsByStatus(ctx)
 	}
-	var paths []string
-	if snapshot.Commit != s.Head.Commit {
-		committed, err := s.DiffTrees(ctx, snapshot.Commit, s.Head.Commit)
-		if err != nil { // git gc may have taken the snapshot's commit
-			return s.suspectsByStatus(ctx)
-		}
-		paths = gitcmd.Paths(committed)
-	}
-	if gitdir.ConeChangedSince(s.GitDir, time.Unix(0, snapshot.TakenAt)) { // the snapshot lacks the files that came with it
-		widened, err := s.suspectsByStatus(ctx)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, widened...)
+	paths, err := s.unknownToSnapshot(ctx, snapshot)
+	if err != nil {
+		return nil, err
 	}
 	difference, err := snapshot.Compare(s.GitDir, s.WorkTree, nil)
 	if err != nil { // git passes over a directory that it may not read
@@ -99,6 +88,19 @@ func (s scanner) suspects(ctx context.Context) ([]string, error) {
 	}
 	added, err := s.notIgnored(ctx, difference)
 	return slices.Concat(paths, difference.Stale, added), err
+}
+
+// unknownToSnapshot lists the files that may differ from HEAD although they are as the snapshot has them, or are not in it.
+func (s scanner) unknownToSnapshot(ctx context.Context, snapshot *checkout.Snapshot) (paths []string, err error) {
+	var committed []gitcmd.Difference
+	if snapshot.Commit != s.Head.Commit {
+		committed, err = s.DiffTrees(ctx, snapshot.Commit, s.Head.Commit)
+	}
+	// git gc may have taken the snapshot's commit, and a wider cone brings files that it lacks.
+	if err != nil || gitdir.ConeChangedSince(s.GitDir, time.Unix(0, snapshot.TakenAt)) {
+		paths, err = s.suspectsByStatus(ctx)
+	}
+	return append(paths, gitcmd.Paths(committed)...), err
 }
 
 func (s scanner) notIgnored(ctx context.Context, difference checkout.Difference) ([]string, error) {
