@@ -16,7 +16,10 @@ func PushedTo(w *workspace.Workspace, record *store.Record) (remote, name string
 	section := "branch." + record.Branch
 	remote = cmp.Or(w.GitConfig.Get(section+".pushremote"), w.GitConfig.Get("remote.pushdefault"))
 	upstream := strings.TrimPrefix(w.GitConfig.Get(section+".merge"), "refs/heads/")
-	if followed := w.GitConfig.Get(section + ".remote"); remote == "" && followed != "." && upstream != "" && upstream != record.Target && !IsUsualDefault(upstream) {
+	followed := w.GitConfig.Get(section + ".remote")
+	hasRemoteUpstream := followed != "." && upstream != ""
+	isOwnUpstream := upstream != record.Target && !IsUsualDefault(upstream)
+	if remote == "" && hasRemoteUpstream && isOwnUpstream {
 		return followed, upstream
 	}
 	if remote == "" && w.GitConfig.Get("remote.origin.url") != "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/capture"
 	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
@@ -76,7 +75,12 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 
 // checkCanPause refuses for the work that would not come back after a rewind or an abort.
 func (s *syncing) checkCanPause(ctx context.Context) error {
-	large := slices.DeleteFunc(s.changes.Files(), func(file string) bool { return !checkpoint.IsTooLarge(filepath.Join(s.wt.Path, file)) })
+	var large []string
+	for _, file := range s.changes.Files() {
+		if checkpoint.IsTooLarge(filepath.Join(s.wt.Path, file)) {
+			large = append(large, file)
+		}
+	}
 	if len(large) > 0 {
 		return fault.New(fault.Refused, "%s has uncommitted files that are too large for a checkpoint: %s", s.wt.Name, phrase.Few(large)).
 			Try("commit them, ignore them or move them aside, and sync again")

@@ -271,13 +271,16 @@ func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference)
 }
 
 func (s *syncing) noteChangedInputs(incoming []gitcmd.Difference) {
+	hasInput := s.Settings.Setup.HasInput(gitcmd.Paths(incoming)...)
 	// An input may lie inside a submodule.
-	hasInput := s.Settings.Setup.HasInput(gitcmd.Paths(incoming)...) || slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
-	if hasInput && len(s.Settings.Withheld.Prepare) > 0 {
+	hasSubmodule := slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
+	if !hasInput && !hasSubmodule {
+		return
+	}
+	if len(s.Settings.Withheld.Prepare) > 0 {
 		s.WarnUntrusted()
 	}
 	switch {
-	case !hasInput:
 	case s.wt.Prepared != nil:
 		s.wt.Prepared.Outdated = true
 	case s.wt.Setup == store.SetupSkipped && s.isTrusted && len(s.Settings.Hooks.Prepare) > 0:

@@ -86,8 +86,9 @@ func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (
 	if err != nil {
 		return nil, false, err
 	}
+	shortCommand := fmt.Sprintf("%.200s", options.Command)
 	record = &Record{
-		Number: number, At: store.Now(), Reason: options.Reason, Message: cmp.Or(options.Message, fmt.Sprintf("%.200s", options.Command)),
+		Number: number, At: store.Now(), Reason: options.Reason, Message: cmp.Or(options.Message, shortCommand),
 		RewoundTo: options.RewoundTo, RewoundPaths: options.RewoundPaths,
 		WorktreeID: wt.ID, Line: wt.Line, Sparse: wt.Sparse, Untrusted: wt.Untrusted,
 		Head: state.Head.Commit, Skipped: asNames(state.Skipped), HasWork: s.hasWork(state),
