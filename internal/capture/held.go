@@ -44,7 +44,8 @@ func (c Checkout) HeldWorkRefusal(name string, held map[string]string) *fault.Er
 	return refusal.Try("'git agent-wt sync %s' makes it uncommitted again", name)
 }
 
-// CheckTargetHoldsNoWork keeps a stacked worktree from taking its parent's such commits, or from landing on top of them.
+// CheckTargetHoldsNoWork refuses while the target's tip is a temporary commit of a paused sync.
+// A stacked worktree would otherwise take its parent's uncommitted work, or land on top of it.
 func CheckTargetHoldsNoWork(ctx context.Context, g gitcmd.Git, target, tip string) error {
 	if branch.IsUsualDefault(target) {
 		return nil
