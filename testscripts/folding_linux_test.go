@@ -41,8 +41,8 @@ func TestScenariosWhereCaseIsFolded(t *testing.T) {
 	})
 	line, _ := bufio.NewReader(ready).ReadString('\n')
 	assert.Equal(t, line, "mounted\n")
-	scenarios{root: dir + "/mount"}.run(t, "folding/*", "add_creates_and_resumes", "remove_keeps_uncommitted_files",
-		"restore_brings_back_index", "restore_never_overwrites", "merge_moves_the_target")
+	scenarios{root: dir + "/mount"}.run(t, "folding/*", "scenarios/*/add_creates_and_resumes", "scenarios/*/remove_keeps_uncommitted_files",
+		"scenarios/*/restore_brings_back_index", "scenarios/*/restore_never_overwrites", "scenarios/*/merge_moves_the_target")
 }
 
 func TestServeFoldingFilesystem(t *testing.T) {

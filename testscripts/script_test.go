@@ -1,5 +1,5 @@
-// Package testscripts tests the real binary. Each .txtar file is a scenario in
-// the language of testscript, with these commands added:
+// Package testscripts tests the real binary. Each .txtar file under scenarios/
+// is a scenario in the language of testscript, with these commands added:
 //
 //	repo                    make origin.git and its clone, repo, and go there. The
 //	                        scenario's files under repo/, if any, are the first commit
@@ -10,7 +10,7 @@
 //	keep VAR [PATH]         put stdout, or a part of its JSON, in a variable
 //	eventually SCRIPT       repeat a shell script until it succeeds
 //	need PROGRAM...         skip without the programs, or fail under CI=true
-//	released                put the path of the first release's binary in $RELEASED
+//	released COMMIT         put the path of that release's binary in $RELEASED
 //
 // $ROOT is the clone's root of worktrees, and [git:2.45] asks for a version.
 package testscripts
@@ -38,11 +38,11 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type testKey struct{}
 
-func TestScenarios(t *testing.T) { scenarios{}.run(t, "*") }
+func TestScenarios(t *testing.T) { scenarios{}.run(t, "scenarios/*/*") }
 
 // Housekeeping normally runs beside the next command, and must not change what that command does.
 func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
-	scenarios{background: true}.run(t, "add_*", "remove_*", "restore_*")
+	scenarios{background: true}.run(t, "scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
 }
 
 // scenarios says how to run them. root is the directory that they work in, if not a temporary one.
@@ -56,6 +56,7 @@ func (s scenarios) run(t *testing.T, patterns ...string) {
 	for _, pattern := range patterns {
 		matches, err := filepath.Glob(pattern + ".txtar")
 		assert.NilError(t, err)
+		assert.Assert(t, len(matches) > 0, "no scenario matches %s", pattern)
 		files = append(files, matches...)
 	}
 	testscript.Run(t, testscript.Params{
@@ -83,8 +84,8 @@ func (s scenarios) run(t *testing.T, patterns ...string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": makeRepo, "wt": running("git", "agent-wt"), "sh": running("sh", "-ec"), "exits": exits,
 			"json": checkJSON, "keep": keep, "eventually": eventually,
-			"released": func(ts *testscript.TestScript, _ bool, _ []string) {
-				ts.Setenv("RELEASED", testenv.Released(ts.Value(testKey{}).(testscript.T)))
+			"released": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv("RELEASED", testenv.Released(ts.Value(testKey{}).(testscript.T), args[0]))
 			},
 			"need": func(ts *testscript.TestScript, _ bool, programs []string) {
 				testenv.Need(ts.Value(testKey{}).(testscript.T), programs...)
