@@ -1,0 +1,30 @@
+package testscripts
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"github.com/agent-wt/git-agent-wt/internal/testenv"
+)
+
+// A release scenario names the first release that can store its state. The second release stores
+// all that the first did, so the scenarios of the first run again with the second in its place.
+func TestFirstReleaseScenariosWithSecondRelease(t *testing.T) {
+	const first = "\nreleased " + testenv.FirstRelease + "\n"
+	const second = "\nreleased " + testenv.SecondRelease + "\n"
+	files, err := filepath.Glob("scenarios/release/*.txtar")
+	assert.NilError(t, err)
+	dir := t.TempDir()
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		assert.NilError(t, err)
+		if before, after, found := strings.Cut(string(text), first); found {
+			assert.NilError(t, os.WriteFile(filepath.Join(dir, filepath.Base(file)), []byte(before+second+after), 0o666))
+		}
+	}
+	scenarios{}.run(t, filepath.Join(dir, "*"))
+}
