@@ -7,15 +7,13 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
-
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
 )
 
 // A release scenario names the first release that can store its state. The second release stores
 // all that the first did, so the scenarios of the first run again with the second in its place.
 func TestFirstReleaseScenariosWithSecondRelease(t *testing.T) {
-	const first = "\nreleased " + testenv.FirstRelease + "\n"
-	const second = "\nreleased " + testenv.SecondRelease + "\n"
+	const first = "\nreleased a5b58df\n"
+	const second = "\nreleased 3ec4cdd\n"
 	files, err := filepath.Glob("scenarios/release/*.txtar")
 	assert.NilError(t, err)
 	dir := t.TempDir()
