@@ -22,11 +22,11 @@ archives:
       - docs/watch.svg
       - src: docs/git-agent-wt.1
         dst: man/man1/git-agent-wt.1
-      - src: internal/cli/completions/git-agent-wt.bash
+      - src: internal/ui/cli/completions/git-agent-wt.bash
         dst: completions/git-agent-wt.bash
-      - src: internal/cli/completions/git-agent-wt.zsh
+      - src: internal/ui/cli/completions/git-agent-wt.zsh
         dst: completions/_git-agent-wt
-      - src: internal/cli/completions/git-agent-wt.fish
+      - src: internal/ui/cli/completions/git-agent-wt.fish
         dst: completions/git-agent-wt.fish
 
 nfpms:
@@ -46,12 +46,12 @@ nfpms:
         dst: /usr/share/doc/git-agent-wt/
       - src: docs/git-agent-wt.1
         dst: /usr/share/man/man1/git-agent-wt.1
-      - src: internal/cli/completions/git-agent-wt.bash
+      - src: internal/ui/cli/completions/git-agent-wt.bash
         dst: /usr/share/bash-completion/completions/git-agent-wt
-      - src: internal/cli/completions/git-agent-wt.zsh
+      - src: internal/ui/cli/completions/git-agent-wt.zsh
         dst: /usr/share/zsh/vendor-completions/_git-agent-wt
       # Fish loads a completion file by the command's name, and this one has a rule for git.
-      - src: internal/cli/completions/git-agent-wt.fish
+      - src: internal/ui/cli/completions/git-agent-wt.fish
         dst: /usr/share/fish/vendor_conf.d/git-agent-wt.fish
 
 homebrew_casks:

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/agent-wt/git-agent-wt/internal/cli"
+	"github.com/agent-wt/git-agent-wt/internal/ui/cli"
 )
 
 // version is set by the release build.

@@ -9,12 +9,12 @@ import (
 	"io"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/branch"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // Options say what to collect.

@@ -21,8 +21,8 @@ import (
 
 	"github.com/cli/safeexec"
 
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 // Client says where and how git runs. Its methods return changed copies.

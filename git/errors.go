@@ -3,7 +3,7 @@ package git
 import (
 	"errors"
 
-	"github.com/agent-wt/git-agent-wt/internal/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
 // ErrorCode returns the code of an error from any package of this module, such as "refused" or

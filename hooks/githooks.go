@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 )
 
 // InTree returns core.hooksPath when it resolves inside each checkout, or "".

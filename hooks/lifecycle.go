@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
-	"github.com/agent-wt/git-agent-wt/internal/store"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 // Facts are what a hook or a task is told about its worktree.

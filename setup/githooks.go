@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
 // gitHooks brings what the checkout lacks of a relative hooks path, such as

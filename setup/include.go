@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/config"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
 const (

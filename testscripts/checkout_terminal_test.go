@@ -10,8 +10,8 @@ import (
 	"gotest.tools/v3/assert"
 	is "gotest.tools/v3/assert/cmp"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 func TestCheckoutShowsProgressOnlyOnATerminal(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 const bashCompletion = "/usr/share/bash-completion/bash_completion"
@@ -125,7 +125,7 @@ func TestPackagedCompletion(t *testing.T) {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			w := completionWorld(t, shell)
-			script, err := os.ReadFile("../internal/cli/completions/git-agent-wt." + shell)
+			script, err := os.ReadFile("../internal/ui/cli/completions/git-agent-wt." + shell)
 			assert.NilError(t, err)
 			w.Write(filepath.Join(w.Dir, "home"), path, string(script))
 			completes(t, completingShell(t, w, shell, ""), [][2]string{

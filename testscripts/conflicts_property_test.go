@@ -13,8 +13,8 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/agent-wt/git-agent-wt/internal/conflicts"
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/review/conflicts"
 )
 
 // Each round changes the target and some worktrees at random, leaving part of

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +20,10 @@ const module = "github.com/agent-wt/git-agent-wt"
 var layers = [][]string{
 	{"main"},
 	{"cli"},
-	{"mcp", "clients", "dashboard"},
+	{"mcp", "clienthook", "dashboard"},
 	{"term"},
 	{"overview", "doctor", "gc"},
-	{"remote", "session", "merge", "rewind", "catchup", "forge"},
+	{"remote", "session", "merge", "rewind", "sync", "forge"},
 	{"housekeeping", "conflicts"},
 	{"task", "check"},
 	{"worktree"},
@@ -44,8 +45,10 @@ func shortName(path string) string {
 	if path == module {
 		return "main"
 	}
-	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module+"/"), "internal/"), "/")
-	return name
+	if strings.HasPrefix(path, module+"/testscripts") {
+		return "testscripts"
+	}
+	return filepath.Base(path)
 }
 
 // isTool is true for what is no part of the program, and may use any of it.
@@ -140,7 +143,7 @@ func rawGitCall(_ *testing.T, s source, node ast.Node) string {
 	if s.name != "gitcmd" && (strings.HasPrefix(name, "("+module+"/git.Client).") || name == module+"/git.Exited") {
 		return name
 	}
-	starters := []string{"os/exec.Command", "os/exec.CommandContext", module + "/internal/proc.Command", module + "/internal/workspace.Detached"}
+	starters := []string{"os/exec.Command", "os/exec.CommandContext", module + "/internal/sys/proc.Command", module + "/internal/repo/workspace.Detached"}
 	if slices.Contains(s.literalArguments(node, starters...), "git") {
 		return "it starts git itself"
 	}
@@ -152,7 +155,7 @@ func gitFileName(_ *testing.T, s source, node ast.Node) string {
 		"HEAD", "index", "index.lock", "commondir", "gitdir", "locked", "shallow", "config", "config.worktree",
 		"info", "logs", "refs", "objects", "worktrees", "reftable", "packed-refs", "modules",
 	}
-	for _, text := range s.literalArguments(node, "path/filepath.Join", module+"/internal/gitdir.Line") {
+	for _, text := range s.literalArguments(node, "path/filepath.Join", module+"/internal/state/gitdir.Line") {
 		if s.name != "gitdir" && slices.Contains(private, text) {
 			return text
 		}

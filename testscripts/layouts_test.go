@@ -9,8 +9,8 @@ import (
 	"gotest.tools/v3/assert"
 	is "gotest.tools/v3/assert/cmp"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // A layout's script runs beside origin.git and its clone, repo. Paths are relative to there.

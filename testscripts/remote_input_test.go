@@ -12,8 +12,8 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
 
-	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
 )
 
 func wireFrame(kind byte, payload string) string {

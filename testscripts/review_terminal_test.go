@@ -12,7 +12,7 @@ import (
 	"gotest.tools/v3/assert"
 	is "gotest.tools/v3/assert/cmp"
 
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")

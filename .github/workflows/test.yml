@@ -34,5 +34,5 @@ jobs:
       # Most scenarios need a POSIX shell, signals or file modes.
       - if: runner.os == 'Windows'
         run: |
-          go test ./slug ./internal/config ./internal/gitcmd ./internal/verdict
+          go test ./slug ./internal/state/config ./internal/plumbing/gitcmd ./internal/worktree/verdict
           go test ./testscripts -run 'TestScenarios$/^(add_creates_and_resumes|remove_keeps_uncommitted_files|restore_never_overwrites)$'

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // The clients that have hooks.

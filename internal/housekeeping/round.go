@@ -11,17 +11,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/activity"
-	"github.com/agent-wt/git-agent-wt/internal/check"
-	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/pool"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/task"
-	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/check"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 func round(ctx context.Context, loc *workspace.Location) error {

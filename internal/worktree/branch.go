@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/branch"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/trash"
-	"github.com/agent-wt/git-agent-wt/internal/verdict"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // saveBranches describes the worktree's own branch, and the one that the agent switched to.

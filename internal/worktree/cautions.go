@@ -13,11 +13,11 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/cli/safeexec"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/setup"
 )
 

@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
-	"github.com/agent-wt/git-agent-wt/internal/capture"
-	"github.com/agent-wt/git-agent-wt/internal/checkout"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/pool"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // checkState is what the checkout for hooks.check holds. It is on record only while no move is under way.

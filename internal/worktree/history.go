@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/branch"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/trash"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
 // dropMissingHistory makes sure that nothing which a restore brings back names history that the

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/config"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/proc"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 

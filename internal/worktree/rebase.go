@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
 // ConflictError is a rebase that stopped.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/branch"
-	"github.com/agent-wt/git-agent-wt/internal/fault"
-	"github.com/agent-wt/git-agent-wt/internal/lists"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
 func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, options AddOptions, holders []store.Holder) (*Added, error) {

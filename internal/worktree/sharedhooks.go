@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // SharedHooksNaming lists the git hooks of the whole repository that depend on a path below dir.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/agent-wt/git-agent-wt/internal/branch"
-	"github.com/agent-wt/git-agent-wt/internal/checkout"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/pool"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // PrepareFailure is why there is no prepared spare. It is not tried again until the settings or the base change, or a day has passed.

@@ -6,13 +6,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/agent-wt/git-agent-wt/internal/checkout"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/pool"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // Temporary is a checkout of our own, with setup's files, that git does not list as a worktree.

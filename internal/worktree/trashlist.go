@@ -8,12 +8,12 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/agent-wt/git-agent-wt/internal/checkpoint"
-	"github.com/agent-wt/git-agent-wt/internal/disk"
-	"github.com/agent-wt/git-agent-wt/internal/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/trash"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 )
 
 // TrashEntry is a removal as results show it.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
 // Update is a change to a worktree's record. Its zero fields change nothing.

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 	"gotest.tools/v3/assert"
 
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 func smallDisk(t *testing.T, options string) string {

@@ -13,7 +13,7 @@ import (
 	"gotest.tools/v3/assert"
 	"pgregory.net/rapid"
 
-	"github.com/agent-wt/git-agent-wt/internal/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // Each branch adds a number. The check allows no two that differ by one, so some break only together.

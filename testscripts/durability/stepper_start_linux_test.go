@@ -11,7 +11,7 @@ import (
 
 	"gotest.tools/v3/assert"
 
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 // A cacheable go test logs each program that is started, and a path this long overflows that log's buffer.

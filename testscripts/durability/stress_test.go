@@ -16,8 +16,8 @@ import (
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/poll"
 
-	"github.com/agent-wt/git-agent-wt/internal/store"
-	"github.com/agent-wt/git-agent-wt/internal/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
 // worker does one agent's work in a worktree of its own, and remembers what it was told is saved.

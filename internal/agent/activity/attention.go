@@ -1,0 +1,24 @@
+package activity
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// CallForAttention starts hooks.attention, and does not wait for it: the agent's question must not.
+func CallForAttention(ctx context.Context, w *workspace.Workspace, facts hooks.Facts, message string) error {
+	commands := w.Settings.Hooks.Attention
+	if len(commands) == 0 {
+		return nil
+	}
+	cmd := workspace.Detached(ctx, w.RepoDir(), proc.InTurn("attention", commands)...)
+	message = phrase.Plain(fmt.Sprintf("%.1000s", message))
+	cmd.Env = append(proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable), proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
+	return proc.Launch(cmd)
+}

@@ -1,0 +1,88 @@
+//go:build unix
+
+package checkout
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// provable is whether file metadata here can prove a file unchanged.
+const provable = true
+
+func changeTime(top string) (int64, fs.FileMode, error) {
+	var stat unix.Stat_t
+	if err := unix.Lstat(top, &stat); err != nil {
+		return 0, 0, err
+	}
+	info, err := os.Lstat(top)
+	if err != nil {
+		return 0, 0, err
+	}
+	return stat.Ctim.Nano(), info.Mode(), nil
+}
+
+type probe struct {
+	takenAt    int64
+	umask      uint32
+	dirMode    uint32
+	uid, gid   uint32
+	attributes string
+}
+
+func newProbe(s *Snapshot, top fs.FileInfo, attributes string) probe {
+	stat := top.Sys().(*syscall.Stat_t)
+	umask := uint32(s.Recipe.Umask)
+	// New directories inherit the setgid bit.
+	dirMode := unix.S_IFDIR | 0o777&^umask | uint32(stat.Mode)&unix.S_ISGID
+	return probe{takenAt: s.TakenAt, umask: umask, dirMode: dirMode, uid: stat.Uid, gid: stat.Gid, attributes: attributes}
+}
+
+// sameFile rests on the change time, which every write, chmod, link and rename
+// moves and no program can set.
+func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
+	var stat unix.Stat_t
+	if unix.Fstatat(int(dir.Fd()), file.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		return false
+	}
+	mode, want := uint32(stat.Mode), unix.S_IFREG|0o666&^p.umask
+	switch {
+	case file.mode == gitdir.ModeSymlink:
+		mode, want = mode&unix.S_IFMT, unix.S_IFLNK
+	case file.mode&0o100 != 0:
+		want = unix.S_IFREG | 0o777&^p.umask
+	}
+	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == indexStat(&stat)
+}
+
+func indexStat(stat *unix.Stat_t) gitdir.IndexStat {
+	return gitdir.IndexStat{
+		CtimeSec: uint32(stat.Ctim.Sec), CtimeNsec: uint32(stat.Ctim.Nsec),
+		MtimeSec: uint32(stat.Mtim.Sec), MtimeNsec: uint32(stat.Mtim.Nsec),
+		Inode: uint32(stat.Ino), Size: uint32(stat.Size),
+	}
+}
+
+// plainDir reports whether a directory is like a new one. Its entries are judged one by one.
+func (p probe) plainDir(dir *os.File, name string) bool {
+	var stat unix.Stat_t
+	if unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || uint32(stat.Mode) != p.dirMode || stat.Uid != p.uid || stat.Gid != p.gid {
+		return false
+	}
+	if stat.Ctim.Nano() < p.takenAt {
+		return true
+	}
+	// A new entry moves both times alike, so something else came later. It may be what no call here lists, such as an ACL on macOS.
+	if stat.Ctim != stat.Mtim {
+		return false
+	}
+	attributes, err := disk.DirAttributes(filepath.Join(dir.Name(), name))
+	return err == nil && attributes == p.attributes
+}

@@ -1,0 +1,157 @@
+package branch
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// How far the search for a squash commit goes. Beyond it, work counts as not landed.
+const (
+	maxMainline   = 1000
+	maxCandidates = 10
+)
+
+// Landing asks whether Tip's changes are in one of Targets, under other commit ids.
+type Landing struct {
+	Tip     string
+	Targets []string
+}
+
+// Squashed answers by content, for each landing: merging its tip into the
+// target, or into the commit that took it in, is clean and changes nothing.
+func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitcmd.Graph, landings []Landing) ([]bool, error) {
+	type question struct {
+		landing  int
+		target   string
+		net      gitcmd.Step
+		mainline []gitcmd.Step
+		cut      bool
+	}
+	var questions []question
+	var steps []gitcmd.Step
+	for i, landing := range landings {
+		for _, target := range landing.Targets {
+			mainline := graph.FirstParentSteps(target, landing.Tip)
+			if len(mainline) == 0 && graph.BeforeMerging(landing.Tip, target) == landing.Tip {
+				continue
+			}
+			q := question{i, target, gitcmd.Step{From: graph.MergeBase(landing.Tip, target), To: landing.Tip}, mainline[:min(len(mainline), maxMainline)], len(mainline) > maxMainline}
+			questions = append(questions, q)
+			steps = append(append(steps, q.net), q.mainline...)
+		}
+	}
+	changed, err := gitcmd.Shared(repo).Unreplaced().ChangedPaths(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	landed := make([]bool, len(landings))
+	prover := prover{repo: repo, config: config}
+	defer prover.close()
+	for _, q := range questions {
+		if landed[q.landing] {
+			continue
+		}
+		if len(changed[q.net].Files) == 0 {
+			if landed[q.landing], err = squashedEarlier(ctx, repo, config, graph, q.net.To, q.target); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		candidates := couldHold(changed[q.net].Files, q.mainline, changed)
+		if len(candidates) > 0 || q.cut {
+			candidates = append(candidates, q.target)
+		}
+		for _, candidate := range lists.Distinct(candidates...) {
+			if landed[q.landing], err = prover.holds(ctx, candidate, q.net.To); err != nil {
+				return nil, err
+			}
+			if landed[q.landing] {
+				break
+			}
+		}
+	}
+	return landed, nil
+}
+
+// squashedEarlier serves a tip that adds nothing to the target, perhaps because it merged its own squash.
+func squashedEarlier(ctx context.Context, repo git.Repo, config git.Config, graph *gitcmd.Graph, tip, target string) (bool, error) {
+	before := graph.BeforeMerging(tip, target)
+	if before == tip {
+		return false, nil
+	}
+	deeper, err := gitcmd.Shared(repo).Unreplaced().LoadGraph(ctx, []string{before, target}, nil)
+	if err != nil {
+		return false, err
+	}
+	landed, err := Squashed(ctx, repo, config, deeper, []Landing{{Tip: before, Targets: []string{target}}})
+	return err == nil && landed[0], err
+}
+
+// couldHold returns the commits that touch the paths, from the one by which all have been touched.
+func couldHold(paths []string, mainline []gitcmd.Step, changed map[gitcmd.Step]gitcmd.Changed) []string {
+	touched := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		touched[path] = false
+	}
+	left := len(touched)
+	var candidates []string
+	for _, step := range mainline {
+		relevant := false
+		for _, path := range changed[step].Files {
+			if done, wanted := touched[path]; wanted {
+				relevant, touched[path] = true, true
+				if !done {
+					left--
+				}
+			}
+		}
+		if relevant && left == 0 && len(candidates) < maxCandidates {
+			candidates = append(candidates, step.To)
+		}
+	}
+	return candidates
+}
+
+type prover struct {
+	repo   git.Repo
+	config git.Config
+	temp   *gitcmd.TempObjects
+}
+
+func (p *prover) close() {
+	if p.temp != nil {
+		p.temp.Close()
+	}
+}
+
+func (p *prover) holds(ctx context.Context, commit, tip string) (bool, error) {
+	var err error
+	if p.temp == nil {
+		if p.temp, err = gitcmd.NewTempObjects(p.repo); err != nil {
+			return false, err
+		}
+	}
+	g := p.temp.Use(gitcmd.Shared(p.repo).Unreplaced()).WithoutMergeDrivers(p.config)
+	merge := g.MergeTree(ctx, gitcmd.MergePair{Ours: commit, Theirs: tip})
+	if !merge.Clean { // it also fails in a partial clone that is offline, and that is no proof either
+		return false, nil
+	}
+	tree, err := g.ResolveObject(ctx, commit+"^{tree}")
+	return tree == merge.Tree, err
+}
+
+// InTargets reports whether a commit's work is in one of the targets, and whether it is so by ancestry.
+func InTargets(ctx context.Context, repo git.Repo, config git.Config, tip string, targets []string) (landed, held bool, err error) {
+	graph, err := gitcmd.Shared(repo).Unreplaced().LoadGraph(ctx, append([]string{tip}, targets...), nil)
+	if err != nil || len(targets) == 0 {
+		return false, false, err
+	}
+	if len(graph.Only([]string{tip}, targets)) == 0 {
+		return true, true, nil
+	}
+	squashed, err := Squashed(ctx, repo, config, graph, []Landing{{Tip: tip, Targets: targets}})
+	return err == nil && squashed[0], false, err
+}

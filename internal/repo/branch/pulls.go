@@ -1,0 +1,131 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// pullRequestOf returns the pull request whose code the plan checks out, or 0.
+func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
+	if p.request.PR != 0 {
+		return plan.PR, p.rememberPull(ctx, plan)
+	}
+	if plan.PR != 0 {
+		return plan.PR, nil
+	}
+	if plan.Start == p.refs.Tracking(p.remote, p.refs.RemoteDefault(p.remote)) {
+		return 0, nil
+	}
+	if number, err := PullRequestIn(ctx, p.Workspace, plan.Start); err != nil || number != 0 {
+		return number, err
+	}
+	// The first release remembered only worktrees and their branches.
+	fromCaller := p.Repo.GitDir != p.Repo.CommonDir && plan.Start == p.head.Commit
+	if !fromCaller && p.request.Base == "" && plan.Create {
+		return 0, nil
+	}
+	records, _, recordsErr := p.Store.Worktrees().All()
+	kept, _, keptErr := p.Store.KeptBranches().All()
+	for _, record := range records {
+		if record.Untrusted && (record.Branch == plan.BaseRef || fromCaller && record.GitDirName == filepath.Base(p.Repo.GitDir)) {
+			return record.PR, nil
+		}
+	}
+	for _, branch := range kept {
+		if branch.PR != 0 && (branch.Branch == plan.BaseRef || branch.Branch == plan.Branch) {
+			return branch.PR, nil
+		}
+	}
+	return 0, errors.Join(recordsErr, keptErr)
+}
+
+// rememberPull stores the commits that only the pull request has, so that they are known on any branch.
+func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
+	// What we have published ourselves is no stranger's, nor is what a trusted worktree already has.
+	records, _, _ := p.Store.Worktrees().All()
+	var own []string
+	for _, record := range records {
+		if !record.Untrusted && record.Branch != "" {
+			own = append(own, "refs/heads/"+record.Branch, record.Published.Commit)
+		}
+	}
+	own, _ = p.Git().ExistingCommits(ctx, lists.Distinct(own...))
+	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, append(own, "--remotes="+p.remote)...)
+	if err != nil || len(commits) == 0 {
+		return err
+	}
+	key := strconv.Itoa(plan.PR)
+	return p.Store.With(ctx, store.RepositoryLock, func() error {
+		if earlier, _ := p.Store.Pulls().Get(key); earlier != nil {
+			commits = lists.Sorted(commits, earlier.Commits)
+		}
+		return p.Store.Pulls().Put(key, &store.Pull{Number: plan.PR, Commits: commits})
+	})
+}
+
+// PullRequestIn returns an untrusted pull request that has a commit in this one's history, or 0.
+// What the default branch has taken in is the project's own.
+func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (int, error) {
+	pulls, _, err := w.Store.Pulls().All()
+	if err != nil || len(pulls) == 0 || commit == "" {
+		return 0, err
+	}
+	target, err := FindTarget(ctx, w, store.Line{})
+	if err != nil {
+		return 0, err
+	}
+	commits, err := w.Git().Unreplaced().CommitsBeyond(ctx, commit, target.Tips()...)
+	own := lists.Set(commits)
+	for _, pull := range pulls {
+		if slices.ContainsFunc(pull.Commits, func(id string) bool { return own[id] }) {
+			return pull.Number, nil
+		}
+	}
+	return 0, err
+}
+
+// TrustCommits forgets the commits that the user has asked to set up, in every pull request that has them.
+func TrustCommits(ctx context.Context, w *workspace.Workspace, commit string) error {
+	return w.Store.With(ctx, store.RepositoryLock, func() error {
+		pulls, _, err := w.Store.Pulls().All()
+		if len(pulls) == 0 {
+			return err
+		}
+		trusted, err := w.Git().CommitsBeyond(ctx, commit, "--remotes="+DefaultRemote(w))
+		if err != nil {
+			return err
+		}
+		for _, pull := range pulls {
+			key := strconv.Itoa(pull.Number)
+			pull.Commits = lists.Except(pull.Commits, trusted)
+			if len(pull.Commits) == 0 {
+				err = errors.Join(err, w.Store.Pulls().Delete(key))
+			} else {
+				err = errors.Join(err, w.Store.Pulls().Put(key, pull))
+			}
+		}
+		return err
+	})
+}
+
+// CheckTrusted refuses to run a command on a worktree that has a stranger's code.
+func CheckTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string) error {
+	number, err := PullRequestIn(ctx, w, head)
+	if err != nil || number == 0 && !wt.Untrusted {
+		return err
+	}
+	refusal := fault.New(fault.Untrusted, "%s has the code of pull request %d, on which nothing runs until you have read it", wt.Name, cmp.Or(number, wt.PR))
+	if wt.Untrusted {
+		return refusal.Try("once you have, run 'git agent-wt add %s --setup'", wt.Name)
+	}
+	return refusal.Try("once you have, run 'git agent-wt add --pr %d --setup'", number)
+}

@@ -1,0 +1,36 @@
+package branch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+)
+
+// RenamedTo returns the name that git branch -m has given a branch since some time, or "" if the branch is still there or was deleted.
+func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) (string, error) {
+	if tip, err := g.ResolveObject(ctx, "refs/heads/"+name); err != nil || tip != "" {
+		return "", err
+	}
+	refs, err := g.Refs(ctx, "refs/heads/")
+	if err != nil {
+		return "", err
+	}
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		log, err := g.Reflog(ctx, ref)
+		if err != nil {
+			return "", err
+		}
+		// A copy of the branch has its log too.
+		if log.NameAfterRenames("refs/heads/"+name, since) == ref {
+			return strings.TrimPrefix(ref, "refs/heads/"), nil
+		}
+	}
+	return "", nil
+}
+
+// IsUsualDefault reports a name such as main, which no worktree is stacked on.
+func IsUsualDefault(name string) bool { return slices.Contains(usualDefaults, name) }

@@ -1,0 +1,87 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// Target is the branch that a line of work is meant for.
+type Target struct {
+	Name string
+	// Local is the tip of the local branch, or "".
+	Local string
+	// Upstream is its remote-tracking branch, such as origin/main, if there is one.
+	Upstream string
+	// Remote are its tips as last fetched, that of Upstream first.
+	Remote []string
+}
+
+// Tips are the target's distinct commits, the local one first.
+func (t Target) Tips() []string {
+	return lists.Distinct(append([]string{t.Local}, t.Remote...)...)
+}
+
+// TargetOf is the line's own target. If it has none, or that has been deleted, it is the default branch.
+func (r Refs) TargetOf(remote string, line store.Line) Target {
+	if target := r.Named(remote, line, line.Target); len(target.Tips()) > 0 {
+		return target
+	}
+	return r.Named(remote, line, cmp.Or(r.Default(remote), line.Target))
+}
+
+// Named is a branch as a target of the line. The line's own branch is no target of it.
+func (r Refs) Named(remote string, line store.Line, name string) Target {
+	target := Target{Name: name}
+	if name != line.Branch || !line.OwnsBranch {
+		target.Local = r.Local(name)
+	}
+	upstreams := []string{remote + "/" + name}
+	if strings.HasSuffix(line.BaseRef, "/"+name) {
+		upstreams = slices.Insert(upstreams, 0, line.BaseRef)
+	}
+	for _, upstream := range upstreams {
+		if tip := r["refs/remotes/"+upstream].ID; tip != "" {
+			target.Upstream = cmp.Or(target.Upstream, upstream)
+			target.Remote = append(target.Remote, tip)
+		}
+	}
+	return target
+}
+
+// LandingTips are the commits in which the line's work counts as landed: its target's and the default branch's.
+func (r Refs) LandingTips(remote string, line store.Line) []string {
+	return lists.Distinct(slices.Concat(r.TargetOf(remote, line).Tips(), r.Named(remote, line, r.Default(remote)).Tips())...)
+}
+
+// ComparedTips are the tips to compare a checkout with. If it is on the target itself, only the remote's can differ.
+func (t Target) ComparedTips(head gitdir.Head) []string {
+	if head.Branch == t.Name {
+		return lists.Distinct(t.Remote...)
+	}
+	return t.Tips()
+}
+
+// FindTarget reads the refs that TargetOf needs.
+func FindTarget(ctx context.Context, w *workspace.Workspace, line store.Line) (Target, error) {
+	refs, err := LoadRefs(ctx, w.Git(), []string{line.Target})
+	return refs.TargetOf(DefaultRemote(w), line), err
+}
+
+// Newest is the target's tip that has the others, or else its local one.
+func (t Target) Newest(ctx context.Context, g gitcmd.Git) string {
+	newest := ""
+	for _, tip := range t.Tips() {
+		if isBehind, _ := g.ContainsIfSet(ctx, newest, tip); newest == "" || isBehind {
+			newest = tip
+		}
+	}
+	return newest
+}

@@ -1,0 +1,80 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// IgnoredInTheWay lists the new paths of a checkout for which git would, without a word, delete an ignored file.
+func (c Checkout) IgnoredInTheWay(changes Changes, incoming []gitcmd.Difference) (paths []string) {
+	ignored := lists.NewPaths(changes.Ignored)
+	for _, one := range incoming {
+		occupied := disk.Exists(filepath.Join(c.WorkTree, one.Path)) || disk.Obstructed(c.WorkTree, one.Path)
+		if one.Added() && occupied && ignored.Meets(one.Path) {
+			paths = append(paths, one.Path)
+		}
+	}
+	return paths
+}
+
+// InTheWay lists the incoming paths that would overwrite anything that is not committed.
+func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([]string, error) {
+	marks, marksErr := c.Marks(ctx)
+	if marksErr == nil && len(marks.unwatched) == 0 && c.isPlainlyFree(ctx, incoming) {
+		return nil, nil
+	}
+	changes, statusErr := c.Uncommitted(ctx)
+	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
+	if err := errors.Join(statusErr, marksErr, hiddenErr); err != nil {
+		return nil, err
+	}
+	var populated []string
+	for _, one := range incoming {
+		if entries, _ := os.ReadDir(filepath.Join(c.WorkTree, one.Path)); one.WasSubmodule() && !one.IsSubmodule() && len(entries) > 0 {
+			populated = append(populated, one.Path)
+		}
+	}
+	local := lists.NewPaths(slices.Concat(changes.Modified, changes.Untracked, hidden))
+	// Git leaves the directory of a deleted submodule, unless something else needs its place.
+	submodules := lists.NewPaths(populated)
+	paths := c.IgnoredInTheWay(changes, incoming)
+	for _, one := range incoming {
+		if local.Meets(one.Path) || !one.Deleted() && submodules.Meets(one.Path) {
+			paths = append(paths, one.Path)
+		}
+	}
+	return lists.Sorted(paths), nil
+}
+
+// isPlainlyFree saves the status of a whole tree in the usual case: a few files that are unchanged, or new with nothing in their place.
+func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Difference) bool {
+	const few = 200
+	paths := gitcmd.Paths(incoming)
+	var added []string
+	for _, one := range incoming {
+		file := filepath.Join(c.WorkTree, one.Path)
+		isTaken := disk.Exists(file) || !disk.IsDir(filepath.Dir(file))
+		if len(paths) > few || one.WasSubmodule() || disk.Obstructed(c.WorkTree, one.Path) || one.Added() && isTaken {
+			return false
+		}
+		if one.Added() {
+			added = append(added, one.Path)
+		}
+	}
+	// A staged file that is no longer on the disk can have a new file's place, or that of its directory.
+	if len(added) > 0 {
+		places := append(lists.NewPaths(added).Parents(), added...)
+		if isStaged, err := c.HasStagedAt(ctx, c.Head.Commit, places); isStaged || err != nil {
+			return false
+		}
+	}
+	differs, err := c.MayDifferAt(ctx, c.Head.Commit, paths)
+	return err == nil && !differs
+}

@@ -1,0 +1,113 @@
+package trash
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// plan is how an entry departs from its checkout. Paths are bytes, because
+// JSON would mangle a file name that is not UTF-8.
+type plan struct {
+	store.Format
+	Residue [][]byte `json:"residue"`
+	Deleted [][]byte `json:"deleted"`
+}
+
+func (t Trash) plans(entry *Entry) store.Table[plan, *plan] {
+	return store.Open[plan](t.Store, filepath.Join("trash", entry.ID()))
+}
+
+func asBytes(paths []string) [][]byte {
+	converted := make([][]byte, len(paths))
+	for i, path := range paths {
+		converted[i] = []byte(path)
+	}
+	return converted
+}
+
+// Split sets aside all that git cannot write again, except the directories of
+// kept. What is left at Tree is no longer the entry's.
+func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string) error {
+	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(kept, path) })
+	if err := disk.RemoveTree(entry.residue()); err != nil { // a killed MakeWhole leaves empty directories
+		return err
+	}
+	if err := t.plans(entry).Put("plan", &plan{Residue: asBytes(residue), Deleted: asBytes(difference.Deleted)}); err != nil {
+		return err
+	}
+	entry.Phase, entry.Snapshot = Splitting, snapshot
+	if err := t.Put(entry); err != nil {
+		return err
+	}
+	for _, path := range residue {
+		if err := disk.Move(filepath.Join(entry.Tree(), path), filepath.Join(entry.residue(), path)); err != nil {
+			return err
+		}
+	}
+	entry.Phase = Residue
+	entry.HandedOn = kept
+	entry.Size = nil
+	return t.Put(entry)
+}
+
+// MakeWhole brings an entry's tree back to how it was removed, from any phase.
+func (t Trash) MakeWhole(ctx context.Context, entry *Entry) error {
+	if entry.Phase == Whole {
+		return nil
+	}
+	planned, err := t.plans(entry).Get("plan")
+	if planned == nil {
+		return errors.Join(fault.New(fault.Damaged, "the trash entry %s has lost its plan", entry.ID()).
+			Try("its changed files are in %s", entry.residue()), err)
+	}
+	if entry.Phase == Residue {
+		if err := t.rebuild(ctx, entry, planned); err != nil {
+			return errors.Join(err, disk.RemoveTree(entry.Tree()))
+		}
+		entry.Phase = Splitting
+		if err := t.Put(entry); err != nil {
+			return err
+		}
+	}
+	for _, path := range planned.Residue {
+		if from := filepath.Join(entry.residue(), string(path)); disk.Exists(from) {
+			if err := disk.Move(from, filepath.Join(entry.Tree(), string(path))); err != nil {
+				return err
+			}
+		}
+	}
+	entry.Phase, entry.Size = Whole, nil
+	if err := t.Put(entry); err != nil {
+		return err
+	}
+	return disk.RemoveTree(entry.residue())
+}
+
+// rebuild checks out what the split gave away, and makes room for the residue.
+func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
+	if err := errors.Join(disk.RemoveTree(entry.Tree()), os.Mkdir(entry.Tree(), 0o777)); err != nil {
+		return err
+	}
+	if err := entry.Snapshot.Rebuild(ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {
+		// If the pin was deleted and git has pruned its commit, what git could write is all that there will be.
+		if pinned, resolveErr := gitcmd.Shared(t.Repo).ResolveCommit(ctx, entry.Snapshot.Commit); pinned != "" || resolveErr != nil {
+			return err
+		}
+		entry.LostFiles = true
+	}
+	for _, path := range slices.Concat(planned.Residue, planned.Deleted) {
+		if err := os.RemoveAll(filepath.Join(entry.Tree(), string(path))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

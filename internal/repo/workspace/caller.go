@@ -1,0 +1,61 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// CallerTop returns the top of the checkout that the caller stands in, or "".
+func (l *Location) CallerTop() string {
+	if l.InGit() {
+		return l.Repo.Top
+	}
+	if wt, err := l.containingCwd(); err == nil {
+		return wt.Path
+	}
+	return l.projectTop
+}
+
+// CallerSubdir returns where the caller stands, relative to CallerTop and with slashes.
+func (l *Location) CallerSubdir() string {
+	top := l.CallerTop()
+	if rel, err := filepath.Rel(top, l.Cwd); top != "" && err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return "."
+}
+
+// SameSubdir returns subdir of a worktree, or its top where it has none. A link that leads out is none.
+func SameSubdir(top, subdir string) string {
+	if dir := filepath.Join(top, subdir); disk.IsDir(dir) && disk.Within(top, disk.Canonical(dir)) {
+		return dir
+	}
+	return top
+}
+
+// callerDir is where the user stands. A ! alias moves to the top, and leaves the rest in GIT_PREFIX.
+func callerDir() string {
+	dir := disk.StartDir()
+	if below := filepath.Join(dir, os.Getenv("GIT_PREFIX")); disk.Exists(filepath.Join(dir, ".git")) && disk.IsDir(below) {
+		return below
+	}
+	return dir
+}
+
+// CallerGit runs git on the checkout that the caller stands in.
+func (l *Location) CallerGit() gitcmd.Git {
+	if l.Repo.Top == "" {
+		return gitcmd.InGitDir(l.Repo.GitDir)
+	}
+	return gitcmd.Checkout(l.Repo.Top, l.Repo.GitDir)
+}
+
+// HeadIn returns what one of the repository's git dirs has checked out.
+func (l *Location) HeadIn(ctx context.Context, gitDir string) (gitdir.Head, error) {
+	return gitcmd.Heads(ctx, l.Repo)(gitDir)
+}

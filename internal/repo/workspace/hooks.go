@@ -1,0 +1,38 @@
+package workspace
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// HookFacts returns what hooks and tasks are told about a worktree.
+func HookFacts(record *store.Record, repoDir string) hooks.Facts {
+	return hooks.Facts{
+		Name: record.Name, Path: record.Path, Branch: record.Branch, Base: record.BaseRef,
+		Main: repoDir, Slot: record.Slot, Port: record.Port,
+	}
+}
+
+// RunHook runs a lifecycle hook in a worktree.
+func (w *Workspace) RunHook(ctx context.Context, name string, commands []string, record *store.Record) error {
+	return hooks.Run(ctx, hooks.RunOptions{
+		Hook: name, Commands: commands, Dir: record.Path, Facts: HookFacts(record, w.RepoDir()),
+		Stdout: w.Output, Stderr: w.Output,
+	})
+}
+
+// WarnUntrusted says that committed settings were left out.
+func (w *Workspace) WarnUntrusted() {
+	w.Warn("the hooks and other guarded settings of %s have no effect until you approve them with 'git agent-wt trust'",
+		config.CommittedFile)
+}
+
+// NotApproved is the refusal to go on without a committed hook.
+func NotApproved(hook string) error {
+	return fault.New(fault.Untrusted, "the %s hook in %s is not approved", hook, config.CommittedFile).
+		Try("read and approve it with 'git agent-wt trust'")
+}

@@ -1,0 +1,74 @@
+package check
+
+import (
+	"context"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// Sides are what a result holds for: the worktree's commit and uncommitted changes, and its target's tip.
+type Sides struct {
+	Head        string `json:"head"`
+	Fingerprint string `json:"fingerprint"`
+	Target      string `json:"target"`
+}
+
+// Last is the result of a worktree's last check.
+type Last struct {
+	Passed  bool      `json:"passed"`
+	At      time.Time `json:"at"`
+	LogPath *string   `json:"logPath"`
+}
+
+type remembered struct {
+	store.Format
+	Last
+	Sides   Sides  `json:"sides"`
+	Command string `json:"command"`
+}
+
+func results(w *workspace.Workspace) store.Table[remembered, *remembered] {
+	return store.Open[remembered](w.Store, "checks")
+}
+
+// Remember stores what Commit returned, if that is a result.
+func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcome error) error {
+	if outcome != nil && !fault.Is(outcome, fault.HookFailed) {
+		return nil
+	}
+	last := Last{Passed: outcome == nil, At: store.Now().Truncate(time.Second)}
+	if log := logFile(w, wt); disk.Exists(log) {
+		last.LogPath = &log
+	}
+	return results(w).Put(wt.Key(), &remembered{Last: last, Sides: sides, Command: commandDigest(w)})
+}
+
+// LastOf returns the last result, or nil if either side has changed since.
+// failedBefore is true if the check failed, and only the target has moved since.
+func LastOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) (result *Last, failedBefore bool) {
+	if len(w.Settings.Hooks.Check) == 0 || wt.Foreign {
+		return nil, false
+	}
+	last, _ := results(w).Get(wt.Key())
+	if last == nil || last.Command != commandDigest(w) || last.Sides.Head != facts.Head.Commit {
+		return nil, false
+	}
+	targetMoved := last.Sides.Target != facts.TargetTip
+	if targetMoved && last.Passed {
+		return nil, false
+	}
+	now, err := capture.Checkout{Git: wt.Git(), Head: facts.Head}.Fingerprint(ctx, facts.Changes)
+	if err != nil || now != last.Sides.Fingerprint {
+		return nil, false
+	}
+	if targetMoved {
+		return nil, true
+	}
+	return &last.Last, false
+}

@@ -1,0 +1,178 @@
+// Package conflicts finds the worktrees that would conflict with each other or with their targets.
+//
+// Git does the merging, in a temporary object directory, so a comparison changes nothing.
+package conflicts
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+// Pair is two worktrees, or a worktree and its target, whose changes meet.
+type Pair struct {
+	A string `json:"a"`
+	B string `json:"b"`
+	// Target is whether B is A's target branch.
+	Target bool `json:"target"`
+	// Overlap are the files that both touch, and Conflicts those that git could not merge.
+	Overlap   []string `json:"overlap"`
+	Conflicts []string `json:"conflicts"`
+}
+
+// Other names the side that is not the worktree with that name.
+func (p Pair) Other(name string) string {
+	if p.A == name {
+		return p.B
+	}
+	return p.A
+}
+
+// Skipped is a worktree that could not be compared.
+type Skipped struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// Report is the result of conflicts.
+type Report struct {
+	Pairs   []Pair    `json:"pairs"`
+	Skipped []Skipped `json:"skipped"`
+}
+
+// Err is the failure that the command ends with when a pair conflicts, or nil.
+func (r *Report) Err() error {
+	count := 0
+	for _, pair := range r.Pairs {
+		count += min(len(pair.Conflicts), 1)
+	}
+	if count == 0 {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%s would conflict", phrase.Count(count, "pair")).
+		Try("merge one side; then, in the other worktree, merge its target and resolve the files")
+}
+
+// Find compares each of our worktrees with the others and with its target,
+// uncommitted work included. A conflict is no error: see [Report.Err].
+func Find(ctx context.Context, w *workspace.Workspace) (*Report, error) {
+	worktrees, unreadable, err := w.All()
+	if err != nil {
+		return nil, err
+	}
+	report, err := Compare(ctx, w, Comparison{Worktrees: worktrees})
+	if err != nil {
+		return nil, err
+	}
+	for _, bad := range unreadable {
+		report.Skipped = append(report.Skipped, Skipped{Name: bad.Key, Reason: bad.Err.Error()})
+	}
+	for _, skipped := range report.Skipped {
+		w.Warn("%s was not compared: %s", skipped.Name, skipped.Reason)
+	}
+	return report, nil
+}
+
+// Comparison says what to compare.
+type Comparison struct {
+	Worktrees []workspace.Worktree
+	// Changes has, by name, those that the caller has already read.
+	Changes map[string]capture.Changes
+	// Only, if set, leaves out the pairs of other worktrees.
+	Only string
+}
+
+// comparer is one comparison under way.
+type comparer struct {
+	*workspace.Workspace
+	temp  *gitcmd.TempObjects
+	git   gitcmd.Git
+	sides []*side
+	graph *gitcmd.Graph
+	known changeSets
+}
+
+// Compare is Find for a caller that has read the worktrees.
+func Compare(ctx context.Context, w *workspace.Workspace, comparison Comparison) (*Report, error) {
+	report := &Report{Pairs: []Pair{}, Skipped: []Skipped{}}
+	if len(comparison.Worktrees) == 0 {
+		return report, nil
+	}
+	temp, err := gitcmd.NewTempObjects(w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	defer temp.Close()
+	s := &comparer{Workspace: w, temp: temp, git: temp.Query(w.Git()), known: changeSets{}}
+	pairs, err := s.run(ctx, comparison)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	report.Pairs = pairsOf(pairs)
+	for _, one := range s.sides {
+		if one.err != nil {
+			report.Skipped = append(report.Skipped, Skipped{Name: one.name, Reason: one.err.Error()})
+		}
+	}
+	return report, nil
+}
+
+func (s *comparer) run(ctx context.Context, comparison Comparison) ([]*pair, error) {
+	if err := s.readSides(ctx, comparison.Worktrees, comparison.Changes); err != nil {
+		return nil, err
+	}
+	if err := s.commitPending(ctx, (*side).lostFiles); err != nil {
+		return nil, err
+	}
+	if err := s.findForks(ctx); err != nil {
+		return nil, err
+	}
+	pairs, err := s.narrow(ctx, s.candidates(comparison.Only))
+	if err != nil {
+		return nil, err
+	}
+	involved := map[*side]bool{}
+	for _, m := range pairs {
+		involved[m.a], involved[m.b] = true, true
+	}
+	s.leaveOutHarmless(pairs)
+	if err := s.commitPending(ctx, func(one *side) bool { return involved[one] }); err != nil {
+		return nil, err
+	}
+	pairs = slices.DeleteFunc(pairs, (*pair).failed)
+	mergeAll(ctx, s.merger(), pairs)
+	for _, m := range pairs {
+		s.mergeOwnCommits(ctx, m)
+		m.a.err = cmp.Or(m.a.err, m.Err)
+	}
+	return slices.DeleteFunc(pairs, func(m *pair) bool { return m.Err != nil }), nil
+}
+
+// merger runs in a checkout, since that is where git reads the attributes that choose a merge driver.
+func (s *comparer) merger() gitcmd.Git {
+	if s.Main != "" {
+		return s.temp.Query(gitcmd.Checkout(s.Main, s.Repo.CommonDir))
+	}
+	if sides := s.readable(); len(sides) > 0 {
+		return sides[0].checkout.Git
+	}
+	return s.git
+}
+
+// mergeOwnCommits merges again where a conflict with the target may only come from a parent's commits, which merge and sync leave out.
+func (s *comparer) mergeOwnCommits(ctx context.Context, m *pair) {
+	if !m.target || m.Clean || m.Err != nil {
+		return
+	}
+	base, _ := branch.OwnBase(ctx, s.Workspace, m.a.line, m.a.head, branch.Target{Name: m.b.name, Local: m.b.commit}, m.b.commit)
+	if base != "" {
+		m.MergeResult = s.temp.MergeFrom(ctx, s.merger(), base, gitcmd.MergePair{Ours: m.b.commit, Theirs: m.a.commit})
+	}
+}

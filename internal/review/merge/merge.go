@@ -1,0 +1,265 @@
+// Package merge puts a worktree's work on its target branch.
+//
+// The finished commit is built away from the user's checkout. The target then
+// moves in one fast-forward, which is recorded first, so that it can be recovered.
+package merge
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// Options are the flags of merge.
+type Options struct {
+	// Into is the branch that takes the work, in place of the worktree's target.
+	Into    string
+	Message string
+	Squash  bool
+	// Commit takes uncommitted work along.
+	Commit bool
+	// Keep leaves the worktree in place.
+	Keep bool
+	// Rebase replays the commits on the target.
+	Rebase  bool
+	NoCheck bool
+	DryRun  bool
+	// CallerMoves is whether a caller that stands in the worktree will leave it.
+	CallerMoves bool
+}
+
+// Method is how the work reached the target.
+type Method string
+
+// The methods of a merge.
+const (
+	UpToDate    Method = "up-to-date"
+	FastForward Method = "fast-forward"
+	MergeCommit Method = "merge"
+	Squash      Method = "squash"
+	Rebase      Method = "rebase"
+)
+
+// Merged is the result of merge. Method and Commit are nil when it did not merge.
+type Merged struct {
+	Name   string  `json:"name"`
+	Path   string  `json:"path"`
+	Target string  `json:"target"`
+	Method *Method `json:"method"`
+	// Commit is the target's new tip.
+	Commit    *string  `json:"commit"`
+	Conflicts []string `json:"conflicts"`
+	// Removed has the worktree if it went, and Kept if its verdict made it stay.
+	Removed []worktree.Removed `json:"removed"`
+	Kept    []worktree.Kept    `json:"kept"`
+	// Checked is whether hooks.check has passed for Commit.
+	Checked bool `json:"checked"`
+	// DryRun leaves Commit nil.
+	DryRun bool `json:"dryRun"`
+	// Problem is why one of a queue failed.
+	Problem *fault.Error `json:"problem"`
+}
+
+// merging is one merge under way.
+type merging struct {
+	*workspace.Workspace
+	options Options
+	wt      workspace.Worktree
+	temp    *gitcmd.TempObjects
+	result  *Merged
+	queue   *queue
+	// planned is the last dry merge, and taken the worktree's commit that has landed.
+	planned plan
+	taken   gitdir.Head
+	// assumedBase is, in a dry run, where the commits of a parent that would have landed end.
+	assumedBase string
+}
+
+// Merge puts a worktree's work on its target, and then removes the worktree if the verdict allows.
+func Merge(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options Options) (*Merged, error) {
+	q, err := newQueue(w, options)
+	if err != nil {
+		return nil, err
+	}
+	defer q.temp.Close()
+	return q.merge(ctx, wt)
+}
+
+// run holds the merge lock. Whatever can refuse does so before pre-merge, which may take minutes.
+func (m *merging) run(ctx context.Context) (err error) {
+	if err := m.reread(ctx); err != nil {
+		return err
+	}
+	if err := m.assumeParent(ctx); err != nil {
+		return err
+	}
+	work, err := m.readSource(ctx)
+	if err != nil {
+		return err
+	}
+	// Merging runs hooks on the work, git's own among them.
+	if err := branch.CheckTrusted(ctx, m.Workspace, m.wt, work.Head.Commit); err != nil {
+		return err
+	}
+	into, err := m.findTarget(ctx, work)
+	if err != nil {
+		return err
+	}
+	if err := work.CheckNoHeldWork(ctx, m.wt.Name, into.Tips()...); err != nil {
+		return err
+	}
+	if err := capture.CheckTargetHoldsNoWork(ctx, m.Git(), into.Name, into.Tips()[0]); err != nil {
+		return err
+	}
+	m.result = newResult(m.wt, into.Name, m.options)
+	draft, err := work.Commits(ctx, m.temp, work.changes)
+	if err != nil {
+		return err
+	}
+	m.taken = work.Head
+	m.planned, err = m.dryMerge(ctx, work, into, draft.Files)
+	if err != nil || m.planned.method == UpToDate {
+		return err
+	}
+	if m.options.DryRun {
+		return m.assume(ctx)
+	}
+	if work, err = m.preMerge(ctx, work); err != nil {
+		return err
+	}
+	m.taken.Commit, err = m.commitWork(ctx, work)
+	if err == nil {
+		err = m.land(ctx, work, m.taken.Commit)
+	}
+	if m.result.Method == nil {
+		return errors.Join(err, m.uncommit(context.WithoutCancel(ctx), work, m.taken.Commit))
+	}
+	return errors.Join(err, m.recordLanding(context.WithoutCancel(ctx)))
+}
+
+// preMerge runs the hook, and returns the work as the hook left it.
+func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
+	commands := m.Settings.Hooks.PreMerge
+	if len(commands) == 0 {
+		return before, nil
+	}
+	if err := m.RunHook(ctx, "pre-merge", commands, m.wt.Record); err != nil {
+		return before, fault.From(err).Try("%s was not merged; fix the cause in %s, and merge again", m.wt.Name, m.wt.Path)
+	}
+	after, err := m.readSource(ctx)
+	if err == nil && after.Head != before.Head {
+		err = fault.New(fault.Refused, "%s got new commits while pre-merge ran", m.wt.Name).Try("merge again, so that the hook sees them")
+	}
+	return after, err
+}
+
+// conflict is the refusal of a merge that git cannot complete by itself.
+func (m *merging) conflict(files []string) error {
+	m.result.Conflicts = phrase.List(files)
+	message := m.wt.Name + " conflicts with " + m.result.Target + " in " + phrase.Count(len(files), "file")
+	const shown = 20
+	for _, file := range files[:min(len(files), shown)] {
+		message += "\n" + phrase.Plain(file)
+	}
+	if len(files) > shown {
+		message += "\nand more, which --json lists"
+	}
+	return fault.New(fault.Conflict, "%s", message).
+		Try("%s is as it was; bring %s into it with 'git agent-wt sync %[1]s --resolve', then merge again", m.wt.Name, m.result.Target)
+}
+
+// done records that the target has the work.
+func (m *merging) done(method Method, tip string) { m.result.Method, m.result.Commit = &method, &tip }
+
+// reread reads the worktree and the settings afresh, since the merge that we waited for may have changed either.
+func (m *merging) reread(ctx context.Context) error {
+	if !m.options.DryRun {
+		if err := errors.Join(recoverLocked(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
+			return err
+		}
+		if _, err := worktree.FollowParent(ctx, m.Workspace, m.wt); err != nil {
+			return err
+		}
+	}
+	current, err := m.Find(ctx, m.wt.Name)
+	if err != nil {
+		return err
+	}
+	if current.ID != m.wt.ID {
+		return fault.New(fault.NotFound, "%s was replaced while this merge waited", current.Name).Try("review it, and merge again")
+	}
+	m.wt = current
+	if m.options.DryRun {
+		if err := worktree.AssumeRenames(ctx, m.Workspace, m.wt); err != nil {
+			return err
+		}
+	}
+	m.Workspace, err = m.Reload(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(m.Settings.Withheld.PreMerge) > 0:
+		return workspace.NotApproved("pre-merge")
+	case len(m.Settings.Withheld.Check) > 0 && !m.options.NoCheck:
+		return workspace.NotApproved("check")
+	case current.Untrusted:
+		return fault.New(fault.Untrusted, "%s is a pull request that has had no setup, and merging it would run hooks on its code", current.Name).
+			Try("once you have read it, run 'git agent-wt add %s --setup' and merge again", current.Name)
+	}
+	return nil
+}
+
+func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, error) {
+	m := &merging{Workspace: q.w, options: q.options, wt: wt, temp: q.temp, queue: q}
+	if q.options.DryRun {
+		err := m.run(ctx)
+		return m.result, err
+	}
+	if m.Store.Held(store.MergeLock) && !store.Nested() {
+		m.Note("waiting for another merge to finish")
+	}
+	if err := m.Store.With(ctx, store.MergeLock, func() error { return m.run(ctx) }); err != nil || q.options.Keep {
+		return m.result, err
+	}
+	var policy verdict.Policy
+	if m.planned.ownBase != "" { // its parent's commits would keep the verdict from seeing that it has landed
+		policy.Delivered = &capture.Baseline{Head: m.taken}
+	}
+	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, worktree.RemoveOptions{Policy: policy, CallerMoves: q.options.CallerMoves})
+	m.result.Removed, m.result.Kept = removals.Removed, removals.Kept
+	if fault.Is(err, fault.Refused) { // the merge is done, and staying is no failure
+		return m.result, nil
+	}
+	return m.result, err
+}
+
+func newResult(wt workspace.Worktree, target string, options Options) *Merged {
+	return &Merged{
+		Name: wt.Name, Path: wt.Path, Target: target, DryRun: options.DryRun,
+		Conflicts: []string{}, Removed: []worktree.Removed{}, Kept: []worktree.Kept{},
+	}
+}
+
+// recordLanding lets this worktree, and those that are stacked on it, leave out the commits that have landed under other ids.
+func (m *merging) recordLanding(ctx context.Context) error {
+	landed := store.Landed{Commit: m.taken.Commit, As: *m.result.Commit}
+	if *m.result.Method == Squash || *m.result.Method == Rebase || m.planned.ownBase != "" {
+		if err := (worktree.Update{Landed: landed}).Apply(ctx, m.Workspace, m.wt.Record); err != nil {
+			return err
+		}
+	}
+	if m.taken.Branch != m.wt.Branch {
+		return nil
+	}
+	return worktree.Restack(ctx, m.Workspace, m.wt.Line, landed, m.result.Target)
+}

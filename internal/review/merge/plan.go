@@ -1,0 +1,142 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/review/conflicts"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// plan is how a commit gets onto the target as that stands now.
+type plan struct {
+	into     target
+	settings settings
+	method   Method
+	// commit is the work, and tree the target's files once it has that.
+	commit, tree string
+	// ownBase, if set, is the commit after which the work's own commits begin. The target has the others under other ids.
+	ownBase string
+}
+
+// settings are what the user's git config says about merging into one branch.
+type settings struct {
+	config git.Config
+	// options is the text of branch.NAME.mergeOptions.
+	options                        string
+	onlyFastForward, noFastForward bool
+	sign                           string
+	signOff                        bool
+	// needsGitMerge is set by what only git merge itself can apply.
+	needsGitMerge bool
+}
+
+func readSettings(config git.Config, name string) settings {
+	s := settings{config: config, options: config.Get("branch." + name + ".mergeoptions")}
+	s.onlyFastForward = config.Get("merge.ff") == "only"
+	s.noFastForward = config.Get("merge.ff") != "" && !config.Bool("merge.ff")
+	s.needsGitMerge = config.Bool("merge.verifysignatures") || config.Get("pull.twohead") != ""
+	if config.Bool("commit.gpgsign") {
+		s.sign = "-S"
+	}
+	for option := range strings.FieldsSeq(s.options) {
+		switch {
+		case option == "--ff", option == "--no-ff", option == "--ff-only":
+			s.onlyFastForward, s.noFastForward = option == "--ff-only", option == "--no-ff"
+		case strings.HasPrefix(option, "-S"), strings.HasPrefix(option, "--gpg-sign"), option == "--no-gpg-sign":
+			s.sign = option
+		case option == "--signoff":
+			s.signOff = true
+		default:
+			s.needsGitMerge = true
+		}
+	}
+	return s
+}
+
+// dryMerge merges without a checkout, and fails for all that would refuse the real merge.
+func (m *merging) dryMerge(ctx context.Context, work source, into target, commit string) (plan, error) {
+	g := m.temp.Query(into.git)
+	config, err := into.git.Config(ctx)
+	if err != nil {
+		return plan{}, err
+	}
+	p := plan{into: into, settings: readSettings(config, into.Name), commit: commit}
+	base, err := g.MergeBase(ctx, into.tip, commit)
+	if err != nil {
+		return p, err
+	}
+	if base == "" {
+		return p, fault.New(fault.Usage, "%s and %s have no history in common", m.wt.Name, into.Name).Try("name another branch with --into")
+	}
+	pair := gitcmd.MergePair{Ours: into.tip, Theirs: commit}
+	if p.ownBase, err = branch.OwnBase(ctx, m.Workspace, m.wt.Line, work.Head.Commit, into.Target, into.Tips()[0]); err != nil {
+		return p, err
+	}
+	p.ownBase = cmp.Or(m.assumedBase, p.ownBase)
+	merged := m.temp.MergeFrom(ctx, g, p.ownBase, pair)
+	if merged.Err != nil {
+		return p, merged.Err
+	}
+	if !merged.Clean {
+		files, err := conflicts.Paths(ctx, g, base, pair, merged)
+		return p, errors.Join(err, m.conflict(files))
+	}
+	p.tree = merged.Tree
+	if p.method, err = m.chooseMethod(ctx, work, p, base); err != nil {
+		return p, err
+	}
+	if p.method == UpToDate {
+		m.done(UpToDate, into.tip)
+		return p, nil
+	}
+	return p, m.checkNoLocalChanges(ctx, into, p.tree)
+}
+
+func (m *merging) chooseMethod(ctx context.Context, work source, p plan, base string) (Method, error) {
+	canFastForward := base == p.into.tip
+	switch {
+	case base == p.commit:
+		return UpToDate, nil
+	case m.options.Squash, p.ownBase != "", m.options.Rebase && !canFastForward:
+		if before, err := m.temp.Query(m.Git()).ResolveObject(ctx, p.into.tip+"^{tree}"); err != nil || before == p.tree {
+			return UpToDate, err
+		}
+		if m.options.Squash {
+			return Squash, m.checkSquash(ctx, p)
+		}
+		return Rebase, m.checkSquash(ctx, p)
+	case m.options.Rebase:
+		return FastForward, nil
+	case p.settings.onlyFastForward && !canFastForward:
+		return "", fault.New(fault.Failed, "%s has moved, and git's settings allow only a fast-forward", p.into.Name).
+			Try("rebase %s onto it and merge again, or merge with --squash", m.wt.Name)
+	case p.settings.onlyFastForward:
+		return FastForward, nil
+	case canFastForward && !p.settings.noFastForward && !m.messageIsForMerge(work): // a fast-forward would drop the message
+		return FastForward, nil
+	}
+	return MergeCommit, nil
+}
+
+// checkSquash keeps the commits that the work only started from out of the squash, where they would lose their authors.
+func (m *merging) checkSquash(ctx context.Context, p plan) error {
+	if p.into.Upstream == "" {
+		return nil
+	}
+	g := m.temp.Query(m.Git())
+	shared, err := g.MergeBase(ctx, p.into.Remote[0], p.commit)
+	if shared == "" {
+		return err
+	}
+	if has, err := g.Contains(ctx, shared, p.into.tip); has || err != nil {
+		return err
+	}
+	return fault.New(fault.Refused, "%s has commits of %s that %s lacks, and a squash or a rebase would take them in", m.wt.Name, p.into.Upstream, p.into.Name).
+		Try("bring %s up to date first, or merge without --squash and --rebase", p.into.Name)
+}

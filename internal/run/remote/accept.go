@@ -1,0 +1,129 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+// accept receives a task, and starts it once all of it is here.
+func (s *hostSide) accept(ctx context.Context) (*task.Record, error) {
+	job, err := receive[jobMessage](s.link, kindJob)
+	if err == nil {
+		err = adapt(ctx, s.w, job)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTransfer(s.w)
+	if err != nil {
+		return nil, err
+	}
+	defer t.temp.Close()
+	archiveFile, err := os.Create(filepath.Join(t.temp.Dir, "archive"))
+	if err != nil {
+		return nil, err
+	}
+	defer archiveFile.Close()
+	err = t.receive(ctx, s.link, job.Snapshot, 0)
+	if err == nil {
+		err = remember(ctx, s.w, job.Snapshot.Head)
+	}
+	if err == nil {
+		err = s.receiveStream(func(from io.Reader) error { _, err := io.Copy(archiveFile, from); return err })
+	}
+	if err == nil {
+		_, err = receive[signal](s.link, kindGo)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, t, job, archiveFile); err != nil {
+		return nil, err
+	}
+	return task.Find(ctx, s.w.Location, s.request.Task)
+}
+
+// start does no more with the link, so that the task's lock is never held by a connection that hangs.
+func (s *hostSide) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
+	// An earlier connection may be starting this very task, and its supervisor then keeps the lock.
+	run, err := task.ClaimIdle(ctx, s.w.Location, s.request.Task)
+	if run == nil {
+		return err
+	}
+	if run.Record != nil && s.isRequested(run.Record) && (run.Started || run.Ended()) {
+		run.Unlock()
+		return nil
+	}
+	run.Record = task.NewRecord(s.w, s.request.Task)
+	run.Plan = job.Plan
+	run.Name = job.Name
+	run.Parent = job.Parent
+	run.Number = s.request.Attempt
+	run.Keep = true // until the sender has confirmed
+	err = disk.WriteAtomic(task.LogFile(s.w.Store, run.ID), nil)
+	if err == nil {
+		err = s.makeWorktree(ctx, run, t, job, archiveFile)
+	}
+	if err != nil {
+		// That is the task's result. Its worktree, if it has one, holds nothing but what was sent.
+		run.Worktree = cmp.Or(run.Worktree, &task.WorktreeRef{})
+		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
+		return nil
+	}
+	run.Cwd = workspace.SameSubdir(run.Worktree.Path, job.Parent.Subdir)
+	run.Notice = strings.ReplaceAll(job.Notice, task.RemoteTop, run.Worktree.Path)
+	for _, pair := range job.Environment {
+		run.Environ = append(run.Environ, string(pair))
+	}
+	_, err = run.Launch(ctx)
+	return err
+}
+
+// makeWorktree gives the task a worktree in the state that was sent.
+func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
+	options := worktree.AddOptions{
+		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
+		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},
+	}
+	if err := s.adoptPrepare(ctx, job); err != nil {
+		return err
+	}
+	options.SetupLater = job.Prepare != nil
+	taken, _ := s.w.Get(job.Name)
+	if branches, err := s.w.Git().Refs(ctx, "refs/heads/"+job.Branch, "refs/heads/"+strings.Split(job.Branch, "/")[0]); err != nil || len(branches) > 0 || taken != nil {
+		options.Name, options.Branch = fmt.Sprintf("%s-%s", run.ID, store.NewID()), ""
+	}
+	added, err := run.AddWorktree(ctx, s.w, options)
+	if err != nil {
+		return err
+	}
+	dirty := job.Snapshot.Files != job.Snapshot.Head
+	if dirty {
+		if err := t.apply(ctx, added.Worktree, job.Snapshot); err != nil {
+			return err
+		}
+	}
+	_, err = archiveFile.Seek(0, io.SeekStart)
+	if err == nil {
+		err = s.w.Store.With(ctx, store.RepositoryLock, func() error { return unpackArchive(archiveFile, s.w.Repo.CommonDir, added.Path) })
+	}
+	if err == nil && dirty {
+		err = run.TakeBaseline(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.skipPrepare(ctx, run, added.Worktree, job)
+}

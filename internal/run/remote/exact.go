@@ -1,0 +1,83 @@
+package remote
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// writeExact archives what commits cannot carry of the files that a task wrote: git
+// converts line ends, and knows only two modes.
+func (t transfer) writeExact(ctx context.Context, record *task.Record, commits capture.Commits, to io.Writer) error {
+	wt, err := record.FindWorktree(t.w.Location)
+	if err != nil {
+		return err
+	}
+	status, statusErr := wt.Git().Status(ctx)
+	committed, diffErr := t.w.Git().DiffTrees(ctx, record.Worktree.Start, commits.Head)
+	root, rootErr := os.OpenRoot(wt.Path)
+	if err := errors.Join(statusErr, diffErr, rootErr); err != nil {
+		return err
+	}
+	defer root.Close()
+	uncommitted := lists.Set(slices.Concat(status.Modified, status.Untracked))
+	archive := tar.NewWriter(to)
+	for _, path := range lists.Sorted(status.Modified, status.Untracked, gitcmd.Paths(committed)) {
+		info, err := root.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		mode := info.Mode().Perm()
+		hasOwnMode := mode != 0o666&^disk.Umask() && mode != 0o777&^disk.Umask()
+		if hasOwnMode || uncommitted[path] && !info.ModTime().Before(record.StartedAt) {
+			if err := addToArchive(archive, root, path); err != nil {
+				return err
+			}
+		}
+	}
+	return archive.Close()
+}
+
+// applyExact writes only over files that the result has just put there. Those of a filter stay, since the host runs none.
+func (s staged) applyExact(ctx context.Context, file *os.File) error {
+	if size, err := file.Seek(0, io.SeekEnd); err != nil || size == 0 {
+		return err
+	}
+	entries, entriesErr := s.files.IndexEntries(ctx)
+	filtered, filteredErr := s.files.FilteredFiles(ctx)
+	_, seekErr := file.Seek(0, io.SeekStart)
+	root, rootErr := os.OpenRoot(s.WorkTree)
+	if err := errors.Join(entriesErr, filteredErr, seekErr, rootErr); err != nil {
+		return err
+	}
+	defer root.Close()
+	isFile := map[string]bool{}
+	for _, entry := range entries {
+		isFile[entry.Path] = strings.HasPrefix(entry.Mode, "100") && !filtered[entry.Path]
+	}
+	for archive := tar.NewReader(file); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if !isFile[header.Name] || header.Typeflag != tar.TypeReg || disk.Obstructed(s.WorkTree, header.Name) {
+			continue
+		}
+		if err := errors.Join(root.RemoveAll(header.Name), place(root, header, archive), root.Chmod(header.Name, header.FileInfo().Mode().Perm())); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,145 @@
+// Package session moves a shell or a program into a worktree, and back.
+//
+// A session is in one worktree at most. It moves nobody itself: each result
+// says where to go.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+// Variable names the session of whoever inherits it.
+const Variable = "AGENT_WT_SESSION"
+
+// Kind is what a session belongs to.
+type Kind string
+
+// The kinds of session.
+const (
+	// Program moves itself.
+	Program Kind = "program"
+	// Subshell is a shell that enter opened.
+	Subshell Kind = "subshell"
+	// Integrated is a shell that awt moves. It may switch from one worktree to another.
+	Integrated Kind = "awt"
+)
+
+// Caller is who a session belongs to.
+type Caller struct {
+	ID   string
+	Kind Kind
+	// Process holds the worktree while it lives. Without one, a session counts as activity only.
+	Process *proc.ID
+}
+
+// Shell returns the caller that awt is in the shell with that pid.
+func Shell(loc *workspace.Location, pid int) (Caller, error) {
+	shell, err := proc.Identify(pid)
+	caller := Caller{ID: fmt.Sprintf("shell-%d-%d", pid, shell.Start), Kind: Integrated, Process: &shell}
+	// Any other inherited session is that of an outer shell.
+	if _, opened, _ := locate(loc, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
+		caller.ID = opened.ID
+	}
+	return caller, err
+}
+
+type record struct {
+	store.Format
+	ID      string   `json:"id"`
+	Kind    Kind     `json:"kind"`
+	Process *proc.ID `json:"process,omitempty"`
+	// Current is nil once a shell has left, and is remembered only for going back.
+	Current *worktreeRef `json:"current,omitempty"`
+	// Previous is nil when the session came from its original directory.
+	Previous    *worktreeRef `json:"previous,omitempty"`
+	OriginalCwd string       `json:"originalCwd"`
+	// Outer are the variables as they were before the session.
+	Outer []Setting `json:"outer"`
+	// Created has the ids of the worktrees that this session made.
+	Created []string `json:"created,omitempty"`
+}
+
+type worktreeRef struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+func table(s store.Store) store.Table[record, *record] {
+	return store.Open[record](s, "sessions")
+}
+
+// key lets an id be any text.
+func key(id string) string { return disk.TextDigest(id)[:32] }
+
+// locate finds a session here or, for a shell that has changed directory, in the repository that its environment names.
+func locate(loc *workspace.Location, id string) (*workspace.Location, *record, error) {
+	found, err := table(loc.Store).Get(key(id))
+	main := os.Getenv("AGENT_WT_MAIN")
+	if err != nil || found != nil && found.Current != nil || main == "" || id != os.Getenv(Variable) {
+		return loc, found, err
+	}
+	if owner, err := workspace.Locate(main, loc.Console); err == nil && owner.Store != loc.Store {
+		if there, err := table(owner.Store).Get(key(id)); err != nil || there != nil {
+			return owner, there, err
+		}
+	}
+	return loc, found, nil
+}
+
+// under runs one step of a session at a time.
+func under(ctx context.Context, loc *workspace.Location, id string, step func(owner *workspace.Location, r *record) (*Move, error)) (moved *Move, err error) {
+	owner, r, err := locate(loc, id)
+	if err != nil {
+		return nil, err
+	}
+	if r == nil && !disk.Exists(loc.Store.Dir) { // even a lock leaves a directory
+		return step(owner, nil)
+	}
+	err = owner.Store.With(ctx, store.ItemLock("session", key(id)), func() error {
+		r, err = table(owner.Store).Get(key(id))
+		if err == nil {
+			moved, err = step(owner, r)
+		}
+		return err
+	})
+	return moved, err
+}
+
+// expire forgets the sessions whose process has ended, and those without one whose worktree has long gone.
+func expire(loc *workspace.Location) error {
+	const grace = 14 * 24 * time.Hour
+	records, _, err := table(loc.Store).All()
+	for _, r := range records {
+		stale := r.ended()
+		if r.Process == nil && time.Since(disk.ModTime(table(loc.Store).File(key(r.ID)))) > grace {
+			stale = r.Current == nil || !disk.Exists(r.Current.Path)
+		}
+		if stale {
+			err = errors.Join(err, table(loc.Store).Delete(key(r.ID)))
+		}
+	}
+	return err
+}
+
+func (r *record) ended() bool {
+	return r.Process != nil && r.Process.Life() == proc.Dead
+}
+
+func (r *record) inside() bool {
+	return r != nil && r.Current != nil && !r.ended()
+}
+
+func (r *record) release(ctx context.Context, loc *workspace.Location) error {
+	return worktree.Release(ctx, loc, &store.Record{ID: r.Current.ID, Name: r.Current.Name}, store.Session, r.ID)
+}

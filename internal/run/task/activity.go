@@ -1,0 +1,113 @@
+package task
+
+import (
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// activityKey is that of its worktree, where other agents report too, or else its own.
+func (r *Record) activityKey() string {
+	if r.isolated() && r.Isolation != Remote {
+		return r.Worktree.ID
+	}
+	return r.ID
+}
+
+// Report returns what was last heard of this attempt, or nil.
+func (r *Record) Report(s store.Store) *activity.Report {
+	if report := activity.Read(s, r.activityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
+		return report
+	}
+	return nil
+}
+
+// activity comes from the client's hooks, and otherwise from the task's output.
+func (r *Record) activity(s store.Store) *activity.Activity {
+	log := LogFile(s, r.ID)
+	report := r.Report(s)
+	switch {
+	case r.Role != store.Agent || r.State == Queued:
+		return nil
+	case r.State == Succeeded || r.State == Failed:
+		if report != nil && report.State == activity.Done {
+			return &report.Activity
+		}
+		return &activity.Activity{State: activity.Done, Since: r.EndedAt.Truncate(time.Second), Message: activity.LastLine(log)}
+	case r.State != Running:
+		return nil
+	case r.Mode == Foreground:
+		log = ""
+	}
+	if now := report.Now(log); now != nil {
+		return now
+	}
+	working := activity.Activity{State: activity.Working, Since: r.SpawnedAt.Truncate(time.Second)}
+	if log == "" { // its output cannot be seen
+		return &working
+	}
+	return (&activity.Report{Activity: working, At: r.SpawnedAt, Process: r.Supervisor}).Now(log)
+}
+
+// listenForBell takes a bell in the task's output for a question, and later text for its answer, until ctx ends.
+func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, seen int64) {
+	s, log := r.Loc.Store, LogFile(r.Loc.Store, r.ID)
+
+	file, err := os.Open(log)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	var bell activity.Bell
+	var rangAt time.Time
+	block := make([]byte, 64<<10)
+	for Pause(ctx, 200*time.Millisecond) == nil {
+		output, hasRung := "", false
+		for end := logSize(s, r.ID); seen < end; {
+			n, _ := file.ReadAt(block, seen)
+			if n == 0 {
+				break
+			}
+			seen += int64(n)
+			output = string(block[:n])
+			if bell.Rings(block[:n]) {
+				hasRung = true
+			}
+		}
+		if output == "" {
+			continue
+		}
+		before := activity.Read(s, key)
+		if before != nil && before.Task == r.ID && before.FromHooks && before.Process.Life() == proc.Alive {
+			return
+		}
+		report := activity.Report{Process: r.Supervisor, Task: r.ID, Activity: activity.Activity{State: activity.Waiting, Message: activity.LastLine(log)}}
+		switch {
+		case hasRung:
+			rangAt = time.Now()
+		case rangAt.IsZero() || !strings.Contains(output, "\n") && len(activity.Lines(output)) == 0:
+			continue
+		case time.Since(rangAt) > 300*time.Millisecond || strings.Contains(output, "\n"): // sooner, it is the rest of the question
+			report.Activity, rangAt = activity.Activity{State: activity.Working}, time.Time{}
+		}
+		startsWaiting, _ := activity.Record(ctx, s, key, report) // the task matters more
+		if w, err := r.Loc.Load(ctx); startsWaiting && err == nil {
+			_ = activity.CallForAttention(ctx, w, facts, phrase.Or(report.Message, ""))
+		}
+	}
+}
+
+func logSize(s store.Store, id string) int64 {
+	info, err := os.Stat(LogFile(s, id))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}

@@ -1,0 +1,137 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// Run is an attempt at a task, in the hands of whoever holds its lock.
+type Run struct {
+	*Record
+	Loc    *workspace.Location
+	stdout *os.File
+	// Environ has NAME=VALUE pairs for the supervisor, and so for the command.
+	Environ          []string
+	unlock           func()
+	checkpointFailed bool
+}
+
+// NewRecord returns a task of the caller's that has no plan yet.
+func NewRecord(w *workspace.Workspace, id string) *Record {
+	return &Record{
+		ID: id, Role: store.Agent, Isolation: InWorktree, RepoDir: w.RepoDir(),
+		Parent:  Parent{Dir: w.Cwd, Top: w.CallerTop(), Subdir: w.CallerSubdir()},
+		Attempt: Attempt{Number: 1, Mode: Detached, SpawnedAt: store.Now(), Supervisor: proc.Self(), Ending: Ending{State: Running}},
+	}
+}
+
+// Claim waits for a task's lock, and reads its record, which is nil for a new id.
+func Claim(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
+	run := &Run{Loc: loc}
+	var err error
+	if run.unlock, err = loc.Store.Lock(ctx, lockOf(id)); err != nil {
+		return nil, err
+	}
+	if run.Record, err = table(loc.Store).Get(id); err != nil {
+		run.unlock()
+		return nil, err
+	}
+	return run, nil
+}
+
+// Save writes the record.
+func (r *Run) Save() error {
+	return table(r.Loc.Store).Put(r.ID, r.Record)
+}
+
+// Unlock lets go of a task without ending it.
+func (r *Run) Unlock() { r.unlock() }
+
+// forget takes back a task that never started.
+func (r *Run) forget(ctx context.Context) {
+	r.release(ctx)
+	_ = erase(r.Loc.Store, r.ID) // what stays shows as lost, and expires
+	r.unlock()
+}
+
+func erase(s store.Store, id string) error {
+	return errors.Join(disk.Remove(LogFile(s, id)), disk.Remove(environFile(s, id)), disk.Remove(ConversationFile(s, id)), disk.Remove(s.StopFile(id)), table(s).Delete(id))
+}
+
+// Begin gives a new task its worktree. Launch then runs it.
+func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, error) {
+	if err := options.check(ctx, w); err != nil {
+		return nil, err
+	}
+	record := NewRecord(w, store.NewID())
+	record.Name = cmp.Or(options.Add.Name, record.ID)
+	record.Plan = options.Plan
+	record.Add = options.Add
+	record.Team = options.Team
+	record.Isolation = options.Isolation
+	record.Host = options.Host
+	record.Mode = options.Mode
+	record.Parent.Redirect = options.Cwd
+	record.Add.FromHead = true
+	run, err := Claim(ctx, w.Location, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	run.Record, run.stdout = record, options.Stdout
+	if run.Isolation == None {
+		run.writeNotice(ctx, nil)
+		return run, nil
+	}
+	edits := run.parentEdits(ctx) // this takes as long as making the worktree, so the two overlap
+	if _, err := run.AddWorktree(ctx, w, run.Add); err != nil {
+		run.forget(ctx)
+		return nil, err
+	}
+	run.Name = run.Worktree.Name
+	run.writeNotice(ctx, <-edits)
+	return run, nil
+}
+
+// ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil for one that is supervised.
+func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
+	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		if record, err := Read(loc.Store, id); err != nil || record != nil && !record.Over() {
+			return nil, err
+		}
+		run := &Run{Loc: loc}
+		var err error
+		if run.unlock, err = loc.Store.TryLock(lockOf(id)); err != nil {
+			return nil, err
+		}
+		if run.unlock == nil {
+			continue
+		}
+		run.Record, err = table(loc.Store).Get(id)
+		if err == nil && (run.Record == nil || run.Ended() || run.Supervisor.Life() != proc.Alive) {
+			return run, nil
+		}
+		run.unlock()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// claimIdle is ClaimIdle for a task that must exist.
+func claimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
+	run, err := ClaimIdle(ctx, loc, id)
+	if run != nil && run.Record == nil {
+		run.unlock()
+		return nil, notFound(id)
+	}
+	return run, err
+}

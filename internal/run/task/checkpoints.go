@@ -1,0 +1,77 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+)
+
+// takeCheckpoint never fails the task.
+func (r *Run) takeCheckpoint(ctx context.Context, options checkpoint.Options) {
+	if !r.isolated() || r.Role != store.Agent {
+		return
+	}
+	w, loadErr := r.Loc.Load(ctx)
+	wt, findErr := r.FindWorktree(r.Loc)
+	if loadErr != nil || findErr != nil {
+		return
+	}
+	if err := checkpoint.Auto(ctx, w, wt, options); err != nil && ctx.Err() == nil && !r.checkpointFailed && !r.StopAsked() {
+		r.checkpointFailed = true
+		r.Loc.Warn("%v", err)
+	}
+}
+
+// takeCheckpoints takes one at once, and then others until stop is called.
+func (r *Run) takeCheckpoints(ctx context.Context) (stop func()) {
+	isNew := r.isolated() && r.Worktree.Disposable && r.Worktree.Baseline == "" && r.Number == 1 && !r.Add.Carry
+	r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TaskStart, IsNew: isNew})
+	w, err := r.Loc.Load(ctx)
+	if err != nil || w.Settings.Checkpoint.Every == 0 {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var timer sync.WaitGroup
+	timer.Go(func() {
+		for Pause(ctx, time.Duration(w.Settings.Checkpoint.Every)) == nil {
+			r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.Timer})
+		}
+	})
+	return func() {
+		cancel()
+		timer.Wait()
+	}
+}
+
+// reportUndoneWork is for a task that left its worktree as it found it. Checkpoints that hold nothing go with the worktree.
+func (r *Run) reportUndoneWork(ctx context.Context, w *workspace.Workspace, isRemoved bool) {
+	log := checkpoint.Of(w, r.Worktree.Name)
+	records, err := log.OfWorktree(r.Worktree.ID)
+	if err != nil {
+		return
+	}
+	for _, record := range records {
+		isTasks := record.HasWork && record.Reason != checkpoint.TaskStart && record.At.After(r.SpawnedAt)
+		if isTasks && (isRemoved || record.State != records[0].State) {
+			w.Warn("%s ended with no changes, but its checkpoint %s holds work; get it back with 'git agent-wt rewind %s --to %[2]s'", r.Name, record.ID(), r.Worktree.Name)
+			return
+		}
+	}
+	if isRemoved && !slices.ContainsFunc(records, func(record *checkpoint.Record) bool { return record.HasWork }) {
+		_ = log.Forget(ctx, r.Worktree.ID) // otherwise they expire
+	}
+}
+
+// endsAsItBegan reports whether the newest checkpoint is the one from the start of this attempt.
+func (r *Run) endsAsItBegan(w *workspace.Workspace) bool {
+	records, _ := checkpoint.Of(w, r.Worktree.Name).OfWorktree(r.Worktree.ID)
+	first := slices.IndexFunc(records, func(record *checkpoint.Record) bool {
+		return record.Reason == checkpoint.TaskStart || record.At.Before(r.SpawnedAt)
+	})
+	return first >= 0 && records[first].State == records[0].State
+}

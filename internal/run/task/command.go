@@ -1,0 +1,69 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/agent/confine"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+func (r *Run) facts() hooks.Facts {
+	if !r.isolated() {
+		return hooks.Facts{Main: r.RepoDir}
+	}
+	if wt, err := r.FindWorktree(r.Loc); err == nil {
+		return workspace.HookFacts(wt.Record, r.RepoDir)
+	}
+	return workspace.HookFacts(r.Worktree.record(), r.RepoDir)
+}
+
+func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
+	args := r.args()
+	if strings.HasSuffix(r.NoticeFlag, "=") {
+		args = append(args, r.NoticeFlag+r.Notice)
+	} else if r.NoticeFlag != "" {
+		args = append(args, r.NoticeFlag, r.Notice)
+	}
+	if _, own := proc.MainVirtualEnv(facts.Main, facts.Path); own != "" && filepath.Base(args[0]) == args[0] {
+		if program := filepath.Join(own, "bin", args[0]); disk.Exists(program) {
+			args[0] = program
+		}
+	}
+	// The caller's session is not the task's to end.
+	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice}, r.Env)
+	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
+	if r.Preset == nil || r.Preset.IsInteractive { // a headless agent would wait for the end of a pipe
+		cmd.Stdin = os.Stdin
+	}
+	cmd.Stdout = cmp.Or(r.stdout, os.Stdout)
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+func (r *Run) variables() []string {
+	return []string{verdict.TaskMark(r.ID), "AGENT_WT_PARENT=" + r.Parent.Dir}
+}
+
+// confine leaves a program that is not there to fail as it would anywhere.
+func (r *Run) confine(ctx context.Context, cmd *exec.Cmd) error {
+	w, loadErr := r.Loc.Load(ctx)
+	if !r.isolated() {
+		return fault.New(fault.Usage, "%s has no worktree to be confined to", r.Name).Try("start a new task with 'git agent-wt run'")
+	}
+	wt, findErr := r.FindWorktree(r.Loc)
+	if err := cmp.Or(loadErr, findErr); err != nil || !disk.Exists(disk.From(cmd.Dir, cmd.Path)) {
+		return err
+	}
+	return confine.Wrap(w, wt, cmd)
+}

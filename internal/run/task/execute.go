@@ -1,0 +1,210 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// The exit codes of timeout(1).
+const (
+	exitTimedOut      = 124
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitTerminated    = 128 + int(syscall.SIGTERM)
+)
+
+// StoppedEarly is the ending of a task that was stopped before its command had a code of its own.
+func StoppedEarly() Ending {
+	return Ending{State: Stopped, ExitCode: new(exitTerminated)}
+}
+
+// Execute runs the command here, until it ends, times out or is stopped.
+func (r *Run) Execute(ctx context.Context) Ending {
+	keyboard := make(chan os.Signal, 1)
+	signal.Notify(keyboard, os.Interrupt, syscall.SIGQUIT)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a reader that has left must not cut the cleanup short
+	interrupted := ctx.Err() != nil
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), proc.EndSignals()...)
+	defer stop()
+	if interrupted {
+		return StoppedEarly()
+	}
+	ctx, cancel := r.UntilStopped(ctx)
+	defer cancel()
+	if r.Timeout > 0 {
+		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
+		defer cancel()
+	}
+	proc.KeepOrphans()
+
+	ending := r.execute(ctx, keyboard)
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return Ending{State: TimedOut, ExitCode: new(exitTimedOut)}
+	case ctx.Err() == nil && !r.StopAsked():
+	case ending.ExitCode == nil:
+		return StoppedEarly()
+	default:
+		ending.State = Stopped
+	}
+	return ending
+}
+
+// StopAsked reports whether someone wants the task stopped.
+func (r *Run) StopAsked() bool {
+	return disk.Exists(r.Loc.Store.StopFile(r.ID))
+}
+
+// UntilStopped returns a context that ends when someone wants the task stopped.
+func (r *Run) UntilStopped(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	file := r.Loc.Store.StopFile(r.ID)
+	go func() {
+		defer cancel()
+		for !disk.Exists(file) && Pause(ctx, 100*time.Millisecond) == nil {
+		}
+	}()
+	return ctx, cancel
+}
+
+// Pause sleeps, unless ctx ends first.
+func Pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+	return ctx.Err()
+}
+
+func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
+	r.Started = true
+	err := r.Save()
+	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
+		err = r.prepare(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		r.stopProcesses(ctx)
+	}
+	if err != nil {
+		return Ending{State: Failed, Problem: fault.From(err)}
+	}
+	if err := r.expandPreset(ctx); err != nil {
+		return Ending{State: Failed, Problem: fault.From(err)}
+	}
+	defer r.takeCheckpoints(ctx)()
+	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
+	facts := r.facts()
+	cmd := r.command(ctx, facts)
+	if r.Mode != Foreground && r.Role == store.Agent {
+		listening, stop := context.WithCancel(ctx)
+		defer stop()
+		facts.Name = cmp.Or(facts.Name, r.Name)
+		go r.listenForBell(listening, facts, r.activityKey(), logSize(r.Loc.Store, r.ID))
+	}
+	if r.Confine && cmd.Err == nil {
+		if err := r.confine(ctx, cmd); err != nil {
+			return Ending{State: Failed, Problem: fault.From(err)}
+		}
+	}
+	job, err := proc.StartJob(cmd)
+	if err != nil {
+		return cannotStart(cmd.Args[0], err)
+	}
+	if r.Preset != nil {
+		r.Preset.HasStarted = true
+	}
+	// With its own pid on record, the command protects its worktree even if we are killed.
+	r.Agent, err = proc.Identify(cmd.Process.Pid)
+	if err == nil {
+		if err := r.Save(); err != nil {
+			r.Loc.Warn("%v", err)
+		}
+		_ = r.hold(context.WithoutCancel(ctx)) // a removal may have come between, and then it has asked us to stop
+	}
+	ended := make(chan Ending, 1)
+	go func() { ended <- endingOf(job.Wait()) }()
+	for {
+		select {
+		case received := <-keyboard:
+			job.Relay(received)
+		case <-ctx.Done():
+			r.stopProcesses(ctx)
+			return <-ended
+		case ending := <-ended:
+			if r.StopAsked() { // a removal has ended the command before we saw its request
+				r.stopProcesses(ctx)
+			}
+			return ending
+		}
+	}
+}
+
+// stopProcesses first waits for a removal that is ending them.
+func (r *Run) stopProcesses(ctx context.Context) {
+	if unlock, err := r.Loc.Store.Lock(context.WithoutCancel(ctx), store.StopLock(r.ID)); err == nil { // they must end even so
+		defer unlock()
+	}
+	proc.Stop(func() []proc.ID { return verdict.TaskProcesses(r.holder()) })
+}
+
+// prepare does the setup that is part of the task. What that leaves is not the task's work.
+func (r *Run) prepare(ctx context.Context) (err error) {
+	if len(r.PostCreate) > 0 {
+		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})
+	} else if _, err = r.FindWorktree(r.Loc); err == nil {
+		var added *worktree.Added
+		added, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
+		StartPostStart(ctx, r.Loc, added)
+	}
+	if err != nil {
+		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again", r.ID)
+	}
+	r.Worktree.Unprepared = false
+	if r.Number == 1 {
+		r.SetupLength = logSize(r.Loc.Store, r.ID)
+	}
+	if r.Worktree.Disposable {
+		err = r.TakeBaseline(ctx)
+	}
+	return errors.Join(err, r.Save())
+}
+
+func endingOf(code int, err error) Ending {
+	switch {
+	case err != nil:
+		return Ending{State: Failed, Problem: fault.From(err)}
+	case code != 0:
+		return Ending{State: Failed, ExitCode: &code}
+	}
+	return Ending{State: Succeeded, ExitCode: &code}
+}
+
+func cannotStart(program string, err error) Ending {
+	code, hint := exitNotExecutable, "check that it is a program, and may be executed"
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		code, hint = exitNotFound, "check its name and PATH; a new worktree lacks uncommitted files unless you pass --carry"
+	}
+	if code == exitNotFound && strings.Contains(program, " ") {
+		hint = "no shell reads the command: give each word by itself, or use sh -c '...'"
+	}
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause
+	}
+	return Ending{State: Failed, ExitCode: &code, Problem: fault.New(fault.CannotStart, "cannot run %q: %w", program, err).Try("%s", hint)}
+}

@@ -1,0 +1,175 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/slug"
+)
+
+// supervised reports whether anyone is looking after the task. A supervisor in another container shows only by its lock.
+func (r *Record) supervised(s store.Store) bool {
+	return !r.Ended() && (r.Supervisor.Life() == proc.Alive || s.Held(lockOf(r.ID)))
+}
+
+// Read returns a task in its true state, or nil. It changes nothing.
+func Read(s store.Store, id string) (*Record, error) {
+	record, err := table(s).Get(id)
+	for record != nil && !record.Ended() && !record.supervised(s) {
+		// The supervisor may just have finished, or handed over.
+		before := record.Supervisor
+		record, err = table(s).Get(id)
+		if record != nil && !record.Ended() && record.Supervisor == before {
+			record.markUnsupervised()
+			break
+		}
+	}
+	return record, err
+}
+
+func (r *Record) markUnsupervised() {
+	r.unsupervised = true
+	if r.Isolation == Remote {
+		r.State, r.Problem = Unreachable, fault.New(fault.Unreachable, "nothing is connected to %s%s", r.Host, r.RemoteLocation()).
+			Try("'git agent-wt wait %s' connects again", r.ID)
+		return
+	}
+	r.State, r.Problem = Lost, fault.New(fault.Lost, "the supervisor of %s was killed, so its result is not known", r.Name).
+		Try("end what is left of it with 'git agent-wt stop %[1]s', or run it again with 'git agent-wt resume %[1]s'", r.ID)
+}
+
+// RemoteLocation ends a sentence with where a remote task's work is, if it has any.
+func (r *Record) RemoteLocation() string {
+	if r.Remote == nil || r.Remote.Where == "" {
+		return ""
+	}
+	return "; the work of " + r.Name + " is at " + r.Remote.Where
+}
+
+// Over reports whether waiting would be in vain.
+func (r *Record) Over() bool { return r.Ended() || r.unsupervised }
+
+// all returns the tasks, oldest first. One that cannot be read does not hide the others.
+func all(loc *workspace.Location) ([]*Record, error) {
+	ids, err := table(loc.Store).Keys()
+	var records []*Record
+	for _, id := range ids {
+		if record, err := Read(loc.Store, id); err != nil {
+			loc.Warn("%v", err)
+		} else if record != nil {
+			records = append(records, record)
+		}
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return a.SpawnedAt.Compare(b.SpawnedAt) })
+	return records, err
+}
+
+// List describes the tasks, or those of one team, oldest first.
+func List(loc *workspace.Location, team string) (*Tasks, error) {
+	records, err := all(loc)
+	return describeAll(loc, slices.DeleteFunc(records, func(r *Record) bool { return !r.in(team) })), err
+}
+
+// Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
+// failed are those of the last day that failed and left no worktree, unless a later task has their name.
+// A team limits only those.
+func Newest(loc *workspace.Location, team string) (newest map[string]Latest, failed []*Task) {
+	records, err := all(loc)
+	if err != nil {
+		loc.Warn("tasks are not known: %v", err)
+	}
+	newest = map[string]Latest{}
+	hasName := map[string]bool{}
+	for _, record := range slices.Backward(records) {
+		if record.Role != store.Agent || !record.isolated() {
+			continue
+		}
+		latest := newest[record.Worktree.ID]
+		isBackground := record.Mode != Foreground || record.Preset != nil
+		wentWrong := record.State != Succeeded && record.State != Stopped && record.Mode != Foreground
+		if wentWrong && record.in(team) && !hasName[record.Name] && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
+			failed = slices.Insert(failed, 0, Describe(loc.Store, record))
+		}
+		hasName[record.Name] = hasName[record.Name] || isBackground
+		if !stillExists(loc.Store, record.Worktree) || latest.Background != nil || latest.Any != nil && !isBackground {
+			continue
+		}
+		described := Describe(loc.Store, record)
+		latest.Any = cmp.Or(latest.Any, described)
+		if isBackground {
+			latest.Background = described
+		}
+		newest[record.Worktree.ID] = latest
+	}
+	return newest, failed
+}
+
+func describeAll(loc *workspace.Location, records []*Record) *Tasks {
+	described := &Tasks{Tasks: []*Task{}}
+	for _, record := range records {
+		described.Tasks = append(described.Tasks, Describe(loc.Store, record))
+	}
+	return described
+}
+
+// Find returns the task with that id, else the newest of that name, else the
+// newest in the worktree of that name. "" is the worktree that the caller stands in.
+func Find(ctx context.Context, loc *workspace.Location, argument string) (*Record, error) {
+	if argument == "" || workspace.IsPath(argument) {
+		wt, err := loc.Find(ctx, argument)
+		if err != nil {
+			return nil, fault.From(err).Try("name a task; see 'git agent-wt tasks'")
+		}
+		argument = wt.Name
+	}
+	name := slug.Flatten(argument)
+	if _, err := slug.Parse(name); err == nil {
+		if record, err := Read(loc.Store, name); record != nil || err != nil {
+			return record, err
+		}
+	}
+	records, err := all(loc)
+	slices.Reverse(records)
+	for _, matches := range []func(*Record) bool{
+		func(r *Record) bool { return slug.Flatten(r.Name) == name && !r.Over() },
+		func(r *Record) bool { return slug.Flatten(r.Name) == name },
+		func(r *Record) bool { return r.Worktree != nil && slug.Flatten(r.Worktree.Name) == name },
+	} {
+		if at := slices.IndexFunc(records, matches); at >= 0 {
+			return records[at], nil
+		}
+	}
+	return nil, cmp.Or(err, error(notFound(argument)))
+}
+
+func notFound(argument string) *fault.Error {
+	return fault.New(fault.NotFound, "no task has the id or name %.80q", argument).Try("see 'git agent-wt tasks'")
+}
+
+// Latest is a worktree's tasks.
+type Latest struct {
+	// Any is its newest. Background is the newest that has a log, which a quick command in the foreground must not hide.
+	Any, Background *Task
+}
+
+// FindLogged is Find, but for a name it passes over the later tasks that ran in the foreground.
+func FindLogged(ctx context.Context, loc *workspace.Location, argument string) (*Record, error) {
+	found, err := Find(ctx, loc, argument)
+	if err != nil || found.ID == argument || disk.Exists(LogFile(loc.Store, found.ID)) {
+		return found, err
+	}
+	records, err := all(loc)
+	for _, record := range slices.Backward(records) {
+		if record.Name == found.Name && disk.Exists(LogFile(loc.Store, record.ID)) {
+			return record, nil
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,61 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// leftovers are the live processes of a local task that has no supervisor.
+func (r *Record) leftovers() []proc.ID {
+	holder := r.holder()
+	if r.Ended() { // what its supervisor starts from then on, such as housekeeping, is not the task's
+		holder.Processes[0] = proc.ID{}
+	}
+	found := verdict.TaskProcesses(holder)
+	if r.Agent.Life() == proc.Alive {
+		found = append(found, proc.Descendants(r.Agent.PID)...)
+	}
+	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.Life() != proc.Alive })
+}
+
+// hasDied reports whether nothing lives of a local task that nobody has concluded.
+func (r *Record) hasDied() bool {
+	return !r.Ended() && r.Isolation != Remote && r.holder().Life() == proc.Dead && len(r.leftovers()) == 0
+}
+
+// finishLost does what the dead supervisor would have. It ends what is left of the task only if asked to stop it.
+func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
+	run, err := claimIdle(ctx, loc, id)
+	if run == nil {
+		return err
+	}
+	switch {
+	case run.hasDied():
+		run.markUnsupervised()
+		run.Problem.Hint = "run it again with 'git agent-wt resume " + id + "'"
+		run.Finish(ctx, run.Ending)
+	case run.Ended() || !run.StopAsked():
+		run.unlock()
+	case run.holder().Life() == proc.Unknown:
+		run.unlock()
+		return fault.New(fault.Failed, "the processes of %s cannot be seen from here", run.Name).Try("stop it on %s", run.Supervisor.Host)
+	default:
+		proc.Stop(run.leftovers)
+		run.Finish(ctx, StoppedEarly())
+	}
+	return nil
+}
+
+// StopLeftovers ends what a task has left running, and reports whether there was anything.
+func (r *Record) StopLeftovers() bool {
+	if len(r.leftovers()) == 0 {
+		return false
+	}
+	proc.Stop(r.leftovers)
+	return true
+}

@@ -1,0 +1,75 @@
+package task
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+// mostParentFiles limits what a record keeps of the parent's uncommitted files.
+const mostParentFiles = 1000
+
+func (r *Run) rememberParent(parent *edits) {
+	if parent != nil {
+		r.ParentHead = parent.head.Commit
+		r.ParentFiles = parent.uncommitted[:min(len(parent.uncommitted), mostParentFiles)]
+	}
+}
+
+// reportParentChanges is for a task that changed nothing of its own, since its agent may have worked in the wrong checkout.
+func (r *Run) reportParentChanges(now *edits) {
+	if now == nil || r.StartedAt.IsZero() || r.Parent.Top == r.Worktree.Path {
+		return
+	}
+	var changed []string
+	if r.ParentHead != "" && r.ParentHead != now.head.Commit {
+		changed = append(changed, "HEAD")
+	}
+	before := lists.Set(r.ParentFiles)
+	for _, name := range now.uncommitted {
+		isNew := !before[name] && r.ParentHead != "" && len(r.ParentFiles) < mostParentFiles
+		if isNew || disk.ModTime(filepath.Join(r.Parent.Top, name)).After(r.StartedAt) {
+			changed = append(changed, name)
+		}
+	}
+	changed = append(changed, slices.DeleteFunc(lists.Except(r.ParentFiles, now.uncommitted), func(name string) bool {
+		return strings.ContainsRune(name, utf8.RuneError) // the record could not keep its name
+	})...)
+	if len(changed) > 0 {
+		r.Loc.Warn("the task changed nothing in its worktree; meanwhile, these changed in %s: %s", r.Parent.Top, phrase.Few(changed))
+	}
+}
+
+// edits is what the parent's checkout has. It is nil when that cannot be told.
+type edits struct {
+	uncommitted []string
+	head        gitdir.Head
+}
+
+func (r *Run) parentEdits(ctx context.Context) <-chan *edits {
+	found := make(chan *edits, 1)
+	gitDir, err := gitdir.Of(r.Parent.Top)
+	if r.Parent.Top == "" || err != nil {
+		close(found)
+		return found
+	}
+
+	go func() {
+		defer close(found)
+		head, _ := r.Loc.HeadIn(ctx, gitDir) // only a count of commits depends on it
+		parent := capture.Checkout{Git: gitcmd.Checkout(r.Parent.Top, gitDir), Head: head}
+		if changes, err := parent.Uncommitted(ctx); err == nil {
+			found <- &edits{uncommitted: slices.Concat(changes.Modified, changes.Untracked), head: head}
+		}
+	}()
+	return found
+}

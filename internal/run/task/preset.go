@@ -1,0 +1,131 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/cli/safeexec"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// Preset is an agent, and what it is asked.
+type Preset struct {
+	Name   string `json:"name"`
+	Prompt string `json:"prompt"`
+	// Args are the user's own words for it.
+	Args          []string `json:"args,omitempty"`
+	Session       string   `json:"session"`
+	IsInteractive bool     `json:"interactive"`
+	Resumes       bool     `json:"resumes,omitempty"`
+	// HasStarted is set even if the agent ended too soon for its process to be recorded.
+	HasStarted bool `json:"started,omitempty"`
+}
+
+// ConversationFile names the conversation that a task's agent has told its hooks of.
+func ConversationFile(s store.Store, id string) string { return s.Path("tasks", id+".conversation") }
+
+// check fails for what would keep the agent from starting, and returns its program.
+func (p *Preset) check(w *workspace.Workspace, isolation Isolation) ([][]byte, error) {
+	preset, err := agent.Find(w.Settings, p.Name)
+	start := agent.Start{Prompt: p.Prompt, IsInteractive: p.IsInteractive, Resumes: p.Resumes}
+	switch {
+	case err != nil:
+		return nil, err
+	case isolation == Remote:
+		return nil, usage("--agent starts an agent on this machine; for a host, give its command after --")
+	case p.Prompt == "" && !p.IsInteractive:
+		return nil, usage("without a terminal, the agent needs a --prompt")
+	case p.Resumes && !start.CanResume(preset):
+		return nil, fault.New(fault.BadConfig, "agents.%s does not say how to continue a conversation", p.Name).Try("set its resume-headless and resume-interactive")
+	}
+	if program := preset.Command[0]; filepath.Base(program) == program {
+		if _, err := safeexec.LookPath(program); err != nil {
+			return nil, fault.New(fault.CannotStart, "%s is not on PATH", program).Try("install it, or set agents.%s.command", p.Name)
+		}
+	}
+	return Words(preset.Command[:1]), nil
+}
+
+// expandPreset makes the agent's command, once its worktree is set up.
+func (r *Run) expandPreset(ctx context.Context) error {
+	if r.Preset == nil {
+		return nil
+	}
+	w, err := r.Loc.Load(ctx)
+	if err != nil {
+		return err
+	}
+	preset, err := agent.Find(w.Settings, r.Preset.Name)
+	if err != nil {
+		return err
+	}
+	start := agent.Start{
+		Prompt: r.Preset.Prompt, Notice: r.Notice, Session: r.Preset.Session, Args: r.Preset.Args,
+		IsInteractive: r.Preset.IsInteractive, Resumes: r.Preset.Resumes,
+	}
+	top := ""
+	if r.isolated() {
+		wt, err := r.FindWorktree(r.Loc)
+		if err != nil {
+			return err
+		}
+		if wt.Untrusted {
+			return fault.New(fault.Untrusted, "%s has a pull request's code, whose settings could make the agent run anything", wt.Name).
+				Try("once you have read it, pass --setup")
+		}
+		top = wt.Path
+		if wt.GitDir != "" {
+			start.GitDirs = gitdir.WrittenByCommit(wt.GitDir, w.Repo.CommonDir)
+		}
+	}
+	if start.Hooks, err = agent.TurnHooksOn(preset.Client, w.Store.Path("clients"), top); err != nil {
+		return err
+	}
+	if preset.Client == agent.Gemini && !agent.HasHooks(filepath.Join(top, agent.GeminiSettings)) {
+		w.WarnOnce("gemini hooks", "%s lacks our hooks; unless you have run 'git agent-wt install gemini --user', Gemini's activity comes from its output", agent.GeminiSettings)
+	}
+	var command []string
+	command, r.Env = start.Expand(preset)
+	r.Command = Words(command)
+	return r.Save()
+}
+
+// continuePreset readies the next attempt of a task that run --agent began.
+func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err error) {
+	switch {
+	case r.Preset == nil && options.Prompt != "":
+		return fault.New(fault.Usage, "%s was not started with --agent, so it has no conversation", r.Name).Try("give its command after --")
+	case r.Preset == nil:
+		return nil
+	case options.Prompt == "" && len(options.Command) > 0:
+		r.Preset, r.Env = nil, nil
+		return nil
+	}
+	p := *r.Preset
+	p.IsInteractive = options.Mode == InTmux || options.Mode == Foreground && options.HasTerminal
+	if len(options.Command) > 0 {
+		p.Args = options.Command
+	}
+	told := gitdir.Line(ConversationFile(r.Loc.Store, r.ID), "")
+	p.Session = cmp.Or(told, p.Session)
+	// An agent that never started has no conversation yet.
+	p.Resumes = p.HasStarted || told != ""
+	if p.Resumes {
+		p.Prompt = options.Prompt
+	} else {
+		p.Prompt = strings.TrimSpace(p.Prompt + "\n\n" + options.Prompt)
+	}
+	if p.Prompt == "" && !p.IsInteractive {
+		p.Prompt = "Continue."
+	}
+	r.Preset = &p
+	r.Command, err = p.check(w, r.Isolation)
+	return err
+}

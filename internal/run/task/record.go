@@ -1,0 +1,247 @@
+// Package task runs a command in isolation, and follows it.
+//
+// Only the holder of a task's lock writes its record. That supervisor stands
+// outside the worktree. It cleans up, records the result, unlocks, and then notifies.
+package task
+
+import (
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// State is how a task stands.
+type State string
+
+// The states of a task.
+const (
+	Queued      State = "queued"
+	Running     State = "running"
+	Succeeded   State = "succeeded"
+	Failed      State = "failed"
+	TimedOut    State = "timed-out"
+	Stopped     State = "stopped"
+	Lost        State = "lost"
+	Unreachable State = "unreachable"
+)
+
+// Isolation is what stands between a task and its parent's files.
+type Isolation string
+
+// The kinds of isolation.
+const (
+	InWorktree Isolation = "worktree"
+	Remote     Isolation = "remote"
+	None       Isolation = "none"
+)
+
+// Mode is where a task's supervisor runs.
+type Mode string
+
+// The modes of a run.
+const (
+	Foreground Mode = "foreground"
+	Detached   Mode = "detached"
+	InTmux     Mode = "tmux"
+)
+
+// Origin is where a resumed task found its files.
+type Origin string
+
+// The origins, in the order in which resume tries them.
+const (
+	FromWorktree Origin = "worktree"
+	FromTrash    Origin = "trash"
+	FromBranch   Origin = "branch"
+	FromBase     Origin = "base"
+	FromParent   Origin = "parent"
+)
+
+// Record is a task. Each resume starts its Attempt afresh.
+type Record struct {
+	store.Format
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	Team      string     `json:"team,omitempty"`
+	Role      store.Role `json:"role"`
+	Isolation Isolation  `json:"isolation"`
+	Host      string     `json:"host,omitempty"`
+	// RepoDir is a directory of the repository that outlasts every worktree.
+	RepoDir string              `json:"home"`
+	Parent  Parent              `json:"parent"`
+	Add     worktree.AddOptions `json:"add"`
+	// Worktree is nil without isolation.
+	Worktree *WorktreeRef `json:"place,omitempty"`
+	// SetupLength is how much of the log's beginning is setup's output.
+	SetupLength int64 `json:"setupLength,omitempty"`
+	Plan
+	Attempt
+
+	unsupervised bool
+}
+
+// Parent is where the task's caller stood.
+type Parent struct {
+	Dir    string `json:"dir"`
+	Top    string `json:"top"`
+	Subdir string `json:"subdir"`
+	// Redirect is the directory of --cwd.
+	Redirect string `json:"redirect,omitempty"`
+}
+
+// WorktreeRef is a task's worktree, as the task found it.
+type WorktreeRef struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Path string `json:"path"`
+	store.Line
+	Start string `json:"start"`
+	// Disposable is whether git made it for this task, so that it goes when unchanged.
+	Disposable bool `json:"disposable"`
+	// Unprepared is whether its setup is left to the supervisor.
+	Unprepared bool `json:"unprepared,omitempty"`
+	// Baseline is the fingerprint of the uncommitted changes that came before the task.
+	Baseline string `json:"baseline,omitempty"`
+}
+
+// Plan is what to run.
+type Plan struct {
+	// Command is kept as bytes, which JSON would otherwise force into UTF-8.
+	Command    [][]byte      `json:"command"`
+	NoticeFlag string        `json:"noticeFlag,omitempty"`
+	Timeout    time.Duration `json:"timeout,omitempty"`
+	Keep       bool          `json:"keep,omitempty"`
+	Confine    bool          `json:"confine,omitempty"`
+	// Preset is set for a task of run --agent. Command and Env then come from it.
+	Preset *Preset  `json:"preset,omitempty"`
+	Env    []string `json:"env,omitempty"`
+	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
+	PostCreate []string `json:"postCreate,omitempty"`
+}
+
+// Attempt is one run of a task.
+type Attempt struct {
+	Number      int       `json:"attempt"`
+	Mode        Mode      `json:"mode"`
+	Cwd         string    `json:"cwd"`
+	Notice      string    `json:"notice"`
+	ResumedFrom Origin    `json:"resumedFrom,omitempty"`
+	SpawnedAt   time.Time `json:"spawnedAt"`
+	// Started is written before the command starts.
+	Started bool `json:"started,omitempty"`
+	// StartedAt is by the filesystem's clock, which lags behind ours.
+	StartedAt  time.Time      `json:"startedAt,omitzero"`
+	Supervisor proc.ID        `json:"supervisor"`
+	Agent      proc.ID        `json:"agent,omitzero"`
+	Pane       string         `json:"pane,omitempty"`
+	TmuxSocket string         `json:"tmuxSocket,omitempty"`
+	Attach     string         `json:"attach,omitempty"`
+	Remote     *RemoteAttempt `json:"far,omitempty"`
+	Warnings   []string       `json:"warnings,omitempty"`
+	// ParentHead and ParentFiles are the parent's commit and uncommitted files at the start.
+	ParentHead  string   `json:"parentHead,omitempty"`
+	ParentFiles []string `json:"parentFiles,omitempty"`
+	// Delivered is the worktree as a host last sent it back.
+	Delivered *capture.Baseline `json:"delivered,omitempty"`
+	Ending
+	EndedAt time.Time `json:"endedAt,omitzero"`
+	Cleanup Cleanup   `json:"cleanup,omitzero"`
+}
+
+// Ending is how a command ended. ExitCode is nil when nobody knows.
+type Ending struct {
+	State    State        `json:"state"`
+	ExitCode *int         `json:"exitCode,omitempty"`
+	Problem  *fault.Error `json:"problem,omitempty"`
+}
+
+// Cleanup is what became of the worktree.
+type Cleanup struct {
+	Kept bool `json:"kept"`
+	// Reasons say why it was kept, and Ignored what the task wrote in one that went.
+	Reasons []verdict.Reason `json:"reasons,omitempty"`
+	Ignored []string         `json:"ignored,omitempty"`
+	TrashID string           `json:"trashId,omitempty"`
+}
+
+// RemoteAttempt is what this side knows of a remote attempt.
+type RemoteAttempt struct {
+	// LogStart is where this attempt's output begins in the log.
+	LogStart int64 `json:"logStart"`
+	// Project names our repository on the host.
+	Project string `json:"project,omitempty"`
+	// Sent is the state of the worktree that was sent.
+	Sent capture.Commits `json:"sent,omitzero"`
+	// Site names the host's storage, from the moment when the task may have started there.
+	Site string `json:"site,omitempty"`
+	// Where is the host's worktree, as machine:path.
+	Where string `json:"where,omitempty"`
+	// SilentSince is when the link dropped, while it is down.
+	SilentSince time.Time `json:"silentSince,omitzero"`
+	// Received is set once the result is here, in the worktree.
+	Received *Ending `json:"arrived,omitempty"`
+}
+
+// Ended reports whether the result is final.
+func (r *Record) Ended() bool { return !r.EndedAt.IsZero() }
+
+// isolated reports whether this attempt has a worktree.
+func (r *Record) isolated() bool { return r.Worktree != nil && r.ResumedFrom != FromParent }
+
+func (r *Record) holder() store.Holder {
+	holder := store.Holder{Role: r.Role, ID: r.ID, Processes: []proc.ID{r.Supervisor}}
+	if r.Agent.PID != 0 {
+		holder.Processes = append(holder.Processes, r.Agent)
+	}
+	return holder
+}
+
+func table(s store.Store) store.Table[Record, *Record] {
+	return store.Open[Record](s, "tasks")
+}
+
+func lockOf(id string) store.LockName { return store.ItemLock("task", id) }
+
+// LogFile is where a task's output goes, unless it runs in the foreground.
+func LogFile(s store.Store, id string) string {
+	return s.Path("tasks", id+".log")
+}
+
+// environFile hands the caller's environment to a supervisor in tmux.
+func environFile(s store.Store, id string) string {
+	return s.Path("tasks", id+".env")
+}
+
+// Words turns a command into the form that a Plan keeps.
+func Words(command []string) [][]byte {
+	words := make([][]byte, len(command))
+	for i, word := range command {
+		words[i] = []byte(word)
+	}
+	return words
+}
+
+func (p Plan) args() []string {
+	args := make([]string, len(p.Command))
+	for i, word := range p.Command {
+		args[i] = string(word)
+	}
+	return args
+}
+
+// record is enough of the worktree's record to find it.
+func (p *WorktreeRef) record() *store.Record {
+	return &store.Record{ID: p.ID, Name: p.Name, Path: p.Path, Line: p.Line}
+}
+
+// Baseline is the worktree as the command found it.
+func (r *Record) Baseline() capture.Baseline {
+	head := gitdir.Head{Branch: r.Worktree.Branch, Commit: r.Worktree.Start}
+	return capture.Baseline{Head: head, Fingerprint: r.Worktree.Baseline, At: r.StartedAt}
+}

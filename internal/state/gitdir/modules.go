@@ -1,0 +1,44 @@
+package gitdir
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// Modules lists the git dirs of the submodules that dir keeps, at any depth.
+func Modules(dir string) []string {
+	var found []string
+	var search func(at string)
+	search = func(at string) {
+		entries, _ := os.ReadDir(at)
+		for _, entry := range entries {
+			if child := filepath.Join(at, entry.Name()); entry.IsDir() && Is(child) {
+				found = append(found, child)
+				search(filepath.Join(child, "modules"))
+			} else if entry.IsDir() {
+				search(child) // a submodule's name may have slashes
+			}
+		}
+	}
+	search(filepath.Join(dir, "modules"))
+	return found
+}
+
+// ModuleName is the name of a submodule that Modules found in dir.
+func ModuleName(dir, module string) string {
+	return strings.TrimPrefix(module, filepath.Join(dir, "modules")+string(filepath.Separator))
+}
+
+// MoveModules moves the git dirs of a checkout's submodules to another git dir.
+func MoveModules(from, to string) error {
+	if err := os.Rename(filepath.Join(from, "modules"), filepath.Join(to, "modules")); !disk.Absent(err) {
+		return err
+	}
+	return nil
+}
+
+// DropModules deletes them.
+func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "modules")) }

@@ -1,0 +1,42 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// Discard takes a tree out of the way at once, and leaves deleting it to EmptyJunk.
+// It is only for trees that hold nothing of anyone's.
+func Discard(root, tree string) error {
+	if !disk.Exists(tree) || disk.Move(tree, filepath.Join(root, StoreDir, "junk", NewID())) == nil {
+		return nil
+	}
+	return disk.RemoveTree(tree)
+}
+
+// EmptyJunk deletes what was discarded.
+func EmptyJunk(root string) error {
+	junk := filepath.Join(root, StoreDir, "junk")
+	entries, _ := os.ReadDir(junk)
+	var problems []error
+	for _, entry := range entries {
+		problems = append(problems, Delete(root, filepath.Join(junk, entry.Name())))
+	}
+	return errors.Join(problems...)
+}
+
+// Undeletable is where the files go that belong to another user, as a container leaves them.
+func Undeletable(root string) string { return filepath.Join(root, StoreDir, "undeletable") }
+
+// Delete deletes a tree below a root. What we may not delete is moved aside, so that it fails only once.
+func Delete(root, tree string) error {
+	err := disk.RemoveTree(tree)
+	if errors.Is(err, fs.ErrPermission) && disk.Move(tree, filepath.Join(Undeletable(root), NewID())) == nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// MarkFile, in a worktree's git dir, holds the ID of its record.
+const MarkFile = "agent-wt-id"
+
+// StoreDir is the directory of a root that holds spares and trash.
+const StoreDir = ".store"
+
+// Presence is how a record compares with the disk.
+type Presence int
+
+// The standings of a worktree.
+const (
+	// Present means that the record and both of git's pointers agree.
+	Present Presence = iota
+	// Missing means that the directory was deleted.
+	Missing
+	// OutOfSight means that it may exist, on a disk or in a container that we cannot see.
+	OutOfSight
+	// Broken means that the directory is there, and a pointer is lost or stale.
+	Broken
+	// NotOurs means that the path holds another repository's checkout, or another tool's.
+	NotOurs
+)
+
+// OnDisk is where a worktree stands.
+type OnDisk struct {
+	Presence Presence
+	// GitDir is empty when git no longer knows the worktree.
+	GitDir string
+	// Problem describes any standing but Present.
+	Problem string
+}
+
+// Check checks the record against the disk, without starting git. It follows
+// a git worktree move by changing w.Path.
+func (w *Record) Check(common string) OnDisk {
+	if w.Kind == KindHook {
+		if !disk.Exists(w.Path) {
+			return OnDisk{Presence: Missing, Problem: "its directory is gone"}
+		}
+		return OnDisk{}
+	}
+	own := gitdir.OfWorktree(common, w.GitDirName)
+	if w.GitDirName == "" || gitdir.Line(own, MarkFile) != w.ID {
+		own = ""
+	} else if top := gitdir.Top(own); top != "" {
+		if named, err := gitdir.Of(top); err == nil && named == own {
+			w.Path = top
+			return OnDisk{GitDir: own}
+		}
+	}
+	standing, problem := w.diagnose(common, own)
+	return OnDisk{Presence: standing, GitDir: own, Problem: problem}
+}
+
+func (w *Record) diagnose(common, own string) (Presence, string) {
+	if disk.Exists(w.Path) {
+		named, err := gitdir.Of(w.Path)
+		switch {
+		case w.CommonDir != common && disk.SameFile(w.CommonDir, common):
+			return OutOfSight, fmt.Sprintf("it was made through another mount of this repository, %s", w.CommonDir)
+		case err != nil && w.CommonDir != common && gitdir.Is(w.CommonDir):
+			return NotOurs, fmt.Sprintf("%s belongs to the repository that this is a copy of, %s", w.Path, w.CommonDir)
+		case err != nil:
+			return Broken, "its .git file is lost"
+		case named != own && gitdir.Is(named):
+			return NotOurs, fmt.Sprintf("%s belongs to another git dir, %s", w.Path, named)
+		case w.CommonDir != common:
+			return Broken, fmt.Sprintf("it was made when the repository was at %s", w.CommonDir)
+		case own == "":
+			return Broken, "git no longer lists it"
+		}
+		return Broken, "git's pointers to it disagree"
+	}
+	root := filepath.Dir(w.Path)
+	switch {
+	case w.CommonDir != common:
+		return OutOfSight, fmt.Sprintf("%s is not there, and it was made when the repository was at %s", w.Path, w.CommonDir)
+	case !disk.Exists(root) || w.RootID != "" && RootID(root) != w.RootID:
+		return OutOfSight, fmt.Sprintf("its whole root, %s, is out of sight: deleted, unmounted, or in another container", root)
+	case own != "" && FindMoved(root, own) != "":
+		return OutOfSight, "it was moved to " + FindMoved(root, own)
+	}
+	return Missing, "its directory is gone"
+}
+
+// FindMoved returns the directory of root whose .git file names gitDir, or "".
+func FindMoved(root, gitDir string) string {
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		top := filepath.Join(root, entry.Name())
+		if named, err := gitdir.Of(top); err == nil && named == gitDir {
+			return top
+		}
+	}
+	return ""
+}
+
+// RootID returns the token that was left in a root when it was made, or "".
+func RootID(root string) string {
+	return gitdir.Line(filepath.Join(root, StoreDir), "id")
+}
+
+// Relocate returns where path is now, given that it was recorded when the
+// common dir was at oldCommon, and may have moved along with it. It reports false
+// when this repository is a copy and path is the original's.
+func Relocate(path, oldCommon, common string) (string, bool) {
+	if oldCommon == common {
+		return path, true
+	}
+	if relative, err := filepath.Rel(oldCommon, path); err == nil {
+		if moved := filepath.Join(common, relative); moved != path && disk.Exists(moved) {
+			return moved, true
+		}
+	}
+	return path, !gitdir.Is(oldCommon)
+}

@@ -1,0 +1,156 @@
+package proc
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// ObserverEnv marks the git commands with which we only look at a checkout, so
+// that one command's look does not count as use for another.
+const ObserverEnv = "AGENT_WT_OBSERVER=1"
+
+// DetachedVariable is set for our own background processes, which belong to nobody's tree.
+const DetachedVariable = "AGENT_WT_DETACHED"
+
+// Process is a running process, as far as we may see it.
+type Process struct {
+	PID  int    `json:"pid"`
+	Name string `json:"name"`
+
+	parent, group, session int
+	start                  int64
+	cwd                    string
+	files                  []openFile
+}
+
+type openFile struct {
+	path string
+	fd   string
+}
+
+// ID names the process for good.
+func (p Process) ID() ID { return ID{PID: p.PID, Start: p.start, Space: here()} }
+
+// Table is the processes of one moment.
+type Table []Process
+
+// Working lists who stands in dir or has a file in it open for writing.
+func (t Table) Working(dir string) []Process {
+	var found []Process
+	for _, p := range t {
+		writes := func(file openFile) bool { return disk.Holds(dir, file.path) && p.writes(file) }
+		if !disk.Holds(dir, p.cwd) && !slices.ContainsFunc(p.files, writes) {
+			continue
+		}
+		if p, ok := named(p); ok && !observing(p.PID) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// Touches reports whether anything would follow dir through a rename: a working
+// directory, an open or mapped file, or a container's mount.
+func (t Table) Touches(dir string) bool {
+	return slices.ContainsFunc(t, func(p Process) bool {
+		return disk.Holds(dir, p.cwd) ||
+			slices.ContainsFunc(p.files, func(file openFile) bool { return disk.Holds(dir, file.path) })
+	}) || t.mounts(dir) || t.maps(dir)
+}
+
+// Callers returns the pids of this process, its ancestors and its pipeline.
+func (t Table) Callers() map[int]bool {
+	callers := map[int]bool{}
+	for pid := os.Getpid(); pid > 0 && !callers[pid]; {
+		callers[pid] = true
+		process, _ := inspect(pid)
+		pid = process.parent
+	}
+	t.addPipeline(callers)
+	return callers
+}
+
+// Descendants lists the processes below pid, short of the detached ones.
+func Descendants(pid int) []ID {
+	children := map[int][]Process{}
+	for each := range everyPID {
+		if process, ok := inspect(each); ok {
+			// Where no process adopts orphans, and system programs hide their environment, only the session shows them.
+			if process.session == pid && process.PID != pid {
+				process.parent = pid
+			}
+			children[process.parent] = append(children[process.parent], process)
+		}
+	}
+	var found []ID
+	for queue := []int{pid}; len(queue) > 0; queue = queue[1:] {
+		for _, child := range children[queue[0]] {
+			if !slices.Contains(environ(child.PID), DetachedVariable+"=1") {
+				found = append(found, child.ID())
+				queue = append(queue, child.PID)
+			}
+		}
+		delete(children, queue[0])
+	}
+	return found
+}
+
+// Marked lists the other processes that were started with NAME=VALUE in their environment.
+func Marked(pair string) []ID {
+	var found []ID
+	for pid := range everyPID {
+		if pid != os.Getpid() && slices.Contains(environ(pid), pair) {
+			if process, ok := inspect(pid); ok {
+				found = append(found, process.ID())
+			}
+		}
+	}
+	return found
+}
+
+// named adds what Scan leaves out, and reports false for a process that has ended since.
+func named(p Process) (Process, bool) {
+	full, ok := inspect(p.PID)
+	full.cwd, full.files = p.cwd, p.files
+	return full, ok
+}
+
+func observing(pid int) bool {
+	variables := environ(pid)
+	return slices.Contains(variables, ObserverEnv) || len(variables) == 0 && exiting(pid)
+}
+
+// everyPID also yields the processes that start meanwhile. One listing would miss a
+// line of processes of which each starts the next and ends.
+func everyPID(yield func(int) bool) {
+	const rounds = 8
+	seen := map[int]bool{}
+	for range rounds {
+		before := len(seen)
+		for _, pid := range slices.Backward(pids()) {
+			if !seen[pid] && !yield(pid) {
+				return
+			}
+			seen[pid] = true
+		}
+		if len(seen) == before {
+			return
+		}
+	}
+}
+
+// Client is the program that ran us as its hook: our nearest ancestor that is neither a shell nor git.
+func Client() ID {
+	process, found := inspect(os.Getppid())
+	for between := []string{"sh", "bash", "dash", "zsh", "fish", "git"}; found && slices.Contains(between, process.Name); {
+		// Only a shell that was started for this one line is passed over. Any other may be the agent itself.
+		if words := Arguments(process.PID); process.Name != "git" && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "agent-wt event") }) {
+			break
+		}
+		process, found = inspect(process.parent)
+	}
+	return process.ID()
+}

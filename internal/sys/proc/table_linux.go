@@ -1,0 +1,160 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+func bootAndNamespace() (boot, namespace string) {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, _ = os.Readlink("/proc/self/ns/pid")
+	return strings.TrimSpace(string(id)), namespace
+}
+
+func pids() []int {
+	var list []int
+	for _, name := range names("/proc") {
+		if name[0] <= '9' {
+			pid, _ := strconv.Atoi(name)
+			list = append(list, pid)
+		}
+	}
+	return list
+}
+
+// inspect reads proc_pid_stat(5). A zombie has ended, unless it is a main thread that left others running.
+func inspect(pid int) (Process, bool) {
+	data, err := os.ReadFile(procPath(pid, "stat"))
+	open := bytes.IndexByte(data, '(')
+	closing := bytes.LastIndexByte(data, ')')
+	if err != nil || open < 0 || closing < open {
+		return Process{}, false
+	}
+	fields := strings.Fields(string(data[closing+1:]))
+	if len(fields) < 20 || fields[0] == "Z" && fields[17] == "1" || fields[0] == "X" {
+		return Process{}, false
+	}
+	process := Process{PID: pid, Name: string(data[open+1 : closing])}
+	process.parent, _ = strconv.Atoi(fields[1])
+	process.group, _ = strconv.Atoi(fields[2])
+	process.session, _ = strconv.Atoi(fields[3])
+	process.start, _ = strconv.ParseInt(fields[19], 10, 64)
+	return process, true
+}
+
+// hidden reports a process that exists although /proc, mounted with hidepid, does not show it.
+func hidden(pid int) bool {
+	return errors.Is(unix.Kill(pid, 0), unix.EPERM) && !disk.Exists(procPath(pid, "stat"))
+}
+
+func environ(pid int) []string {
+	data, _ := os.ReadFile(procPath(pid, "environ"))
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
+}
+
+// exiting reports a process that has given up its memory, and so its environment.
+func exiting(pid int) bool {
+	_, err := os.Readlink(procPath(pid, "exe"))
+	return disk.Absent(err)
+}
+
+// Scan reads the working directory and open files of every process that we may see.
+func Scan() (Table, error) {
+	var table Table
+	buffer := make([]byte, 2*unix.PathMax)
+	link := func(dir int, name string) (string, error) {
+		n, err := unix.Readlinkat(dir, name, buffer)
+		return string(buffer[:max(n, 0)]), err
+	}
+	for _, pid := range pids() {
+		if _, err := link(unix.AT_FDCWD, procPath(pid, "exe")); disk.Absent(err) { // exiting, or a kernel thread
+			continue
+		}
+		process := Process{PID: pid}
+		process.cwd, _ = link(unix.AT_FDCWD, procPath(pid, "cwd"))
+		// Looking each descriptor up from its open directory spares the kernel most of its work.
+		if dir, err := unix.Open(procPath(pid, "fd"), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+			descriptors := os.NewFile(uintptr(dir), "fd")
+			fds, _ := descriptors.Readdirnames(-1)
+			for _, fd := range fds {
+				if path, err := link(dir, fd); err == nil {
+					process.files = append(process.files, openFile{path: path, fd: fd})
+				}
+			}
+			descriptors.Close()
+		}
+		table = append(table, process)
+	}
+	if len(table) == 0 {
+		return nil, errors.New("/proc is not mounted, so running processes cannot be seen")
+	}
+	return table, nil
+}
+
+// writes reads a descriptor's access from the mode of its link.
+func (p Process) writes(file openFile) bool {
+	info, err := os.Lstat(procPath(p.PID, "fd/"+file.fd))
+	return err == nil && info.Mode()&0o200 != 0
+}
+
+// addPipeline follows our standard streams to the other ends of their pipes.
+// Process groups would not do: a script's background jobs share its group.
+func (t Table) addPipeline(members map[int]bool) {
+	t.follow(members, "0")
+	t.follow(members, "1", "2") // never back up from a reader: a background job may write to the same pipe
+}
+
+func (t Table) follow(members map[int]bool, fds ...string) {
+	for queue := []int{os.Getpid()}; len(queue) > 0; queue = queue[1:] {
+		at := slices.IndexFunc(t, func(p Process) bool { return p.PID == queue[0] })
+		if at < 0 {
+			continue
+		}
+		for _, end := range t[at].files {
+			if !slices.Contains(fds, end.fd) || !strings.HasPrefix(end.path, "pipe:") {
+				continue
+			}
+			for _, other := range t {
+				opposite := func(file openFile) bool { return file.path == end.path && other.writes(file) == (end.fd == "0") }
+				if !members[other.PID] && slices.ContainsFunc(other.files, opposite) {
+					members[other.PID] = true
+					queue = append(queue, other.PID)
+				}
+			}
+		}
+	}
+}
+
+// mounts looks for dir's name, which must be unique, in every mount table.
+// Those of other users' containers can be read too.
+func (t Table) mounts(dir string) bool {
+	seen := map[string]bool{}
+	return slices.ContainsFunc(t, func(p Process) bool {
+		namespace, err := os.Readlink(procPath(p.PID, "ns/mnt"))
+		if err == nil && seen[namespace] {
+			return false
+		}
+		seen[namespace] = true
+		table, _ := os.ReadFile(procPath(p.PID, "mountinfo"))
+		return bytes.Contains(table, []byte("/"+filepath.Base(dir)))
+	})
+}
+
+// maps finds a file that is mapped into memory, which needs no open descriptor.
+func (t Table) maps(dir string) bool {
+	return slices.ContainsFunc(t, func(p Process) bool {
+		mapped, _ := os.ReadFile(procPath(p.PID, "maps"))
+		return bytes.Contains(mapped, []byte(" "+dir+"/"))
+	})
+}

@@ -1,0 +1,141 @@
+package relocate
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+	"unicode"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// longestShebang is what the kernel reads of a script's first line.
+const longestShebang = 255
+
+// Rewrite replaces one name with another in what Find found. Each file keeps its mode and its time,
+// so that build tools see no change.
+func (m Mentions) Rewrite(top, from, to string) error {
+	var hashes sync.Map
+	var group errgroup.Group
+	for files := range slices.Chunk(m.Files, len(m.Files)/runtime.NumCPU()+1) {
+		group.Go(func() error {
+			for _, rel := range files {
+				file := filepath.Join(top, rel)
+				err := replaceFile(file, func(old []byte) []byte {
+					text := replaceName(old, from, to)
+					if len(m.Records) > 0 {
+						hashes.Store(recordHash(old), recordHash(text))
+					}
+					return text
+				})
+				if err := errors.Join(err, dropBytecode(file)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	for _, rel := range m.Records {
+		err = errors.Join(err, replaceFile(filepath.Join(top, rel), func(old []byte) []byte {
+			return recordHashes().ReplaceAllFunc(replaceName(old, from, to), func(hash []byte) []byte {
+				replaced, _ := hashes.LoadOrStore(string(hash), string(hash))
+				return []byte(replaced.(string))
+			})
+		}))
+	}
+	for _, rel := range m.Links {
+		err = errors.Join(err, replaceLink(filepath.Join(top, rel), from, to))
+	}
+	return err
+}
+
+// replaceName leaves a longer name alone, and a first line that would become too long to run.
+func replaceName(text []byte, from, to string) []byte {
+	var replaced []byte
+	for rest := text; ; {
+		before, after, found := bytes.Cut(rest, []byte(from))
+		replaced = append(replaced, before...)
+		if !found {
+			break
+		}
+		if len(after) > 0 && continuesName(after[0]) {
+			replaced = append(replaced, from...)
+		} else {
+			replaced = append(replaced, to...)
+		}
+		rest = after
+	}
+	if end := bytes.IndexByte(replaced, '\n'); bytes.HasPrefix(text, []byte("#!")) && end > longestShebang {
+		return slices.Concat(text[:bytes.IndexByte(text, '\n')], replaced[end:])
+	}
+	return replaced
+}
+
+func continuesName(b byte) bool {
+	return unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) || strings.IndexByte("._+-", b) >= 0
+}
+
+func replaceFile(path string, change func([]byte) []byte) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	next := path + ".relocating"
+	return disk.WhileWritable(filepath.Dir(path), func() error {
+		if err := os.WriteFile(next, change(old), info.Mode().Perm()); err != nil {
+			return err
+		}
+		if info.Mode().Perm()&disk.Umask() != 0 {
+			if err := os.Chmod(next, info.Mode()); err != nil {
+				return err
+			}
+		}
+		if err := os.Chtimes(next, time.Time{}, info.ModTime()); err != nil {
+			return err
+		}
+		return syscall.Rename(next, path) // os.Rename would first look at the old file again
+	})
+}
+
+func replaceLink(path, from, to string) error {
+	target, err := os.Readlink(path)
+	if err != nil {
+		return err
+	}
+	return disk.WhileWritable(filepath.Dir(path), func() error {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+		return os.Symlink(string(replaceName([]byte(target), from, to)), path)
+	})
+}
+
+// dropBytecode is needed because Python tells a changed source by its time and size alone.
+func dropBytecode(file string) (err error) {
+	module, isPython := strings.CutSuffix(filepath.Base(file), ".py")
+	if !isPython {
+		return nil
+	}
+	cache := filepath.Join(filepath.Dir(file), "__pycache__")
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), module+".") {
+			err = errors.Join(err, disk.Remove(filepath.Join(cache, entry.Name())))
+		}
+	}
+	return err
+}

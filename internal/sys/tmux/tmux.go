@@ -1,0 +1,159 @@
+// Package tmux talks to the panes in which agents run. No text of a user or an agent becomes part of a tmux command.
+package tmux
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// Pane is a pane of one server.
+type Pane struct {
+	Socket string `json:"socket"`
+	ID     string `json:"id"`
+}
+
+// Own is the pane that this process runs in, or the zero value.
+func Own() Pane {
+	socket, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
+	if socket == "" {
+		return Pane{}
+	}
+	return Pane{socket, os.Getenv("TMUX_PANE")}
+}
+
+func (p Pane) command(ctx context.Context, args ...string) *exec.Cmd {
+	if p.Socket != "" {
+		args = append([]string{"-S", p.Socket}, args...)
+	}
+	return proc.Command(ctx, "/", os.Environ(), append([]string{"tmux"}, args...)...)
+}
+
+func (p Pane) run(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := p.command(ctx, args...)
+	cmd.Stdin = strings.NewReader(input)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fault.New(fault.Failed, "tmux %s: %s", args[0], cmp.Or(strings.TrimSpace(string(output)), err.Error())).Try("check that the pane %s is still there", p.ID)
+	}
+	return string(output), nil
+}
+
+// Screen returns the text that the pane shows.
+func (p Pane) Screen(ctx context.Context) (string, error) {
+	return p.run(ctx, "", "capture-pane", "-p", "-t", p.ID)
+}
+
+// Type enters text as one message, and presses Enter. Control characters are left out, since they would be keys.
+func (p Pane) Type(ctx context.Context, text string) error {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+	buffer := fmt.Sprint("agent-wt-", os.Getpid())
+	paste := []string{"load-buffer", "-b", buffer, "-", ";", "paste-buffer", "-d", "-b", buffer, "-t", p.ID}
+	// A menu takes a single character only as a key, and not as pasted text.
+	if utf8.RuneCountInString(text) > 1 {
+		paste = append(paste, "-p")
+	}
+	if _, err := p.run(ctx, "", "copy-mode", "-q", "-t", p.ID); err != nil {
+		return err
+	}
+	if text != "" {
+		before, _ := p.Screen(ctx) // pasting reports a pane that is gone
+		if _, err := p.run(ctx, text, paste...); err != nil {
+			return err
+		}
+		p.awaitEcho(ctx, before, text)
+		time.Sleep(200 * time.Millisecond) // an Enter that comes at once counts as part of the paste
+	}
+	return p.Press(ctx, "Enter")
+}
+
+// awaitEcho waits until a busy program has read the text, and shows its end. One that hides it, or folds a long paste, gets a few seconds.
+func (p Pane) awaitEcho(ctx context.Context, before, text string) {
+	words := strings.Fields(text)
+	if len(words) == 0 {
+		return
+	}
+	last := []rune(words[len(words)-1])
+	end := string(last[max(len(last)-8, 0):])
+	for began := time.Now(); time.Since(began) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
+		now, err := p.Screen(ctx)
+		if err != nil || strings.Count(now, end) > strings.Count(before, end) {
+			return
+		}
+	}
+}
+
+// Press sends one key, by tmux's name for it.
+func (p Pane) Press(ctx context.Context, key string) error {
+	_, err := p.run(ctx, "", "copy-mode", "-q", "-t", p.ID, ";", "send-keys", "-t", p.ID, key)
+	return err
+}
+
+// Attach shows the pane. Outside its server, it returns when the user detaches.
+func (p Pane) Attach(ctx context.Context) error {
+	if _, err := p.run(ctx, "", "select-window", "-t", p.ID, ";", "select-pane", "-t", p.ID); err != nil {
+		return err
+	}
+	if own := Own().Socket; own != "" && own == cmp.Or(p.Socket, own) {
+		_, err := p.run(ctx, "", "switch-client", "-t", p.ID)
+		return err
+	}
+	if p.wouldBeTooSmall(ctx) {
+		if _, err := p.run(ctx, "", "resize-pane", "-Z", "-t", p.ID); err != nil {
+			return err
+		}
+	}
+	cmd := p.command(context.WithoutCancel(ctx), "attach-session", "-t", p.ID)
+	cmd.Env = proc.Without(cmd.Env, "TMUX")
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fault.New(fault.Failed, "tmux could not attach: %w", err).Try("run this on a terminal; 'git agent-wt logs -f' needs none")
+	}
+	return nil
+}
+
+// The least size at which an agent's screen can be read.
+const leastWidth, leastHeight = 80, 20
+
+// wouldBeTooSmall is for a pane whose window is about to take the size of our terminal.
+func (p Pane) wouldBeTooSmall(ctx context.Context) bool {
+	var width, height, windowWidth, windowHeight, isZoomed int
+	answer, _ := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{pane_width} #{pane_height} #{window_width} #{window_height} #{window_zoomed_flag}")
+	_, scanErr := fmt.Sscan(answer, &width, &height, &windowWidth, &windowHeight, &isZoomed)
+	columns, rows, sizeErr := term.GetSize(int(os.Stdout.Fd()))
+	if scanErr != nil || sizeErr != nil || isZoomed == 1 {
+		return false
+	}
+	return width*columns < leastWidth*windowWidth || height*rows < leastHeight*windowHeight
+}
+
+// HasRoom reports whether each pane of a tiled window would still be large enough with one more.
+func HasRoom(width, height, panes int) bool {
+	rows, columns := 1, 1
+	for rows*columns <= panes {
+		if rows == columns {
+			rows++
+		} else {
+			columns++
+		}
+	}
+	return (width+1)/columns-1 >= leastWidth && (height+1)/rows-1 >= leastHeight
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+)
+
+func addSpec() spec {
+	return spec{
+		name: "add", group: worktrees, make: of[addCmd], summary: "Create a worktree, or resume it, and print its path",
+		detail: "A new worktree starts from the base setting, else from the remote's default branch as last fetched, else from HEAD. " +
+			"Using a name again continues its branch, if that survives and has not landed.",
+		examples: []string{`p=$(git agent-wt add fix-login) && cd "$p"`, "git agent-wt add --pr 123", "git agent-wt add --carry experiment"},
+	}
+}
+
+type addCmd struct {
+	Name string `arg:"" optional:"" predictor:"worktree" help:"Its name. Left out, one is generated."`
+	AddFlags
+	JSONFlag
+}
+
+func (c *addCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	options := c.options(c.Name)
+	options.PathOnly = !s.json
+	added, err := worktree.Add(ctx, loc, options)
+	task.StartPostStart(ctx, loc, added)
+	return show(added, func() {
+		s.reportSetup(added)
+		if err == nil {
+			s.out.Path(added.Path)
+		}
+	}), err
+}
+
+// AddFlags say what a new worktree is made of.
+type AddFlags struct {
+	Base      string   `placeholder:"REF" predictor:"ref" help:"Start from this branch, tag or commit."`
+	Branch    string   `placeholder:"B" predictor:"ref" help:"Use this branch: an existing one as it stands, a remote one tracked, any other created."`
+	PR        *int     `name:"pr" placeholder:"N" help:"Start from a pull request. It gets no setup unless --setup is given."`
+	Fetch     bool     `help:"Fetch first."`
+	Sparse    []string `placeholder:"DIR" sep:"none" help:"Check out only this directory. May be repeated."`
+	Carry     bool     `help:"Start from HEAD, with a copy of your uncommitted changes."`
+	Setup     *bool    `negatable:"" help:"Copy files, add submodules and run hooks, or do not."`
+	Ephemeral *bool    `negatable:"" help:"Let gc take it when it is idle, or do not. By default its name decides."`
+	New       bool     `help:"Fail if it exists."`
+	OwnerPID  *int     `name:"owner-pid" placeholder:"PID" help:"Count it as in use while that process lives."`
+}
+
+func (f AddFlags) options(name string) worktree.AddOptions {
+	// Zero means "not given" below, so a zero that was given becomes a number that is refused.
+	given := func(number *int) int {
+		if number != nil && *number == 0 {
+			return -1
+		}
+		return phrase.Or(number, 0)
+	}
+	return worktree.AddOptions{
+		Name: name, Base: f.Base, Branch: f.Branch, PR: given(f.PR), Fetch: f.Fetch, Sparse: f.Sparse, Carry: f.Carry,
+		Setup: f.Setup, Ephemeral: f.Ephemeral, New: f.New, OwnerPID: given(f.OwnerPID),
+	}
+}
+
+func (s *invocation) reportSetup(added *worktree.Added) {
+	if added.Placed == nil {
+		return
+	}
+	if phrase.Or(added.Prepared, "") == worktree.PreparedAhead {
+		defer s.err.Labelled("setup", term.Dim, "prepared ahead of time")
+	}
+	copied := slices.Concat(added.Placed.Directories, added.Placed.Files)
+	for _, done := range []struct {
+		verb  string
+		paths []string
+	}{{"copied", copied}, {"linked", added.Placed.Symlinks}, {"checked out", added.Placed.Submodules}} {
+		if len(done.paths) > 0 {
+			s.err.Labelled("setup", term.Dim, done.verb+" "+phrase.Few(done.paths))
+		}
+	}
+}

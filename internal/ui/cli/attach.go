@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/report/overview"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+)
+
+func attachSpec() spec {
+	return spec{
+		name: "attach", group: working, make: of[attachCmd], isQuery: true,
+		summary:  "Go to an agent's pane, or follow its log",
+		examples: []string{"git agent-wt attach fix-login"},
+	}
+}
+
+type attachCmd struct {
+	TaskArg
+}
+
+func (c *attachCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	found, err := overview.Reach(ctx, loc, c.Task)
+	switch {
+	case err != nil:
+		return outcome{}, err
+	case found.Pane.ID != "":
+		return outcome{}, found.Pane.Attach(ctx)
+	}
+	_, err = task.Logs(ctx, loc, found.Task, s.out.ForOutput(), found.Task.OffsetAfterSetup(loc.Store), true)
+	if ctx.Err() != nil { // Ctrl-C is how one leaves
+		return outcome{exitCode: exitInterrupted}, nil
+	}
+	return outcome{}, err
+}

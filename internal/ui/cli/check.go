@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/agent-wt/git-agent-wt/internal/review/check"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+)
+
+func checkSpec() spec {
+	return spec{
+		name: "check", group: reviewing, make: of[checkCmd],
+		summary: "Test worktrees as they would be once merged",
+		detail: "It runs hooks.check on each one's present state merged with its target, in another checkout. " +
+			"It exits with 1 if one fails, 5 on a conflict, and 2 with no hook. merge does not repeat a pass.",
+		examples: []string{"git agent-wt check fix-login", "git agent-wt check --team api"},
+	}
+}
+
+type checkCmd struct {
+	Selection
+	JSONFlag
+}
+
+func (c *checkCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, worktrees, err := s.selected(ctx, inGit, c.Selection)
+	if err != nil {
+		return outcome{}, err
+	}
+	var output io.Writer
+	if len(worktrees) == 1 {
+		output = s.err.File
+	}
+	results, err := check.Worktrees(ctx, w, worktrees, output)
+	return show(results, func() {
+		var rows [][]term.Cell
+		for _, result := range results.Checks {
+			row := []term.Cell{{Text: result.Name}, {Text: "passed", Style: term.Green}, {}}
+			switch {
+			case result.Passed:
+			case result.Problem.Code == fault.Conflict:
+				row[1], row[2] = term.Cell{Text: "conflict", Style: term.Red}, term.Cell{Text: phrase.Few(result.Conflicts)}
+			case result.Problem.Code == fault.HookFailed:
+				row[1], row[2] = term.Cell{Text: "failed", Style: term.Red}, term.Cell{Text: phrase.Or(result.LogPath, "")}
+			default:
+				row[1] = term.Cell{Text: "not checked", Style: term.Yellow}
+			}
+			rows = append(rows, row)
+		}
+		s.out.Table(0, rows)
+	}), err
+}

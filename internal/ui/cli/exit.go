@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/session"
+)
+
+func exitSpec() spec {
+	return spec{
+		name: "exit", group: working, make: of[exitCmd], summary: "Leave the session's worktree, and keep or remove it",
+		detail:   "After a refusal the session is still inside.",
+		examples: []string{"git agent-wt exit --remove", "git agent-wt exit --session 42 --json"},
+	}
+}
+
+type exitCmd struct {
+	Keep           bool `xor:"fate" help:"Keep the worktree. This is the default."`
+	Remove         bool `xor:"fate" help:"Remove the worktree, if this session created it and it holds no work."`
+	DiscardChanges bool `help:"With --remove: despite uncommitted files and unpushed commits."`
+	SessionFlags
+	JSONFlag
+}
+
+func (c *exitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	loc, err := s.locate(ctx)
+	if main := os.Getenv("AGENT_WT_MAIN"); err != nil && main != "" { // the worktree may be broken or gone
+		loc, err = workspace.Locate(main, s.console())
+		s.loc = loc
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	caller, err := c.caller(loc)
+	if err != nil {
+		return outcome{}, err
+	}
+	moved, err := session.Exit(ctx, loc, caller.ID, session.ExitOptions{Remove: c.Remove, DiscardChanges: c.DiscardChanges, ByAwt: c.Shell != ""})
+	return c.deliver(s, moved, err)
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/clienthook"
+)
+
+func installSpec() spec {
+	return spec{
+		name: "install", group: connect, make: of[installCmd], summary: "Connect an agent client, or install the man page",
+		detail: "For a client, it adds the hooks, the MCP server and access to the worktrees to the project's settings. Running it again upgrades them. " +
+			"All else in a file is kept, comments included. A file that cannot be edited safely is left alone, and the lines to paste are shown.",
+		examples: []string{"git agent-wt install claude-code", "git agent-wt install codex --dry-run", "git agent-wt install man"},
+	}
+}
+
+type installCmd struct {
+	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,opencode,vscode,man" help:"claude-code, codex, cursor, gemini, opencode, vscode or man."`
+	User      bool   `help:"Change your own settings, for all projects, and not this project's."`
+	DryRun    bool   `help:"Only show what would change."`
+	Uninstall bool   `help:"Take out what install put in."`
+	JSONFlag
+}
+
+func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	result, err := c.install(ctx, s, clienthook.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
+	return show(result, func() {
+		for _, file := range result.Files {
+			c.print(s, file)
+		}
+		if result.Next != nil && err == nil {
+			s.notify(false, *result.Next)
+		}
+	}), err
+}
+
+func (c *installCmd) install(ctx context.Context, s *invocation, options clienthook.Options) (*clienthook.Installation, error) {
+	if c.What == "man" {
+		page, err := manPage()
+		if err != nil {
+			return nil, err
+		}
+		return clienthook.InstallMan(page, options)
+	}
+	if c.User {
+		return clienthook.InstallForUser(c.What, options)
+	}
+	w, err := s.load(ctx, inProject)
+	if err != nil {
+		return nil, err
+	}
+	return clienthook.Install(ctx, w, c.What, options)
+}
+
+func (c *installCmd) print(s *invocation, file clienthook.File) {
+	verb := string(file.Action)
+	entries := phrase.Or(file.Entries, "")
+	switch {
+	case file.Action == clienthook.Skipped && c.Uninstall:
+		s.out.Line("skipped %s; take these lines out by hand:", file.Path)
+	case file.Action == clienthook.Skipped:
+		s.out.Line("skipped %s; merge these lines in by hand:", file.Path)
+	case c.DryRun && file.Action != clienthook.Unchanged:
+		s.out.Line("would %s %s", strings.TrimSuffix(verb, "d"), file.Path)
+	default:
+		s.out.Line("%s %s", verb, file.Path)
+		return
+	}
+	for line := range strings.Lines(entries) {
+		s.out.Line("%s", strings.TrimRight("    "+line, " \n"))
+	}
+}

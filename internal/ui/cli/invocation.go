@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/merge"
+	"github.com/agent-wt/git-agent-wt/internal/review/sync"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+)
+
+// invocation is one run of the program.
+type invocation struct {
+	version  string
+	json     bool
+	out, err *term.Stream
+	// loc is set once the command has looked for its repository.
+	loc *workspace.Location
+}
+
+// find loads the workspace, and finds the worktree that an argument means.
+func (s *invocation) find(ctx context.Context, how loader, name string) (*workspace.Workspace, workspace.Worktree, error) {
+	w, err := s.load(ctx, how)
+	if err != nil {
+		return nil, workspace.Worktree{}, err
+	}
+	wt, err := w.Find(ctx, name)
+	return w, wt, err
+}
+
+func (s *invocation) console() workspace.Console {
+	console := workspace.Console{Output: s.err.File, Notify: s.notify}
+	if s.err.IsTerminal {
+		console.Progress = s.err.File
+	}
+	return console
+}
+
+func (s *invocation) notify(warning bool, text string) {
+	if warning {
+		s.err.Labelled("warning", term.Yellow, text)
+	} else {
+		s.err.Labelled("note", term.Dim, text)
+	}
+}
+
+// confirm asks on a terminal, and elsewhere fails with the flag to pass.
+func (s *invocation) confirm(ctx context.Context, question string, otherwise *fault.Error) error {
+	if !s.canAsk() {
+		return otherwise.Try("pass --yes to go ahead")
+	}
+	fmt.Fprintf(s.err.File, "%s [y/N] ", question)
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case answer := <-answers:
+		if answer != "y" && answer != "yes" {
+			return fault.New(fault.Failed, "nothing was changed").Try("answer y to go ahead")
+		}
+		return nil
+	}
+}
+
+// locate finds the caller's repository, and first finishes a merge or a sync that was killed there.
+func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err error) {
+	if s.loc, err = workspace.Locate("", s.console()); err != nil {
+		return nil, err
+	}
+	merge.RecoverOrWarn(ctx, s.loc)
+	sync.RecoverOrWarn(ctx, s.loc)
+	return s.loc, nil
+}
+
+// load is locate for a command that needs the settings. how is one of Location's ways to load them.
+func (s *invocation) load(ctx context.Context, how loader) (*workspace.Workspace, error) {
+	loc, err := s.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return how(loc, ctx)
+}
+
+type loader func(*workspace.Location, context.Context) (*workspace.Workspace, error)
+
+// Where a command can run.
+var (
+	anywhere  loader = (*workspace.Location).Load
+	inProject loader = (*workspace.Location).LoadProject
+	inGit     loader = (*workspace.Location).LoadGit
+)
+
+func (s *invocation) canAsk() bool { return s.err.IsTerminal && term.NewStream(os.Stdin).IsTerminal }

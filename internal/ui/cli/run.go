@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+)
+
+// RunFlags say how a command runs. The command itself follows --.
+type RunFlags struct {
+	Detach     bool             `xor:"mode" help:"Return at once. The task outlives the terminal, and writes a log."`
+	Tmux       bool             `xor:"mode" help:"Run it in a pane of its own: in this tmux session, or in a detached one for the team."`
+	Timeout    *config.Duration `placeholder:"TIME" help:"End it after this long, and still keep its work."`
+	Keep       bool             `help:"Keep the worktree even if nothing changed."`
+	Confine    bool             `help:"Make the other checkouts, the trash and git's hooks read-only to it. It needs Linux and bubblewrap."`
+	Prompt     string           `placeholder:"TEXT" help:"What to ask the agent."`
+	NoticeFlag string           `placeholder:"FLAG" help:"Append this flag and AGENT_WT_NOTICE to the command. After a closing =, they are one word."`
+
+	command []string
+}
+
+func (f *RunFlags) takeRest(args []string) []string {
+	args, f.command = splitAtDashes(args)
+	// Their values may look like a flag, which the parser takes only after =.
+	for _, flag := range []string{"--prompt", "--notice-flag"} {
+		if at := slices.Index(args, flag); at >= 0 && at+1 < len(args) {
+			args = slices.Concat(args[:at], []string{args[at] + "=" + args[at+1]}, args[at+2:])
+		}
+	}
+	return args
+}
+
+func (f *RunFlags) mode() task.Mode {
+	switch {
+	case f.Tmux:
+		return task.InTmux
+	case f.Detach:
+		return task.Detached
+	}
+	return task.Foreground
+}
+
+// commandOutput keeps stdout for the one JSON object.
+func (s *invocation) commandOutput() *os.File {
+	if s.json {
+		return s.err.File
+	}
+	return s.out.File
+}
+
+func (s *invocation) printStarted(t *task.Task) {
+	s.out.Line("%s", t.ID)
+	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
+	switch {
+	case t.Host != nil:
+		where = "on " + *t.Host
+	case t.TmuxAttach != nil:
+		next = "attach with '" + *t.TmuxAttach + "'"
+	case t.TmuxPaneID != nil:
+		next = "its pane is " + *t.TmuxPaneID
+	}
+	s.notify(false, fmt.Sprintf("%s runs %s; %s", t.Name, where, next))
+}
+
+// launch leaves stdout to a foreground command, and gives it the id of any other.
+func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
+	if run.Mode == task.Foreground { // the spares should not wait for the task to end
+		housekeeping.StartIfDue(ctx, run.Loc)
+	}
+	t, err := run.Launch(ctx)
+	switch {
+	case t == nil:
+		return outcome{}, err
+	case run.Mode != task.Foreground && t.State == task.Failed && t.ExitCode == nil:
+		return show(t, func() {}), t.Problem
+	case run.Mode != task.Foreground:
+		return show(t, func() { s.printStarted(t) }), nil
+	}
+	shown := show(t, func() {
+		if t.State == task.TimedOut || t.State == task.Stopped {
+			s.notify(false, t.Name+" "+endingText(t))
+		}
+		if text := worktreeText(t); text != "" {
+			s.notify(false, text)
+		}
+	})
+	shown.exitCode, err = task.Outcome(t)
+	return shown, err
+}
+
+func runSpec() spec {
+	return spec{
+		name: "run", group: working, make: of[runCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
+		summary: "Run an agent, or any command, in a worktree of its own",
+		detail: "The worktree starts from your HEAD. It is kept if anything changed, and goes if not. " +
+			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
+		examples: []string{`git agent-wt run --agent claude --prompt "fix the flaky test"`, `git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`, "git agent-wt run --on buildbox -- make check"},
+	}
+}
+
+type runCmd struct {
+	Agent     []string `placeholder:"NAME" sep:"none" predictor:"agent" help:"Start claude, codex, gemini, opencode or one of your settings. The words after -- go to it. Repeated, each gets a worktree."`
+	Name      string   `placeholder:"NAME" predictor:"worktree" help:"The name of the task and its worktree. Left out, one is generated."`
+	Isolation string   `placeholder:"KIND" predictor:"isolation" help:"worktree (the default), remote or none."`
+	Cwd       string   `placeholder:"DIR" predictor:"dir" help:"Only redirect the working directory, with no isolation."`
+	On        string   `placeholder:"HOST" predictor:"host" help:"Run it on that host, in the background."`
+	Team      string   `placeholder:"T" predictor:"team" help:"Make it a member of this team."`
+	RunFlags
+	AddFlags
+	JSONFlag
+}
+
+func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, anywhere)
+	if err != nil {
+		return outcome{}, err
+	}
+	plan := task.Plan{Command: task.Words(c.command), NoticeFlag: c.NoticeFlag, Timeout: time.Duration(phrase.Or(c.Timeout, 0)), Keep: c.Keep, Confine: c.Confine}
+	options := task.Options{
+		HasTerminal: s.hasTerminal(),
+		Plan:        plan, Add: c.options(c.Name), Isolation: task.Isolation(c.Isolation), Mode: c.mode(),
+		Cwd: c.Cwd, Host: c.On, Team: c.Team, Stdout: s.commandOutput(),
+	}
+	if len(c.Agent) > 0 {
+		options.Preset = &task.Preset{Name: c.Agent[0], Prompt: c.Prompt, Args: c.command}
+	} else if c.Prompt != "" {
+		return outcome{}, fault.New(fault.Usage, "--prompt goes with --agent").Try("add one, such as --agent claude")
+	}
+	if len(c.Agent) > 1 {
+		started, err := task.BeginTeam(ctx, w, options, c.Agent)
+		return show(started, func() {
+			for _, t := range started.Tasks {
+				s.printStarted(t)
+			}
+		}), err
+	}
+	run, err := task.Begin(ctx, w, options)
+	if err != nil {
+		return outcome{}, err
+	}
+	return s.launch(ctx, run)
+}
+
+func (s *invocation) hasTerminal() bool {
+	return !s.json && s.out.IsTerminal && term.NewStream(os.Stdin).IsTerminal
+}

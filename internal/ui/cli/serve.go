@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/remote"
+)
+
+func serveSpec() spec {
+	return spec{
+		name: "serve", group: working, make: of[serveCmd], summary: "Serve a remote task on its host, on stdin and stdout",
+		detail:   "A host's launcher starts it for you. By hand, it only shows that the host has the program.",
+		examples: []string{"git agent-wt serve < /dev/null"},
+	}
+}
+
+type serveCmd struct{}
+
+func (*serveCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	return outcome{}, remote.Serve(ctx, os.Stdin, s.out.File, s.version, workspace.Console{})
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/sync"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+)
+
+func syncSpec() spec {
+	return spec{
+		name: "sync", group: reviewing, make: of[syncCmd],
+		summary: "Bring worktrees up to date with their targets",
+		detail: "It rebases, or merges if the branch is pushed. Uncommitted work stays, staged as it was. " +
+			"It skips a worktree where an agent is working. At a conflict it changes nothing, and exits with 5. rewind undoes it.",
+		examples: []string{"git agent-wt sync --all", "git agent-wt sync fix-login --resolve"},
+	}
+}
+
+type syncCmd struct {
+	Selection
+	All     bool `help:"All of our worktrees."`
+	Merge   bool `help:"Merge the target in, and do not rebase."`
+	Resolve bool `help:"At a conflict, stop there, for you or an agent to resolve it."`
+	Fetch   bool `help:"Fetch first."`
+	JSONFlag
+}
+
+func (c *syncCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
+	if err != nil {
+		return outcome{}, err
+	}
+	worktrees, err := c.worktrees(ctx, w)
+	if err != nil {
+		return outcome{}, err
+	}
+	results, err := sync.Sync(ctx, w, worktrees, sync.Options{Merge: c.Merge, Resolve: c.Resolve, Fetch: c.Fetch})
+	return show(results, func() {
+		var rows [][]term.Cell
+		for _, synced := range results.Syncs {
+			rows = append(rows, []term.Cell{{Text: synced.Name}, {Text: string(synced.Outcome), Style: term.StateStyle(string(synced.Outcome))}, {Text: syncDetail(synced)}})
+		}
+		s.out.Table(0, rows)
+	}), err
+}
+
+func (c *syncCmd) worktrees(ctx context.Context, w *workspace.Workspace) ([]workspace.Worktree, error) {
+	if !c.All {
+		return c.find(ctx, w)
+	}
+	if c.Team != "" || len(c.Names) > 0 {
+		return nil, fault.New(fault.Usage, "--all cannot go with names or --team").Try("give one or the other")
+	}
+	all, _, err := w.All()
+	return slices.DeleteFunc(all, func(wt workspace.Worktree) bool { return wt.Kind != store.KindGit || wt.Usable() != nil }), err
+}
+
+func syncDetail(synced *sync.Synced) string {
+	switch {
+	case synced.Outcome == sync.Rebased && len(synced.Refreshed) == 0:
+		return "onto " + synced.Target
+	case synced.Outcome == sync.Skipped:
+		return synced.Problem.Message
+	case len(synced.Conflicts) > 0:
+		return phrase.Few(synced.Conflicts)
+	case len(synced.Refreshed) > 0:
+		return "with " + synced.Target + "; copied " + phrase.Few(synced.Refreshed) + " again"
+	}
+	return "with " + synced.Target
+}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+func warmSpec() spec {
+	return spec{
+		name: "warm", group: worktrees, make: of[warmCmd], summary: "Keep spare checkouts ready, so that add is instant",
+		detail:   "It waits until they are ready, and hooks.prepare has run in them. From then on the background refills them, and keeps them near the base.",
+		examples: []string{"git agent-wt warm 4", "git agent-wt warm 0"},
+	}
+}
+
+type warmCmd struct {
+	N int `arg:"" optional:"" default:"2" help:"How many. The default is 2, and 0 drops them."`
+	JSONFlag
+}
+
+func (c *warmCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	w, err := s.load(ctx, inGit)
+	if err != nil {
+		return outcome{}, err
+	}
+	warmed, err := housekeeping.Warm(ctx, w, c.N)
+	return show(warmed, func() { s.out.Line("%s ready", phrase.Count(warmed.Spares, "spare")) }), err
+}

@@ -1,0 +1,224 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// Move is the way from a worktree's present state to a checkpoint's.
+type Move struct {
+	from            Log
+	wt              workspace.Worktree
+	present, target *State
+	// only limits it to some paths, and then HEAD stays.
+	only    []string
+	changes []change
+	// attributesDiffer is whether the present .gitattributes would write the target's files wrongly.
+	attributesDiffer bool
+	// Left are the files that differ and stay as they are, since a checkpoint lacks them.
+	Left []string
+}
+
+// PlanMove compares a checkpoint of the present with one of this log, whose objects git must have.
+func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, target *Record, only []string) (m *Move, err error) {
+	m = &Move{from: l, wt: wt, only: only}
+	if m.present, err = Of(l.w, wt.Name).State(present); err != nil {
+		return nil, err
+	}
+	if m.target, err = l.State(target); err != nil {
+		return nil, err
+	}
+	if err := l.Unpack(ctx, l.w.Git(), target, m.target); err != nil {
+		return nil, err
+	}
+	found, err := changes(ctx, l.w.Git(), m.present, m.target)
+	skipped := lists.NewPaths(asNames(slices.Concat(m.present.Skipped, m.target.Skipped)))
+	chosen := lists.NewPaths(only)
+	for _, one := range found {
+		m.attributesDiffer = m.attributesDiffer || path.Base(one.path) == ".gitattributes"
+		switch {
+		case len(only) > 0 && !chosen.Meets(one.path):
+		case skipped.Meets(one.path):
+			m.Left = append(m.Left, one.path)
+		default:
+			m.changes = append(m.changes, one)
+		}
+	}
+	for _, name := range asNames(m.target.Skipped) {
+		isGone := !disk.Exists(filepath.Join(wt.Path, name))
+		if isGone && (len(only) == 0 || chosen.Meets(name)) && !slices.Contains(m.Left, name) {
+			m.Left = append(m.Left, name)
+		}
+	}
+	return m, err
+}
+
+// Files lists those that it writes or deletes.
+func (m *Move) Files() []string { return pathsOf(m.changes) }
+
+// ChangesAnything reports whether there is something to put back.
+func (m *Move) ChangesAnything() bool {
+	if len(m.changes) > 0 || len(m.only) > 0 {
+		return len(m.changes) > 0
+	}
+	return m.present.Head != m.target.Head || m.present.BranchTip != m.target.BranchTip || !slices.Equal(m.present.Index, m.target.Index)
+}
+
+// Apply changes the worktree. All that could be damaged or lack space is read and written aside first.
+// It can be planned and applied again after a kill.
+func (m *Move) Apply(ctx context.Context) error {
+	if err := gitdir.CheckIndexFree(m.wt.GitDir, m.wt.Path); err != nil {
+		return err
+	}
+	aside := m.wt.Scratch()
+	if m.wt.RootID == "" {
+		aside = filepath.Join(filepath.Dir(m.wt.Path), ".agent-wt-"+m.wt.ID)
+	}
+	if err := errors.Join(disk.RemoveTree(aside), os.MkdirAll(filepath.Join(aside, "files"), 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(aside)
+	if err := gitdir.CopyIndex(ctx, m.wt.GitDir, gitdir.Index(aside)); err != nil {
+		return err
+	}
+	g := m.wt.Git().Writer(m.from.w.GitConfig).WithIndex(gitdir.Index(aside))
+	if err := g.SetMarks(ctx, asNames(m.present.AssumeUnchanged), asNames(m.present.SkipWorktree), false); err != nil {
+		return err
+	}
+	if err := g.ReadTree(ctx, m.target.Head.Commit); err != nil {
+		return err
+	}
+	ready, err := m.writeAside(ctx, g, aside)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := m.replaceFiles(ctx, ready); err != nil {
+		return err
+	}
+	if len(m.only) > 0 {
+		return m.setSomeEntries(ctx, g)
+	}
+	if err := m.setIndex(ctx, g); err != nil {
+		return err
+	}
+	if err := gitdir.ReplaceIndex(ctx, m.wt.GitDir, gitdir.Index(aside)); err != nil {
+		return err
+	}
+	if err := m.setHead(ctx); err != nil {
+		return err
+	}
+	return m.wt.Git().ReapplyCone(ctx)
+}
+
+// writeAside returns where the new content of each path waits. A path that has none is to be deleted.
+func (m *Move) writeAside(ctx context.Context, g gitcmd.Git, aside string) (map[string]string, error) {
+	ready := map[string]string{}
+	var others []string
+	for i, one := range m.changes {
+		if one.to == nil {
+			others = append(others, one.path)
+		} else if one.to.ID != "" {
+			ready[one.path] = filepath.Join(aside, strconv.Itoa(i))
+			if err := m.from.writeFile(ready[one.path], *one.to); err != nil {
+				return nil, err
+			}
+		}
+	}
+	committed, err := g.TreeEntries(ctx, m.target.Head.Commit, others)
+	if err != nil {
+		return nil, err
+	}
+	others = slices.DeleteFunc(others, func(name string) bool { return asCheckedOut(committed[name]).ID == "" })
+	for _, name := range others {
+		ready[name] = filepath.Join(aside, "files", name)
+	}
+	if m.attributesDiffer { // in an empty tree, git reads those of the index
+		g.Dir = filepath.Join(aside, "files")
+		g.WorkTree = g.Dir
+	}
+	return ready, g.WriteFilesBelow(ctx, filepath.Join(aside, "files"), others)
+}
+
+// replaceFiles puts the ignore rules back first: what the checkpoint ignored is not in it, and must stay.
+func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error {
+	var rules, writes, deletions []string
+	for _, one := range m.changes {
+		switch {
+		case ready[one.path] == "":
+			deletions = append(deletions, one.path)
+		case path.Base(one.path) == ".gitignore" && !disk.Obstructed(m.wt.Path, one.path):
+			rules = append(rules, one.path)
+		default:
+			writes = append(writes, one.path)
+		}
+	}
+	if err := m.place(rules, ready); err != nil {
+		return err
+	}
+	deletions = slices.DeleteFunc(deletions, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(m.wt.Path, name))
+		return err != nil || info.IsDir() || disk.Obstructed(m.wt.Path, name)
+	})
+	ignored, err := m.ignoredThen(ctx, deletions, len(rules) > 0)
+	if err != nil {
+		return err
+	}
+	needed := lists.NewPaths(writes)
+	ignored = slices.DeleteFunc(ignored, needed.Meets)
+	for _, name := range lists.Except(deletions, ignored) {
+		if err := disk.RemoveWithEmptyParents(m.wt.Path, name); err != nil {
+			return err
+		}
+	}
+	return m.place(writes, ready)
+}
+
+// ignoredThen keeps the new files that only show because the ignore rules have changed since, or because they were staged by force.
+func (m *Move) ignoredThen(ctx context.Context, paths []string, rulesDiffer bool) ([]string, error) {
+	isStaged := map[string]bool{}
+	for _, entry := range m.present.Index {
+		isStaged[string(entry.Path)] = true
+	}
+	deleted := m.target.byPath()
+	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+		_, wasTracked := deleted[name]
+		return wasTracked || !rulesDiffer && !isStaged[name]
+	})
+	return m.wt.Git().CheckIgnore(ctx, paths)
+}
+
+func (m *Move) place(paths []string, ready map[string]string) error {
+	for _, name := range paths {
+		to := filepath.Join(m.wt.Path, name)
+		if disk.Obstructed(m.wt.Path, name) || !removeIfEmpty(to) {
+			m.Left = append(m.Left, name)
+		} else if err := disk.Move(ready[name], to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeIfEmpty deletes a directory that holds only empty ones, and reports false if a directory stays at path.
+func removeIfEmpty(path string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return true
+	}
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		removeIfEmpty(filepath.Join(path, entry.Name()))
+	}
+	return os.Remove(path) == nil
+}

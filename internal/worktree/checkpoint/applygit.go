@@ -1,0 +1,102 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+func (m *Move) stage(ctx context.Context, g gitcmd.Git) error {
+	entries := make([]gitcmd.StagedEntry, len(m.target.Index))
+	for i, entry := range m.target.Index {
+		entries[i] = gitcmd.StagedEntry{Entry: gitcmd.Entry{Mode: entry.Mode, ID: entry.ID, Path: string(entry.Path)}, Stage: entry.Stage}
+	}
+	return g.SetStagedEntries(ctx, entries)
+}
+
+// setIndex turns the index of the target's HEAD into the target's own.
+func (m *Move) setIndex(ctx context.Context, g gitcmd.Git) error {
+	if err := m.stage(ctx, g); err != nil {
+		return err
+	}
+	intended := slices.DeleteFunc(asNames(m.target.IntentToAdd), func(name string) bool {
+		info, err := os.Lstat(filepath.Join(m.wt.Path, name))
+		return err != nil || info.IsDir() || disk.Obstructed(m.wt.Path, name)
+	})
+	if err := errors.Join(g.AddIntended(ctx, intended), g.RefreshIndex(ctx)); err != nil {
+		return err
+	}
+	return g.SetMarks(ctx, asNames(m.target.AssumeUnchanged), asNames(m.target.SkipWorktree), true)
+}
+
+// setSomeEntries copies the entries of the chosen paths to the real index.
+func (m *Move) setSomeEntries(ctx context.Context, g gitcmd.Git) error {
+	if err := m.stage(ctx, g); err != nil {
+		return err
+	}
+	then, thenErr := g.IndexEntries(ctx)
+	now, nowErr := m.wt.Git().IndexEntries(ctx)
+	if err := errors.Join(thenErr, nowErr); err != nil {
+		return err
+	}
+	chosen := lists.NewPaths(m.only)
+	var entries []gitcmd.Entry
+	outsideCone := map[string]bool{}
+	for _, entry := range now {
+		if entry.SkipWorktree && !disk.Exists(filepath.Join(m.wt.Path, entry.Path)) {
+			outsideCone[entry.Path] = true
+		} else if chosen.Holds(entry.Path) {
+			entries = append(entries, gitcmd.Removal(entry.Path, len(entry.ID)))
+		}
+	}
+	for _, entry := range then {
+		if chosen.Holds(entry.Path) && !outsideCone[entry.Path] {
+			entries = append(entries, entry.Entry)
+		}
+	}
+	return m.wt.Git().SetEntries(ctx, entries)
+}
+
+// setHead moves the worktree's own branch, and no other. Where HEAD cannot be on the branch that it was on, it is detached.
+func (m *Move) setHead(ctx context.Context) error {
+	const reason = "reset: git agent-wt rewind"
+	w, g, head := m.from.w, m.wt.Git().Shielded().WithoutHooks(), m.target.Head
+	if paused := m.present.Operation; paused != "" && (paused != m.target.Operation || m.present.Head != head) {
+		if err := g.QuitOperation(ctx, paused); err != nil {
+			return err
+		}
+	}
+	if head.Branch == m.target.Branch {
+		head.Branch = m.wt.Branch
+	}
+	ownTip := m.target.BranchTip
+	if head.Branch != "" && head.Branch == m.wt.Branch { // it may have had another name then
+		ownTip = head.Commit
+	}
+	isFree := func(name string) bool {
+		_, gitDir, err := branch.CheckoutOf(ctx, w, name)
+		return name != "" && err == nil && (gitDir == "" || gitDir == m.wt.GitDir)
+	}
+	return w.Store.With(ctx, store.RepositoryLock, func() error {
+		if ownTip != "" && isFree(m.wt.Branch) {
+			if err := g.SetRef(ctx, "refs/heads/"+m.wt.Branch, ownTip, reason); err != nil {
+				return err
+			}
+		}
+		if tip, _ := g.ResolveCommit(ctx, "refs/heads/"+head.Branch); tip == head.Commit && isFree(head.Branch) {
+			return g.SetSymbolicRef(ctx, "HEAD", "refs/heads/"+head.Branch)
+		}
+		if head.Branch != "" {
+			w.Note("HEAD is detached, since the branch %s has moved or is checked out elsewhere", head.Branch)
+		}
+		return g.SetRef(ctx, "HEAD", head.Commit, reason)
+	})
+}

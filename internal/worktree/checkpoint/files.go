@@ -1,0 +1,192 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// largestFile is the most that a checkpoint holds of one file.
+const largestFile = 50e6
+
+// IsTooLarge reports a file that no checkpoint holds.
+func IsTooLarge(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Size() > largestFile
+}
+
+// seen is a file's id, for as long as it has that stamp.
+type seen struct{ Stamp, ID string }
+
+// candidate is a path that may differ from HEAD.
+type candidate struct {
+	file
+	stamp     string
+	size      int64
+	isSkipped bool
+}
+
+// readFiles adds to the state those of the paths that differ from HEAD, and stores them.
+func (s scanner) readFiles(ctx context.Context, state *State, paths []string) error {
+	committed := map[string]gitcmd.Entry{}
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		committed, err = s.TreeEntries(ctx, s.Head.Commit, paths)
+		return err
+	})
+	candidates := s.identifyAll(ctx, paths)
+	if err := cmp.Or(reading.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	unchanged, err := s.unchanged(ctx, candidates, committed)
+	if err != nil {
+		return err
+	}
+	candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return unchanged[string(c.Path)] })
+	if err := s.storeAll(ctx, candidates); err != nil {
+		return err
+	}
+	for _, c := range candidates {
+		if c.isSkipped {
+			state.Skipped = append(state.Skipped, c.Path)
+		} else {
+			state.Files = append(state.Files, c.file)
+		}
+	}
+	return nil
+}
+
+func (s scanner) identifyAll(ctx context.Context, paths []string) []*candidate {
+	cache := s.path("seen")
+	known := map[string]seen{}
+	if data, err := os.ReadFile(cache); err == nil && json.Unmarshal(data, &known) != nil {
+		clear(known)
+	}
+	candidates := make([]*candidate, len(paths))
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			candidates[i] = s.identify(paths[i], known[paths[i]])
+			return nil
+		})
+	}
+	_ = group.Wait() // what cannot be read is skipped
+	now := map[string]seen{}
+	for _, c := range candidates {
+		if c != nil && c.stamp != "" && !c.isSkipped {
+			now[string(c.Path)] = seen{c.stamp, c.ID}
+		}
+	}
+	if !maps.Equal(known, now) {
+		data, _ := json.Marshal(now)
+		_ = os.WriteFile(cache, data, 0o600) // it only saves time
+	}
+	return candidates
+}
+
+func (s scanner) identify(name string, known seen) *candidate {
+	c := &candidate{file: file{Path: Path(name)}}
+	full := filepath.Join(s.WorkTree, name)
+	info, err := os.Lstat(full)
+	switch {
+	case disk.Absent(err) || disk.Obstructed(s.WorkTree, name):
+	case err != nil:
+		c.isSkipped = true
+	case info.Mode().Type() == fs.ModeSymlink || info.Mode().IsRegular():
+		c.Mode = info.Mode()
+		c.size = info.Size()
+		c.stamp = disk.Stamp(full)
+		if !info.Mode().IsRegular() {
+			c.Mode = fs.ModeSymlink
+		}
+		if c.stamp != "" && c.stamp == known.Stamp {
+			c.ID = known.ID
+		} else {
+			s.load(c)
+		}
+	}
+	return c
+}
+
+// load reads a file, and gives the candidate the id of the very bytes that it returns.
+func (s scanner) load(c *candidate) (data []byte) {
+	full := filepath.Join(s.WorkTree, string(c.Path))
+	var err error
+	switch {
+	case c.size > largestFile:
+		c.isSkipped = true
+		return nil
+	case c.Mode == fs.ModeSymlink:
+		var target string
+		target, err = os.Readlink(full)
+		data = []byte(target)
+	default:
+		data, err = os.ReadFile(full)
+	}
+	if disk.Absent(err) {
+		c.content = content{}
+		return nil
+	}
+	c.isSkipped = err != nil
+	c.ID, _ = objectID(len(s.Head.Commit), int64(len(data)), bytes.NewReader(data)) // memory can always be read
+	return data
+}
+
+// unchanged returns the candidates that a checkout of HEAD would write just as they are.
+func (s scanner) unchanged(ctx context.Context, candidates []*candidate, committed map[string]gitcmd.Entry) (map[string]bool, error) {
+	var absent, equal []string
+	for _, c := range candidates {
+		switch name := string(c.Path); {
+		case c.isSkipped || c.content != asCheckedOut(committed[name]):
+		case c.ID == "":
+			absent = append(absent, name)
+		default:
+			equal = append(equal, name)
+		}
+	}
+	if len(equal) == 0 || !checkout.WritesBlobs(s.w.GitConfig) {
+		return lists.Set(absent), nil
+	}
+	converted, err := s.Converted(ctx, equal)
+	return lists.Set(append(absent, lists.Except(equal, converted)...)), err
+}
+
+// storeAll skips the largest files where one checkpoint would fill the room of all.
+func (s scanner) storeAll(ctx context.Context, candidates []*candidate) error {
+	room := int64(s.w.Settings.Checkpoint.MaxSize) / 10 * 9
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for _, c := range slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(a.size, b.size) }) {
+		if c.isSkipped || c.ID == "" || ctx.Err() != nil {
+			continue
+		}
+		room -= c.size
+		c.isSkipped = room < 0
+		if c.isSkipped || s.has(c.ID) {
+			continue
+		}
+		group.Go(func() error {
+			data := s.load(c)
+			if c.isSkipped || c.ID == "" {
+				return nil
+			}
+			return s.write(c.ID, bytes.NewReader(data))
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}

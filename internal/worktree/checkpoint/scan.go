@@ -1,0 +1,158 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// scanner reads one worktree. It takes none of git's locks.
+type scanner struct {
+	Log
+	capture.Checkout
+	wt workspace.Worktree
+}
+
+// scan returns the present state, and stores its files.
+func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
+	state := &State{Head: s.Head, Branch: s.wt.Branch, BranchTip: s.Head.Commit}
+	paths := slices.Clone(options.Also)
+	for _, copied := range s.wt.Copies {
+		paths = append(paths, copied.Path)
+	}
+	if !options.IsNew {
+		var index errgroup.Group
+		var marks capture.Marks
+		index.Go(func() (err error) {
+			marks, err = s.readIndex(ctx, state)
+			return err
+		})
+		suspects, err := s.suspects(ctx)
+		if err := errors.Join(err, index.Wait()); err != nil {
+			return nil, err
+		}
+		for _, entry := range state.Index {
+			suspects = append(suspects, string(entry.Path))
+		}
+		suspects = append(suspects, asNames(state.IntentToAdd)...)
+		paths = append(paths, s.withoutRepositories(state, suspects, marks.Submodules)...)
+	}
+	return state, s.readFiles(ctx, state, lists.Sorted(paths))
+}
+
+func (s scanner) readIndex(ctx context.Context, state *State) (capture.Marks, error) {
+	entries, intended, indexErr := s.IndexChanges(ctx, s.Head.Commit)
+	for _, entry := range entries {
+		state.Index = append(state.Index, indexEntry{Path(entry.Path), entry.Mode, entry.ID, entry.Stage})
+	}
+	marks, marksErr := s.Marks(ctx)
+	state.IntentToAdd = asPaths(intended)
+	state.AssumeUnchanged = asPaths(marks.AssumeUnchanged)
+	state.SkipWorktree = asPaths(marks.SkipWorktree)
+	var operationErr, tipErr error
+	state.Operation, operationErr = s.PausedOperation(ctx)
+	if s.Head.Branch != s.wt.Branch {
+		state.BranchTip, tipErr = s.ResolveCommit(ctx, "refs/heads/"+s.wt.Branch)
+	}
+	return marks, errors.Join(indexErr, marksErr, operationErr, tipErr)
+}
+
+// suspects lists the files that may differ from HEAD. A repository inside ends in a slash.
+// The snapshot shows what git status misses: line ends, modes, and edits under assume-unchanged.
+func (s scanner) suspects(ctx context.Context) ([]string, error) {
+	snapshot := checkout.Load(s.GitDir)
+	if snapshot == nil {
+		return s.suspectsByStatus(ctx)
+	}
+	paths, err := s.unknownToSnapshot(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	difference, err := snapshot.Compare(s.GitDir, s.WorkTree, nil)
+	if err != nil { // git passes over a directory that it may not read
+		return s.suspectsByStatus(ctx)
+	}
+	added, err := s.notIgnored(ctx, difference)
+	return slices.Concat(paths, difference.Stale, added), err
+}
+
+// unknownToSnapshot lists the files that may differ from HEAD although they are as the snapshot has them, or are not in it.
+func (s scanner) unknownToSnapshot(ctx context.Context, snapshot *checkout.Snapshot) (paths []string, err error) {
+	var committed []gitcmd.Difference
+	if snapshot.Commit != s.Head.Commit {
+		committed, err = s.DiffTrees(ctx, snapshot.Commit, s.Head.Commit)
+	}
+	// git gc may have taken the snapshot's commit, and a wider cone brings files that it lacks.
+	if err != nil || gitdir.ConeChangedSince(s.GitDir, time.Unix(0, snapshot.TakenAt)) {
+		paths, err = s.suspectsByStatus(ctx)
+	}
+	return append(paths, gitcmd.Paths(committed)...), err
+}
+
+func (s scanner) notIgnored(ctx context.Context, difference checkout.Difference) ([]string, error) {
+	isAdded := lists.Set(difference.Added)
+	var asked, files, dirs []string
+	for _, name := range difference.Residue {
+		info, err := os.Lstat(filepath.Join(s.WorkTree, name))
+		switch {
+		case err != nil || path.Base(name) == ".git":
+		case info.IsDir():
+			asked = append(asked, name+"/")
+		case isAdded[name]:
+			asked = append(asked, name)
+		default:
+			files = append(files, name)
+		}
+	}
+	ignored, err := s.CheckIgnore(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range lists.Except(asked, ignored) {
+		if dir, isDir := strings.CutSuffix(name, "/"); isDir {
+			dirs = append(dirs, dir)
+		} else {
+			files = append(files, name)
+		}
+	}
+	// Without an index, git also looks into a directory that stands where a tracked file was.
+	inside, err := s.WithIndex(filepath.Join(s.GitDir, "no-index")).Untracked(ctx, dirs)
+	return append(files, inside...), err
+}
+
+func (s scanner) suspectsByStatus(ctx context.Context) ([]string, error) {
+	status, statusErr := s.Status(ctx)
+	marks, marksErr := s.Marks(ctx)
+	return slices.Concat(status.Modified, status.Untracked, marks.AssumeUnchanged, marks.SkipWorktree), errors.Join(statusErr, marksErr)
+}
+
+// withoutRepositories leaves out submodules and other repositories inside, and names them as skipped.
+func (s scanner) withoutRepositories(state *State, paths, submodules []string) []string {
+	repositories := slices.Clone(submodules)
+	for _, name := range paths {
+		if dir, isRepository := strings.CutSuffix(name, "/"); isRepository {
+			repositories = append(repositories, dir)
+		}
+	}
+	for _, dir := range lists.Sorted(repositories) {
+		if entries, _ := os.ReadDir(filepath.Join(s.WorkTree, dir)); len(entries) > 0 {
+			state.Skipped = append(state.Skipped, Path(dir+"/"))
+		}
+	}
+	inside := lists.NewPaths(repositories)
+	return slices.DeleteFunc(paths, func(name string) bool { return inside.Holds(strings.TrimSuffix(name, "/")) })
+}

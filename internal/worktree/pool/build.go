@@ -1,0 +1,187 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// leftover is what remains of a removed tree once its residue is gone.
+type leftover struct {
+	Tree string
+	// GitDir holds Snapshot.
+	GitDir   string
+	Snapshot *checkout.Snapshot
+	// Stale are the tracked files that it lacks, and Filtered those that a filter writes.
+	Stale    []string
+	Filtered map[string]bool
+	Size     int64
+	Kept     []string
+}
+
+// receive makes a spare of a leftover.
+func (p Pool) receive(ctx context.Context, left leftover) error {
+	return p.makeSpare(ctx, left.Size, func(s *spare) error {
+		s.Kept, s.Incomplete = left.Kept, len(left.Filtered) > 0
+		if err := disk.Move(left.Tree, s.Tree); err != nil {
+			return err
+		}
+		if err := disk.Copy(ctx, filepath.Join(left.GitDir, checkout.IndexFile), gitdir.Index(p.gitDir(s))); err != nil {
+			return err
+		}
+		stale := slices.DeleteFunc(left.Stale, func(path string) bool { return left.Filtered[path] })
+		if err := p.writer(s).CheckOutFiles(ctx, stale); err != nil {
+			return err
+		}
+		return p.publish(s, left.Snapshot.Commit, &left.Snapshot.Recipe)
+	})
+}
+
+// build checks out a new spare.
+func (p Pool) build(ctx context.Context, commit string, recipe *checkout.Recipe, progress io.Writer) error {
+	return p.makeSpare(ctx, 0, func(s *spare) error {
+		if err := os.MkdirAll(s.Tree, 0o777); err != nil {
+			return err
+		}
+		if err := p.writer(s).SetCone(ctx, recipe.Sparse); err != nil {
+			return err
+		}
+		if err := checkout.Write(ctx, p.writer(s), commit, recipe, p.Checkouts(), progress); err != nil {
+			return err
+		}
+		return p.publishUnfiltered(ctx, s, commit, recipe)
+	})
+}
+
+func (p Pool) makeSpare(ctx context.Context, size int64, fill func(*spare) error) error {
+	s, unlock, err := p.begin(ctx, size)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := fill(s); err != nil {
+		return errors.Join(err, p.drop(s))
+	}
+	return nil
+}
+
+func (p Pool) publish(s *spare, commit string, recipe *checkout.Recipe) error {
+	if s.Incomplete || len(s.Kept) > 0 {
+		if err := p.spares().Put(s.ID, s); err != nil {
+			return err
+		}
+	}
+	return checkout.Take(p.gitDir(s), s.Tree, commit, recipe)
+}
+
+// publishUnfiltered first deletes what was written without its filter: a
+// filter's output may depend on the worktree, so the claim runs it.
+func (p Pool) publishUnfiltered(ctx context.Context, s *spare, commit string, recipe *checkout.Recipe) error {
+	if err := checkout.KeepIndex(p.gitDir(s)); err != nil {
+		return err
+	}
+	filtered, err := (&checkout.Snapshot{Commit: commit, Recipe: *recipe}).Filtered(ctx, p.Repo, p.gitDir(s), s.Tree)
+	if err != nil {
+		return err
+	}
+	for path := range filtered {
+		s.Incomplete = true
+		if err := os.Remove(filepath.Join(s.Tree, path)); err != nil && !disk.Absent(err) {
+			return err
+		}
+	}
+	return p.publish(s, commit, recipe)
+}
+
+// pristine reads the metadata of every file.
+func (p Pool) pristine(s *spare, snapshot *checkout.Snapshot) bool {
+	difference, err := snapshot.Compare(p.gitDir(s), s.Tree, nil)
+	foreign := slices.ContainsFunc(difference.Residue, func(path string) bool { return !slices.Contains(s.Kept, path) })
+	return err == nil && !difference.TopChanged && !foreign && (s.Incomplete || len(difference.Stale) == 0)
+}
+
+// requirements is what spares are held to.
+type requirements struct {
+	Recipe *checkout.Recipe
+	MaxAge time.Duration
+	// Base, when set, is the commit to move them to.
+	Base string
+	// Fresh is the time from which a spare needs no second look.
+	Fresh time.Time
+}
+
+// dropUnfit drops the spares that fall short, and readies the others for a quick first git status.
+func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
+	room := p.capacity()
+	return p.each(ctx, func(s *spare) bool {
+		snapshot := checkout.Load(p.gitDir(s))
+		if room == 0 || !p.Affords(0, 0) || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
+			return false
+		}
+		if s.CreatedAt.Before(required.Fresh) && (time.Since(s.CreatedAt) > required.MaxAge || !p.pristine(s, snapshot)) {
+			return false
+		}
+		if required.Base != "" && required.Base != snapshot.Commit && len(s.Kept) == 0 && p.advance(ctx, s, snapshot, required.Base) != nil {
+			return false
+		}
+		room--
+		return true
+	})
+}
+
+func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot, base string) error {
+	if err := p.canAdvance(ctx, snapshot.Commit, base); err != nil {
+		return err
+	}
+	if err := checkout.Revoke(p.gitDir(s)); err != nil {
+		return err
+	}
+	if err := p.writer(s).SetCone(ctx, snapshot.Recipe.Sparse); err != nil {
+		return err
+	}
+	if err := p.writer(s).Advance(ctx, snapshot.Commit, base); err != nil {
+		return err
+	}
+	return p.publishUnfiltered(ctx, s, base, &snapshot.Recipe)
+}
+
+// refreshIndexes spares git the rehashing of files that are as new, in whole seconds, as
+// their index. Once that second is over and the files are seen to be unchanged,
+// the index can be given a later time.
+func (p Pool) refreshIndexes(ctx context.Context) error {
+	spares, _, err := p.spares().All()
+	for _, s := range spares {
+		snapshot := checkout.Load(p.gitDir(s))
+		if snapshot == nil || !snapshot.Large() || snapshot.RacyBytes(p.gitDir(s)) < 4<<20 {
+			continue
+		}
+		time.Sleep(min(time.Until(time.Unix(0, snapshot.IndexTime).Truncate(time.Second).Add(time.Second+20*time.Millisecond)), 2*time.Second))
+		err = errors.Join(err, p.Store.With(ctx, lockOf(s), func() error {
+			snapshot := checkout.Load(p.gitDir(s))
+			if snapshot == nil {
+				return nil
+			}
+			if !p.pristine(s, snapshot) {
+				return p.drop(s)
+			}
+			return errors.Join(disk.Touch(gitdir.Index(p.gitDir(s))), checkout.Take(p.gitDir(s), s.Tree, snapshot.Commit, &snapshot.Recipe))
+		}))
+	}
+	return err
+}
+
+// unusedFor reports whether warm, and every spare, are older than maxAge: nobody has claimed one since.
+func (p Pool) unusedFor(maxAge time.Duration) bool {
+	spares, _, _ := p.spares().All()
+	return len(spares) > 0 && time.Since(disk.ModTime(store.Open[warmRequest](p.Store, "").File("warm"))) > max(maxAge, time.Minute) &&
+		!slices.ContainsFunc(spares, func(s *spare) bool { return time.Since(s.CreatedAt) <= maxAge })
+}

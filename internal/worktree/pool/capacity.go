@@ -1,0 +1,96 @@
+package pool
+
+import (
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// demandWindow is how long it counts that some number of worktrees were in use at once.
+const demandWindow = 7 * 24 * time.Hour
+
+// NoteDemand records that a worktree has that slot. Slots are the lowest free numbers, so the highest shows the most in use at once.
+func NoteDemand(w *workspace.Workspace, slot int) {
+	if slot > 1 && w.InGit() {
+		_ = disk.Touch(w.Store.Path("demand", strconv.Itoa(min(slot, config.MaxSpares)))) // without it, the pool is smaller
+	}
+}
+
+// Capacity is the most spares that are kept, prepared or not.
+func (p Pool) Capacity() int {
+	if wanted := Wanted(p.Store); wanted > 0 {
+		return wanted
+	}
+	peak := 1
+	entries, _ := os.ReadDir(p.Store.Path("demand"))
+	for _, entry := range entries {
+		if slot, _ := strconv.Atoi(entry.Name()); time.Since(disk.ModTime(p.Store.Path("demand", entry.Name()))) < demandWindow {
+			peak = max(peak, slot)
+		}
+	}
+	return min(peak, p.Settings.Pool.Max)
+}
+
+// Affords reports whether the spares may grow by size, of which unwritten is not on the disk yet. The number that warm asked for always may.
+func (p Pool) Affords(size, unwritten int64) bool {
+	if Wanted(p.Store) > 0 {
+		return true
+	}
+	for _, spare := range p.List() {
+		size += spare.Size
+	}
+	return size <= int64(p.Settings.Pool.MaxSize) && !disk.NearlyFull(p.root, unwritten)
+}
+
+// Spare is a spare as doctor shows it.
+type Spare struct {
+	Path     string `json:"path"`
+	Prepared bool   `json:"prepared"`
+	// Commit is nil while it is not ready.
+	Commit *string `json:"commit"`
+	Size   int64   `json:"size"`
+}
+
+// List describes the spares, the prepared ones first.
+func (p Pool) List() []Spare {
+	listed := []Spare{}
+	for _, s := range p.AllPrepared() {
+		described := Spare{Path: s.Tree, Prepared: true, Size: s.Size}
+		if s.Ready {
+			described.Commit = &s.Commit
+		}
+		listed = append(listed, described)
+	}
+	spares, _, _ := p.spares().All()
+	for _, s := range spares {
+		described := Spare{Path: s.Tree, Size: s.Size}
+		if snapshot := checkout.Load(p.gitDir(s)); snapshot != nil {
+			described.Commit = &snapshot.Commit
+			if s.Size == 0 { // the first release did not store it
+				described.Size = snapshot.Size(p.gitDir(s))
+			}
+		}
+		listed = append(listed, described)
+	}
+	return listed
+}
+
+// Checkouts lists the repository's checkouts and spares, from which a new one may clone files.
+func (p Pool) Checkouts() []string {
+	if !disk.CanClone(p.root) {
+		return nil
+	}
+	tops := []string{p.Main}
+	for _, spare := range p.List() {
+		tops = append(tops, spare.Path)
+	}
+	tops = append(tops, gitdir.LinkedTops(p.Repo.CommonDir)...)
+	return lists.Distinct(tops...)
+}

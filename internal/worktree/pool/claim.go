@@ -1,0 +1,195 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// Destination is a registered worktree that has nothing but its .git file yet.
+type Destination struct {
+	Path, GitDir, Commit string
+	Recipe               *checkout.Recipe
+	// Untrusted code gets nothing of the last occupant's.
+	Untrusted bool
+}
+
+// Claim fills the destination from a spare. When it reports false, the destination is as it was.
+func (p Pool) Claim(ctx context.Context, to Destination) (bool, error) {
+	claimed, err := p.claimAny(ctx, to)
+	if claimed || err != nil {
+		return claimed, err
+	}
+	if !recycleFor(ctx, p.Workspace, to.Recipe) {
+		return false, nil
+	}
+	return p.claimAny(ctx, to)
+}
+
+func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
+	spares, _, _ := p.spares().All()
+	spares = slices.DeleteFunc(spares, func(s *spare) bool { return !p.usable(s) })
+	slices.SortFunc(spares, func(a, b *spare) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	var exact, near []*spare
+	for _, s := range spares {
+		switch snapshot := checkout.Load(p.gitDir(s)); {
+		case snapshot == nil || !snapshot.Recipe.Equal(to.Recipe):
+		case snapshot.Commit == to.Commit:
+			exact = append(exact, s)
+		default:
+			near = append(near, s)
+		}
+	}
+	candidates := append(exact, near...)
+	// A spare that housekeeping is checking is still far quicker than a checkout.
+	waiting := func(name store.LockName) (func(), error) { return p.Store.Lock(ctx, name) }
+	for _, lock := range []func(store.LockName) (func(), error){p.Store.TryLock, waiting} {
+		var busy []*spare
+		for _, s := range candidates {
+			unlock, err := lock(lockOf(s))
+			if unlock == nil || err != nil {
+				busy = append(busy, s)
+				continue
+			}
+			claimed, err := p.claim(ctx, s, to)
+			unlock()
+			if claimed || err != nil {
+				return claimed, err
+			}
+		}
+		candidates = busy
+	}
+	return false, ctx.Err()
+}
+
+func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error) {
+	snapshot := checkout.Load(p.gitDir(s))
+	if snapshot == nil {
+		return false, nil // someone else was quicker
+	}
+	looked := time.Now().Add(-20 * time.Millisecond).Truncate(time.Second) // file times lag the clock by a tick
+	var advance errgroup.Group
+	if snapshot.Commit != to.Commit {
+		advance.Go(func() error { return p.canAdvance(ctx, snapshot.Commit, to.Commit) })
+	}
+	if untouched := p.looksUntouched(s, snapshot); advance.Wait() != nil || !untouched {
+		return false, p.drop(s)
+	}
+	if err := checkout.Revoke(p.gitDir(s)); err != nil {
+		return false, err
+	}
+	// Git rehashes every file that is as new as the index, and these were all just seen to be unchanged.
+	if !snapshot.Large() && looked.UnixNano() > snapshot.IndexTime {
+		_ = os.Chtimes(gitdir.Index(p.gitDir(s)), time.Time{}, looked) // it only saves time
+	}
+	if err := p.moveIn(ctx, s, snapshot.Commit, to); err != nil {
+		if err := p.resetToEmpty(to); err != nil {
+			return false, err
+		}
+		return false, errors.Join(p.drop(s), ctx.Err())
+	}
+	return true, p.drop(s)
+}
+
+// looksUntouched reads every file of a small spare, and only the top of a large one.
+func (p Pool) looksUntouched(s *spare, snapshot *checkout.Snapshot) bool {
+	if !snapshot.Large() {
+		return p.pristine(s, snapshot)
+	}
+	return snapshot.TopUntouched(s.Tree)
+}
+
+func (p Pool) moveIn(ctx context.Context, s *spare, from string, to Destination) error {
+	if err := moveTree(s.Tree, p.gitDir(s), to); err != nil {
+		return err
+	}
+	c := gitcmd.Checkout(to.Path, to.GitDir)
+	kept, err := p.filterKept(to, s.Kept, func(dir string) bool {
+		return !to.Untrusted && keeps(p.Workspace, dir) && fits(ctx, c, to.Commit, dir)
+	})
+	if err != nil {
+		return err
+	}
+	writer := c.Writer(p.GitConfig)
+	if from != to.Commit {
+		if err := writer.Advance(ctx, from, to.Commit); err != nil {
+			return err
+		}
+	}
+	if s.Incomplete {
+		if err := writer.CheckOutMissing(ctx); err != nil {
+			return err
+		}
+	}
+	_, err = p.filterKept(to, kept, func(dir string) bool {
+		ignored, _ := c.CheckIgnore(ctx, []string{dir + "/"})
+		return len(ignored) > 0
+	})
+	return err
+}
+
+// filterKept discards the kept directories that may not stay, and returns the others.
+func (p Pool) filterKept(to Destination, dirs []string, stays func(string) bool) (kept []string, err error) {
+	for _, dir := range dirs {
+		if stays(dir) {
+			kept = append(kept, dir)
+		} else if err := store.Discard(p.root, filepath.Join(to.Path, dir)); err != nil {
+			return nil, err
+		}
+	}
+	return kept, nil
+}
+
+// fits reports whether the commit has dir's parent, and tracks nothing at dir.
+func fits(ctx context.Context, c gitcmd.Git, commit, dir string) bool {
+	parent := path.Dir(dir)
+	if parent == "." {
+		parent = ""
+	}
+	names, err := c.TreeNames(ctx, commit, parent)
+	return err == nil && !slices.Contains(names, path.Base(dir))
+}
+
+// resetToEmpty empties the destination again, after a claim went wrong.
+func (p Pool) resetToEmpty(to Destination) error {
+	if err := store.Discard(p.root, to.Path); err != nil {
+		return err
+	}
+	return errors.Join(disk.RemoveTree(gitdir.Index(to.GitDir)),
+		os.Mkdir(to.Path, 0o777), gitdir.PointTo(to.Path, to.GitDir))
+}
+
+// canAdvance fails if files that are the same in both commits might have to be written differently.
+func (p Pool) canAdvance(ctx context.Context, from, to string) error {
+	differ, err := p.Git().AttributesDiffer(ctx, from, to)
+	if differ {
+		return errors.New("the commits differ in .gitattributes")
+	}
+	return err
+}
+
+// moveTree puts a spare's files and index in the destination's place.
+func moveTree(tree, gitDir string, to Destination) error {
+	if err := os.Rename(filepath.Join(to.Path, ".git"), filepath.Join(tree, ".git")); err != nil {
+		return err
+	}
+	if err := os.Remove(to.Path); err != nil {
+		return err
+	}
+	if err := os.Rename(tree, to.Path); err != nil {
+		return err
+	}
+	return os.Rename(gitdir.Index(gitDir), gitdir.Index(to.GitDir))
+}

@@ -1,0 +1,169 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// Recycle splits each whole trash entry into its residue, which stays, and a
+// pristine rest, which becomes a spare or is deleted.
+func Recycle(ctx context.Context, w *workspace.Workspace) error {
+	entries, _, err := w.Trash().All()
+	for _, entry := range entries {
+		if awaitsRecycling(entry) {
+			err = errors.Join(err, recycleByID(ctx, w, entry.ID()))
+		}
+	}
+	return err
+}
+
+func awaitsRecycling(entry *trash.Entry) bool {
+	return entry.Phase == trash.Splitting || entry.Phase != trash.Deleting && !entry.StaysWhole && disk.Exists(entry.Tree())
+}
+
+// recycleFor makes a spare now, from a large tree that housekeeping has not got
+// to yet. That is still many times quicker than checking one out.
+func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Recipe) bool {
+	entries, _, _ := w.Trash().All()
+	for _, entry := range slices.DeleteFunc(entries, func(e *trash.Entry) bool { return e.StaysWhole }) {
+		if !awaitsRecycling(entry) && !w.Store.Held(trash.Lock(entry.ID())) {
+			continue
+		}
+		if snapshot := checkout.Load(w.Trash().GitDir(entry.ID())); snapshot != nil && snapshot.Large() && snapshot.Recipe.Equal(recipe) {
+			if recycleByID(ctx, w, entry.ID()) == nil && Of(w).count() > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) error {
+	trashed := w.Trash()
+	switch entry.Phase {
+	case trash.Residue: // a kill left the rest behind
+		return store.Discard(w.Root(), entry.Tree())
+	case trash.Splitting:
+		if err := trashed.MakeWhole(ctx, entry); err != nil {
+			return err
+		}
+	case trash.Whole:
+	case trash.Deleting:
+		return nil
+	}
+	// A process that uses the tree would follow it into another agent's worktree.
+	if table, err := proc.Scan(); err != nil || table.Touches(entry.Dir) {
+		return err
+	}
+	left, difference, err := compareWithSnapshot(ctx, w, entry)
+	if errors.Is(err, fs.ErrPermission) { // the user's own modes are no fault
+		err = nil
+	}
+	if err != nil || left.Snapshot == nil {
+		entry.StaysWhole = ctx.Err() == nil
+		return errors.Join(err, trashed.Put(entry))
+	}
+	spare := Of(w).count() < Of(w).capacity() && disk.Within(w.Root(), entry.Dir) &&
+		left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
+		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
+	if spare {
+		left.Kept = keptDirs(w, entry, difference)
+		left.Size = left.Snapshot.Size(left.GitDir)
+		for _, dir := range left.Kept {
+			left.Size += disk.Usage(filepath.Join(left.Tree, dir))
+		}
+		spare = Of(w).Affords(left.Size, 0)
+	}
+	if !spare {
+		left.Kept = nil
+	}
+	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept); err != nil {
+		if current, _ := trashed.Get(entry.ID()); current != nil {
+			current.StaysWhole = true
+			err = errors.Join(err, trashed.MakeWhole(ctx, current))
+		}
+		return err
+	}
+	if spare {
+		err = Of(w).receive(ctx, left)
+	}
+	return errors.Join(err, store.Discard(w.Root(), entry.Tree()))
+}
+
+// compareWithSnapshot compares the renamed tree with its checkout: a file may have changed
+// since the verdict. It returns no snapshot for a tree that has to stay whole.
+func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) (leftover, checkout.Difference, error) {
+	left := leftover{Tree: entry.Tree(), GitDir: w.Trash().GitDir(entry.ID())}
+	snapshot, removal := checkout.Load(left.GitDir), entry.Worktree.Removal
+	if snapshot == nil || snapshot.Commit != removal.Pin || removal.NoFiles || entry.StaysWhole || trash.PinsCanBePruned(w.GitConfig) {
+		return left, checkout.Difference{}, nil
+	}
+	var err error
+	if left.Filtered, err = snapshot.Filtered(ctx, w.Repo, left.GitDir, left.Tree); err != nil {
+		return left, checkout.Difference{}, err
+	}
+	difference, err := snapshot.Compare(left.GitDir, left.Tree, left.Filtered)
+	if err == nil && !difference.TopChanged && !renamedByCase(left.Tree, difference) {
+		left.Snapshot, left.Stale = snapshot, difference.Stale
+	}
+	return left, difference, err
+}
+
+// keptDirs returns the pool.keep directories that the next occupant may have. Output
+// built from a source that is about to vanish would pass for up to date.
+func keptDirs(w *workspace.Workspace, entry *trash.Entry, difference checkout.Difference) []string {
+	removal := entry.Worktree.Removal
+	if len(w.Settings.Pool.Keep) == 0 || entry.Worktree.PR != 0 || len(difference.Deleted) > 0 {
+		return nil
+	}
+	ignored := map[string]bool{}
+	for _, path := range removal.Ignored {
+		ignored[strings.TrimSuffix(path, "/")] = true
+	}
+	var kept []string
+	for _, path := range difference.Added {
+		if !ignored[path] && !onlyIgnored(entry.Tree(), path, ignored) {
+			return nil
+		}
+		if slices.Contains(removal.Disposable, path) && keeps(w, path) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
+// onlyIgnored reports whether path is a directory, such as .claude, with nothing but ignored things in it.
+func onlyIgnored(top, path string, ignored map[string]bool) bool {
+	entries, err := os.ReadDir(filepath.Join(top, path))
+	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		child := path + "/" + entry.Name()
+		return !ignored[child] && (!entry.IsDir() || !onlyIgnored(top, child, ignored))
+	})
+}
+
+func recycleByID(ctx context.Context, w *workspace.Workspace, id string) error {
+	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry) })
+}
+
+func keeps(w *workspace.Workspace, dir string) bool {
+	return slices.ContainsFunc(w.Settings.Pool.Keep, func(glob string) bool { return doublestar.MatchUnvalidated(glob, dir) })
+}
+
+// renamedByCase reports a deleted path that still leads to a file, as after a rename of README to readme on macOS.
+func renamedByCase(top string, difference checkout.Difference) bool {
+	return slices.ContainsFunc(difference.Deleted, func(path string) bool { return disk.Exists(filepath.Join(top, path)) })
+}

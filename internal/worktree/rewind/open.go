@@ -1,0 +1,146 @@
+package rewind
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+)
+
+// open returns the worktree to rewind, and whether it had to be made or restored. For such a one it also settles the target.
+func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, bool, error) {
+	wt, err := r.Find(ctx, name)
+	if err != nil && !fault.Is(err, fault.NotFound) {
+		return wt, false, err
+	}
+	isThere := err == nil && wt.Presence != store.Missing
+	if isThere && r.As == "" {
+		wt, err = worktree.FollowRenames(ctx, r.Workspace, wt)
+		return wt, false, cmp.Or(err, wt.Usable())
+	}
+	isDefault := r.target == nil && r.As == "" && len(r.Paths) == 0
+	if err := r.chooseAhead(ctx, wt, isThere); err != nil {
+		return wt, false, err
+	}
+	state, err := r.log.State(r.target)
+	if err == nil {
+		err = r.log.Unpack(ctx, r.Git(), r.target, state)
+	}
+	if err != nil {
+		return wt, false, err
+	}
+	added, err := r.bringBack(ctx, name, wt)
+	if added == nil {
+		return wt, false, err
+	}
+	if err != nil { // the files matter more than their setup
+		r.Warn("%v", err)
+	}
+	task.StartPostStart(ctx, r.Location, added)
+	if !isDefault {
+		return added.Worktree, true, nil
+	}
+	return added.Worktree, true, r.preferNewerWork(ctx, added)
+}
+
+// preferNewerWork makes the present the target, if the trash or the branch has brought back work that no checkpoint has.
+func (r *rewinding) preferNewerWork(ctx context.Context, added *worktree.Added) error {
+	isFromTrash := added.Source == worktree.FromTrash
+	if !isFromTrash && !r.isNewerThanCheckpoints(ctx, added.Worktree.StartCommit) {
+		return nil
+	}
+	present, err := r.takeFirst(ctx, added.Worktree, nil)
+	if err != nil || isFromTrash && !present.HasWork {
+		return err
+	}
+	if !isFromTrash {
+		r.Note("%s has commits that no checkpoint has, and stays there; --to %s goes to the last one with work", added.Worktree.Branch, r.target.ID())
+	}
+	r.target = present
+	return nil
+}
+
+func (r *rewinding) isNewerThanCheckpoints(ctx context.Context, commit string) bool {
+	var heads []string
+	for _, record := range r.records {
+		heads = append(heads, record.Head)
+	}
+	heads, _ = r.Git().ExistingCommits(ctx, lists.Distinct(heads...)) // the target's is there
+	isKnown, err := r.Git().Contains(ctx, commit, append(heads, r.target.Head)...)
+	return err == nil && !isKnown
+}
+
+// mayContinue reports whether a worktree that is made again can be on its old branch, which the rewind will move.
+func (r *rewinding) mayContinue(ctx context.Context, line store.Line) bool {
+	if top, _, _ := branch.CheckoutOf(ctx, r.Workspace, line.Branch); top != "" {
+		return false
+	}
+	tip, _ := r.Git().ResolveCommit(ctx, "refs/heads/"+line.Branch)
+	if line.OwnsBranch || tip == "" || !r.isNewerThanCheckpoints(ctx, tip) {
+		return true
+	}
+	r.Note("%s has moved on and stays as it is, so the worktree gets a branch of its own", line.Branch)
+	return false
+}
+
+// chooseAhead takes, for a worktree that is gone, the newest checkpoint that has work.
+func (r *rewinding) chooseAhead(ctx context.Context, wt workspace.Worktree, isThere bool) error {
+	if r.target != nil {
+		return nil
+	}
+	if !isThere {
+		hasWork := func(record *checkpoint.Record) bool {
+			return record.HasWork && record.WorktreeID == r.records[0].WorktreeID
+		}
+		r.target = r.records[max(slices.IndexFunc(r.records, hasWork), 0)]
+		return nil
+	}
+	present, err := r.takeFirst(ctx, wt, nil)
+	if err != nil {
+		return err
+	}
+	r.target, err = r.newestThatDiffers(ctx, wt, present)
+	if fault.Is(err, fault.NotFound) {
+		r.target, err = present, nil
+	}
+	return err
+}
+
+// bringBack prefers the trash, which has the ignored files too. known has no record if the worktree was removed.
+func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.Worktree) (*worktree.Added, error) {
+	line := r.target.Line
+	if known.Record != nil && known.ID == r.target.WorktreeID { // its parent may have landed since
+		line.Target, line.Landed = known.Target, known.Landed
+	}
+	if base, _ := r.Git().ResolveCommit(ctx, line.BaseCommit); base == "" {
+		line.BaseCommit = r.target.Head
+	}
+	options := worktree.AddOptions{Name: cmp.Or(r.As, name), Line: &line, Sparse: r.target.Sparse, New: true}
+	if r.As != "" {
+		return worktree.Add(ctx, r.Location, options)
+	}
+	if known.Record != nil {
+		if err := worktree.CheckNoOtherTask(ctx, r.Location, known); err != nil {
+			return nil, err
+		}
+		policy := verdict.Policy{Allow: verdict.Allow{KeepBranch: true, Force: true}}
+		if _, err := worktree.Remove(ctx, r.Workspace, []workspace.Worktree{known}, worktree.RemoveOptions{Policy: policy}); err != nil {
+			return nil, err
+		}
+	} else if entry, _ := r.Trash().Find(name); entry != nil && !entry.Worktree.Removal.NoFiles {
+		return worktree.Restore(ctx, r.Workspace, entry.ID(), "", nil)
+	}
+	if r.mayContinue(ctx, line) {
+		options.Branch = line.Branch
+	}
+	return worktree.Add(ctx, r.Location, options)
+}

@@ -1,0 +1,51 @@
+package verdict
+
+import (
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+// The reasons for which gc keeps a worktree that holds no work.
+const (
+	Recent    Code = "recent"
+	Current   Code = "current"
+	NotLanded Code = "not-landed"
+)
+
+// Staleness says which worktrees nobody seems to want any more.
+type Staleness struct {
+	OlderThan time.Duration
+	// Merged adds those of any name whose commits have landed.
+	Merged bool
+	// Idle adds those of any name that are idle.
+	Idle bool
+	// Automatic also waits for a deleted directory to be idle: it may only have been moved.
+	Automatic bool
+}
+
+// Stale reports whether a worktree is due to go. The reason says why it is, or why it is not.
+func Stale(f Facts, rule Staleness) (bool, Reason) {
+	idle := time.Since(f.LastActive)
+	isIdle := idle >= rule.OlderThan || rule.OlderThan == 0
+	switch {
+	case f.IsCurrent:
+		return false, Because(Current, "you are standing in it")
+	case f.Missing && (!rule.Automatic || f.Abandoned || isIdle):
+		return true, Reason{Detail: "its directory is gone"}
+	case rule.Merged && phrase.Or(f.Landed, false):
+		return true, Reason{Detail: "its commits have landed"}
+	case rule.Idle && isIdle:
+		return true, Reason{Detail: "idle for " + phrase.Span(idle)}
+	case rule.Idle && !f.Ephemeral:
+	case !f.Ephemeral && f.Unlanded > 0:
+		return false, Because(NotLanded, "%s not in %s", phrase.Count(f.Unlanded, "commit"), f.Target)
+	case !f.Ephemeral:
+		return false, Because(NotLanded, "it has no commits of its own")
+	case f.Abandoned:
+		return true, Reason{Detail: "left by a dead task or owner"}
+	case isIdle:
+		return true, Reason{Detail: "idle for " + phrase.Span(idle)}
+	}
+	return false, Because(Recent, "active %s ago", phrase.Span(idle))
+}

@@ -1,0 +1,156 @@
+package verdict
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// Process is the role of a user that holds no claim: it just runs there.
+const Process store.Role = "process"
+
+// User is someone at work in a worktree.
+type User struct {
+	Role store.Role `json:"role"`
+	PID  int        `json:"pid"`
+	// Name is the program of a process, or the id of a task or session.
+	Name string `json:"name"`
+
+	processes   []proc.ID
+	isMCPServer bool
+}
+
+func (u User) String() string {
+	switch u.Role {
+	case Process:
+		return fmt.Sprintf("%s (pid %d)", u.Name, u.PID)
+	case store.Owner:
+		return fmt.Sprintf("its owner (pid %d)", u.PID)
+	default:
+		return fmt.Sprintf("%s %s", u.Role, u.Name)
+	}
+}
+
+// Stoppable reports whether --stop ends this user.
+func (u User) Stoppable() bool { return u.Role == Process || u.Role == store.Agent }
+
+// Use are the facts about who works in a worktree.
+type Use struct {
+	Users []User
+	// Abandoned is whether a task or an owner died without giving the worktree up.
+	Abandoned bool
+	// CallerInside is whether whoever asks stands in it.
+	CallerInside bool
+}
+
+// TaskMark is in the environment of every process that a task starts.
+func TaskMark(id string) string { return workspace.TaskVariable + "=" + id }
+
+func holders(wt workspace.Worktree) (use Use, unknown []string) {
+	for _, holder := range wt.Holders {
+		life := holder.Life()
+		if life == proc.Dead && holder.Role == store.Agent {
+			// Its supervisor was killed. What it started may live on, anywhere.
+			if left := proc.Marked(TaskMark(holder.ID)); len(left) > 0 {
+				life, holder.Processes = proc.Alive, left
+			}
+		}
+		switch {
+		case holder.Role == store.PostStart || len(holder.Processes) == 0:
+		case life == proc.Alive:
+			use.Users = append(use.Users, User{Role: holder.Role, PID: holder.Processes[0].PID, Name: holder.ID, processes: holder.Processes})
+		case life == proc.Unknown:
+			unknown = append(unknown, fmt.Sprintf("its %s (pid %d on %s) cannot be seen from here",
+				holder.Role, holder.Processes[0].PID, holder.Processes[0].Host))
+		case holder.Role != store.Session:
+			use.Abandoned = true
+		}
+	}
+	return use, unknown
+}
+
+func (q Inquiry) gatherProcesses(table proc.Table, worktrees []workspace.Worktree, facts []Facts) {
+	callers := table.Callers()
+	// A git of ours that was about to start does not have its mark yet, so other processes get a second look.
+	again := sync.OnceValues(proc.Scan)
+	for i, wt := range worktrees {
+		use := &facts[i].Use
+		if !q.Policy.Unasked {
+			use.Users = slices.DeleteFunc(use.Users, func(user User) bool {
+				return slices.ContainsFunc(user.processes, func(id proc.ID) bool { return callers[id.PID] && id.Life() == proc.Alive })
+			})
+		}
+		if session := os.Getenv("AGENT_WT_SESSION"); q.Policy.Unasked && session != "" {
+			// A program's session has no process to show that it is alive, but it is the one that is calling.
+			isCalling := func(h store.Holder) bool { return h.Role == store.Session && h.ID == session && len(h.Processes) == 0 }
+			if slices.ContainsFunc(wt.Holders, isCalling) {
+				use.Users = append(use.Users, User{Role: store.Session, PID: os.Getppid(), Name: session})
+			}
+		}
+		working := table.Working(wt.Path)
+		if slices.ContainsFunc(working, func(p proc.Process) bool { return !callers[p.PID] }) {
+			if later, err := again(); err == nil {
+				working = later.Working(wt.Path)
+			}
+		}
+		if len(working) == 0 {
+			continue
+		}
+		services := postStartPIDs(wt)
+		for _, process := range working {
+			use.CallerInside = use.CallerInside || callers[process.PID]
+			if !services[process.PID] && (q.Policy.Unasked || !callers[process.PID]) {
+				use.Users = append(use.Users, User{Role: Process, PID: process.PID, Name: process.Name, isMCPServer: isMCPServer(process.PID)})
+			}
+		}
+	}
+}
+
+// postStartPIDs are the processes of post-start, which a removal stops by itself.
+func postStartPIDs(wt workspace.Worktree) map[int]bool {
+	pids := map[int]bool{}
+	for _, holder := range wt.Holders {
+		if holder.Role == store.PostStart {
+			for _, id := range TaskProcesses(holder) {
+				pids[id.PID] = true
+			}
+		}
+	}
+	return pids
+}
+
+// TaskProcesses lists what a task has started, without its supervisor.
+func TaskProcesses(holder store.Holder) []proc.ID {
+	found := proc.Marked(TaskMark(holder.ID))
+	if len(holder.Processes) > 0 && holder.Processes[0].Life() == proc.Alive {
+		found = append(found, proc.Descendants(holder.Processes[0].PID)...)
+	}
+	return append(found, holder.Processes[min(1, len(holder.Processes)):]...)
+}
+
+func isMCPServer(pid int) bool {
+	words := proc.Arguments(pid)
+	if len(words) == 0 {
+		return false
+	}
+	words[0] = strings.TrimSuffix(filepath.Base(words[0]), ".exe")
+	line := strings.Join(words, " ") + " "
+	return strings.HasPrefix(line, "git agent-wt mcp ") || strings.HasPrefix(line, "git-agent-wt mcp ")
+}
+
+// RunningTask returns the id of the agent task that runs there, or "".
+func (u Use) RunningTask() string {
+	for _, user := range u.Users {
+		if user.Role == store.Agent {
+			return user.Name
+		}
+	}
+	return ""
+}
