@@ -78,10 +78,6 @@ func (c Client) ReadOnly() Client {
 		"core.ignoreStat=false", "core.untrackedCache=false", "core.splitIndex=false")
 }
 
-// Unreplaced sees history as it is stored. A commit that only git replace
-// makes reachable is held by nothing that a push or a clone would carry.
-func (c Client) Unreplaced() Client { return c.WithEnv("GIT_NO_REPLACE_OBJECTS=1") }
-
 // Shielded is for short changes to shared state. A kill aimed at our process
 // group spares git, which would otherwise leave its lock files behind.
 func (c Client) Shielded() Client {

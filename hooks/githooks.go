@@ -1,8 +1,6 @@
 package hooks
 
 import (
-	"context"
-	"io"
 	"path"
 	"path/filepath"
 	"strings"
@@ -29,10 +27,4 @@ func OutOfTree(config git.Config, main string) string {
 		return ""
 	}
 	return filepath.Join(main, dir)
-}
-
-// PostCheckout runs git's post-checkout hook in a new worktree, as git worktree
-// add does from the main checkout: that checkout's hook, with the same arguments.
-func PostCheckout(worktree git.Client, repo git.Repo, config git.Config, main, commit string, output io.Writer) error {
-	return gitcmd.From(worktree).PostCheckout(context.Background(), repo, config, main, commit, output)
 }

@@ -25,18 +25,16 @@ type Git struct {
 }
 
 // Shared runs git on the repository as a whole.
-func Shared(repo git.Repo) Git { return From(repo.Shared()) }
+func Shared(repo git.Repo) Git {
+	c := repo.Shared()
+	return Git{Dir: c.Dir, GitDir: c.GitDir}
+}
 
 // Checkout runs git in the working tree at top.
 func Checkout(top, gitDir string) Git { return Git{Dir: top, GitDir: gitDir, WorkTree: top} }
 
 // InGitDir runs git in a git dir, without its working tree.
 func InGitDir(gitDir string) Git { return Git{Dir: gitDir, GitDir: gitDir} }
-
-// From takes over a client of the public package.
-func From(c git.Client) Git {
-	return Git{Dir: c.Dir, GitDir: c.GitDir, WorkTree: c.WorkTree, options: c}
-}
 
 // ReadOnly takes no optional lock, and lets no setting hide an edit.
 func (g Git) ReadOnly() Git {
@@ -94,9 +92,6 @@ func (g Git) client(ctx context.Context) git.Client {
 	c.WorkTree = g.WorkTree
 	if g.shielded {
 		return c.Shielded()
-	}
-	if ctx.Done() == nil { // a client from the public package may have a context of its own
-		return c
 	}
 	return c.WithContext(ctx)
 }

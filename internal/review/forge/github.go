@@ -14,8 +14,8 @@ type gitHubRequest struct {
 	Number                                              int
 	URL, State, HeadRefName, HeadRefOid, ReviewDecision string
 	IsDraft, IsCrossRepository                          bool
-	// A check run has a status and a conclusion, and a commit status has a state.
-	StatusCheckRollup []struct{ Status, Conclusion, State string }
+	// A check run has a conclusion once it has ended. A commit status has a state instead.
+	StatusCheckRollup []struct{ Conclusion, State string }
 }
 
 func (p program) listGitHub(ctx context.Context, name string) (requests []listed, err error) {
