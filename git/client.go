@@ -78,8 +78,8 @@ func (c Client) ReadOnly() Client {
 		"core.ignoreStat=false", "core.untrackedCache=false", "core.splitIndex=false")
 }
 
-// Shielded is for short changes to shared state. A kill aimed at our process
-// group spares git, which would otherwise leave its lock files behind.
+// Shielded lets a short change to shared state finish. Git ignores the context and signals to our process
+// group, because a killed git would leave its lock files behind.
 func (c Client) Shielded() Client {
 	c.shielded = true
 	c.ctx = nil
@@ -140,7 +140,7 @@ func (c Client) List(end string, args ...string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(out, end), end), err
 }
 
-// Streams are the ends of a command. A nil Stderr is kept for the [Error].
+// Streams are a command's stdin, stdout and stderr. If Stderr is nil, git's message goes into the [Error].
 type Streams struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -159,7 +159,8 @@ func (c Client) Stream(streams Streams, args ...string) error {
 		ctx = context.Background()
 	}
 	dir, flags := c.Dir, slices.Clone(c.flags)
-	// Until its exec is over, a child does not show the observer's mark, so it must enter the checkout later.
+	// Let git enter the checkout itself, with -C. Before its exec, a child does not yet show ObserverEnv, and
+	// would count as a process that uses the worktree.
 	if slices.Contains(c.env, proc.ObserverEnv) && filepath.IsAbs(dir) {
 		dir, flags = string(filepath.Separator), append(flags, "-C", dir)
 	}
@@ -212,6 +213,6 @@ var repositoryVariables = []string{
 // Environ is our environment without the variables that tie git to the
 // caller's checkout. Settings given with git -c stay.
 func Environ() []string {
-	// The mark of a detached process is its own, and not its children's.
+	// A detached process does not pass its mark on to its children.
 	return proc.Without(proc.Without(os.Environ(), repositoryVariables...), proc.DetachedVariable)
 }

@@ -26,7 +26,7 @@ type Repo struct {
 }
 
 // Discover finds the repository that contains dir, or that GIT_DIR names.
-// It starts git only for a repository that git may have been told to distrust.
+// It reads files, and starts git only when git must apply safe.directory or safe.bareRepository.
 func Discover(dir string) (Repo, error) {
 	if named := os.Getenv("GIT_DIR"); named != "" {
 		return fromEnvironment(disk.Canonical(dir), named)
@@ -34,7 +34,7 @@ func Discover(dir string) (Repo, error) {
 	return Containing(dir)
 }
 
-// Containing is Discover for a directory that was asked for by name, so GIT_DIR has no say.
+// Containing finds the repository that contains dir. Unlike Discover, it ignores GIT_DIR.
 func Containing(dir string) (Repo, error) {
 	dir = disk.Canonical(dir)
 	for at := dir; ; at = filepath.Dir(at) {
@@ -90,7 +90,8 @@ func embedded(dir string) bool {
 	return false
 }
 
-// checkOwner lets git apply safe.directory, which pinning --git-dir would skip.
+// checkOwner asks git whether a repository that another user owns is allowed by safe.directory. Later
+// commands pass --git-dir, which skips that check.
 func checkOwner(repo Repo, at string) (Repo, error) {
 	if disk.OwnedByUs(at) && disk.OwnedByUs(repo.CommonDir) {
 		return repo, nil

@@ -9,8 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 )
 
-// InTree returns core.hooksPath when it resolves inside each checkout, or "".
-// The setting is shared by all worktrees, so it is never written.
+// InTree returns core.hooksPath if it names a directory inside each checkout, or "".
 func InTree(config git.Config) string {
 	dir := path.Clean(config.Get("core.hookspath"))
 	if dir == "." || !filepath.IsLocal(dir) || !gitcmd.IsRelativePath(dir) || strings.HasPrefix(dir+"/", ".git/") {
@@ -19,8 +18,8 @@ func InTree(config git.Config) string {
 	return dir
 }
 
-// OutOfTree returns the main checkout's hooks directory when core.hooksPath is
-// relative and would miss it from a worktree, as .git/hooks and ../hooks do, or "".
+// OutOfTree returns the absolute hooks directory for a relative core.hooksPath that works only from the main
+// checkout, such as .git/hooks or ../hooks. For any other setting it returns "".
 func OutOfTree(config git.Config, main string) string {
 	dir := config.Get("core.hookspath")
 	if main == "" || !gitcmd.IsRelativePath(dir) || InTree(config) != "" || path.Clean(dir) == "." {

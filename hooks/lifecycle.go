@@ -24,7 +24,7 @@ type Facts struct {
 	Slot, Port                     int
 }
 
-// Environ is our environment with the facts in place of any inherited ones.
+// Environ returns our environment with the facts as AGENT_WT_ variables, which replace any inherited values.
 func (f Facts) Environ() []string {
 	number := func(n int) string {
 		if n == 0 {

@@ -14,7 +14,7 @@ func approvals(stateDir string) store.Table[approval, *approval] {
 	return store.Open[approval](store.Store{Dir: stateDir}, "")
 }
 
-// Trusted reports whether exactly this content is what the clone with that state directory last approved.
+// Trusted reports whether content is exactly what the user last approved. stateDir holds the clone's approval.
 func Trusted(stateDir, content string) bool {
 	approved, _ := approvals(stateDir).Get("trust")
 	return approved != nil && approved.Digest == disk.TextDigest(content)

@@ -10,7 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// segments splits an anchored pattern: one with a slash before its end. It returns nil for a bare name.
+// segments splits an anchored pattern at its slashes. A pattern is anchored if it has a slash before its end.
+// For a bare name, segments returns nil.
 func segments(pattern string) []string {
 	pattern = strings.TrimSuffix(strings.TrimRight(pattern, " "), "/")
 	if !strings.Contains(pattern, "/") {
@@ -19,8 +20,8 @@ func segments(pattern string) []string {
 	return strings.Split(strings.TrimPrefix(pattern, "/"), "/")
 }
 
-// placesFor returns places that hold every match of anchored patterns. It reads only
-// the directories that a pattern spells out, and errs on the side of too many.
+// placesFor returns the paths in which git must search for the matches of anchored patterns. It reads only
+// the directories that a pattern names, and may return more paths than needed.
 func (r *run) placesFor(patterns []string) (places []string) {
 	s := dirReader{top: r.Main, foldCase: r.Config.Bool("core.ignorecase"), listings: map[string][]string{}}
 	for _, pattern := range lists.Sorted(patterns) {
@@ -56,8 +57,8 @@ func (s dirReader) follow(dir string, segments []string) (places []string) {
 	return places
 }
 
-// loosen turns a segment into a glob of stars alone that matches at least as
-// much. last is set where the segment may span slashes, or git's syntax is its own.
+// loosen turns a segment of a gitignore pattern into a glob that uses only stars, and matches at least the
+// same names. last means that git must match the rest, because the segment has **, a bracket or a backslash.
 func loosen(segment string) (glob string, last bool) {
 	segment = strings.ToValidUTF8(segment, "?") // git matches bytes, and a stray one may be part of a character
 	for _, special := range []string{"**", "[", `\`} {

@@ -16,7 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// expand returns what the globs match in the main checkout, without anything inside another match.
+// expand returns the paths that the globs match in the main checkout. It leaves out a path inside another match.
 func (r *run) expand(key string, globs []string) ([]string, error) {
 	var paths, unused []string
 	for _, glob := range globs {
@@ -50,7 +50,8 @@ func (r *run) expand(key string, globs []string) ([]string, error) {
 
 func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 
-// inOtherCheckout reports whether path is or lies in our root, or in any tool's worktree inside the main checkout.
+// inOtherCheckout reports whether a path of the main checkout belongs to a worktree nested in it. That covers
+// our root directory and the worktrees of other tools.
 func (r *run) inOtherCheckout(path string) bool {
 	if root := filepath.Dir(r.Path); disk.Within(r.Main, root) && disk.Within(root, filepath.Join(r.Main, path)) {
 		return true
@@ -83,7 +84,8 @@ func (r *run) copies(ctx context.Context) error {
 	return r.copyIn(ctx, wanted)
 }
 
-// copyIn places what the user asked for, and tells of what will not work.
+// copyIn copies the wanted entries into the worktree. It warns of entries that were left out, and of copies
+// that still refer to the main checkout.
 func (r *run) copyIn(ctx context.Context, wanted []entry) error {
 	files := len(r.manifest.Files)
 	dirs := len(r.manifest.Directories)
@@ -92,7 +94,7 @@ func (r *run) copyIn(ctx context.Context, wanted []entry) error {
 		r.warn("not copied, because git would not ignore it in the worktree: %s; add it to .gitignore", phrase.Few(visible))
 	}
 	for _, file := range r.manifest.Files[files:] {
-		// Settings are the common case, and should not cost a look at every source.
+		// Most copies are settings files. They are no build output, so they need not trigger outdateCopies.
 		settings := strings.HasPrefix(filepath.Base(file), ".") || file == claudeSettings
 		r.copiedOutput = r.copiedOutput || !settings
 	}
@@ -105,8 +107,8 @@ func (r *run) copyIn(ctx context.Context, wanted []entry) error {
 	return err
 }
 
-// outdateCopies makes each source that the copied build output may not have been
-// made from newer than that output, since build tools compare times.
+// outdateCopies keeps build tools from trusting stale output that was copied from the main checkout. It
+// touches each source file that may differ from the file that the output was built from.
 func (r *run) outdateCopies(ctx context.Context) error {
 	if !r.copiedOutput {
 		return nil
@@ -125,7 +127,8 @@ func (r *run) outdateCopies(ctx context.Context) error {
 	return err
 }
 
-// newerInMain lists a spare's files that the main checkout has written since, perhaps after its last build.
+// newerInMain lists the files that came from a spare, and that are newer in the main checkout. The main
+// checkout may have changed them after its last build.
 func (r *run) newerInMain() (paths []string, err error) {
 	registered := gitdir.RegisteredAt(r.GitDir)
 	_, err = gitdir.ReadIndex(gitdir.Index(r.GitDir), len(r.Commit), func(entry gitdir.IndexEntry) {

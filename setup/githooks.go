@@ -9,8 +9,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// gitHooks brings what the checkout lacks of a relative hooks path, such as
-// husky's .husky/_. Without it git would run no hook, and say nothing.
+// gitHooks copies the untracked files of a relative core.hooksPath, such as husky's .husky/_. Without them
+// git would silently run no hook in the worktree.
 func (r *run) gitHooks(ctx context.Context) error {
 	dir := hooks.InTree(r.Config)
 	if dir == "" || !disk.IsDir(filepath.Join(r.Main, dir)) || disk.Obstructed(r.Main, dir) || disk.Obstructed(r.Path, dir) {
@@ -20,7 +20,7 @@ func (r *run) gitHooks(ctx context.Context) error {
 	if err != nil || len(visible) == 0 {
 		return err
 	}
-	// Copies of these could be committed, but a link to their whole directory can be hidden.
+	// Git would not ignore copies of these hooks. A link to their directory can be ignored, so try that.
 	if !disk.Exists(filepath.Join(r.Path, dir)) {
 		if linked, err := r.link(ctx, dir); err != nil || linked {
 			return err

@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// ignoredAtTarget returns those paths that the worktree ignores. A directory's ends in a slash.
+// ignoredAtTarget returns the paths that git ignores in the worktree. A directory's path must end in a slash.
 func (r *run) ignoredAtTarget(ctx context.Context, paths []string) (map[string]bool, error) {
 	return r.askTarget(paths, func(c gitcmd.Git, inside []string) ([]string, error) { return c.CheckIgnore(ctx, inside) })
 }
@@ -35,7 +35,8 @@ func (r *run) trackedAround(ctx context.Context, entries []entry) (map[string]bo
 	return lists.Set(withParents(tracked)), err
 }
 
-// askTarget puts a question to the submodule that each path lies in, if any, since its rules are its own.
+// askTarget runs a query about paths in the worktree, and joins the answers. A path inside a submodule is
+// asked of that submodule, which has its own ignore rules.
 func (r *run) askTarget(paths []string, ask func(gitcmd.Git, []string) ([]string, error)) (map[string]bool, error) {
 	byRepository := map[string][]string{}
 	for _, path := range paths {

@@ -96,8 +96,8 @@ func (r *run) worktreeInclude(ctx context.Context) ([]string, error) {
 	return selected, r.reportUnused(ctx, m, patterns, selected)
 }
 
-// matchCollapsed serves bare names. It looks everywhere but inside a wholly
-// ignored directory, unless that directory is itself a match.
+// matchCollapsed finds the ignored files that match patterns without a slash. It does not search a wholly
+// ignored directory, unless the directory itself matches.
 func (r *run) matchCollapsed(ctx context.Context, m matcher) ([]string, error) {
 	entries, err := r.main.Ignored(ctx)
 	if err != nil {
@@ -119,7 +119,7 @@ func (r *run) matchCollapsed(ctx context.Context, m matcher) ([]string, error) {
 	return append(files, inside...), err
 }
 
-// matchInside walks the places in full.
+// matchInside returns the ignored files at or below places that match the patterns.
 func (r *run) matchInside(ctx context.Context, m matcher, places []string) ([]string, error) {
 	selected, err := r.main.UntrackedMatching(ctx, m.file, lists.Sorted(places))
 	if err != nil {
@@ -129,7 +129,7 @@ func (r *run) matchInside(ctx context.Context, m matcher, places []string) ([]st
 	return r.main.CheckIgnore(ctx, slices.DeleteFunc(selected, func(path string) bool { return strings.HasSuffix(path, "/") }))
 }
 
-// matcher is an empty repository whose only ignore rules are ours.
+// matcher lets git match paths against our patterns alone. It is an empty repository with no other ignore rules.
 type matcher struct {
 	dir, file string
 	client    gitcmd.Git
@@ -153,7 +153,7 @@ func (m matcher) use(patterns ...string) error {
 
 // reportUnused warns of patterns that select nothing.
 func (r *run) reportUnused(ctx context.Context, m matcher, patterns, selected []string) error {
-	// Git names only the last pattern that matches a file, so ask again without those that it named.
+	// Git names only the last pattern that matches a file. So drop the patterns that it named, and ask again.
 	const mostRounds = 8
 	for unused, round := patterns, 0; len(unused) > 0 && round < mostRounds; round++ {
 		if err := m.use(unused...); err != nil {

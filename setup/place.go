@@ -38,8 +38,8 @@ func (e entry) spelled() string {
 	return e.path
 }
 
-// place copies what the worktree ignores, and returns the files that it would
-// not. A directory that is partly tracked or partly ignored is taken apart.
+// place copies the wanted entries that git ignores in the worktree, and returns the files that git would not
+// ignore. A directory that is partly tracked or partly ignored is handled entry by entry.
 func (r *run) place(ctx context.Context, wanted []entry) (visible []string, err error) {
 	tracked, err := r.trackedAround(ctx, wanted)
 	for err == nil && len(wanted) > 0 {
@@ -68,7 +68,8 @@ func (r *run) reachable(wanted []entry, tracked map[string]bool) (kept []entry) 
 		case disk.Obstructed(r.Main, e.path) || disk.Obstructed(r.Path, e.path):
 			blocked = append(blocked, e.path)
 		case r.inOtherCheckout(e.path) || leftOut(e.path):
-		case e.path == claudeSettings || !slices.ContainsFunc(slices.Collect(parents(e.path)), leftOut): // those serve any cone
+		// Claude Code's settings are needed even when a sparse checkout leaves out their directory.
+		case e.path == claudeSettings || !slices.ContainsFunc(slices.Collect(parents(e.path)), leftOut):
 			kept = append(kept, e)
 		}
 	}
@@ -78,7 +79,8 @@ func (r *run) reachable(wanted []entry, tracked map[string]bool) (kept []entry) 
 	return kept
 }
 
-// sorted is what to copy whole, what to take apart, and what git would show.
+// sorted divides entries into those to copy whole, directories to handle entry by entry, and files that git
+// would not ignore.
 type sorted struct {
 	whole, mixed []entry
 	visible      []string
@@ -131,8 +133,8 @@ func (r *run) contents(dirs []entry) (inside []entry, err error) {
 	return inside, nil
 }
 
-// copyAll copies entries side by side. Whether git ignores all that a directory
-// holds shows only once it is there: those that it does not are taken back, and returned.
+// copyAll copies entries in parallel. Git can tell whether it ignores all of a directory only once the copy
+// is there. A directory that shows in git status is therefore deleted again, and returned.
 func (r *run) copyAll(ctx context.Context, entries []entry) (showing []entry, err error) {
 	if len(entries) == 0 {
 		return nil, nil

@@ -22,7 +22,7 @@ type installer struct {
 	files   []string
 	command string
 	inputs  []string
-	// output is a directory that it fills, and that does not ignore itself.
+	// output is a directory that the command fills, and that .gitignore must therefore list.
 	output string
 }
 
@@ -68,7 +68,7 @@ func Propose(repo git.Repo, main string) (string, error) {
 	}
 	var commands, inputs, served, outputs []string
 	for _, each := range installers() {
-		// Many projects keep only the settings of their tools in that file.
+		// A pyproject.toml without [project] holds only the settings of tools, and there is nothing to install.
 		isNoPackage := each.files[0] == "pyproject.toml" && !mentions(main, "pyproject.toml", "[project]")
 		if !slices.ContainsFunc(each.files, lacks) && !slices.Contains(served, each.ecosystem) && !isNoPackage {
 			served = append(served, each.ecosystem)
@@ -127,7 +127,7 @@ func worthCopying(main string, ignored []string) (copies []string) {
 
 type proposal struct{ strings.Builder }
 
-// list writes a key, or without values an example of it as a comment.
+// list writes a key with its comment. If there are no values, it writes a commented-out example instead.
 func (p *proposal) list(comment, key string, values []string, example string) {
 	fmt.Fprintf(p, "# %s\n", comment)
 	if len(values) == 0 {

@@ -77,13 +77,13 @@ func (r *run) warn(format string, args ...any) {
 	r.manifest.Warnings = append(r.manifest.Warnings, fmt.Sprintf(format, args...))
 }
 
-// Check refuses a main checkout whose .worktreeinclude cannot be read, before anything is made.
+// Check returns an error if the main checkout's .worktreeinclude cannot be read. Call it before creating a worktree.
 func Check(main string) error {
 	_, err := disk.ReadText(filepath.Join(main, includeFile))
 	return err
 }
 
-// warnOfBrokenLinks finds copied links such as .env -> ../secrets/env, which mean something else in the worktree.
+// warnOfBrokenLinks warns of copied links that lead nowhere from the worktree, such as .env -> ../secrets/env.
 func (r *run) warnOfBrokenLinks(context.Context) error {
 	var broken []string
 	for _, file := range r.manifest.Files {

@@ -16,8 +16,8 @@ import (
 
 func (r *run) submodules(ctx context.Context) error { return r.submodulesOf(ctx, r.target, "") }
 
-// submodulesOf checks out the submodules that the main checkout has, from its
-// objects. It passes --init nowhere, since that writes the shared config.
+// submodulesOf checks out the submodules that the main checkout has, cloning them from there. It never passes
+// --init, which would write the shared config.
 func (r *run) submodulesOf(ctx context.Context, parent gitcmd.Git, prefix string) error {
 	if !disk.Exists(filepath.Join(parent.Dir, ".gitmodules")) {
 		return nil
@@ -66,11 +66,12 @@ func holdsSubmodule(dir string) bool {
 	return err == nil && (len(entries) == 0 || disk.Exists(filepath.Join(dir, ".git")))
 }
 
-// adoptRemote gives a clone the remote of its original, whose own branches it took for the remote's.
+// adoptRemote points a new clone at the remote of its original. Git set the clone up with the original as its
+// remote, and with the original's own branches as remote-tracking branches.
 func adoptRemote(ctx context.Context, clone, original gitcmd.Git) error {
 	const remoteHead = "refs/remotes/origin/HEAD"
 	branches, err := clone.Refs(ctx, "refs/heads/")
-	for ref := range branches { // its unpushed commits would pass for the worktree's work
+	for ref := range branches { // A branch's unpushed commits would count as the worktree's work.
 		err = errors.Join(err, clone.DeleteBranch(ctx, strings.TrimPrefix(ref, "refs/heads/")))
 	}
 	err = errors.Join(err, clone.UpdateRefs(ctx, gitcmd.RefUpdate{Ref: remoteHead}), clone.CopyTrackingRefs(ctx, original.GitDir))
@@ -83,7 +84,7 @@ func adoptRemote(ctx context.Context, clone, original gitcmd.Git) error {
 	return err
 }
 
-// clone reports false when the source lacks the commit.
+// clone checks a submodule out from the git dir source. It reports false if source lacks the pinned commit.
 func clone(ctx context.Context, parent, child gitcmd.Git, submodule gitcmd.Submodule, source string) (bool, error) {
 	original := gitcmd.Checkout(source, source).Offline()
 	pinned, err := parent.ResolveObject(ctx, ":0:"+submodule.Path)

@@ -20,7 +20,8 @@ func (r *run) symlinks(ctx context.Context) error {
 	}
 	var wanted []entry
 	for _, path := range paths {
-		// A private copy is the safer wish, and the link may be Claude Code's setting.
+		// A path that is also in setup.copy is copied. That is safer, and the link may only come from Claude
+		// Code's settings.
 		if slices.ContainsFunc(r.Copy, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) }) {
 			continue
 		}
@@ -50,7 +51,8 @@ func (r *run) symlinks(ctx context.Context) error {
 	return nil
 }
 
-// link reports false when git would show the link.
+// link links a path of the worktree to the main checkout. If git would not ignore the link, it makes none and
+// reports false.
 func (r *run) link(ctx context.Context, path string) (bool, error) {
 	if hidden, err := r.hideLink(ctx, path); err != nil || !hidden {
 		return false, err

@@ -58,7 +58,8 @@ func (p *Planner) atHead() (store.Line, error) {
 	}, nil
 }
 
-// learnDefault serves a remote whose HEAD was never recorded, and whose default has an unusual name or was never fetched.
+// learnDefault finds the default branch of a remote whose HEAD was never recorded, when no usual name
+// matches. It uses the only tracking ref if the main checkout follows it, and otherwise asks the remote.
 func (p *Planner) learnDefault(ctx context.Context) string {
 	main, _ := p.HeadIn(ctx, p.Repo.CommonDir)
 	upstream := strings.TrimPrefix(p.GitConfig.Get("branch."+main.Branch+".merge"), "refs/heads/")
@@ -116,7 +117,8 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	return line, nil
 }
 
-// resolve prefers a branch to a tag of the same name. full is empty for what is not a ref.
+// resolve returns the full ref and the commit that text names. It prefers a branch to a tag of the same name.
+// full is empty if text is not a ref.
 func (p *Planner) resolve(ctx context.Context, text string) (full, commit string, err error) {
 	if strings.HasPrefix(text, "-") {
 		return "", "", nil
@@ -155,7 +157,7 @@ func DefaultBase(ctx context.Context, w *workspace.Workspace) (string, error) {
 	return line.BaseCommit, err
 }
 
-// TrustedBase is DefaultBase, or "" while that has a stranger's code, on which nothing may run.
+// TrustedBase returns DefaultBase, or "" if that commit has the code of an untrusted pull request.
 func TrustedBase(ctx context.Context, w *workspace.Workspace) (string, error) {
 	base, err := DefaultBase(ctx, w)
 	if err != nil {

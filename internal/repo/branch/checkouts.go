@@ -12,7 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 )
 
-// CheckoutOf returns the checkout that has the branch, or is rebasing or bisecting it, or empty strings.
+// CheckoutOf returns the checkout that is on the branch, or is rebasing or bisecting it. It returns empty
+// strings if there is none.
 func CheckoutOf(ctx context.Context, w *workspace.Workspace, name string) (top, gitDir string, err error) {
 	headOf := gitcmd.Heads(ctx, w.Repo)
 	dirs := gitdir.Linked(w.Repo.CommonDir)
@@ -55,7 +56,7 @@ func FreeName(ctx context.Context, w *workspace.Workspace, name string) (string,
 	}
 }
 
-// Clash returns a branch beside which git cannot store one of that name, as feat and feat/x, or "".
+// Clash returns an existing branch that keeps git from creating name, or "". For example, feat and feat/x clash.
 func Clash(ctx context.Context, w *workspace.Workspace, name string) (string, error) {
 	first, _, _ := strings.Cut(name, "/")
 	refs, err := w.Git().Refs(ctx, "refs/heads/"+first)

@@ -19,7 +19,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Fetch brings the project's remote up to date, and those of the bases. With prune, branches that are gone there go here.
+// Fetch fetches the project's remote, the remotes of the bases, and origin. With prune, it deletes the
+// tracking refs of branches that the remote no longer has.
 func Fetch(ctx context.Context, w *workspace.Workspace, prune bool, bases ...string) error {
 	project := DefaultRemote(w)
 	if project == "" {
@@ -47,7 +48,7 @@ func Fetch(ctx context.Context, w *workspace.Workspace, prune bool, bases ...str
 	return nil
 }
 
-// tracks reports whether fetching the remote changes tracking refs alone. In a bare clone it does not.
+// tracks reports whether fetching the remote writes only remote-tracking refs. In a bare clone it does not.
 func tracks(w *workspace.Workspace, remote string) bool {
 	key := "remote." + remote + ".fetch"
 	return w.GitConfig.Get(key) != "" && !slices.ContainsFunc(w.GitConfig, func(s git.Setting) bool {
@@ -55,7 +56,8 @@ func tracks(w *workspace.Workspace, remote string) bool {
 	})
 }
 
-// fetch shares one fetch among callers: one that began after we asked will do.
+// fetch runs a fetch under the fetch lock. It is skipped if the same fetch began after this call did, so that
+// waiting callers share one fetch.
 func fetch(ctx context.Context, w *workspace.Workspace, request gitcmd.Fetch) error {
 	asked := time.Now().UnixNano()
 	what := disk.TextDigest(fmt.Sprintf("%#v", request))

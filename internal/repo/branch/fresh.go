@@ -14,16 +14,17 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// fetch serves --fetch.
+// fetch updates the refs that the plan depends on, for add --fetch. It also notices a renamed default branch.
 func (p *Planner) fetch(ctx context.Context) error {
 	asked := time.Now()
 	if err := Fetch(ctx, p.Workspace, false, cmp.Or(p.request.Base, p.Settings.Base), p.branch); err != nil {
 		return err
 	}
 	if LacksTrackingRefs(p.Workspace) {
-		_ = fetchBranch(ctx, p.Workspace, p.remote, p.branch) // the remote has just answered, and need not have it
+		// The remote has just answered, so a failure most likely means that it lacks the branch.
+		_ = fetchBranch(ctx, p.Workspace, p.remote, p.branch)
 	}
-	// Like a fetch, one look at the remote serves all who were waiting for it.
+	// Callers that wait for this lock share one query of the remote.
 	stamp := p.Store.Path("last-default-check")
 	return p.Store.With(ctx, store.ItemLock("fetch", "default"), func() error {
 		if last := disk.ModTime(stamp); last.After(asked) && last.Before(time.Now()) {
@@ -36,7 +37,8 @@ func (p *Planner) fetch(ctx context.Context) error {
 	})
 }
 
-// followRenamedDefault leaves alone a default that the user has set, as long as the remote has that branch.
+// followRenamedDefault updates the recorded default branch once the remote no longer has it. While the remote
+// has that branch, the record stays, since the user may have set it.
 func (p *Planner) followRenamedDefault(ctx context.Context) error {
 	known := p.refs.RemoteDefault(p.remote)
 	if known == "" || !tracks(p.Workspace, p.remote) {
@@ -70,7 +72,7 @@ func (p *Planner) fetchIfStale(ctx context.Context) (fetched bool) {
 	return true
 }
 
-// upstreamBeyond returns a local branch's upstream, if that has commits which the commit lacks.
+// upstreamBeyond returns the name and tip of a local branch's upstream, if the upstream has commits that commit lacks.
 func (p *Planner) upstreamBeyond(ctx context.Context, local, commit string) (name, tip string) {
 	remote := cmp.Or(p.GitConfig.Get("branch."+local+".remote"), p.remote)
 	name = remote + "/" + strings.TrimPrefix(cmp.Or(p.GitConfig.Get("branch."+local+".merge"), local), "refs/heads/")
@@ -84,7 +86,8 @@ func (p *Planner) upstreamBeyond(ctx context.Context, local, commit string) (nam
 	return name, tip
 }
 
-// freshen moves a base that is a local branch to what was just fetched, or says why not. No local branch moves.
+// freshen starts the line from the fetched upstream when the base is a named local branch that is simply
+// behind. If it keeps a base that lacks upstream commits, it prints a note. No local branch moves.
 func (p *Planner) freshen(ctx context.Context, line store.Line) store.Line {
 	if line.PR != 0 || p.request.Line != nil {
 		return line
@@ -103,7 +106,8 @@ func (p *Planner) freshen(ctx context.Context, line store.Line) store.Line {
 	return line
 }
 
-// NoteIfBehind serves --fetch for a worktree that exists, and so stays where it is.
+// NoteIfBehind handles add --fetch for a worktree that already exists. It fetches and says whether the
+// worktree is behind, but does not move it.
 func NoteIfBehind(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	p := &Planner{Workspace: w, remote: DefaultRemote(w)}
 	tip, err := w.Git().ResolveCommit(ctx, "refs/heads/"+record.Branch)

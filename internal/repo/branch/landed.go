@@ -8,7 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// How far the search for a squash commit goes. Beyond it, work counts as not landed.
+// These limit the search for a squash commit. Work that is not found within them counts as not landed.
 const (
 	maxMainline   = 1000
 	maxCandidates = 10
@@ -20,8 +20,9 @@ type Landing struct {
 	Targets []string
 }
 
-// Squashed answers by content, for each landing: merging its tip into the
-// target, or into the commit that took it in, is clean and changes nothing.
+// Squashed reports, for each landing, whether its changes are already in a target. The proof is a merge of
+// the tip that is clean and changes nothing. It tries the target, and the earlier commits that may have
+// brought the work in.
 func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitcmd.Graph, landings []Landing) ([]bool, error) {
 	type question struct {
 		landing  int
@@ -76,7 +77,8 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 	return landed, nil
 }
 
-// squashedEarlier serves a tip that adds nothing to the target, perhaps because it merged its own squash.
+// squashedEarlier handles a tip that differs in nothing from its merge base with the target. The branch may
+// have merged the target after being squashed into it, so this asks about the commit before that merge.
 func squashedEarlier(ctx context.Context, repo git.Repo, config git.Config, graph *gitcmd.Graph, tip, target string) (bool, error) {
 	before := graph.BeforeMerging(tip, target)
 	if before == tip {
@@ -90,7 +92,8 @@ func squashedEarlier(ctx context.Context, repo git.Repo, config git.Config, grap
 	return err == nil && landed[0], err
 }
 
-// couldHold returns the commits that touch the paths, from the one by which all have been touched.
+// couldHold returns the mainline commits that may contain a squash of changes to paths. Such a commit touches
+// one of the paths, and comes no earlier than the point where all of them have been touched.
 func couldHold(paths []string, mainline []gitcmd.Step, changed map[gitcmd.Step]gitcmd.Changed) []string {
 	touched := make(map[string]bool, len(paths))
 	for _, path := range paths {
@@ -136,14 +139,15 @@ func (p *prover) holds(ctx context.Context, commit, tip string) (bool, error) {
 	}
 	g := p.temp.Use(gitcmd.Shared(p.repo).Unreplaced()).WithoutMergeDrivers(p.config)
 	merge := g.MergeTree(ctx, gitcmd.MergePair{Ours: commit, Theirs: tip})
-	if !merge.Clean { // it also fails in a partial clone that is offline, and that is no proof either
+	if !merge.Clean { // A merge also fails in a partial clone that is offline. That proves no landing either.
 		return false, nil
 	}
 	tree, err := g.ResolveObject(ctx, commit+"^{tree}")
 	return tree == merge.Tree, err
 }
 
-// InTargets reports whether a commit's work is in one of the targets, and whether it is so by ancestry.
+// InTargets reports whether a commit's work is in one of the targets. held is true if the commit itself is
+// there, and not only a squashed or rebased copy.
 func InTargets(ctx context.Context, repo git.Repo, config git.Config, tip string, targets []string) (landed, held bool, err error) {
 	graph, err := gitcmd.Shared(repo).Unreplaced().LoadGraph(ctx, append([]string{tip}, targets...), nil)
 	if err != nil || len(targets) == 0 {

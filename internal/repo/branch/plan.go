@@ -36,7 +36,7 @@ type Plan struct {
 	store.Line
 	// Start is the commit to check out.
 	Start string
-	// Create is whether the branch has to be made, and Tracks the remote that it then follows.
+	// Create is whether the branch has to be made. Tracks is the remote that the new branch follows, if any.
 	Create bool
 	Tracks string
 	// Replaces is the tip of a landed branch of ours that has to be deleted first.
@@ -70,7 +70,7 @@ func NewPlanner(ctx context.Context, loc *workspace.Location, request Request) (
 	return p, nil
 }
 
-// Plan fetches if asked to, and changes nothing else.
+// Plan chooses the base, the target and the branch. It fetches if asked to, but creates no branch.
 func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 	if p.head, err = p.HeadIn(ctx, p.Repo.GitDir); err != nil {
 		return Plan{}, err
@@ -124,7 +124,8 @@ func (p *Planner) loadRefs(ctx context.Context, g gitcmd.Git) (err error) {
 	return err
 }
 
-// chooseBranch is --branch, else the branch that the name last left behind, else the setting's.
+// chooseBranch returns the name of the worktree's branch. That is --branch if given, else the branch that a
+// removed worktree of this name left behind, else the name from the branch setting.
 func (p *Planner) chooseBranch(ctx context.Context) (string, error) {
 	name := cmp.Or(p.request.Branch, p.Settings.BranchFor(p.request.Name))
 	if name != usualBranch(p.request.Name) && !p.Git().ValidBranch(ctx, name) {
@@ -140,12 +141,14 @@ func (p *Planner) chooseBranch(ctx context.Context) (string, error) {
 	return kept.Branch, nil
 }
 
-// usualBranch is valid for every valid name.
+// usualBranch returns the branch that the default setting gives a worktree. It is a valid branch name for
+// every valid worktree name, so git need not check it.
 func usualBranch(name string) string {
 	return strings.ReplaceAll(config.DefaultBranch, "{flat}", slug.Flatten(name))
 }
 
-// remoteWith prefers the default remote. As in git switch, another must be the only one that has the branch.
+// remoteWith returns the remote from which to take a branch. That is the only remote that has it, as in git
+// switch, or else the default remote.
 func (p *Planner) remoteWith(name string) string {
 	others := slices.DeleteFunc(p.GitConfig.Subsections("remote", "url"), func(remote string) bool { return p.refs.Tracking(remote, name) == "" })
 	if len(others) == 1 {
@@ -231,7 +234,7 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 	return fresh, err
 }
 
-// landed reports whether a surviving branch adds nothing to the target, and whether that is so by its very commits.
+// landed reports whether an existing branch's work is already in the target. held is true if its own commits are there.
 func (p *Planner) landed(ctx context.Context, surviving, fresh Plan) (landed, held bool, err error) {
 	refs, err := LoadRefs(ctx, p.Git(), []string{surviving.Target})
 	if err != nil {

@@ -48,9 +48,9 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 	return 0, errors.Join(recordsErr, keptErr)
 }
 
-// rememberPull stores the commits that only the pull request has, so that they are known on any branch.
+// rememberPull stores the commits that only the pull request has, so that they stay untrusted on any branch.
 func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
-	// What we have published ourselves is no stranger's, nor is what a trusted worktree already has.
+	// Leave out the commits that a trusted worktree has on its branch or has published. They are the user's own.
 	records, _, _ := p.Store.Worktrees().All()
 	var own []string
 	for _, record := range records {
@@ -72,8 +72,8 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 	})
 }
 
-// PullRequestIn returns an untrusted pull request that has a commit in this one's history, or 0.
-// What the default branch has taken in is the project's own.
+// PullRequestIn returns the number of an untrusted pull request with a commit in the history of commit, or 0.
+// Commits that the default branch contains are trusted.
 func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (int, error) {
 	pulls, _, err := w.Store.Pulls().All()
 	if err != nil || len(pulls) == 0 || commit == "" {
@@ -93,7 +93,7 @@ func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (
 	return 0, err
 }
 
-// TrustCommits forgets the commits that the user has asked to set up, in every pull request that has them.
+// TrustCommits marks commit and its history as trusted, by removing them from every remembered pull request.
 func TrustCommits(ctx context.Context, w *workspace.Workspace, commit string) error {
 	return w.Store.With(ctx, store.RepositoryLock, func() error {
 		pulls, _, err := w.Store.Pulls().All()

@@ -28,7 +28,7 @@ func PushedTo(w *workspace.Workspace, record *store.Record) (remote, name string
 	return cmp.Or(remote, DefaultRemote(w)), record.Branch
 }
 
-// PushedRef is the tracking ref of that.
+// PushedRef returns the remote-tracking ref of the branch that PushedTo names.
 func PushedRef(w *workspace.Workspace, record *store.Record) string {
 	remote, name := PushedTo(w, record)
 	return "refs/remotes/" + remote + "/" + name

@@ -17,7 +17,7 @@ import (
 // usualDefaults are tried where the remote's HEAD was never recorded.
 var usualDefaults = []string{"main", "master", "trunk", "develop"}
 
-// Refs are the refs that matter to some branches.
+// Refs holds the refs that LoadRefs read, by full name.
 type Refs map[string]git.Ref
 
 // LoadRefs reads the candidates for the default branch, the named branches
@@ -31,7 +31,7 @@ func LoadRefs(ctx context.Context, c gitcmd.Git, names []string, patterns ...str
 	}
 	refs, err := c.Refs(ctx, patterns...)
 	for _, ref := range slices.Collect(maps.Values(refs)) {
-		if ref.Symbolic != "" { // a default branch of any name
+		if ref.Symbolic != "" { // this adds the remote's default branch, whatever its name
 			refs[ref.Symbolic] = git.Ref{ID: ref.ID}
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 )
 
-// RenamedTo returns the name that git branch -m has given a branch since some time, or "" if the branch is still there or was deleted.
+// RenamedTo returns the new name of a branch that git branch -m renamed after since. It returns "" if the
+// branch still exists, or was deleted.
 func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) (string, error) {
 	if tip, err := g.ResolveObject(ctx, "refs/heads/"+name); err != nil || tip != "" {
 		return "", err
@@ -32,5 +33,5 @@ func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) 
 	return "", nil
 }
 
-// IsUsualDefault reports a name such as main, which no worktree is stacked on.
+// IsUsualDefault reports whether name is a common name for a default branch, such as main.
 func IsUsualDefault(name string) bool { return slices.Contains(usualDefaults, name) }

@@ -10,7 +10,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// OwnBase returns the commit after which a line's own commits begin, where that is not its merge base with the target's tip. Otherwise it returns "".
+// OwnBase returns the commit after which a line's own commits begin. It is needed when the merge base with
+// tip is too early: part of the work was squashed into the target, or a parent branch was rebased. It returns
+// "" when git's merge base is right.
 func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head string, target Target, tip string) (string, error) {
 	g := w.Git()
 	base := line.Landed.Commit
@@ -40,8 +42,9 @@ func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head 
 	return base, nil
 }
 
-// ForkPoint returns the last commit of head that the child's branch got from its parent's, or "".
-// Git's answer can be one of the child's own commits, if the parent merged that and then dropped it.
+// ForkPoint returns the last commit in head's history that the child's branch got from the parent's branch,
+// or "". It corrects git merge-base --fork-point, which can name one of the child's own commits if the parent
+// merged that commit and then dropped it.
 func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (string, error) {
 	fork, err := g.ForkPoint(ctx, parent, head)
 	if fork == "" {
@@ -61,7 +64,7 @@ func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (s
 	return fork, nil
 }
 
-// Parent returns the line of ours whose branch is this one's target.
+// Parent returns the line that this line is stacked on: the worktree or kept branch whose branch is its target.
 func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
 	if line.Target == "" || line.Target == line.Branch || IsUsualDefault(line.Target) {
 		return store.Line{}, false

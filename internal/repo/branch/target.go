@@ -20,7 +20,7 @@ type Target struct {
 	Local string
 	// Upstream is its remote-tracking branch, such as origin/main, if there is one.
 	Upstream string
-	// Remote are its tips as last fetched, that of Upstream first.
+	// Remote lists the target's tips on the remotes, as last fetched. The tip of Upstream comes first.
 	Remote []string
 }
 
@@ -29,7 +29,7 @@ func (t Target) Tips() []string {
 	return lists.Distinct(append([]string{t.Local}, t.Remote...)...)
 }
 
-// TargetOf is the line's own target. If it has none, or that has been deleted, it is the default branch.
+// TargetOf returns the line's target. If the line has none, or its target was deleted, it returns the default branch.
 func (r Refs) TargetOf(remote string, line store.Line) Target {
 	if target := r.Named(remote, line, line.Target); len(target.Tips()) > 0 {
 		return target
@@ -37,7 +37,8 @@ func (r Refs) TargetOf(remote string, line store.Line) Target {
 	return r.Named(remote, line, cmp.Or(r.Default(remote), line.Target))
 }
 
-// Named is a branch as a target of the line. The line's own branch is no target of it.
+// Named returns the branch name as a target for the line. It leaves out the local tip if that is the branch
+// that we created for the line.
 func (r Refs) Named(remote string, line store.Line, name string) Target {
 	target := Target{Name: name}
 	if name != line.Branch || !line.OwnsBranch {
@@ -61,7 +62,8 @@ func (r Refs) LandingTips(remote string, line store.Line) []string {
 	return lists.Distinct(slices.Concat(r.TargetOf(remote, line).Tips(), r.Named(remote, line, r.Default(remote)).Tips())...)
 }
 
-// ComparedTips are the tips to compare a checkout with. If it is on the target itself, only the remote's can differ.
+// ComparedTips returns the tips to compare a checkout with. For a checkout of the target itself, these are
+// only the remote tips.
 func (t Target) ComparedTips(head gitdir.Head) []string {
 	if head.Branch == t.Name {
 		return lists.Distinct(t.Remote...)
@@ -69,13 +71,13 @@ func (t Target) ComparedTips(head gitdir.Head) []string {
 	return t.Tips()
 }
 
-// FindTarget reads the refs that TargetOf needs.
+// FindTarget reads the refs, and returns the line's target as TargetOf does.
 func FindTarget(ctx context.Context, w *workspace.Workspace, line store.Line) (Target, error) {
 	refs, err := LoadRefs(ctx, w.Git(), []string{line.Target})
 	return refs.TargetOf(DefaultRemote(w), line), err
 }
 
-// Newest is the target's tip that has the others, or else its local one.
+// Newest returns the target's tip that contains the others. If they have diverged, it prefers the local tip.
 func (t Target) Newest(ctx context.Context, g gitcmd.Git) string {
 	newest := ""
 	for _, tip := range t.Tips() {

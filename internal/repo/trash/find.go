@@ -23,7 +23,7 @@ func (t Trash) Find(text string) (*Entry, error) {
 		return entries[at], nil
 	}
 	for _, bad := range unreadable {
-		if store.IsNewer(bad.Err) || bad.Key == text { // it may be the one that is meant
+		if store.IsNewer(bad.Err) || bad.Key == text { // the unreadable entry may be the wanted one
 			return nil, bad.Err
 		}
 	}

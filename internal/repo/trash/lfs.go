@@ -15,7 +15,8 @@ func (t Trash) lfsObject(oid string) string {
 	return filepath.Join(gitdir.LFSObjects(t.Repo.CommonDir), oid[:2], oid[2:4], oid)
 }
 
-// saveLFS links the LFS objects that the packed blobs point to: git lfs prune deletes them whatever refs we hold.
+// saveLFS keeps hard links to the LFS objects that the packed blobs point to. git lfs prune would delete
+// those objects despite our refs.
 func (t Trash) saveLFS(ctx context.Context, c gitcmd.Git, id string, objects gitcmd.Range) error {
 	if !disk.Exists(gitdir.LFSObjects(t.Repo.CommonDir)) {
 		return nil

@@ -15,7 +15,7 @@ import (
 func (t Trash) Expire(ctx context.Context, keep time.Duration) error {
 	entries, _, err := t.All()
 	for _, entry := range entries {
-		// An entry on a disk that is out of sight waits, or its files would stay for ever.
+		// Keep an entry whose disk is not mounted. Without the entry, its files would never be deleted.
 		if entry.Phase == Deleting || time.Since(entry.Worktree.Removal.At) > keep && entry.Reachable() {
 			err = errors.Join(err, t.Change(ctx, entry.ID(), func(entry *Entry) error { return t.Delete(ctx, entry) }))
 		}
@@ -26,7 +26,7 @@ func (t Trash) Expire(ctx context.Context, keep time.Duration) error {
 // Reachable reports whether the entry's files can be seen from here.
 func (e *Entry) Reachable() bool { return disk.Exists(e.Dir) }
 
-// Files is the directory that holds what the entry has of its tree.
+// Files returns the directory that holds the entry's files: the residue after a split, and otherwise the tree.
 func (e *Entry) Files() string {
 	if e.Phase == Residue {
 		return e.residue()
@@ -34,9 +34,9 @@ func (e *Entry) Files() string {
 	return e.Tree()
 }
 
-// Cap drops large ignored directories that hold no work, from the oldest entry
-// on, until the trash fits. Nothing else ever goes early. An entry that may yet
-// be split is not counted: most of it is about to leave.
+// Cap shrinks the trash towards maxSize, oldest entry first. It deletes only large ignored directories that
+// hold no work. An entry that may still be split is not counted, because most of its files are about to leave
+// the trash.
 func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 	entries, _, err := t.All()
 	var total int64

@@ -25,9 +25,9 @@ func (t Trash) reflog(id string, saved int) string {
 	return t.Store.Path("trash", id, "reflog-"+strconv.Itoa(saved))
 }
 
-// Save keeps what git gc could prune once the worktree is gone: the branches'
-// reflogs, and every object beyond the pin that they or gitDir name. Refs would
-// not do, since push --mirror publishes them. gitDir may be empty.
+// Save keeps what git gc could prune once the worktree is gone. It copies the branches' reflogs, and packs
+// the objects that those logs or gitDir name and that the pins do not reach. A pack is used because git push
+// --mirror would publish refs. gitDir may be empty.
 func (t Trash) Save(ctx context.Context, removal *store.Removal, gitDir string, config git.Config, indexIsHead bool) error {
 	id := removal.TrashID
 	if err := os.MkdirAll(t.StateDir(id), 0o777); err != nil {
@@ -60,7 +60,8 @@ func (t Trash) Save(ctx context.Context, removal *store.Removal, gitDir string, 
 	return t.writePack(ctx, c.Offline().Unreplaced(), removal, names, config)
 }
 
-// namedBy lists what may be objects in a git dir. An index that git cannot read is still saved, as a file.
+// namedBy lists the possible object ids in a git dir's files and index. An unreadable index adds none, but is
+// still kept as a file.
 func namedBy(ctx context.Context, c gitcmd.Git, removal *store.Removal, indexIsHead bool) ([]string, error) {
 	names, err := gitdir.NamedObjects(c.GitDir)
 	if err == nil && gitdir.Reftable(c.GitDir) {
@@ -126,7 +127,8 @@ func (t Trash) Forget(removal *store.Removal) error {
 // RepositoryFile, beside an entry's tree, names the repository, for a shell that was left standing in it.
 const RepositoryFile = "repository"
 
-// restoreShallow marks the entry's commits that never had their parents, where git has forgotten that since.
+// restoreShallow marks commits as shallow again if they were shallow at the removal and still lack their
+// parents. Git drops the mark when it prunes a commit.
 func (t Trash) restoreShallow(ctx context.Context, entry *Entry) error {
 	g := gitcmd.Shared(t.Repo).Offline()
 	forgotten := lists.Except(gitdir.Shallow(t.StateDir(entry.ID())), gitdir.Shallow(t.Repo.CommonDir))
@@ -157,7 +159,8 @@ func (t Trash) NamedObjects(ctx context.Context, entry *Entry) ([]string, error)
 	return g.ExistingObjects(ctx, slices.DeleteFunc(lists.Distinct(names...), func(name string) bool { return !gitdir.IsID(name) }))
 }
 
-// DropFromGitDir deletes an entry's reflogs, and all in its git dir that can name a commit, other than the named files.
+// DropFromGitDir deletes an entry's reflogs, and the files of its git dir that can name a commit, except the
+// named files.
 func (t Trash) DropFromGitDir(entry *Entry, except ...string) error {
 	err := gitdir.DropState(t.GitDir(entry.ID()), except...)
 	for i := range entry.Worktree.Removal.Branches {
@@ -166,7 +169,8 @@ func (t Trash) DropFromGitDir(entry *Entry, except ...string) error {
 	return err
 }
 
-// PinsCanBePruned reports a mirror, whose git fetch --prune deletes every ref that the remote lacks.
+// PinsCanBePruned reports whether the repository is a mirror. There git fetch --prune deletes every ref that
+// the remote lacks, including our pins.
 func PinsCanBePruned(config git.Config) bool {
 	return slices.ContainsFunc(config, func(s git.Setting) bool {
 		return strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".fetch") && strings.HasSuffix(s.Value, ":refs/*")

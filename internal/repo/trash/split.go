@@ -14,8 +14,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// plan is how an entry departs from its checkout. Paths are bytes, because
-// JSON would mangle a file name that is not UTF-8.
+// plan lists how a removed tree differs from a clean checkout. Paths are bytes, because JSON would mangle a
+// file name that is not UTF-8.
 type plan struct {
 	store.Format
 	Residue [][]byte `json:"residue"`
@@ -34,8 +34,8 @@ func asBytes(paths []string) [][]byte {
 	return converted
 }
 
-// Split sets aside all that git cannot write again, except the directories of
-// kept. What is left at Tree is no longer the entry's.
+// Split frees an entry's tree for reuse, by moving the files that git cannot write again into the residue.
+// The directories in kept stay in the tree. Afterwards the tree no longer belongs to the entry.
 func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string) error {
 	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(kept, path) })
 	if err := disk.RemoveTree(entry.residue()); err != nil { // a killed MakeWhole leaves empty directories
@@ -92,13 +92,15 @@ func (t Trash) MakeWhole(ctx context.Context, entry *Entry) error {
 	return disk.RemoveTree(entry.residue())
 }
 
-// rebuild checks out what the split gave away, and makes room for the residue.
+// rebuild checks out the tracked files of a split entry again, and clears the paths that the residue replaces
+// or that were deleted.
 func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
 	if err := errors.Join(disk.RemoveTree(entry.Tree()), os.Mkdir(entry.Tree(), 0o777)); err != nil {
 		return err
 	}
 	if err := entry.Snapshot.Rebuild(ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {
-		// If the pin was deleted and git has pruned its commit, what git could write is all that there will be.
+		// If the pin was deleted and git has pruned its commit, a retry cannot help. Keep the files that git
+		// could write.
 		if pinned, resolveErr := gitcmd.Shared(t.Repo).ResolveCommit(ctx, entry.Snapshot.Commit); pinned != "" || resolveErr != nil {
 			return err
 		}

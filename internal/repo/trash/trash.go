@@ -33,7 +33,7 @@ const (
 	Splitting Phase = "splitting"
 	// Residue means that the tree is a checkout with the residue laid over it.
 	Residue Phase = "residue"
-	// Deleting means that it can no longer be restored.
+	// Deleting means that the entry is being deleted, and can no longer be restored.
 	Deleting Phase = "deleting"
 )
 
@@ -47,13 +47,15 @@ type Entry struct {
 	Snapshot *checkout.Snapshot `json:"snapshot,omitempty"`
 	// StaysWhole is set once splitting has proved impossible.
 	StaysWhole bool `json:"staysWhole,omitempty"`
-	// Dropped are the ignored directories that went for the size cap, and HandedOn those of pool.keep.
+	// Dropped lists the ignored directories that were deleted to meet the size cap. HandedOn lists the
+	// directories that pool.keep gave to the next worktree.
 	Dropped  []string `json:"dropped,omitempty"`
 	HandedOn []string `json:"handedOn,omitempty"`
-	// LostCommit is the HEAD whose history a restore found gone. LostFiles is set if unchanged files went with it.
+	// LostCommit is the removed HEAD, if a restore found its history gone. LostFiles is set if the restore
+	// could not write all unchanged files either.
 	LostCommit string `json:"lostCommit,omitempty"`
 	LostFiles  bool   `json:"lostFiles,omitempty"`
-	// Size is measured once nothing changes any more.
+	// Size is the space that the entry takes. It is nil until the entry has been split, or is known to stay whole.
 	Size *int64 `json:"size,omitempty"`
 
 	// Dir is where the files are now.
@@ -100,7 +102,7 @@ func (t Trash) Get(id string) (*Entry, error) {
 	return entry, nil
 }
 
-// All lists the entries, newest first. Those of a repository that this one is a copy of are left out.
+// All lists the entries, newest first. In a copied repository, it leaves out the entries that belong to the original.
 func (t Trash) All() ([]*Entry, []store.Unreadable, error) {
 	entries, unreadable, err := t.entries().All()
 	entries = slices.DeleteFunc(entries, func(entry *Entry) bool { return !t.locate(entry) })
@@ -117,7 +119,7 @@ func (t Trash) locate(entry *Entry) (ours bool) {
 	return ours
 }
 
-// Change runs do on the current state of an entry, under its lock, unless it is gone.
+// Change runs do on the current state of an entry, under its lock. It does nothing if the entry is gone or InUse.
 func (t Trash) Change(ctx context.Context, id string, do func(*Entry) error) error {
 	return t.Store.With(ctx, Lock(id), func() error {
 		entry, err := t.Get(id)
@@ -143,7 +145,7 @@ func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 	}
 	if entry.Phase != Deleting {
 		entry.Phase = Deleting
-		// On a full disk this cannot be written, and deleting is the cure.
+		// On a full disk the phase cannot be written. Go on deleting, since that frees the space.
 		if err := t.Put(entry); err != nil {
 			if err := disk.RemoveTree(t.StateDir(entry.ID())); err != nil {
 				return err
@@ -166,7 +168,8 @@ func (t Trash) Delete(ctx context.Context, entry *Entry) error {
 	return t.entries().Delete(entry.ID())
 }
 
-// holdsMount finds a mount that followed the tree into the trash. Only Linux tells.
+// holdsMount reports whether something is mounted inside the entry, as when a mount moved along with the
+// tree. It can tell only on Linux.
 func (e *Entry) holdsMount() bool {
 	table, _ := os.ReadFile("/proc/self/mountinfo")
 	return bytes.Contains(table, []byte("/trash/"+e.ID()+"/"))
@@ -183,7 +186,7 @@ func (t Trash) Usage(entry *Entry) int64 {
 // Upgrade fills in what an earlier release did not store.
 func (e *Entry) Upgrade() { e.Worktree.Upgrade() }
 
-// Pins are the refs that keep the commits which an entry builds on.
+// Pins returns the refs that keep alive the commits on which an entry depends.
 func Pins(removal *store.Removal) (pins []gitcmd.RefUpdate) {
 	name := "refs/agent-wt/trash/" + removal.TrashID
 	if removal.Pin != "" {

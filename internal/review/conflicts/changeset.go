@@ -12,7 +12,7 @@ import (
 
 type pathSet map[string]bool
 
-// shared takes time in proportion to the smaller set.
+// shared returns the paths that are in both sets. It takes time in proportion to the smaller set.
 func (s pathSet) shared(other pathSet) []string {
 	if len(other) < len(s) {
 		s, other = other, s
@@ -26,12 +26,12 @@ func (s pathSet) shared(other pathSet) []string {
 	return both
 }
 
-// changeSet is where one side of a merge made changes. A rename leaves both of its names.
+// changeSet holds the paths that one side of a merge changed. A rename counts under both of its names.
 type changeSet struct {
 	files pathSet
 	// parents are the directories above the files.
 	parents pathSet
-	// removedDirs are the directories that it removed whole, which git may take for renamed.
+	// removedDirs are the directories that the side removed entirely. Git may treat them as renamed.
 	removedDirs pathSet
 }
 
@@ -44,7 +44,7 @@ func (f changeSet) add(file string) {
 	}
 }
 
-// plus returns a set that has the files too.
+// plus returns the set with the files added. It does not change f.
 func (f changeSet) plus(files []string) changeSet {
 	if len(files) == 0 {
 		return f
@@ -66,7 +66,7 @@ func (f changeSet) meets(other changeSet) []string {
 	return slices.Concat(f.clashes(other), f.removedDirs.shared(other.parents), f.parents.shared(other.removedDirs))
 }
 
-// changeSets are those of steps between commits.
+// changeSets caches the change set of each step from one commit to another.
 type changeSets map[gitcmd.Step]changeSet
 
 // read adds the steps that are not known yet, with one process.
@@ -84,7 +84,8 @@ func (known changeSets) read(ctx context.Context, g gitcmd.Git, steps []gitcmd.S
 	return err
 }
 
-// Paths names where a merge conflicts: its files, or for a conflict that has none, the place.
+// Paths returns the files in which a merge conflicts. If git names no file, it returns the paths at which the
+// two sides' changes meet.
 func Paths(ctx context.Context, g gitcmd.Git, base string, merged gitcmd.MergePair, result gitcmd.MergeResult) ([]string, error) {
 	if len(result.Conflicts) > 0 {
 		return result.Conflicts, nil

@@ -22,7 +22,7 @@ type Pair struct {
 	B string `json:"b"`
 	// Target is whether B is A's target branch.
 	Target bool `json:"target"`
-	// Overlap are the files that both touch, and Conflicts those that git could not merge.
+	// Overlap lists the files that both sides changed. Conflicts lists the files that git could not merge.
 	Overlap   []string `json:"overlap"`
 	Conflicts []string `json:"conflicts"`
 }
@@ -83,9 +83,9 @@ func Find(ctx context.Context, w *workspace.Workspace) (*Report, error) {
 // Comparison says what to compare.
 type Comparison struct {
 	Worktrees []workspace.Worktree
-	// Changes has, by name, those that the caller has already read.
+	// Changes holds the uncommitted changes that the caller has already read, by worktree name.
 	Changes map[string]capture.Changes
-	// Only, if set, leaves out the pairs of other worktrees.
+	// Only, if set, names a worktree. Pairs of two other worktrees are then left out.
 	Only string
 }
 
@@ -155,7 +155,8 @@ func (s *comparer) run(ctx context.Context, comparison Comparison) ([]*pair, err
 	return slices.DeleteFunc(pairs, func(m *pair) bool { return m.Err != nil }), nil
 }
 
-// merger runs in a checkout, since that is where git reads the attributes that choose a merge driver.
+// merger returns the git that runs the trial merges. It prefers a checkout, because git reads the attributes
+// that choose a merge driver from there.
 func (s *comparer) merger() gitcmd.Git {
 	if s.Main != "" {
 		return s.temp.Query(gitcmd.Checkout(s.Main, s.Repo.CommonDir))
@@ -166,7 +167,8 @@ func (s *comparer) merger() gitcmd.Git {
 	return s.git
 }
 
-// mergeOwnCommits merges again where a conflict with the target may only come from a parent's commits, which merge and sync leave out.
+// mergeOwnCommits repeats a conflicting merge with the target, using only the worktree's own commits. A
+// stacked worktree may still hold its parent's old commits, which merge and sync leave out.
 func (s *comparer) mergeOwnCommits(ctx context.Context, m *pair) {
 	if !m.target || m.Clean || m.Err != nil {
 		return

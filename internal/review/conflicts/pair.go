@@ -20,14 +20,15 @@ type pair struct {
 	// target is whether b is a commit of a's target.
 	target bool
 	base   string
-	// at is where their paths meet, and overlap the files that both changed by themselves.
+	// at lists the paths at which the sides' changes meet. overlap lists the files that each side changed itself.
 	at, overlap []string
 	gitcmd.MergeResult
 }
 
 func (m *pair) failed() bool { return m.a.err != nil || m.b.err != nil || m.Err != nil }
 
-// candidates pairs the sides by their own change sets, at no cost in processes.
+// candidates lists the pairs that may conflict, without starting git: each worktree with its target, and two
+// worktrees whose changes meet.
 func (s *comparer) candidates(only string) []*pair {
 	var pairs []*pair
 	sides := slices.DeleteFunc(s.readable(), func(one *side) bool { return len(one.own.files) == 0 })
@@ -36,7 +37,7 @@ func (s *comparer) candidates(only string) []*pair {
 			pairs = append(pairs, &pair{a: a, b: &side{name: a.target, head: tip, commit: tip}, target: true})
 		}
 		for _, b := range sides[i+1:] {
-			// The later fork may hold a rename, by which the two edit one file under two names.
+			// If the target renamed a file between the two forks, the sides may edit that file under different names.
 			renamed := a.fork != b.fork && a.target == b.target && (a.targetOverlaps || b.targetOverlaps)
 			if (only == "" || only == a.name || only == b.name) && (renamed || len(a.own.meets(b.own)) > 0) {
 				pairs = append(pairs, &pair{a: a, b: b})
@@ -46,7 +47,8 @@ func (s *comparer) candidates(only string) []*pair {
 	return pairs
 }
 
-// narrow keeps the pairs whose paths meet as git will see them: from their merge base.
+// narrow keeps the pairs whose changes meet when counted from their merge base, as git will count them. It
+// also keeps a pair that has several merge bases.
 func (s *comparer) narrow(ctx context.Context, pairs []*pair) ([]*pair, error) {
 	var steps []gitcmd.Step
 	for _, m := range pairs {
@@ -70,13 +72,15 @@ func (s *comparer) narrow(ctx context.Context, pairs []*pair) ([]*pair, error) {
 	}), nil
 }
 
-// crissCross reports whether there is a second merge base, which change sets from the first know nothing of.
+// crissCross reports whether a pair has a second merge base. Change sets from the first base cannot then rule
+// out a conflict.
 func (s *comparer) crissCross(m *pair) bool {
 	head := []string{m.a.head}
 	return len(s.graph.Only(head, []string{m.base})) > len(s.graph.Only(head, []string{m.b.head}))
 }
 
-// conflicts names the files, or for a conflict that has none, such as a directory split in two, the place.
+// conflicts returns the files that conflict. If git names no file, as for a directory that was split in two,
+// it returns the paths at which the changes meet.
 func (m *pair) conflicts() []string {
 	if !m.Clean && len(m.Conflicts) == 0 {
 		return lists.Sorted(m.at)
@@ -84,7 +88,8 @@ func (m *pair) conflicts() []string {
 	return m.Conflicts
 }
 
-// pairsOf gives one pair for a target's several commits. It blames no worktree for what it only inherited from its target.
+// pairsOf turns the trial merges into the pairs to report. The merges with a target's local and remote tips
+// become one pair. A conflict that a worktree only inherited from its target is left out.
 func pairsOf(pairs []*pair) []Pair {
 	withTarget := map[*side]Pair{}
 	for _, m := range pairs {

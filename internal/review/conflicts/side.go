@@ -22,7 +22,7 @@ import (
 // side is one side of a trial merge: a worktree's work, or a commit of a target.
 type side struct {
 	name, head string
-	// commit holds the work, but for the pending files, which are committed only when a merge needs them.
+	// commit holds the side's work, except for the files in pending. Those are committed only when a merge needs them.
 	commit  string
 	pending []string
 	draft   gitcmd.Draft
@@ -33,16 +33,16 @@ type side struct {
 	target   string
 	// tips are the target's commits, here and on the remote.
 	tips []string
-	// fork is where it left its target, and own is what it has changed since.
+	// fork is the commit at which the side left its target, and own is what the side has changed since.
 	fork string
 	own  changeSet
-	// targetOverlaps is whether the target has since changed paths that meet its own.
+	// targetOverlaps is whether the target's changes since the fork meet the side's own.
 	targetOverlaps bool
-	// err is why it cannot be compared.
+	// err is why the side cannot be compared.
 	err error
 }
 
-// since is the side's change set from an ancestor on.
+// since returns what the side has changed since base, which is one of its ancestors.
 func (s *side) since(base string, known changeSets) changeSet {
 	if base == s.fork {
 		return s.own
@@ -60,7 +60,7 @@ func (s *side) lostFiles() bool {
 
 var errNoCommit = errors.New("its branch has no commit yet")
 
-// readSides looks at each worktree. It runs git status for those that known lacks.
+// readSides makes a side for each worktree. It runs git status only for the worktrees that are not in known.
 func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree, known map[string]capture.Changes) error {
 	var targets []string
 	for _, wt := range worktrees {
@@ -157,7 +157,8 @@ func (s *comparer) findForks(ctx context.Context) (err error) {
 	return s.forgetSquashed(ctx)
 }
 
-// forgetSquashed empties the sides that landed under other commit ids, which would collide with their own copy.
+// forgetSquashed clears the changes of each side that has already landed by a squash or rebase. Such a side
+// would otherwise conflict with its own copy in the target.
 func (s *comparer) forgetSquashed(ctx context.Context) error {
 	sides := slices.DeleteFunc(s.readable(), func(one *side) bool { return !one.targetOverlaps || len(one.changes.Files()) > 0 })
 	landings := make([]branch.Landing, len(sides))

@@ -30,7 +30,7 @@ type Request struct {
 	CI     *string `json:"ci"`
 }
 
-// listed is a request with what tells whose it is.
+// listed is a request together with its source branch and commit, by which it is matched to a worktree.
 type listed struct {
 	Request
 	Branch string `json:"branch"`
@@ -65,7 +65,8 @@ func (c *Cache) Of(w *workspace.Workspace, record *store.Record, pushed string) 
 	return find(c.Requests, name, pushed)
 }
 
-// find passes over a stranger's branch of the same name, and over the closed request of an earlier one.
+// find returns the request for a branch that was pushed at a commit, or nil. It skips a fork's branch of the
+// same name, and the closed request of an earlier branch of that name.
 func find(requests []listed, name, pushed string) *Request {
 	for _, one := range requests {
 		if pushed != "" && one.Branch == name && (one.Commit == pushed || one.isOpen() && !one.IsFork) {
@@ -83,7 +84,8 @@ type program struct {
 	name string
 }
 
-// findProgram goes by the remote's address, and for a host of any other name by what is installed.
+// findProgram chooses gh or glab by the remote's address. If the address names neither forge, it takes
+// whichever program is installed.
 func findProgram(w *workspace.Workspace) (program, error) {
 	url := w.GitConfig.Get("remote." + branch.DefaultRemote(w) + ".url")
 	names := []string{"gh", "glab"}
@@ -112,7 +114,7 @@ func (p program) run(ctx context.Context, args ...string) (string, error) {
 	return string(output), nil
 }
 
-// list asks once for the newest requests, or for those of one branch.
+// list fetches the newest requests with one query. If name is set, it fetches only the requests of that branch.
 func (p program) list(ctx context.Context, name string) ([]listed, error) {
 	if p.name == "glab" {
 		return p.listGitLab(ctx, name)

@@ -9,7 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// The list of glab mr has no pipelines, and asking for each would take a query each.
+// gitLabQuery lists merge requests with their pipelines. With glab mr list, each pipeline would need another query.
 const gitLabQuery = `query($path: ID!) { project(fullPath: $path) { mergeRequests(first: 100, sort: CREATED_DESC%s) { nodes {
 iid webUrl state draft sourceBranch diffHeadSha sourceProjectId targetProjectId detailedMergeStatus
 approvedBy { nodes { id } } headPipeline { status } } } } }`

@@ -138,14 +138,15 @@ func (p *publishing) lookUp(ctx context.Context, forge program) error {
 	}
 	open := slices.DeleteFunc(slices.Clone(requests), func(one listed) bool { return !one.isOpen() })
 	p.Request = find(open, p.Branch, p.Commit)
-	// A forge takes a moment to notice a push.
+	// Prefer the request that we already know, since a forge takes a moment to show a pushed commit.
 	if at := slices.IndexFunc(open, func(one listed) bool { return one.Number == p.wt.Published.Request }); at >= 0 {
 		p.Request = &open[at].Request
 	}
 	return remember(ctx, p.Workspace, requests)
 }
 
-// createArgs fills in the title and the body from the commits. The user's words come later, and so win.
+// createArgs returns the arguments that open a request, with a title and body from the commits. The user's
+// arguments are added after these, and so override them.
 func (p *publishing) createArgs(ctx context.Context, forge program) []string {
 	messages, _ := p.Git().Messages(ctx, p.Commit, cmp.Or(p.target.Newest(ctx, p.Git()), p.wt.BaseCommit)) // the name will do as a title
 	title, body, _ := strings.Cut(cmp.Or(strings.Join(messages, "\n\n* "), p.Name), "\n")

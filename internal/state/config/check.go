@@ -52,7 +52,7 @@ func (s *Settings) validate() error {
 // mostAlternatives limits a glob's braces, since each pair multiplies the paths to try.
 const mostAlternatives = 12
 
-// checkEntries cleans the entries in place.
+// checkEntries validates the paths or globs of a setting, and cleans them in place.
 func checkEntries(key string, entries []string) error {
 	for i, entry := range entries {
 		cleaned, ok := InsideRepository(entry)

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// The decoder spends time and memory on a key's whole path for each key below
-// it. No setting comes near these limits.
+// These limits keep a hostile file from stalling the TOML decoder, whose cost grows with the length and depth
+// of keys. No real setting comes near them.
 const (
 	longestKey = 256
 	deepestKey = 8

@@ -44,7 +44,7 @@ type Loaded struct {
 	Settings
 	// Gated is the part of the committed file that needs trust, in a canonical form.
 	Gated string
-	// Untrusted is set while Gated has no effect, and Withheld then has the hooks that would.
+	// Untrusted is set while Gated is not approved, and so has no effect. Withheld then holds the hooks in it.
 	Untrusted bool
 	Withheld  Hooks
 	Warnings  []string
@@ -119,8 +119,8 @@ func (l *Loaded) apply(file File) error {
 	return nil
 }
 
-// gatedPart encodes the gated keys afresh, so that comments, order and line
-// ends can change without a new approval.
+// gatedPart returns the keys of a file that need approval. It encodes them afresh, so that comments, order
+// and line ends can change without a new approval.
 func gatedPart(text string) (string, error) {
 	var document map[string]any
 	if _, err := toml.Decode(text, &document); err != nil {

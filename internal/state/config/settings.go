@@ -59,7 +59,7 @@ type Setup struct {
 	Inputs []string `toml:"inputs"`
 }
 
-// Pool says how many spares are kept, and what they hand on.
+// Pool says how many spares are kept, and which ignored files pass from a removed worktree to the next.
 type Pool struct {
 	Keep    []string `toml:"keep"`
 	Max     int      `toml:"max"`
@@ -157,15 +157,16 @@ func matchesAny(globs []string, path string) bool {
 	})
 }
 
-// Agent is how run --agent starts one. Each list is words, in which names such as {prompt} are replaced.
+// Agent says how run --agent starts an agent. Each list holds the words of a command line, in which names
+// such as {prompt} are replaced.
 type Agent struct {
-	// Command comes first, and then the one of the next four that applies.
+	// Command starts the command line. One of the next four lists follows, depending on the mode.
 	Command           []string `toml:"command"`
 	Interactive       []string `toml:"interactive"`
 	Headless          []string `toml:"headless"`
 	ResumeInteractive []string `toml:"resume-interactive"`
 	ResumeHeadless    []string `toml:"resume-headless"`
 	Env               []string `toml:"env"`
-	// Client says whose hooks it has.
+	// Client names the agent client whose hooks this agent uses.
 	Client string `toml:"client"`
 }

@@ -14,7 +14,7 @@ import (
 // Duration is a Go duration, or a number of days or weeks: 90m, 24h, 14d, 2w.
 type Duration time.Duration
 
-// UnmarshalText serves both settings and flags.
+// UnmarshalText parses a duration from a setting or a flag.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
@@ -37,7 +37,8 @@ type Size int64
 // UnmarshalText parses a size.
 func (s *Size) UnmarshalText(text []byte) error {
 	bytes, err := humanize.ParseBytes(string(text))
-	_, notBare := strconv.ParseFloat(string(text), 64) // 10 is meant as gigabytes, and would be bytes
+	// Refuse a bare number: a user who writes 10 hardly means ten bytes.
+	_, notBare := strconv.ParseFloat(string(text), 64)
 	if err != nil || bytes > math.MaxInt64 || notBare == nil && bytes > 0 {
 		return fmt.Errorf("%q is not a size such as 500MB or 10GB", text)
 	}

@@ -19,7 +19,7 @@ func Line(dir, name string) string {
 	return strings.TrimRight(string(data), "\r\n")
 }
 
-// Of returns the git dir that top's .git is or names. That may not exist.
+// Of returns the git dir of the checkout at top. If .git is a file, the git dir that it names may not exist.
 func Of(top string) (string, error) {
 	return Follow(filepath.Join(top, ".git"))
 }
@@ -73,7 +73,8 @@ func writeLine(dir, name, line string) error {
 	return disk.WriteAtomic(filepath.Join(dir, name), []byte(line+"\n"))
 }
 
-// RefsAreAsCloned reports whether no branch has been written since git clone packed them, just before it set HEAD.
+// RefsAreAsCloned reports whether no branch has been written since git clone. A clone packs its branches just
+// before it sets HEAD, so it has no loose branch, and packed-refs is no newer than HEAD.
 func RefsAreAsCloned(dir string) bool {
 	loose, err := os.ReadDir(filepath.Join(dir, "refs", "heads"))
 	packed := disk.ModTime(filepath.Join(dir, "packed-refs"))

@@ -62,7 +62,7 @@ func WriteHead(dir, branch string) error {
 	return writeLine(dir, "HEAD", "ref: refs/heads/"+branch)
 }
 
-// ReftableHead is what the file HEAD names where the real HEAD is in a table.
+// ReftableHead is the placeholder in the file HEAD of a repository that keeps its refs in reftable.
 const ReftableHead = "refs/heads/.invalid"
 
 // HasHead reports whether dir has a HEAD file.

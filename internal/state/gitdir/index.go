@@ -48,8 +48,8 @@ func (e IndexExtensions) Has(name string) bool {
 	return slices.ContainsFunc(e, func(block IndexExtension) bool { return block.Name == name })
 }
 
-// Partial reports whether the entries that were read are not all there are: a
-// split index keeps some in another file, and a sparse one folds directories.
+// Partial reports whether the index has entries that ReadIndex did not see. A split index keeps some in
+// another file, and a sparse index folds directories.
 func (e IndexExtensions) Partial() bool {
 	return e.Has("link") || e.Has("sdir")
 }
@@ -57,8 +57,8 @@ func (e IndexExtensions) Partial() bool {
 // ReadIndex calls each for every entry in order. idLength is the length of an
 // object id in hex. Memory does not grow with the index.
 //
-// The format is that of gitformat-index(5). Git stores nanosecond times there,
-// compares whole seconds, and has no stable way to print them.
+// The format is that of gitformat-index(5). We read it ourselves for the nanosecond times, which git stores
+// but has no stable way to print.
 func ReadIndex(path string, idLength int, each func(IndexEntry)) (IndexExtensions, error) {
 	file, err := os.Open(path)
 	if err != nil {

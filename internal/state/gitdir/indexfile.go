@@ -47,7 +47,8 @@ func DropIndexCaches(path string, idLength int) error {
 // Index is the path of a git dir's index.
 func Index(dir string) string { return filepath.Join(dir, "index") }
 
-// CopyIndex keeps the index's time, by which git knows the files that it must read again.
+// CopyIndex copies a git dir's index, if it has one. The copy keeps the modification time, by which git knows
+// which files it must read again.
 func CopyIndex(ctx context.Context, dir, to string) error {
 	err := disk.Remove(to)
 	if err == nil {
@@ -59,7 +60,7 @@ func CopyIndex(ctx context.Context, dir, to string) error {
 	return errors.Join(err, disk.Remove(to)) // half a copy must not pass for an index
 }
 
-// ReplaceIndex puts a copy back as git would: the new file's name is also the lock.
+// ReplaceIndex replaces a git dir's index with a copy of from. Like git, it writes index.lock and renames it.
 func ReplaceIndex(ctx context.Context, dir, from string) error {
 	lock := Index(dir) + ".lock"
 	if err := disk.Copy(ctx, from, lock); err != nil {
@@ -80,7 +81,8 @@ func CheckIndexFree(dir, top string) error {
 		Try("run the command again; if no git is running, delete index.lock in %s", dir)
 }
 
-// AwaitIndex first gives that git, such as an editor's git status, a moment. What was read before may have changed by then.
+// AwaitIndex waits up to two seconds for another git, such as an editor's git status, to unlock the index. It
+// then fails as CheckIndexFree does. The checkout may have changed during the wait.
 func AwaitIndex(dir, top string) error {
 	for deadline := time.Now().Add(2 * time.Second); IndexLocked(dir) && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)

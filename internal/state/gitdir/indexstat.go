@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// StatIndex is an index in memory, whose entries can be told what is on disk. No git command does that without reading each file.
+// StatIndex is an index in memory, whose stat data can be set directly. Git itself would read each file to refresh it.
 type StatIndex struct {
 	path     string
 	data     []byte
@@ -42,7 +42,7 @@ func LoadStatIndex(dir string, idLength int) (*StatIndex, error) {
 	return index, err
 }
 
-// Note records that the file with this metadata equals the entry.
+// Note stores a file's stat data in the entry, so that git takes the file for unchanged.
 func (f IndexFile) Note(stat IndexStat, device, uid, gid uint32) {
 	mode := binary.BigEndian.Uint32(f.stat[24:])
 	for i, field := range []uint32{stat.CtimeSec, stat.CtimeNsec, stat.MtimeSec, stat.MtimeNsec, device, stat.Inode, mode, uid, gid, stat.Size} {
@@ -58,8 +58,8 @@ func NewHash(idLength int) hash.Hash {
 	return sha1.New()
 }
 
-// Save writes the index back, for the checkout that follows at once. Its time lies
-// ahead, or git would read every file that was written in the same second.
+// Save writes the index back, for a checkout that follows at once. It dates the index a second ahead, or git
+// would read every file that was written in the same second.
 func (x *StatIndex) Save() error {
 	content := x.data[:len(x.data)-x.idLength/2]
 	checksum := NewHash(x.idLength)

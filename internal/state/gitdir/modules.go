@@ -40,5 +40,5 @@ func MoveModules(from, to string) error {
 	return nil
 }
 
-// DropModules deletes them.
+// DropModules deletes the git dirs of the submodules that dir keeps.
 func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "modules")) }

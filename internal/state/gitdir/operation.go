@@ -15,7 +15,7 @@ import (
 // file that shows it. With reftable, a marker in capitals may be a ref.
 type Operation struct{ Marker, Name string }
 
-// Operations are all of them. The first that matches names the state best.
+// Operations lists the operations that can be paused. If several markers exist, the first one names the operation.
 var Operations = []Operation{
 	{"rebase-merge", "rebase"}, {"rebase-apply/applying", "git am"}, {"rebase-apply", "rebase"},
 	{"MERGE_HEAD", "merge"}, {"MERGE_AUTOSTASH", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"},
@@ -35,7 +35,7 @@ func PausedOperation(dir string) string {
 // pauseFiles name the branch to which a paused rebase or bisect will return.
 var pauseFiles = []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}
 
-// PausedOn returns that branch, or "".
+// PausedOn returns the branch to which a paused rebase or bisect will return, or "".
 func PausedOn(dir string) string {
 	for _, name := range pauseFiles {
 		if line := Line(dir, name); line != "" && line != "detached HEAD" && !IsID(line) {

@@ -35,15 +35,15 @@ func SparsePatterns(dir string) string {
 	return filepath.Join(dir, "info", "sparse-checkout")
 }
 
-// IsSparse reports whether a checkout has that file, and so is sparse or once was.
+// IsSparse reports whether a checkout has sparse patterns, which means that it is sparse or once was.
 func IsSparse(dir string) bool { return disk.Exists(SparsePatterns(dir)) }
 
-// ConeChangedSince reports whether git sparse-checkout may have run in such a checkout since then.
+// ConeChangedSince reports whether git sparse-checkout may have changed a sparse checkout after the given time.
 func ConeChangedSince(dir string, then time.Time) bool {
 	return IsSparse(dir) && (disk.ModTime(SparsePatterns(dir)).After(then) || disk.ModTime(WorktreeConfigFile(dir)).After(then))
 }
 
-// WriteSparsePatterns replaces that file.
+// WriteSparsePatterns replaces the patterns of a sparse checkout.
 func WriteSparsePatterns(dir, patterns string) error {
 	return disk.WriteAtomic(SparsePatterns(dir), []byte(patterns))
 }
@@ -61,7 +61,8 @@ func WrittenByCommit(dir, common string) (dirs []string) {
 	return append(dirs, dir)
 }
 
-// MessageFile is where hooks expect the message of a commit, and what git tells them about its source.
+// MessageFile returns the file in which hooks expect a commit's message, and the source argument that git
+// passes to prepare-commit-msg.
 func MessageFile(dir string, isMerge bool) (path, source string) {
 	if isMerge {
 		return filepath.Join(dir, "MERGE_MSG"), "merge"

@@ -84,7 +84,8 @@ func (r Reflog) NameAfterRenames(ref string, since time.Time) string {
 	return ref
 }
 
-// MadeCommit reports whether the move made its commit, which did not come from elsewhere.
+// MadeCommit reports whether the entry created its commit. A checkout, reset or fast-forward only moves to an
+// existing commit.
 func (e ReflogEntry) MadeCommit() bool {
 	action, _, _ := strings.Cut(e.Message, ":")
 	cameFromElsewhere := slices.Contains([]string{"clone", "checkout", "reset", "initial pull", "branch", "Branch"}, action) ||

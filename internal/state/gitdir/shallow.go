@@ -14,12 +14,12 @@ func Shallow(common string) []string {
 	return strings.Fields(Line(common, "shallow"))
 }
 
-// WriteShallow replaces that list.
+// WriteShallow replaces the list of commits at which history ends.
 func WriteShallow(common string, commits []string) error {
 	return writeLine(common, "shallow", strings.Join(commits, "\n"))
 }
 
-// AddShallow adds to that list as git does: the new file's name is also the lock.
+// AddShallow adds to the commits at which history ends. Like git, it writes shallow.lock and renames it.
 func AddShallow(common string, commits []string) error {
 	file := filepath.Join(common, "shallow")
 	lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

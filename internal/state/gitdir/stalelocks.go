@@ -24,10 +24,10 @@ const (
 	staleAfter = 2 * time.Second
 )
 
-// RemoveStaleLocks deletes the lock files of a git that died along with the holder
-// who began at that time. They would stop every later change, the user's too.
-// With ofCheckout, those of dir's own index and HEAD go too.
-// At any doubt they stay, and git's own message then names them.
+// RemoveStaleLocks deletes the lock files that git left when it was killed together with one of our commands.
+// They would block every later change, the user's too. began is when that command took its lock. With
+// ofCheckout, the locks on dir's own index and HEAD are deleted too. A lock that may be in use stays, and
+// git's own message then names it.
 func RemoveStaleLocks(dir string, began time.Time, ofCheckout bool) {
 	common := Common(dir)
 	locks := locksSince(common, sharedLocks, began)
@@ -60,7 +60,7 @@ func RemoveStaleLocks(dir string, began time.Time, ofCheckout bool) {
 	}
 }
 
-// locksSince finds the locks on the state that we change, that were made in the holder's time.
+// locksSince finds the lock files in places that were made between began and longestLockHold later.
 func locksSince(dir string, places []string, began time.Time) map[string]fs.FileInfo {
 	locks := map[string]fs.FileInfo{}
 	for _, place := range places {
@@ -78,7 +78,7 @@ func locksSince(dir string, places []string, began time.Time) map[string]fs.File
 	return locks
 }
 
-// runningGits lists the git processes that stand or write in the repository or one of its checkouts.
+// runningGits lists the git processes that work in the repository or in one of its checkouts, except our callers.
 func runningGits(common string) ([]proc.ID, error) {
 	table, err := proc.Scan()
 	places := []string{common}

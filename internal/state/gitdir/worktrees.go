@@ -32,7 +32,7 @@ func Linked(common string) []string {
 	return dirs
 }
 
-// LinkedTops lists where their checkouts are said to be.
+// LinkedTops lists the directories that git has registered for a repository's linked worktrees.
 func LinkedTops(common string) (tops []string) {
 	for _, dir := range Linked(common) {
 		if top := Top(dir); top != "" {
@@ -78,8 +78,8 @@ func RegisteredAt(dir string) time.Time {
 	return disk.ModTime(filepath.Join(dir, "commondir"))
 }
 
-// ActivityFiles change when someone works in a checkout. The reflog is not
-// among them, since git gc rewrites that of every worktree.
+// ActivityFiles are the files of a git dir that change when someone works in its checkout. The reflog is left
+// out, because git gc rewrites the reflog of every worktree.
 var ActivityFiles = []string{"HEAD", "index", "COMMIT_EDITMSG"}
 
 // Locked returns whether git worktree lock holds the worktree, and the reason given.
@@ -112,8 +112,8 @@ func RemoveOwnLocks(dir string) error {
 		disk.Remove(filepath.Join(dir, "reftable", "tables.list.lock")))
 }
 
-// Prunable lists the git dirs that git worktree prune would delete: those that are not
-// locked, and whose checkout is gone. Of several that name one checkout, it lists all.
+// Prunable lists the git dirs that git worktree prune would delete: they are not locked, and their checkout
+// is gone. If several git dirs name one checkout, it lists them all.
 func Prunable(common string) (dirs []string) {
 	linked := Linked(common)
 	named := map[string]int{}
@@ -131,7 +131,7 @@ func Prunable(common string) (dirs []string) {
 	return dirs
 }
 
-// DropState deletes all in a linked worktree's git dir that can name a commit, other than the named files.
+// DropState deletes the files of a linked worktree's git dir that can name a commit, except the named files.
 // Submodules, keys and settings stay.
 func DropState(dir string, except ...string) error {
 	keep := slices.Concat(except, []string{"commondir", "gitdir", "locked", "config.worktree", "info", "modules", "lfs", "git-crypt"})

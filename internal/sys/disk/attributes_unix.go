@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// DirAttributes describes what a directory hands to new files, beyond its mode: its group, flags and extended attributes.
+// DirAttributes describes what new files may inherit from a directory, apart from its mode: its group, flags
+// and extended attributes.
 func DirAttributes(path string) (string, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -45,7 +46,8 @@ func DirAttributes(path string) (string, error) {
 	return description, nil
 }
 
-// isSystemAttribute is true of what the system itself puts on some directories and not on others.
+// isSystemAttribute reports whether the system sets an extended attribute by itself. Such attributes differ
+// between directories that are otherwise alike.
 func isSystemAttribute(name string) bool {
 	return name == "com.apple.provenance" || strings.HasPrefix(name, "trusted.overlay.")
 }

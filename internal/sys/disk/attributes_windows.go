@@ -1,6 +1,6 @@
 package disk
 
-// DirAttributes has nothing to describe: no tree is reused here.
+// DirAttributes returns "", because no directory is reused on Windows.
 func DirAttributes(string) (string, error) { return "", nil }
 
 // ExcludeFromBackups is for Time Machine, which only macOS has.

@@ -92,7 +92,8 @@ func RemoveWithEmptyParents(top, path string) error {
 	return err
 }
 
-// WhileWritable runs change, and if a read-only dir stops it, once more with dir writable for that moment.
+// WhileWritable runs a change inside dir. If permission is denied, it makes dir writable, tries once more,
+// and restores the mode.
 func WhileWritable(dir string, change func() error) error {
 	err := change()
 	if !errors.Is(err, fs.ErrPermission) {
@@ -105,7 +106,8 @@ func WhileWritable(dir string, change func() error) error {
 	return errors.Join(change(), os.Chmod(dir, info.Mode()))
 }
 
-// WriteQuickly replaces a file whole, without waiting for the disk. It is for what a power cut makes untrue anyway. The caller holds a lock.
+// WriteQuickly replaces a file atomically, but does not wait for the disk. Use it for state that a power cut
+// would make obsolete anyway. The caller must hold a lock, because the temporary name is fixed.
 func WriteQuickly(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

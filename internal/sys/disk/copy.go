@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// spot is a name in an open directory, which spares the kernel the rest of
-// the path. Without a directory, name is a whole path.
+// spot is the place of a file: a name in an open directory, so that the kernel need not resolve the whole
+// path again. If dir is nil, name is a whole path.
 type spot struct {
 	dir  *os.File
 	name string
@@ -49,7 +49,7 @@ func Copy(ctx context.Context, from, to string) error {
 				enter = append(enter, entry.Name())
 			}
 		}
-		// These come last: a read-only directory could not be filled, and filling changes its time.
+		// Set the mode and time last: a read-only directory could not be filled, and filling changes its time.
 		info, err := source.Stat()
 		if err != nil {
 			return nil, err

@@ -34,8 +34,8 @@ func (s spot) failed(op string, err error) error {
 	return &fs.PathError{Op: op, Path: s.path(), Err: err}
 }
 
-// copyFile works on bare descriptors: for the small files of a dependency
-// tree, os.File costs as much again as the copy.
+// copyFile copies a regular file with its mode and time. It uses bare descriptors, because os.File would
+// double the cost for the small files of a dependency tree.
 func copyFile(from, to spot) error {
 	source, err := from.open(unix.O_RDONLY, 0)
 	if err != nil {
@@ -61,7 +61,8 @@ func copyFile(from, to spot) error {
 	return from.failed("copy", err)
 }
 
-// transfer prefers copy_file_range, which reflinks where it can, but does not cross filesystems.
+// transfer copies size bytes between descriptors. It tries copy_file_range, which can share blocks, and falls
+// back to sendfile, which also works across filesystems.
 func transfer(source, target int, size int64) error {
 	for size > 0 {
 		most := int(min(size, 1<<30))

@@ -16,8 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// replace names the temporary directory, or each write would first try the system's.
-// It calls fsync itself: on macOS, File.Sync also flushes the drive, at 5 to 20 ms.
+// replace writes a temporary file beside path, and renames it over path. It names the temporary directory, so
+// that renameio does not try the system's first. It calls fsync itself, because on macOS File.Sync also
+// flushes the drive, which takes 5 to 20 ms.
 func replace(path string, data []byte) error {
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
@@ -77,7 +78,8 @@ var Umask = sync.OnceValue(func() fs.FileMode {
 	return fs.FileMode(mask)
 })
 
-// NearlyFull reports whether less than a twentieth of a filesystem, and less than 5 GB, would be left after writing more.
+// NearlyFull reports whether writing more bytes would leave too little free space on dir's filesystem. The
+// reserve is a twentieth of the filesystem, and at most 5 GB.
 func NearlyFull(dir string, more int64) bool {
 	var stat unix.Statfs_t
 	if unix.Statfs(Nearest(dir), &stat) != nil {
@@ -88,7 +90,8 @@ func NearlyFull(dir string, more int64) bool {
 	return total > 0 && free-more < min(total/20, 5e9)
 }
 
-// Stamp changes whenever the file does. It is empty for a file so new that it could change again within the clock's tick.
+// Stamp returns a text that changes whenever the file does. It returns "" for a missing file, and for a file
+// so new that a second change could get the same timestamp.
 func Stamp(path string) string {
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) != nil || time.Since(time.Unix(stat.Ctim.Unix())) < 2*time.Second {

@@ -16,7 +16,7 @@ func openDir(path string) (*os.File, error) { return os.Open(path) }
 
 func allocated(info fs.FileInfo) int64 { return info.Size() }
 
-// OwnedByUs cannot tell here, so git is asked.
+// OwnedByUs returns false on Windows, so that the caller leaves the check of the owner to git.
 func OwnedByUs(string) bool { return false }
 
 // SameDevice reports whether two paths are on one volume.

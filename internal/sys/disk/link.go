@@ -32,7 +32,8 @@ func LinkTree(from, to string) error {
 	return os.Rename(partial, to)
 }
 
-// OnlyLinksOf reports whether dir exists, and each regular file in it is the same file in other.
+// OnlyLinksOf reports whether dir exists and holds no data of its own: each regular file in it is a hard link
+// to the same path in other.
 func OnlyLinksOf(dir, other string) bool {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && !SameFile(path, other+path[len(dir):]) {

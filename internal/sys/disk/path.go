@@ -1,5 +1,5 @@
 // Package disk holds the file operations that the standard library lacks.
-// Only reading a path's name follows symbolic links: walks and copies never do.
+// Walks and copies never follow symbolic links.
 package disk
 
 import (
@@ -65,7 +65,7 @@ func Within(dir, path string) bool {
 	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
-// Exists reports false only when path is certainly not there.
+// Exists reports whether path may exist. It returns false only when path is certainly not there.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !Absent(err)
@@ -104,7 +104,8 @@ func Obstructed(top, rel string) bool {
 	return false
 }
 
-// Holds is Within for a path that someone else spelled. A filesystem may ignore case and Unicode forms.
+// Holds reports whether path is dir or lies below it. Unlike Within, it accepts another case or Unicode form
+// of dir, if the filesystem takes both for the same directory.
 func Holds(dir, path string) bool {
 	if Within(dir, path) {
 		return true

@@ -42,12 +42,12 @@ func checkSize(name string, data []byte) error {
 	return nil
 }
 
-// TooLarge is the refusal of a file over MaxText.
+// TooLarge returns the error for a file that is larger than MaxText.
 func TooLarge(name string) error {
 	return fault.New(fault.BadConfig, "%s is larger than 1 MB", name).Try("shorten it")
 }
 
-// ReadText reads such a file as UTF-8 with plain line ends. A missing file is empty.
+// ReadText reads a file that a person wrote, and returns it as UTF-8 with LF line ends. A missing file is empty.
 func ReadText(path string) (string, error) {
 	data, err := ReadLimited(path)
 	if Absent(err) {
@@ -59,7 +59,7 @@ func ReadText(path string) (string, error) {
 	return DecodeText(path, data)
 }
 
-// DecodeText follows a byte order mark, and turns CRLF and CR into LF.
+// DecodeText converts a file's bytes to UTF-8 as its byte order mark says, and turns CRLF and CR into LF.
 func DecodeText(name string, data []byte) (string, error) {
 	if err := checkSize(name, data); err != nil {
 		return "", err

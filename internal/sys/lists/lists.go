@@ -41,10 +41,10 @@ func Except(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return excluded[item] })
 }
 
-// Paths is some files and directories, and the directories above them.
+// Paths is a set of files and directories. It tells whether another path lies above or below any of them.
 type Paths struct{ paths, parents map[string]bool }
 
-// NewPaths takes paths with slashes. A directory's may end in one.
+// NewPaths makes a set from slash-separated paths. A directory's path may end in a slash.
 func NewPaths(paths []string) Paths {
 	tree := Paths{map[string]bool{}, map[string]bool{}}
 	for _, each := range paths {

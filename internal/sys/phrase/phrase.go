@@ -36,7 +36,8 @@ func Few(items []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), len(items)-shown)
 }
 
-// Plain spells out whatever in a user's text could move a terminal's cursor or reorder a line.
+// Plain makes a user's text safe to print. It escapes the characters that could move a terminal's cursor or
+// reorder a line.
 func Plain(text string) string {
 	var plain strings.Builder
 	for at, r := range text {
@@ -74,7 +75,7 @@ func Known[T comparable](value T) *T {
 	return &value
 }
 
-// Or reads a value that Known may have left out.
+// Or returns what value points to, or otherwise if it is nil.
 func Or[T any](value *T, otherwise T) T {
 	if value == nil {
 		return otherwise

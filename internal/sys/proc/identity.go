@@ -1,5 +1,5 @@
-// Package proc says who is alive and where they stand, and starts and ends
-// processes. What cannot be seen from here is unknown, never dead.
+// Package proc inspects, starts and ends processes. A process that cannot be seen from here counts as
+// unknown, never as dead.
 package proc
 
 import (
@@ -8,14 +8,14 @@ import (
 	"sync"
 )
 
-// ID names one process for good: a pid alone gets reused.
+// ID identifies one process. It includes the start time, because pids are reused.
 type ID struct {
 	PID   int   `json:"pid"`
 	Start int64 `json:"start"`
 	Space
 }
 
-// Space is where a pid has its meaning.
+// Space is the host, boot and pid namespace in which a pid is valid.
 type Space struct {
 	Host      string `json:"host"`
 	Boot      string `json:"boot"`
@@ -53,7 +53,7 @@ const (
 	Unknown
 )
 
-// Life looks the process up.
+// Life reports whether the process still runs.
 func (id ID) Life() Life {
 	if id.PID == 0 {
 		return Dead
@@ -71,7 +71,8 @@ func (id ID) Life() Life {
 	return Dead
 }
 
-// seenFrom returns Alive if the pids of a space can be looked up from ours.
+// seenFrom says what can be known from our space about the processes of s. It returns Alive if their pids can
+// be looked up, Dead if their host has rebooted, and Unknown otherwise.
 func (s Space) seenFrom(us Space) Life {
 	switch {
 	case s.Boot != us.Boot && s.Host == us.Host:
@@ -80,7 +81,8 @@ func (s Space) seenFrom(us Space) Life {
 		return Unknown
 	case s.Namespace == us.Namespace:
 		return Alive
-	case s.Boot == "darwin" && s.Host == us.Host: // there a start is a date, which tells one boot's process from another's
+	// On macOS a start time is a date, so a pid from an earlier boot cannot be mistaken for a new process.
+	case s.Boot == "darwin" && s.Host == us.Host:
 		return Alive
 	}
 	return Unknown

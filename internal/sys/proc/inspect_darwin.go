@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// bootAndNamespace does not use the hostname, which changes with the network.
+// bootAndNamespace identifies this boot by its session id. It avoids the hostname, which changes with the network.
 func bootAndNamespace() (boot, namespace string) {
 	namespace, _ = unix.Sysctl("kern.bootsessionuuid")
 	return "darwin", namespace
@@ -28,7 +28,7 @@ func inspect(pid int) (Process, bool) {
 	}, true
 }
 
-// mayHaveHiddenCwd is true when a sandbox denies us a live process of our own user.
+// mayHaveHiddenCwd reports whether a sandbox kept us from reading the directory of one of our user's processes.
 func mayHaveHiddenCwd(pid int, cause error) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return errors.Is(cause, process.ErrorNotPermitted) && err == nil && int(info.Eproc.Ucred.Uid) == os.Geteuid() && int(info.Eproc.Pcred.P_ruid) == os.Geteuid()

@@ -8,7 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// Start times here are dates, which tell one boot's process from another's.
+// bootAndNamespace identifies only the host. Start times on Windows are dates, so they already tell boots apart.
 func bootAndNamespace() (boot, namespace string) {
 	host, _ := os.Hostname()
 	return runtime.GOOS, host

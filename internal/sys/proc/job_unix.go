@@ -16,10 +16,9 @@ import (
 
 // Job is a command that runs as if the user had typed it.
 //
-// When git and we are all of the terminal's foreground job, the command gets
-// the terminal to itself: git dies of a Ctrl-C that reaches it, whatever the
-// command makes of it. In a pipeline or a script the others need the terminal
-// too, and the command joins their process group.
+// If the terminal's foreground job consists only of git and this process, the command gets the terminal to
+// itself. Otherwise Ctrl-C would kill git even when the command handles it. In a pipeline or a script, other
+// processes need the terminal too, so the command joins their process group.
 type Job struct {
 	pid          int
 	ownsTerminal bool
@@ -86,12 +85,14 @@ func (j *Job) Wait() (int, error) {
 	}
 }
 
-// followSuspension suspends our own job, which is the one that the shell knows, and later continues the command.
+// followSuspension passes a Ctrl-Z on to the shell, which knows only our job. It suspends our job, and
+// continues the command when the shell continues us.
 func (j *Job) followSuspension() {
 	if !inForeground(syscall.Stdin) {
 		j.takeTerminal()
 		_ = syscall.Kill(0, syscall.SIGTSTP)
-		time.Sleep(100 * time.Millisecond) // the signal may stop another thread first, and without a shell it stops none
+		// Give the signal time to arrive. It may stop another thread first, and without a shell it stops nothing.
+		time.Sleep(100 * time.Millisecond)
 	}
 	if inForeground(syscall.Stdin) {
 		_ = unix.IoctlSetPointerInt(syscall.Stdin, unix.TIOCSPGRP, j.pid)

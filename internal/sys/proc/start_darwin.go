@@ -19,5 +19,5 @@ func Yield() { _ = unix.Setpriority(unix.PRIO_PROCESS, 0, 10) }
 // KeepOrphans has no counterpart on macOS.
 func KeepOrphans() {}
 
-// reapOrphans has nothing to do: launchd inherits them.
+// reapOrphans has nothing to do, because launchd adopts orphans.
 func reapOrphans(int) (stop func()) { return func() {} }

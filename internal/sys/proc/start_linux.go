@@ -26,8 +26,8 @@ func Yield() {
 // Descendants still finds them.
 func KeepOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// reapOrphans collects the ended children that KeepOrphans brings us, other than the job, until stop is called.
-// It leaves each for a moment, in which os/exec collects the ones that it started.
+// reapOrphans keeps the orphans that KeepOrphans adopts from staying zombies, until stop is called. It skips
+// the job, and waits a moment so that os/exec can collect its own children first.
 func reapOrphans(job int) (stop func()) {
 	ended := make(chan os.Signal, 1)
 	signal.Notify(ended, unix.SIGCHLD)

@@ -11,8 +11,8 @@ import (
 )
 
 // EndWithParent makes a child end politely when we are cancelled or, on Linux, killed.
-// With ownGroup, signals to our process group pass it by. It then has no terminal, since
-// a background group that reads one is suspended.
+// With ownGroup, the child gets its own session, so signals to our process group do not reach it. A mere
+// group would not do: a background group is suspended when it reads the terminal.
 func EndWithParent(cmd *exec.Cmd, ownGroup bool) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: ownGroup}
 	endWithParent(cmd.SysProcAttr)

@@ -12,7 +12,7 @@ import (
 // Grace is how long a process has to end after being asked.
 const Grace = 5 * time.Second
 
-// EndSignals are those that ask us to end. Under nohup, a hangup is not one.
+// EndSignals returns the signals that ask us to end. It leaves out SIGHUP when that is ignored, as under nohup.
 var EndSignals = sync.OnceValue(func() []os.Signal {
 	if signal.Ignored(syscall.SIGHUP) {
 		return []os.Signal{syscall.SIGTERM}
@@ -22,7 +22,8 @@ var EndSignals = sync.OnceValue(func() []os.Signal {
 
 // Stop asks the processes that find lists to end, and kills those that are
 // left after Grace. It calls find again and again, to catch new children.
-// What a process starts after it was asked is its cleanup, and is not asked while that process lives.
+// A child that a process starts after being asked to end counts as its cleanup. The child is not asked to end
+// while that process lives.
 func Stop(find func() []ID) {
 	var left []ID
 	known := map[ID]bool{}
@@ -85,7 +86,7 @@ func ancestors(pid int) []ID {
 	return found
 }
 
-// Signal signals the process, if it is still the same one.
+// Signal sends a signal to the process, unless it has ended or its pid has been reused.
 func (id ID) Signal(signal os.Signal) {
 	if process, err := os.FindProcess(id.PID); err == nil {
 		if id.Life() == Alive {

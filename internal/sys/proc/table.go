@@ -8,11 +8,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// ObserverEnv marks the git commands with which we only look at a checkout, so
-// that one command's look does not count as use for another.
+// ObserverEnv marks the git commands that only read a checkout. Other commands do not count a marked process
+// as someone who is using the worktree.
 const ObserverEnv = "AGENT_WT_OBSERVER=1"
 
-// DetachedVariable is set for our own background processes, which belong to nobody's tree.
+// DetachedVariable marks our own background processes, so that they are not stopped with the task that started them.
 const DetachedVariable = "AGENT_WT_DETACHED"
 
 // Process is a running process, as far as we may see it.
@@ -31,13 +31,14 @@ type openFile struct {
 	fd   string
 }
 
-// ID names the process for good.
+// ID returns the identity of the process, which stays unique after its pid is reused.
 func (p Process) ID() ID { return ID{PID: p.PID, Start: p.start, Space: here()} }
 
-// Table is the processes of one moment.
+// Table is a snapshot of the running processes.
 type Table []Process
 
-// Working lists who stands in dir or has a file in it open for writing.
+// Working lists the processes whose working directory is in dir, or that have a file in dir open for writing.
+// It leaves out the processes marked with ObserverEnv.
 func (t Table) Working(dir string) []Process {
 	var found []Process
 	for _, p := range t {
@@ -73,12 +74,13 @@ func (t Table) Callers() map[int]bool {
 	return callers
 }
 
-// Descendants lists the processes below pid, short of the detached ones.
+// Descendants lists the processes below pid. It leaves out our detached processes and their children.
 func Descendants(pid int) []ID {
 	children := map[int][]Process{}
 	for each := range everyPID {
 		if process, ok := inspect(each); ok {
-			// Where no process adopts orphans, and system programs hide their environment, only the session shows them.
+			// Count the members of pid's session as its children. On macOS that is the only way to find an
+			// orphan, since we cannot adopt it and a system program hides its environment.
 			if process.session == pid && process.PID != pid {
 				process.parent = pid
 			}
@@ -111,7 +113,7 @@ func Marked(pair string) []ID {
 	return found
 }
 
-// named adds what Scan leaves out, and reports false for a process that has ended since.
+// named fills in the name and start time, which Scan leaves out. It reports false if the process has ended since.
 func named(p Process) (Process, bool) {
 	full, ok := inspect(p.PID)
 	full.cwd, full.files = p.cwd, p.files
@@ -123,8 +125,8 @@ func observing(pid int) bool {
 	return slices.Contains(variables, ObserverEnv) || len(variables) == 0 && exiting(pid)
 }
 
-// everyPID also yields the processes that start meanwhile. One listing would miss a
-// line of processes of which each starts the next and ends.
+// everyPID yields the pid of each process, including processes that start meanwhile. A single listing would
+// miss a chain in which each process starts the next and then ends.
 func everyPID(yield func(int) bool) {
 	const rounds = 8
 	seen := map[int]bool{}
@@ -146,7 +148,7 @@ func everyPID(yield func(int) bool) {
 func Client() ID {
 	process, found := inspect(os.Getppid())
 	for between := []string{"sh", "bash", "dash", "zsh", "fish", "git"}; found && slices.Contains(between, process.Name); {
-		// Only a shell that was started for this one line is passed over. Any other may be the agent itself.
+		// Skip a shell only if it was started to run our hook. Any other shell may be the agent itself.
 		if words := Arguments(process.PID); process.Name != "git" && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "agent-wt event") }) {
 			break
 		}

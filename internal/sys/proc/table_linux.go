@@ -53,7 +53,7 @@ func inspect(pid int) (Process, bool) {
 	return process, true
 }
 
-// hidden reports a process that exists although /proc, mounted with hidepid, does not show it.
+// hidden reports whether a process exists although /proc does not show it, as when /proc is mounted with hidepid.
 func hidden(pid int) bool {
 	return errors.Is(unix.Kill(pid, 0), unix.EPERM) && !disk.Exists(procPath(pid, "stat"))
 }
@@ -63,7 +63,7 @@ func environ(pid int) []string {
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
 }
 
-// exiting reports a process that has given up its memory, and so its environment.
+// exiting reports whether a process is so close to its end that its environment can no longer be read.
 func exiting(pid int) bool {
 	_, err := os.Readlink(procPath(pid, "exe"))
 	return disk.Absent(err)
@@ -102,17 +102,17 @@ func Scan() (Table, error) {
 	return table, nil
 }
 
-// writes reads a descriptor's access from the mode of its link.
+// writes reports whether a file is open for writing, which the mode of its link in /proc shows.
 func (p Process) writes(file openFile) bool {
 	info, err := os.Lstat(procPath(p.PID, "fd/"+file.fd))
 	return err == nil && info.Mode()&0o200 != 0
 }
 
-// addPipeline follows our standard streams to the other ends of their pipes.
-// Process groups would not do: a script's background jobs share its group.
+// addPipeline adds the other processes of our pipeline to members, by following the pipes of our standard
+// streams. The process group would be too wide, because a script's background jobs share it.
 func (t Table) addPipeline(members map[int]bool) {
 	t.follow(members, "0")
-	t.follow(members, "1", "2") // never back up from a reader: a background job may write to the same pipe
+	t.follow(members, "1", "2") // Follow output only downstream: a background job may write to the same pipe.
 }
 
 func (t Table) follow(members map[int]bool, fds ...string) {
@@ -136,8 +136,8 @@ func (t Table) follow(members map[int]bool, fds ...string) {
 	}
 }
 
-// mounts looks for dir's name, which must be unique, in every mount table.
-// Those of other users' containers can be read too.
+// mounts reports whether any process, even in another user's container, has dir mounted. It searches the
+// mount tables for the last element of dir, which must be unique.
 func (t Table) mounts(dir string) bool {
 	seen := map[string]bool{}
 	return slices.ContainsFunc(t, func(p Process) bool {
@@ -151,7 +151,7 @@ func (t Table) mounts(dir string) bool {
 	})
 }
 
-// maps finds a file that is mapped into memory, which needs no open descriptor.
+// maps reports whether any process has a file in dir mapped into memory. A mapping needs no open descriptor.
 func (t Table) maps(dir string) bool {
 	return slices.ContainsFunc(t, func(p Process) bool {
 		mapped, _ := os.ReadFile(procPath(p.PID, "maps"))

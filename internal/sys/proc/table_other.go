@@ -25,7 +25,8 @@ func environ(pid int) []string {
 	return variables
 }
 
-// exiting also covers our own git commands, whose environment may not be readable here.
+// exiting reports whether a process has ended. It also accepts our own git commands, because their
+// environment, and so their ObserverEnv, may not be readable on this system.
 func exiting(pid int) bool {
 	p, ok := inspect(pid)
 	return !ok || p.parent == os.Getpid() && p.Name == "git"
@@ -50,7 +51,8 @@ func Scan() (Table, error) {
 
 func (Process) writes(openFile) bool { return true }
 
-// addPipeline takes the job that we lead, which is a pipeline under an interactive shell.
+// addPipeline adds our process group to members, if one of the members leads it and our parent is outside it.
+// Under an interactive shell, that group is our pipeline.
 func (t Table) addPipeline(members map[int]bool) {
 	for _, p := range t {
 		if p.group != 0 && members[p.group] && p.group == groupOf(os.Getpid()) && p.group != groupOf(os.Getppid()) {

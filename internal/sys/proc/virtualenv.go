@@ -9,7 +9,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// MainVirtualEnv returns the active virtualenv if it lies in the main checkout, and its counterpart if the worktree has one.
+// MainVirtualEnv finds a virtualenv of the main checkout that the worktree at top would inherit. active is
+// that virtualenv, or "". own is the virtualenv at the same place in the worktree, if there is one.
 func MainVirtualEnv(main, top string) (active, own string) {
 	active = os.Getenv("VIRTUAL_ENV")
 	if active == "" || top == "" {
@@ -26,7 +27,7 @@ func MainVirtualEnv(main, top string) (active, own string) {
 	return active, ""
 }
 
-// SwitchVirtualEnv returns an environment with another virtualenv active, or for "" with none.
+// SwitchVirtualEnv returns environ with the virtualenv to active in place of from. If to is "", none is active.
 func SwitchVirtualEnv(environ []string, from, to string) []string {
 	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return disk.Within(from, dir) })
 	environ = Without(environ, "VIRTUAL_ENV", "PATH")

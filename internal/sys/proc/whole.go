@@ -13,14 +13,14 @@ import (
 	"time"
 )
 
-// commandVariable tells the processes of one run of RunWhole from all others.
+// commandVariable marks the processes that one call of RunWhole started, so that it can find them all.
 const commandVariable = "AGENT_WT_COMMAND"
 
 // ErrInterrupt is the cause of a context that SIGINT has ended.
 var ErrInterrupt = fmt.Errorf("%w by SIGINT", context.Canceled)
 
-// RunWhole runs a command that Command has built with ctx. If ctx or Ctrl-C ends it, that
-// ends all its processes, and the error is returned only once they are gone.
+// RunWhole runs a command that Command has built with ctx. When ctx ends or the user presses Ctrl-C, it stops
+// the command and the processes that the command started. It returns once they are gone.
 func RunWhole(ctx context.Context, cmd *exec.Cmd) error {
 	mark := fmt.Sprintf("%s=%016x", commandVariable, rand.Uint64())
 	cmd.Env = append(cmd.Env, mark)
@@ -40,13 +40,14 @@ func RunWhole(ctx context.Context, cmd *exec.Cmd) error {
 	return cmp.Or(ctx.Err(), context.Canceled) // Ctrl-C can end the command before it has ended ctx
 }
 
-// EndedByInterrupt reports whether err is that of a command which SIGINT has ended.
+// EndedByInterrupt reports whether err says that SIGINT killed a command.
 func EndedByInterrupt(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT
 }
 
-// stopWhole first leaves time to clean up, if the terminal has already signalled the processes.
+// stopWhole stops top, its descendants and the processes that carry mark. If the terminal has already sent
+// them Ctrl-C, it first gives them time to clean up.
 func stopWhole(top ID, mark string, hasHadCtrlC bool) {
 	find := func() []ID {
 		found := slices.DeleteFunc(Marked(mark), isInOtherSession)
@@ -61,7 +62,8 @@ func stopWhole(top ID, mark string, hasHadCtrlC bool) {
 	Stop(find)
 }
 
-// isInOtherSession is true of a server such as tmux's, which may have other users by now.
+// isInOtherSession reports whether a process has left our session, as a tmux server does. Such a server is
+// not stopped, because others may be using it by now.
 func isInOtherSession(id ID) bool {
 	self, _ := inspect(os.Getpid())
 	other, _ := inspect(id.PID)

@@ -28,13 +28,13 @@ import (
 // largestText is the size above which a file is left alone, like a binary.
 const largestText = 8 << 20
 
-// Mentions are the paths, relative to the top, that name it.
+// Mentions lists the files and links that contain a directory's name. Paths are relative to the top of the tree.
 type Mentions struct {
 	Files []string `json:"files"`
 	Links []string `json:"links"`
-	// Records are Python's lists of installed files that have the hash of one of Files.
+	// Records are Python's RECORD files that need rewriting, because they contain the name or the hash of one of Files.
 	Records []string `json:"records"`
-	// InNames is set when a file's own name has it, which cannot be rewritten.
+	// InNames is set when the name is part of a file's name, which Rewrite cannot change.
 	InNames bool `json:"inNames"`
 }
 
@@ -153,7 +153,7 @@ func (f *finder) keepAffectedRecords() error {
 
 var recordHashes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`sha256=[\w-]+,\d+`) })
 
-// recordHash is how a RECORD describes a file.
+// recordHash returns a file's hash and size as a RECORD file spells them.
 func recordHash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return fmt.Sprintf("sha256=%s,%d", base64.RawURLEncoding.EncodeToString(sum[:]), len(data))

@@ -59,7 +59,8 @@ func (m Mentions) Rewrite(top, from, to string) error {
 	return err
 }
 
-// replaceName leaves a longer name alone, and a first line that would become too long to run.
+// replaceName replaces each occurrence of from with to. It skips an occurrence that is the start of a longer
+// name, and keeps a #! line that would become too long to run.
 func replaceName(text []byte, from, to string) []byte {
 	var replaced []byte
 	for rest := text; ; {
@@ -124,7 +125,8 @@ func replaceLink(path, from, to string) error {
 	})
 }
 
-// dropBytecode is needed because Python tells a changed source by its time and size alone.
+// dropBytecode deletes the cached bytecode of a rewritten Python file. Python compares only time and size, so
+// it could miss the change.
 func dropBytecode(file string) (err error) {
 	module, isPython := strings.CutSuffix(filepath.Base(file), ".py")
 	if !isPython {

@@ -83,7 +83,8 @@ func (p Pane) Type(ctx context.Context, text string) error {
 	return p.Press(ctx, "Enter")
 }
 
-// awaitEcho waits until a busy program has read the text, and shows its end. One that hides it, or folds a long paste, gets a few seconds.
+// awaitEcho waits until the end of the text appears on the screen, which shows that the program has read it.
+// It gives up after a few seconds, since a program may hide its input or fold a long paste.
 func (p Pane) awaitEcho(ctx context.Context, before, text string) {
 	words := strings.Fields(text)
 	if len(words) == 0 {
@@ -133,7 +134,7 @@ func (p Pane) Attach(ctx context.Context) error {
 // The least size at which an agent's screen can be read.
 const leastWidth, leastHeight = 80, 20
 
-// wouldBeTooSmall is for a pane whose window is about to take the size of our terminal.
+// wouldBeTooSmall reports whether the pane would be too small to read once its window takes the size of our terminal.
 func (p Pane) wouldBeTooSmall(ctx context.Context) bool {
 	var width, height, windowWidth, windowHeight, isZoomed int
 	answer, _ := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{pane_width} #{pane_height} #{window_width} #{window_height} #{window_zoomed_flag}")
@@ -145,7 +146,7 @@ func (p Pane) wouldBeTooSmall(ctx context.Context) bool {
 	return width*columns < leastWidth*windowWidth || height*rows < leastHeight*windowHeight
 }
 
-// HasRoom reports whether each pane of a tiled window would still be large enough with one more.
+// HasRoom reports whether a tiled window can take one more pane, and keep every pane large enough to read.
 func HasRoom(width, height, panes int) bool {
 	rows, columns := 1, 1
 	for rows*columns <= panes {
