@@ -11,15 +11,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
+// recordCopies notes the files that setup has just copied, so that a later edit to one counts as work.
 func recordCopies(record *store.Record, placed []string) {
-	again := lists.Set(placed)
-	record.Copies = slices.DeleteFunc(record.Copies, func(old store.Copy) bool { return again[old.Path] })
-	for _, file := range placed {
-		digest, _ := disk.Digest(filepath.Join(record.Path, file)) // without one, the file counts as edited
-		record.Copies = append(record.Copies, store.Copy{Path: file, Digest: digest})
-	}
+	record.Copies = provision.AddCopies(record.Copies, record.Path, placed)
 	record.AsCopied = lists.Sorted(record.AsCopied, placed)
 }
 

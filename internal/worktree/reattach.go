@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
@@ -15,6 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // restoreBranches creates each saved branch that is missing, with its reflog and config.
@@ -125,7 +124,7 @@ func repairGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, rec
 	if err := completeGitDir(ctx, w, g, record); err != nil {
 		return err
 	}
-	if err := relinkSubmodules(ctx, g, entry.Worktree.Path, gitdir.OfWorktree(entry.Worktree.CommonDir, entry.Worktree.GitDirName)); err != nil {
+	if err := provision.RelinkSubmodules(ctx, g, entry.Worktree.Path, gitdir.OfWorktree(entry.Worktree.CommonDir, entry.Worktree.GitDirName)); err != nil {
 		return err
 	}
 	if removal.NoFiles {
@@ -137,36 +136,6 @@ func repairGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, rec
 	if entry.Snapshot != nil { // its files were written anew, and the first git status would hash them all
 		if err := g.RefreshIndex(ctx); err != nil {
 			return gitdir.RemoveOwnLocks(g.GitDir) // a signal can make git leave one
-		}
-	}
-	return nil
-}
-
-// relinkSubmodules rewrites both pointers of each submodule, after a worktree or its git dir has moved.
-func relinkSubmodules(ctx context.Context, g gitcmd.Git, oldTop, oldGitDir string) error {
-	if oldTop == g.WorkTree && oldGitDir == g.GitDir {
-		return nil
-	}
-	for _, module := range gitdir.Modules(g.GitDir) {
-		config := gitcmd.Git{Dir: g.Dir}.ConfigAt(gitdir.ConfigFile(module))
-		configured, _ := config.Get(ctx, "core.worktree")
-		was := disk.From(oldGitDir+strings.TrimPrefix(module, g.GitDir), configured)
-		if configured == "" || !disk.Within(oldTop, was) {
-			continue
-		}
-		top := g.WorkTree + strings.TrimPrefix(was, oldTop)
-		down, downErr := filepath.Rel(module, top)
-		up, upErr := filepath.Rel(top, module)
-		if err := errors.Join(downErr, upErr); err != nil {
-			return err
-		}
-		if pointer := filepath.Join(top, ".git"); disk.Exists(pointer) && !disk.IsDir(pointer) {
-			if err := gitdir.PointTo(top, up); err != nil {
-				return err
-			}
-		}
-		if err := config.Set(ctx, "core.worktree", filepath.ToSlash(down)); err != nil {
-			return err
 		}
 	}
 	return nil

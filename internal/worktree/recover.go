@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -145,7 +146,7 @@ func removeEmptyGitDirs(w *workspace.Workspace, record *store.Record) {
 func rollBack(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	wt := findHalfMade(w, record)
 	root := filepath.Dir(record.Path)
-	if err := dropSpareLink(record); err != nil {
+	if err := pool.UnlinkSpare(record.Prepared); err != nil {
 		return err
 	}
 	if wt.GitDir == "" {

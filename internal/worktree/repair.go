@@ -11,6 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // FindMoved returns the directory that holds a displaced worktree's files, or "".
@@ -57,7 +58,7 @@ func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, t
 				return err
 			}
 			own := gitcmd.Checkout(top, dir)
-			if err := errors.Join(completeGitDir(ctx, w, own, wt.Record), relinkSubmodules(ctx, own, oldTop, oldGitDir)); err != nil {
+			if err := errors.Join(completeGitDir(ctx, w, own, wt.Record), provision.RelinkSubmodules(ctx, own, oldTop, oldGitDir)); err != nil {
 				return err
 			}
 			wt.Path = top

@@ -16,8 +16,17 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 	"github.com/agent-wt/git-agent-wt/setup"
 )
+
+// treeOf describes a worktree to package provision.
+func treeOf(wt workspace.Worktree) provision.Tree {
+	return provision.Tree{
+		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: wt.Scratch(),
+		Sparse: wt.Sparse, Untrusted: wt.Untrusted, ByHook: wt.Kind != store.KindGit,
+	}
+}
 
 // checkSetup fails for input that setup would refuse, while there is nothing to take back yet.
 func checkSetup(w *workspace.Workspace, wanted bool) error {
@@ -40,7 +49,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 			return err
 		}
 	}
-	manifest, err := placeFiles(ctx, w, added.Worktree)
+	manifest, err := provision.PlaceFiles(ctx, w, treeOf(added.Worktree))
 	if err == nil {
 		err = agent.ShareHooks(w.Main, record.Path)
 	}
@@ -95,21 +104,6 @@ func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, 
 	return err
 }
 
-func placeFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (setup.Manifest, error) {
-	wanted := w.Settings.Setup
-	if w.Main == "" || wt.Kind != store.KindGit {
-		if len(wanted.Copy)+len(wanted.Symlink) > 0 {
-			w.Warn("setup.copy and setup.symlink need a main checkout of git's to take from")
-		}
-		return setup.Manifest{Files: []string{}, Directories: []string{}, Symlinks: []string{}, Submodules: []string{}}, nil
-	}
-	return setup.Apply(ctx, setup.Options{
-		Repo: w.Repo, Config: w.GitConfig, Main: w.Main,
-		Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Scratch: wt.Scratch(),
-		Copy: wanted.Copy, Symlink: wanted.Symlink, Submodules: wanted.Submodules,
-	})
-}
-
 // runSetupHooks takes what the hooks make of a copy, such as a port written into
 // .env, as setup's doing. An edit from before them remains work.
 func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare bool) error {
@@ -130,7 +124,7 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, ne
 	}()
 	if needsPrepare {
 		added.Prepared = new(PreparedNow)
-		if err := runPrepare(ctx, w, record, w.Output); err != nil {
+		if err := runPrepare(ctx, w, record); err != nil {
 			return err
 		}
 	}

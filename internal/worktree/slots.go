@@ -39,7 +39,7 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 			record.Slot++
 		}
 		for skipped := range portBlocks {
-			record.Port = portOfSlot(w, record.Slot+skipped)
+			record.Port = PortOfSlot(w, record.Slot+skipped)
 			if !ports[record.Port] && !isBusy(record.Port) {
 				break
 			}
@@ -58,7 +58,8 @@ func isBusy(block int) bool {
 	return false
 }
 
-// portOfSlot starts each repository at another block, so that their slots rarely share ports.
-func portOfSlot(w *workspace.Workspace, slot int) int {
+// PortOfSlot returns the first of a slot's ten ports. Each repository starts at a different block,
+// so that two repositories rarely share ports.
+func PortOfSlot(w *workspace.Workspace, slot int) int {
 	return firstPort + 10*((int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks)+slot)%portBlocks)
 }

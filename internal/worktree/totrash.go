@@ -147,7 +147,7 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 	removal := record.Removal
 	removed := Removed{Name: record.Name, Path: record.Path, TrashID: &removal.TrashID}
 	pool.NoteDemand(w, record.Slot)
-	if err := dropSpareLink(record); err != nil {
+	if err := pool.UnlinkSpare(record.Prepared); err != nil {
 		return removed, err
 	}
 	// Left there, the .git file would act on the next worktree of this name.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -14,18 +12,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
-
-// withoutDecryption makes git-crypt's filters leave the files as they are stored.
-func withoutDecryption(config git.Config) (settings git.Config) {
-	for _, name := range config.Subsections("filter", "smudge") {
-		if strings.HasPrefix(name, "git-crypt") {
-			settings = append(settings,
-				git.Setting{Key: "filter." + name + ".smudge", Value: "cat"},
-				git.Setting{Key: "filter." + name + ".clean", Value: "cat"})
-		}
-	}
-	return settings
-}
 
 // disableHooks turns off the git hooks that a pull request brings in a relative
 // hooks path. Even git status could run one.

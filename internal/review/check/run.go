@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // NeedHook fails unless there is an approved check to run.
@@ -79,12 +80,15 @@ func run(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, com
 		w.Note("checking %s", wt.Name)
 		output = io.MultiWriter(log, also)
 	}
-	facts, err := worktree.CheckoutForCheck(ctx, w, commit, output)
+	top, err := pool.CheckoutForCheck(ctx, w, commit, output)
 	if err == nil {
-		facts.Name = wt.Name
-		facts.Branch = wt.Branch
-		facts.Base = wt.BaseRef
-		err = hooks.Run(ctx, hooks.RunOptions{Hook: "check", Commands: w.Settings.Hooks.Check, Dir: facts.Path, Facts: facts, Stdout: output, Stderr: output})
+		facts := hooks.Facts{
+			Name: wt.Name, Path: top, Branch: wt.Branch, Base: wt.BaseRef,
+			Main: w.RepoDir(), Port: worktree.PortOfSlot(w, 0),
+		}
+		err = hooks.Run(ctx, hooks.RunOptions{
+			Hook: "check", Commands: w.Settings.Hooks.Check, Dir: top, Facts: facts, Stdout: output, Stderr: output,
+		})
 	}
 	if fault.Is(err, fault.HookFailed) {
 		return fault.New(fault.HookFailed, "%s, merged with its target: %w", wt.Name, err).Try("its output is in %s", log.Name())
@@ -95,7 +99,7 @@ func run(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, com
 // Expire deletes the results and the checkout that have not been used for trash.keep.
 func Expire(w *workspace.Workspace) error {
 	keep := time.Duration(w.Settings.Trash.Keep)
-	err := worktree.DropCheckCheckout(w, keep)
+	err := pool.DropCheckCheckout(w, keep)
 	for _, dir := range []string{"passes", "checks"} {
 		entries, _ := os.ReadDir(w.Store.Path(dir))
 		for _, entry := range entries {

@@ -108,8 +108,11 @@ func (w *Record) CopyDigests() map[string]string {
 }
 
 // Scratch is an unused path on the worktree's filesystem, where files are assembled.
-func (w *Record) Scratch() string {
-	return filepath.Join(filepath.Dir(w.Path), StoreDir, "scratch", w.ID)
+func (w *Record) Scratch() string { return ScratchFor(w.Path, w.ID) }
+
+// ScratchFor returns the scratch path of the checkout at top, which has the given id.
+func ScratchFor(top, id string) string {
+	return filepath.Join(filepath.Dir(top), StoreDir, "scratch", id)
 }
 
 // Worktrees is the table of our worktrees, by flattened name.

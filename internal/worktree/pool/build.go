@@ -55,7 +55,7 @@ func (p Pool) build(ctx context.Context, commit string, recipe *checkout.Recipe,
 		if err := p.writer(s).SetCone(ctx, recipe.Sparse); err != nil {
 			return err
 		}
-		if err := checkout.Write(ctx, p.writer(s), commit, recipe, p.Checkouts(), progress); err != nil {
+		if err := checkout.Write(ctx, p.writer(s), commit, recipe, p.cloneSources(), progress); err != nil {
 			return err
 		}
 		return p.publishUnfiltered(ctx, s, commit, recipe)
@@ -121,10 +121,10 @@ type requirements struct {
 
 // dropUnfit drops the spares that fall short, and readies the others for a quick first git status.
 func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
-	room := p.capacity()
+	room := p.plainCapacity()
 	return p.each(ctx, func(s *spare) bool {
 		snapshot := checkout.Load(p.gitDir(s))
-		if room == 0 || !p.Affords(0, 0) || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
+		if room == 0 || !p.affords(0, 0) || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
 			return false
 		}
 		if s.CreatedAt.Before(required.Fresh) && (time.Since(s.CreatedAt) > required.MaxAge || !p.pristine(s, snapshot)) {
@@ -139,7 +139,8 @@ func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
 }
 
 func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot, base string) error {
-	if err := p.canAdvance(ctx, snapshot.Commit, base); err != nil {
+	planned, err := p.planPlain(ctx, snapshot.Commit, base)
+	if err != nil {
 		return err
 	}
 	if err := checkout.Revoke(p.gitDir(s)); err != nil {
@@ -148,7 +149,7 @@ func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot
 	if err := p.writer(s).SetCone(ctx, snapshot.Recipe.Sparse); err != nil {
 		return err
 	}
-	if err := p.writer(s).Advance(ctx, snapshot.Commit, base); err != nil {
+	if err := planned.write(ctx, p.writer(s)); err != nil {
 		return err
 	}
 	return p.publishUnfiltered(ctx, s, base, &snapshot.Recipe)

@@ -23,8 +23,8 @@ func NoteDemand(w *workspace.Workspace, slot int) {
 	}
 }
 
-// Capacity is the most spares that are kept, prepared or not.
-func (p Pool) Capacity() int {
+// capacity is the most spares that are kept, prepared or not.
+func (p Pool) capacity() int {
 	if wanted := Wanted(p.Store); wanted > 0 {
 		return wanted
 	}
@@ -38,8 +38,8 @@ func (p Pool) Capacity() int {
 	return min(peak, p.Settings.Pool.Max)
 }
 
-// Affords reports whether the spares may grow by size, of which unwritten is not on the disk yet. The number that warm asked for always may.
-func (p Pool) Affords(size, unwritten int64) bool {
+// affords reports whether the spares may grow by size, of which unwritten is not on the disk yet. The number that warm asked for always may.
+func (p Pool) affords(size, unwritten int64) bool {
 	if Wanted(p.Store) > 0 {
 		return true
 	}
@@ -61,7 +61,7 @@ type Spare struct {
 // List describes the spares, the prepared ones first.
 func (p Pool) List() []Spare {
 	listed := []Spare{}
-	for _, s := range p.AllPrepared() {
+	for _, s := range p.allPrepared() {
 		described := Spare{Path: s.Tree, Prepared: true, Size: s.Size}
 		if s.Ready {
 			described.Commit = &s.Commit
@@ -82,8 +82,8 @@ func (p Pool) List() []Spare {
 	return listed
 }
 
-// Checkouts lists the repository's checkouts and spares, from which a new one may clone files.
-func (p Pool) Checkouts() []string {
+// cloneSources lists the repository's checkouts and spares, from which a new one may clone files.
+func (p Pool) cloneSources() []string {
 	if !disk.CanClone(p.root) {
 		return nil
 	}

@@ -26,8 +26,31 @@ type Destination struct {
 	Untrusted bool
 }
 
-// Claim fills the destination from a spare. When it reports false, the destination is as it was.
-func (p Pool) Claim(ctx context.Context, to Destination) (bool, error) {
+// ClaimOrCheckOut fills the destination from a plain spare, or else has git check it out. It reports whether a spare
+// was used. Large checkouts take turns: side by side, all of them would end as late as the last.
+func (p Pool) ClaimOrCheckOut(ctx context.Context, to Destination) (bool, error) {
+	if claimed, err := p.claimPlain(ctx, to); claimed || err != nil {
+		return true, err
+	}
+	if checkout.IsLarge(p.Repo.CommonDir) && (to.Recipe == nil || len(to.Recipe.Sparse) == 0) {
+		unlock, _ := p.Store.TryLock(store.CheckoutLock)
+		if unlock == nil {
+			p.Note("waiting for another checkout, since no spare is left; a higher pool.max than %d keeps more of them", p.Settings.Pool.Max)
+			// A checkout that hangs in a filter must not stop the others for ever.
+			limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
+			unlock, _ = p.Store.Lock(limited, store.CheckoutLock)
+			cancel()
+		}
+		if unlock != nil {
+			defer unlock()
+		}
+	}
+	writer := gitcmd.Checkout(to.Path, to.GitDir).Writer(p.GitConfig)
+	return false, checkout.Write(ctx, writer, to.Commit, to.Recipe, p.cloneSources(), p.Progress)
+}
+
+// claimPlain fills the destination from a plain spare. When it reports false, the destination is as it was.
+func (p Pool) claimPlain(ctx context.Context, to Destination) (bool, error) {
 	claimed, err := p.claimAny(ctx, to)
 	if claimed || err != nil {
 		return claimed, err
@@ -80,11 +103,13 @@ func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error)
 		return false, nil // someone else was quicker
 	}
 	looked := time.Now().Add(-20 * time.Millisecond).Truncate(time.Second) // file times lag the clock by a tick
-	var advance errgroup.Group
-	if snapshot.Commit != to.Commit {
-		advance.Go(func() error { return p.canAdvance(ctx, snapshot.Commit, to.Commit) })
-	}
-	if untouched := p.looksUntouched(s, snapshot); advance.Wait() != nil || !untouched {
+	var planned move
+	var planning errgroup.Group
+	planning.Go(func() (err error) {
+		planned, err = p.planPlain(ctx, snapshot.Commit, to.Commit)
+		return err
+	})
+	if untouched := p.looksUntouched(s, snapshot); planning.Wait() != nil || !untouched {
 		return false, p.drop(s)
 	}
 	if err := checkout.Revoke(p.gitDir(s)); err != nil {
@@ -94,7 +119,7 @@ func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error)
 	if !snapshot.Large() && looked.UnixNano() > snapshot.IndexTime {
 		_ = os.Chtimes(gitdir.Index(p.gitDir(s)), time.Time{}, looked) // it only saves time
 	}
-	if err := p.moveIn(ctx, s, snapshot.Commit, to); err != nil {
+	if err := p.moveIn(ctx, s, planned, to); err != nil {
 		if err := p.resetToEmpty(to); err != nil {
 			return false, err
 		}
@@ -111,7 +136,7 @@ func (p Pool) looksUntouched(s *spare, snapshot *checkout.Snapshot) bool {
 	return snapshot.TopUntouched(s.Tree)
 }
 
-func (p Pool) moveIn(ctx context.Context, s *spare, from string, to Destination) error {
+func (p Pool) moveIn(ctx context.Context, s *spare, planned move, to Destination) error {
 	if err := moveTree(s.Tree, p.gitDir(s), to); err != nil {
 		return err
 	}
@@ -123,10 +148,8 @@ func (p Pool) moveIn(ctx context.Context, s *spare, from string, to Destination)
 		return err
 	}
 	writer := c.Writer(p.GitConfig)
-	if from != to.Commit {
-		if err := writer.Advance(ctx, from, to.Commit); err != nil {
-			return err
-		}
+	if err := planned.write(ctx, writer); err != nil {
+		return err
 	}
 	if s.Incomplete {
 		if err := writer.CheckOutMissing(ctx); err != nil {
@@ -169,15 +192,6 @@ func (p Pool) resetToEmpty(to Destination) error {
 	}
 	return errors.Join(disk.RemoveTree(gitdir.Index(to.GitDir)),
 		os.Mkdir(to.Path, 0o777), gitdir.PointTo(to.Path, to.GitDir))
-}
-
-// canAdvance fails if files that are the same in both commits might have to be written differently.
-func (p Pool) canAdvance(ctx context.Context, from, to string) error {
-	differ, err := p.Git().AttributesDiffer(ctx, from, to)
-	if differ {
-		return errors.New("the commits differ in .gitattributes")
-	}
-	return err
 }
 
 // moveTree puts a spare's files and index in the destination's place.

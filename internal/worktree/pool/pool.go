@@ -70,10 +70,10 @@ func (p Pool) setWanted(count int) error {
 	return requests.Put("warm", &warmRequest{Count: count})
 }
 
-// capacity is the room that the prepared spares leave.
-func (p Pool) capacity() int {
+// plainCapacity is the room that the prepared spares leave.
+func (p Pool) plainCapacity() int {
 	keys, _ := p.prepared().Keys()
-	return max(p.Capacity()-len(keys), 0)
+	return max(p.capacity()-len(keys), 0)
 }
 
 // count is the number of spares, ready or being made.

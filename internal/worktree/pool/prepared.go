@@ -3,9 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,11 +14,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// Prepared is a spare in which setup and hooks.prepare have run. It lies beside
+// preparedSpare is a spare in which setup and hooks.prepare have run. It lies beside
 // the worktrees, so that relative links mean the same, under a name that is never used again.
-type Prepared struct {
+type preparedSpare struct {
 	store.Format
 	ID        string    `json:"id"`
 	CommonDir string    `json:"home"`
@@ -47,42 +46,36 @@ type Prepared struct {
 	NotInMain []string `json:"notInMain"`
 }
 
-// PreparedPrefix begins the name of a prepared spare's directory.
-const PreparedPrefix = ".spare-"
+// preparedPrefix begins the name of a prepared spare's directory.
+const preparedPrefix = ".spare-"
 
-func (p Pool) prepared() store.Table[Prepared, *Prepared] {
-	return store.Open[Prepared](p.Store, "prepared")
+func (p Pool) prepared() store.Table[preparedSpare, *preparedSpare] {
+	return store.Open[preparedSpare](p.Store, "prepared")
 }
 
-// GitIn runs git in a prepared spare.
-func (p Pool) GitIn(s *Prepared) gitcmd.Git {
+// gitIn runs git in a prepared spare.
+func (p Pool) gitIn(s *preparedSpare) gitcmd.Git {
 	return gitcmd.Checkout(s.Tree, p.Store.Path("spare-"+s.ID+".git"))
 }
 
-// Lock names the spare's lock.
-func (s *Prepared) Lock() store.LockName { return store.ItemLock("spare", s.ID) }
+// lock names the spare's lock.
+func (s *preparedSpare) lock() store.LockName { return store.ItemLock("spare", s.ID) }
 
-// NewPrepared names a spare, and makes nothing yet.
-func (p Pool) NewPrepared(commit string) *Prepared {
+// newPrepared names a spare, and makes nothing yet.
+func (p Pool) newPrepared(commit string) *preparedSpare {
 	s := p.preparedAt(store.NewID())
 	s.CreatedAt = store.Now()
 	s.Commit = commit
-	s.Setup = p.SetupDigest()
+	s.Setup = provision.SetupDigest(p.Workspace)
 	return s
 }
 
-func (p Pool) preparedAt(id string) *Prepared {
-	return &Prepared{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, PreparedPrefix+id)}
+func (p Pool) preparedAt(id string) *preparedSpare {
+	return &preparedSpare{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, preparedPrefix+id)}
 }
 
-// SetupDigest sums up the settings that say what is copied and linked.
-func (p Pool) SetupDigest() string {
-	include, _ := disk.ReadText(filepath.Join(p.RepoDir(), ".worktreeinclude")) // setup reports one that cannot be read
-	return disk.TextDigest(fmt.Sprintf("%#v %q %q", p.Settings.Setup, p.Settings.Pool.Keep, include))
-}
-
-// AllPrepared lists them, ready or not. A corrupt record counts as one that is not.
-func (p Pool) AllPrepared() []*Prepared {
+// allPrepared lists them, ready or not. A corrupt record counts as one that is not.
+func (p Pool) allPrepared() []*preparedSpare {
 	spares, unreadable, _ := p.prepared().All()
 	for _, bad := range unreadable {
 		if !store.IsNewer(bad.Err) {
@@ -92,24 +85,24 @@ func (p Pool) AllPrepared() []*Prepared {
 	return spares
 }
 
-// Save writes a prepared spare's record.
-func (p Pool) Save(s *Prepared) error { return p.prepared().Put(s.ID, s) }
+// savePrepared writes a prepared spare's record.
+func (p Pool) savePrepared(s *preparedSpare) error { return p.prepared().Put(s.ID, s) }
 
-// Reread returns a spare's present record, or nil. The caller has just taken its lock.
-func (p Pool) Reread(s *Prepared) *Prepared {
+// reread returns a spare's present record, or nil. The caller has just taken its lock.
+func (p Pool) reread(s *preparedSpare) *preparedSpare {
 	current, _ := p.prepared().Get(s.ID)
 	return current
 }
 
-// DropPrepared forgets a spare. After a claim, its path is a link that belongs to the worktree.
-func (p Pool) DropPrepared(s *Prepared) error {
-	gitDir := p.GitIn(s).GitDir
+// dropPrepared forgets a spare. After a claim, its path is a link that belongs to the worktree.
+func (p Pool) dropPrepared(s *preparedSpare) error {
+	gitDir := p.gitIn(s).GitDir
 	if err := checkout.Revoke(gitDir); err != nil {
 		return err
 	}
 	tree, ours := store.Relocate(s.Tree, s.CommonDir, p.Repo.CommonDir)
-	if info, err := os.Lstat(tree); err == nil && info.IsDir() && ours && filepath.Base(tree) == PreparedPrefix+s.ID {
-		p.GitIn(s).StopMonitor(context.Background())
+	if info, err := os.Lstat(tree); err == nil && info.IsDir() && ours && filepath.Base(tree) == preparedPrefix+s.ID {
+		p.gitIn(s).StopMonitor(context.Background())
 		if err := store.Discard(p.root, tree); err != nil {
 			return err
 		}
@@ -118,21 +111,21 @@ func (p Pool) DropPrepared(s *Prepared) error {
 }
 
 func (p Pool) dropIdlePrepared() (err error) {
-	for _, s := range p.AllPrepared() {
-		if unlock, _ := p.Store.TryLock(s.Lock()); unlock != nil {
-			err = errors.Join(err, p.DropPrepared(s))
+	for _, s := range p.allPrepared() {
+		if unlock, _ := p.Store.TryLock(s.lock()); unlock != nil {
+			err = errors.Join(err, p.dropPrepared(s))
 			unlock()
 		}
 	}
 	return err
 }
 
-// IsFit reports whether a spare is ready, was made with today's settings, and is as prepare left it. The caller holds its lock.
-func (p Pool) IsFit(s *Prepared, recipe *checkout.Recipe, thorough bool) bool {
-	gitDir := p.GitIn(s).GitDir
+// isFit reports whether a spare is ready, was made with today's settings, and is as prepare left it. The caller holds its lock.
+func (p Pool) isFit(s *preparedSpare, recipe *checkout.Recipe, thorough bool) bool {
+	gitDir := p.gitIn(s).GitDir
 	snapshot := checkout.Load(gitDir)
 	isHere := s.CommonDir == p.Repo.CommonDir && filepath.Dir(s.Tree) == p.root
-	if !s.Ready || !isHere || snapshot == nil || !snapshot.Recipe.Equal(recipe) || s.Setup != p.SetupDigest() {
+	if !s.Ready || !isHere || snapshot == nil || !snapshot.Recipe.Equal(recipe) || s.Setup != provision.SetupDigest(p.Workspace) {
 		return false
 	}
 	for _, dir := range s.Dirs {
@@ -151,23 +144,4 @@ func (p Pool) IsFit(s *Prepared, recipe *checkout.Recipe, thorough bool) bool {
 	}
 	difference, err := snapshot.Compare(gitDir, s.Tree, nil)
 	return err == nil && !difference.TopChanged && len(difference.Deleted) == 0 && slices.Equal(lists.Sorted(difference.Residue), s.Residue)
-}
-
-// ErrCannotFollow means that a spare cannot be moved to a commit, and has to be made afresh.
-var ErrCannotFollow = errors.New("the commits differ in attributes, ignore rules or submodules")
-
-// ChangesTo lists the files in which a commit differs from a spare's.
-func (p Pool) ChangesTo(ctx context.Context, s *Prepared, commit string) ([]string, error) {
-	if commit == s.Commit {
-		return nil, nil
-	}
-	differences, err := p.Git().DiffTrees(ctx, s.Commit, commit)
-	for _, one := range differences {
-		name := path.Base(one.Path)
-		mayExposeCopies := name == ".gitignore" && len(s.Dirs)+len(p.Settings.Pool.Keep)+len(p.Settings.Setup.Symlink) > 0
-		if name == ".gitattributes" || name == ".gitmodules" || one.IsSubmodule() || one.WasSubmodule() || mayExposeCopies {
-			return nil, ErrCannotFollow
-		}
-	}
-	return gitcmd.Paths(differences), err
 }

@@ -77,7 +77,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 		entry.StaysWhole = ctx.Err() == nil
 		return errors.Join(err, trashed.Put(entry))
 	}
-	spare := Of(w).count() < Of(w).capacity() && disk.Within(w.Root(), entry.Dir) &&
+	spare := Of(w).count() < Of(w).plainCapacity() && disk.Within(w.Root(), entry.Dir) &&
 		left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
 		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
 	if spare {
@@ -86,7 +86,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 		for _, dir := range left.Kept {
 			left.Size += disk.Usage(filepath.Join(left.Tree, dir))
 		}
-		spare = Of(w).Affords(left.Size, 0)
+		spare = Of(w).affords(left.Size, 0)
 	}
 	if !spare {
 		left.Kept = nil

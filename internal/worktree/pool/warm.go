@@ -75,7 +75,7 @@ func Maintain(ctx context.Context, w *workspace.Workspace, began time.Time) (err
 	if err := p.dropUnfit(ctx, required); err != nil {
 		return err
 	}
-	for required.Base != "" && p.count() < p.capacity() {
+	for required.Base != "" && p.count() < p.plainCapacity() {
 		if len(required.Recipe.Sparse) > 0 {
 			err = w.EnableWorktreeConfig(ctx)
 		}

@@ -1,13 +1,10 @@
-package worktree
+package pool
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // PrepareFailure is why there is no prepared spare. It is not tried again until the settings or the base change, or a day has passed.
@@ -49,7 +46,7 @@ func PrepareLog(w *workspace.Workspace) string { return w.Store.Path("prepare.lo
 // PrepareSpares keeps the prepared spares at the base, and makes as many as the pool has room for.
 // With insist, it waits for another process that is doing so, and tries again after a failure.
 func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) error {
-	if len(w.Settings.Hooks.Prepare) == 0 && len(pool.Of(w).AllPrepared()) == 0 {
+	if len(w.Settings.Hooks.Prepare) == 0 && len(Of(w).allPrepared()) == 0 {
 		return nil
 	}
 	unlock, err := w.Store.TryLock(store.PrepareLock)
@@ -76,30 +73,30 @@ func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) err
 // preparer is one step of PrepareSpares.
 type preparer struct {
 	*workspace.Workspace
-	spares pool.Pool
+	spares Pool
 	recipe *checkout.Recipe
 	base   string
 }
 
 // prepareStep drops what is unfit, and runs the hook once at most. It reports whether it has.
 func prepareStep(ctx context.Context, w *workspace.Workspace) (ran bool, err error) {
-	p := preparer{Workspace: w, spares: pool.Of(w), recipe: w.Recipe(w.Settings.Setup.Sparse)}
+	p := preparer{Workspace: w, spares: Of(w), recipe: w.Recipe(w.Settings.Setup.Sparse)}
 	room := 0
 	if len(w.Settings.Hooks.Prepare) > 0 && len(w.Settings.Hooks.Create) == 0 && p.recipe != nil {
 		if p.base, err = branch.TrustedBase(ctx, w); err != nil {
 			return false, err
 		}
 		if p.base != "" {
-			room = p.spares.Capacity()
+			room = p.spares.capacity()
 		}
 	}
-	p.dropDanglingLinks()
+	p.spares.dropDanglingLinks()
 	var lastSize int64
-	for _, listed := range p.spares.AllPrepared() {
-		err = w.Store.With(ctx, listed.Lock(), func() (err error) {
-			spare := p.spares.Reread(listed)
+	for _, listed := range p.spares.allPrepared() {
+		err = w.Store.With(ctx, listed.lock(), func() (err error) {
+			spare := p.spares.reread(listed)
 			if spare == nil || room == 0 || !p.mayStay(spare) {
-				return p.spares.DropPrepared(listed)
+				return p.spares.dropPrepared(listed)
 			}
 			room--
 			lastSize = spare.Size
@@ -110,20 +107,20 @@ func prepareStep(ctx context.Context, w *workspace.Workspace) (ran bool, err err
 			return ran, err
 		}
 	}
-	if room == 0 || p.failedBefore() || !p.spares.Affords(lastSize, lastSize) {
+	if room == 0 || p.failedBefore() || !p.spares.affords(lastSize, lastSize) {
 		return false, nil
 	}
-	spare := p.spares.NewPrepared(p.base)
-	return true, w.Store.With(ctx, spare.Lock(), func() error { return p.conclude(ctx, spare, p.build(ctx, spare)) })
+	spare := p.spares.newPrepared(p.base)
+	return true, w.Store.With(ctx, spare.lock(), func() error { return p.conclude(ctx, spare, p.build(ctx, spare)) })
 }
 
-func (p preparer) mayStay(spare *pool.Prepared) bool {
+func (p preparer) mayStay(spare *preparedSpare) bool {
 	isExpired := time.Since(spare.CreatedAt) > max(time.Duration(p.Settings.Trash.Keep), time.Hour)
-	return !isExpired && p.spares.Affords(0, 0) && p.spares.IsFit(spare, p.recipe, true)
+	return !isExpired && p.spares.affords(0, 0) && p.spares.isFit(spare, p.recipe, true)
 }
 
 func (p preparer) attempt() string {
-	return disk.TextDigest(fmt.Sprint(p.base, p.Settings.Hooks.Prepare, p.Settings.Pool, p.spares.SetupDigest()))
+	return disk.TextDigest(fmt.Sprint(p.base, p.Settings.Hooks.Prepare, p.Settings.Pool, provision.SetupDigest(p.Workspace)))
 }
 
 func (p preparer) failedBefore() bool {
@@ -132,49 +129,40 @@ func (p preparer) failedBefore() bool {
 }
 
 // conclude drops a spare that could not be made, and remembers why.
-func (p preparer) conclude(ctx context.Context, spare *pool.Prepared, cause error) error {
-	if cause == nil && !p.spares.Affords(0, 0) {
+func (p preparer) conclude(ctx context.Context, spare *preparedSpare, cause error) error {
+	if cause == nil && !p.spares.affords(0, 0) {
 		cause = fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", humanize.Bytes(uint64(spare.Size)))
 	}
 	if cause == nil {
 		return failures(p.Workspace).Delete(failureKey)
 	}
-	err := errors.Join(p.spares.DropPrepared(spare), store.EmptyJunk(p.Root()))
+	err := errors.Join(p.spares.dropPrepared(spare), store.EmptyJunk(p.Root()))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return errors.Join(err, failures(p.Workspace).Put(failureKey, &PrepareFailure{Attempt: p.attempt(), Reason: cause.Error(), At: store.Now()}))
 }
 
-func (p preparer) followBase(ctx context.Context, spare *pool.Prepared) (ran bool, err error) {
-	changed, err := p.spares.ChangesTo(ctx, spare, p.base)
+// followBase moves a spare to the base, and runs prepare again if an input has changed.
+// It reports whether it has run the hook or dropped the spare, after which the caller starts a new step.
+func (p preparer) followBase(ctx context.Context, spare *preparedSpare) (ran bool, err error) {
+	planned, err := p.spares.planProvisioned(ctx, spare.Commit, p.base, spare.Dirs)
 	if err != nil {
-		return true, p.spares.DropPrepared(spare)
+		return true, p.spares.dropPrepared(spare)
 	}
-	record := p.checkoutOf(spare).record(p.base)
-	record.Prepared = &store.Prepared{Commands: spare.Commands, Copies: spare.Copies}
+	prepared := &store.Prepared{Commands: spare.Commands, Copies: spare.Copies}
+	provision.NoteChanged(p.Workspace, prepared, planned.changed)
+	var originals []store.Copy
 	for _, copied := range spare.Copies {
-		digest, _ := disk.Digest(filepath.Join(p.Main, copied.Path)) // one that is gone differs
-		record.Copies = append(record.Copies, store.Copy{Path: copied.Path, Digest: digest})
+		digest, _ := disk.Digest(filepath.Join(p.Main, copied.Path)) // a file that is gone counts as changed
+		originals = append(originals, store.Copy{Path: copied.Path, Digest: digest})
 	}
-	NoteChanged(p.Workspace, record, changed)
-	ran = NeedsPrepare(p.Workspace, record)
-	if !ran && spare.Commit == p.base || ran && p.failedBefore() {
+	needsPrepare := provision.NeedsPrepare(p.Workspace, prepared, originals)
+	if !needsPrepare && spare.Commit == p.base || needsPrepare && p.failedBefore() {
 		return false, nil
 	}
-	if err := p.advance(ctx, spare, ran); err != nil || ran {
+	if err := p.advance(ctx, spare, planned, needsPrepare); err != nil || needsPrepare {
 		return true, p.conclude(ctx, spare, err)
 	}
 	return false, nil
-}
-
-// dropDanglingLinks deletes what a killed claim or a deleted worktree left of its spare's name.
-func (p preparer) dropDanglingLinks() {
-	entries, _ := os.ReadDir(p.Root())
-	for _, entry := range entries {
-		link := filepath.Join(p.Root(), entry.Name())
-		if entry.Type() == fs.ModeSymlink && strings.HasPrefix(entry.Name(), pool.PreparedPrefix) && !disk.IsDir(link) {
-			_ = os.Remove(link) // it leads nowhere
-		}
-	}
 }

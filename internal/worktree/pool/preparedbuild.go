@@ -1,4 +1,4 @@
-package worktree
+package pool
 
 import (
 	"cmp"
@@ -21,25 +21,25 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-func (p preparer) checkoutOf(spare *pool.Prepared) Temporary {
-	return Temporary{p.spares.GitIn(spare), p.Workspace}
+func (p preparer) checkoutOf(spare *preparedSpare) Temporary {
+	return Temporary{p.spares.gitIn(spare), p.Workspace}
 }
 
 // build makes a prepared spare of a plain one, or of a new checkout.
-func (p preparer) build(ctx context.Context, spare *pool.Prepared) error {
-	if err := p.spares.Save(spare); err != nil {
+func (p preparer) build(ctx context.Context, spare *preparedSpare) error {
+	if err := p.spares.savePrepared(spare); err != nil {
 		return err
 	}
 	own := p.checkoutOf(spare)
 	if err := own.register(ctx, p.base, p.Settings.Setup.Sparse); err != nil {
 		return err
 	}
-	claimed, err := p.spares.Claim(ctx, pool.Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: p.base, Recipe: p.recipe})
+	claimed, err := p.spares.claimPlain(ctx, Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: p.base, Recipe: p.recipe})
 	if !claimed && err == nil {
-		err = checkout.Write(ctx, own.Writer(p.GitConfig), p.base, p.recipe, p.spares.Checkouts(), p.Progress)
+		err = checkout.Write(ctx, own.Writer(p.GitConfig), p.base, p.recipe, p.spares.cloneSources(), p.Progress)
 	}
 	if err != nil {
 		return err
@@ -47,58 +47,55 @@ func (p preparer) build(ctx context.Context, spare *pool.Prepared) error {
 	return p.prepare(ctx, spare)
 }
 
-func (p preparer) advance(ctx context.Context, spare *pool.Prepared, needsPrepare bool) error {
+// advance moves a spare to the base. Its snapshot is revoked first, so that a kill leaves nothing to claim.
+func (p preparer) advance(ctx context.Context, spare *preparedSpare, planned move, needsPrepare bool) error {
 	own := p.checkoutOf(spare)
-	from := spare.Commit
 	spare.Commit, spare.Ready = p.base, !needsPrepare
 	if err := checkout.Revoke(own.GitDir); err != nil {
 		return err
 	}
-	if err := p.spares.Save(spare); err != nil {
+	if err := p.spares.savePrepared(spare); err != nil {
 		return err
 	}
-	if err := own.Writer(p.GitConfig).Advance(ctx, from, p.base); err != nil {
-		return err
-	}
-	if err := own.DetachHead(ctx, p.base); err != nil {
+	if err := own.move(ctx, planned); err != nil {
 		return err
 	}
 	if needsPrepare {
 		return p.prepare(ctx, spare)
 	}
-	return errors.Join(p.describe(ctx, spare), p.spares.Save(spare))
+	return errors.Join(p.describe(ctx, spare), p.spares.savePrepared(spare))
 }
 
 // prepare runs setup and the hook, and marks the spare as ready last of all.
-func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
+func (p preparer) prepare(ctx context.Context, spare *preparedSpare) error {
 	own := p.checkoutOf(spare)
-	record := own.record(p.base)
-	manifest, err := placeFiles(ctx, p.Workspace, own.worktree(p.base))
+	manifest, err := provision.PlaceFiles(ctx, p.Workspace, own.tree(p.base))
 	if err != nil {
 		return err
 	}
-	recordCopies(record, manifest.Files)
-	originals, copies := fingerprints(p.Main, manifest.Directories), fingerprints(spare.Tree, manifest.Directories)
-	linked := fingerprints(p.Main, manifest.Symlinks)
-	if err := p.runHook(ctx, record); err != nil {
+	copies := provision.AddCopies(nil, spare.Tree, manifest.Files)
+	originals := provision.Fingerprints(p.Main, manifest.Directories)
+	asCopied := provision.Fingerprints(spare.Tree, manifest.Directories)
+	linked := provision.Fingerprints(p.Main, manifest.Symlinks)
+	prepared, err := p.runHook(ctx, spare.Tree, copies)
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.checkUntouched(ctx, own, record), p.checkLinked(ctx, spare, linked)); err != nil {
+	if err := errors.Join(p.checkUntouched(ctx, own, copies), p.checkLinked(ctx, spare, linked)); err != nil {
 		return err
 	}
-	for i, now := range fingerprints(spare.Tree, manifest.Directories) {
-		if now != copies[i] && !p.Settings.Setup.HasInputIn(now.Path) { // prepare keeps it up to date from now on
+	for i, now := range provision.Fingerprints(spare.Tree, manifest.Directories) {
+		// A copied directory that the hook has changed is the hook's to update. Its original no longer matters.
+		if now != asCopied[i] && !p.Settings.Setup.HasInputIn(now.Path) {
 			originals[i].Digest = ""
 		}
 	}
 	spare.Dirs = append(spare.Dirs, originals...)
-	spare.Commands, spare.Copies = record.Prepared.Commands, record.Copies
-	spare.Environ = pool.InstallEnviron()
-	// The claim copies them afresh, and no secret lies about until then.
-	for _, copied := range record.Copies {
-		if err := disk.Remove(filepath.Join(spare.Tree, copied.Path)); err != nil {
-			return err
-		}
+	spare.Commands, spare.Copies = prepared.Commands, copies
+	spare.Environ = provision.InstallEnviron()
+	// Copied files may hold secrets, so a waiting spare has none. Setup copies them again after the claim.
+	if err := provision.RemoveCopies(spare.Tree, copies); err != nil {
+		return err
 	}
 	if err := errors.Join(own.Writer(p.GitConfig).RefreshIndex(ctx), p.describe(ctx, spare)); err != nil {
 		return err
@@ -113,27 +110,20 @@ func (p preparer) prepare(ctx context.Context, spare *pool.Prepared) error {
 		return err
 	}
 	spare.Size, spare.Ready = disk.Usage(spare.Tree), true
-	return p.spares.Save(spare)
+	return p.spares.savePrepared(spare)
 }
 
-func fingerprints(top string, dirs []string) (prints []store.Copy) {
-	for _, dir := range dirs {
-		digest, _ := disk.Fingerprint(filepath.Join(top, dir)) // a partial one matches nothing later
-		prints = append(prints, store.Copy{Path: dir, Digest: digest})
-	}
-	return prints
-}
-
-func (p preparer) runHook(ctx context.Context, record *store.Record) error {
+// runHook runs prepare in a spare, for pool.timeout at most, and ends the processes that it leaves there.
+func (p preparer) runHook(ctx context.Context, top string, copies []store.Copy) (*store.Prepared, error) {
 	log, err := os.Create(PrepareLog(p.Workspace))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 	timeout := time.Duration(p.Settings.Pool.Timeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err = runPrepare(limited, p.Workspace, record, log)
+	prepared, err := provision.Prepare(limited, p.Workspace, top, nil, copies, log)
 	// A build daemon that stayed here would follow the tree into a worktree, and keep that in use.
 	proc.Stop(func() (ids []proc.ID) {
 		own := proc.Marked(store.HeldLocks())
@@ -141,7 +131,7 @@ func (p preparer) runHook(ctx context.Context, record *store.Record) error {
 			return own
 		}
 		table, _ := proc.Scan()
-		for _, process := range table.Working(record.Path) {
+		for _, process := range table.Working(top) {
 			if slices.Contains(own, process.ID()) {
 				ids = append(ids, process.ID())
 			}
@@ -149,13 +139,13 @@ func (p preparer) runHook(ctx context.Context, record *store.Record) error {
 		return ids
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("the prepare hook was still running after pool.timeout, %s", timeout)
+		return nil, fmt.Errorf("the prepare hook was still running after pool.timeout, %s", timeout)
 	}
-	return err
+	return prepared, err
 }
 
 // checkUntouched fails if the hook has changed what a claim would write afresh.
-func (p preparer) checkUntouched(ctx context.Context, own Temporary, record *store.Record) error {
+func (p preparer) checkUntouched(ctx context.Context, own Temporary, copies []store.Copy) error {
 	head, err := own.ResolveCommit(ctx, "HEAD")
 	if err != nil || head != p.base {
 		return cmp.Or(err, errors.New("the prepare hook moved HEAD"))
@@ -165,8 +155,8 @@ func (p preparer) checkUntouched(ctx context.Context, own Temporary, record *sto
 	marks, marksErr := c.Marks(ctx)
 	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
 	edited := slices.Concat(changes.Modified, hidden)
-	for _, copied := range record.Copies {
-		if digest, _ := disk.Digest(filepath.Join(record.Path, copied.Path)); digest != copied.Digest {
+	for _, copied := range copies {
+		if digest, _ := disk.Digest(filepath.Join(own.WorkTree, copied.Path)); digest != copied.Digest {
 			edited = append(edited, copied.Path)
 		}
 	}
@@ -177,7 +167,7 @@ func (p preparer) checkUntouched(ctx context.Context, own Temporary, record *sto
 }
 
 // checkLinked fails if the hook has written the spare's path through a link of setup.symlink. No claim could rewrite that.
-func (p preparer) checkLinked(ctx context.Context, spare *pool.Prepared, before []store.Copy) error {
+func (p preparer) checkLinked(ctx context.Context, spare *preparedSpare, before []store.Copy) error {
 	for _, link := range before {
 		if now, _ := disk.Fingerprint(filepath.Join(p.Main, link.Path)); now == link.Digest {
 			continue
@@ -203,8 +193,8 @@ func (p preparer) notInMain(ignored []string) (files []string) {
 }
 
 // describe takes the snapshot against which a claim checks the spare.
-func (p preparer) describe(ctx context.Context, spare *pool.Prepared) error {
-	gitDir := p.spares.GitIn(spare).GitDir
+func (p preparer) describe(ctx context.Context, spare *preparedSpare) error {
+	gitDir := p.spares.gitIn(spare).GitDir
 	if err := checkout.Take(gitDir, spare.Tree, p.base, p.recipe); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package worktree
+package pool
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package worktree
+package pool
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // Temporary is a checkout of our own, with setup's files, that git does not list as a worktree.
@@ -36,15 +36,20 @@ func (t Temporary) CheckOut(ctx context.Context, commit string) error {
 	if err := t.register(ctx, commit, nil); err != nil {
 		return err
 	}
-	if err := checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), pool.Of(t.w).Checkouts(), nil); err != nil {
+	if err := checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil); err != nil {
 		return err
 	}
-	_, err := placeFiles(ctx, t.w, t.worktree(commit))
+	_, err := provision.PlaceFiles(ctx, t.w, t.tree(commit))
 	return err
 }
 
-func (t Temporary) record(commit string) *store.Record {
-	return &store.Record{ID: filepath.Base(t.GitDir), Kind: store.KindGit, Path: t.WorkTree, StartCommit: commit}
+// id names the checkout among our worktrees, whose ids are random.
+func (t Temporary) id() string { return filepath.Base(t.GitDir) }
+
+// tree describes the checkout to package provision.
+func (t Temporary) tree(commit string) provision.Tree {
+	scratch := store.ScratchFor(t.WorkTree, t.id())
+	return provision.Tree{Path: t.WorkTree, GitDir: t.GitDir, Commit: commit, Scratch: scratch}
 }
 
 // Remove discards it, also what a killed command left of it.
@@ -53,7 +58,7 @@ func (t Temporary) Remove() error {
 		t.StopMonitor(context.Background())
 		t.w.RequestHousekeeping()
 	}
-	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(t.record("").Scratch()))
+	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(t.tree("").Scratch))
 }
 
 // register makes its git dir and an empty tree.
@@ -69,11 +74,7 @@ func (t Temporary) register(ctx context.Context, commit string, sparse []string)
 			return err
 		}
 	}
-	wt := t.worktree(commit)
-	wt.Sparse = sparse
-	return configure(ctx, t.w, wt)
-}
-
-func (t Temporary) worktree(commit string) workspace.Worktree {
-	return workspace.Worktree{Record: t.record(commit), OnDisk: store.OnDisk{GitDir: t.GitDir}}
+	tree := t.tree(commit)
+	tree.Sparse = sparse
+	return provision.Configure(ctx, t.w, tree)
 }

@@ -1,4 +1,4 @@
-package worktree
+package pool
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -18,7 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // checkState is what the checkout for hooks.check holds. It is on record only while no move is under way.
@@ -40,41 +39,39 @@ func checkStates(w *workspace.Workspace) store.Table[checkState, *checkState] {
 	return store.Open[checkState](w.Store, "")
 }
 
-// CheckoutForCheck brings the checkout that hooks.check runs in to a commit, set up and prepared, and returns its facts.
+// CheckoutForCheck brings the checkout that hooks.check runs in to a commit, set up and prepared, and returns its path.
 // Its ignored files stay from one check to the next, so that builds are quick. The caller holds the check lock.
-func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string, output io.Writer) (hooks.Facts, error) {
+func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string, output io.Writer) (string, error) {
 	t := NewTemporary(w, checkName)
-	facts := hooks.Facts{Path: t.WorkTree, Main: w.RepoDir(), Port: portOfSlot(w, 0)}
-	state, _ := checkStates(w).Get(checkName) // without it, the checkout is made afresh
-	if err := checkStates(w).Delete(checkName); err != nil {
-		return facts, err
+	state, _ := checkStates(w).Get(checkName) // without a state, the checkout is made afresh
+	err := checkStates(w).Delete(checkName)
+	if err != nil {
+		return "", err
 	}
 	if state == nil || t.follow(ctx, state, commit) != nil {
-		state = &checkState{Setup: pool.Of(w).SetupDigest(), Recipe: w.Recipe(nil), Record: *t.record(commit)}
-		if err := t.makeForCheck(ctx, state); err != nil {
-			return facts, err
+		if state, err = t.makeForCheck(ctx, commit); err != nil {
+			return "", err
 		}
-		state.PrepareShows = state.Record.Prepared != nil && t.hasUntracked(ctx)
 	}
-	state.Commit, state.Record.StartCommit = commit, commit
-	wt := workspace.Worktree{Record: &state.Record, OnDisk: store.OnDisk{GitDir: t.GitDir}}
-	manifest, err := placeFiles(ctx, w, wt)
+	record := &state.Record
+	state.Commit, record.StartCommit = commit, commit
+	manifest, err := provision.PlaceFiles(ctx, w, t.tree(commit))
 	if err != nil {
-		return facts, err
+		return "", err
 	}
 	if err := t.checkSubmodules(ctx, commit, manifest.Submodules); err != nil {
-		return facts, err
+		return "", err
 	}
-	recordCopies(wt.Record, manifest.Files)
-	state.Dirs = append(state.Dirs, fingerprints(w.Main, manifest.Directories)...)
-	if NeedsPrepare(w, wt.Record) {
-		err = runPrepare(ctx, w, wt.Record, output)
-		if err == nil { // the check is of the commit, and not of what prepare made of it
+	record.Copies = provision.AddCopies(record.Copies, t.WorkTree, manifest.Files)
+	state.Dirs = append(state.Dirs, provision.Fingerprints(w.Main, manifest.Directories)...)
+	if provision.NeedsPrepare(w, record.Prepared, record.Copies) {
+		record.Prepared, err = provision.Prepare(ctx, w, t.WorkTree, record.Prepared, record.Copies, output)
+		if err == nil { // undo the hook's edits to tracked files, since it is the commit that gets checked
 			err = t.Writer(w.GitConfig).CheckOut(ctx, commit, nil)
 		}
 		state.PrepareShows = t.hasUntracked(ctx)
 	}
-	return facts, errors.Join(err, checkStates(w).Put(checkName, state))
+	return t.WorkTree, errors.Join(err, checkStates(w).Put(checkName, state))
 }
 
 // checkSubmodules fails if one that the main checkout has was left empty: a check might pass without its files.
@@ -92,57 +89,72 @@ func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []
 	return err
 }
 
-func (t Temporary) makeForCheck(ctx context.Context, state *checkState) error {
-	record := &state.Record
-	if err := t.Remove(); err != nil {
-		return err
+// makeForCheck makes the checkout afresh, from a spare if there is one.
+func (t Temporary) makeForCheck(ctx context.Context, commit string) (*checkState, error) {
+	state := &checkState{
+		Setup: provision.SetupDigest(t.w), Recipe: t.w.Recipe(nil),
+		Record: store.Record{ID: t.id(), Kind: store.KindGit, Path: t.WorkTree},
 	}
-	if err := t.register(ctx, record.StartCommit, nil); err != nil {
-		return err
+	if err := t.Remove(); err != nil {
+		return nil, err
+	}
+	if err := t.register(ctx, commit, nil); err != nil {
+		return nil, err
 	}
 	t.w.RequestHousekeeping()
-	to := pool.Destination{Path: t.WorkTree, GitDir: t.GitDir, Commit: record.StartCommit, Recipe: t.w.Recipe(nil)}
-	added := &Added{Worktree: workspace.Worktree{Record: record, OnDisk: store.OnDisk{GitDir: t.GitDir}}}
-	if err := claimPrepared(ctx, t.w, added, to); err != nil || record.Prepared != nil {
-		state.Dirs = fingerprints(t.w.Main, added.copiedAhead)
-		return err
+	to := Destination{Path: t.WorkTree, GitDir: t.GitDir, Commit: commit, Recipe: t.w.Recipe(nil)}
+	claimed, err := Of(t.w).ClaimPrepared(ctx, to)
+	if err != nil {
+		return nil, err
 	}
-	_, err := claimOrCheckOut(ctx, t.w, to)
-	return err
+	if claimed.Prepared == nil {
+		_, err := Of(t.w).ClaimOrCheckOut(ctx, to)
+		return state, err
+	}
+	state.Record.Prepared = claimed.Prepared
+	state.Dirs = provision.Fingerprints(t.w.Main, claimed.CopiedDirs)
+	state.PrepareShows = t.hasUntracked(ctx)
+	return state, nil
 }
 
-// follow moves the checkout to another commit, and takes out what the last check left that git does not ignore.
+// follow moves the checkout to another commit. Of what the last check left, only ignored files stay.
 func (t Temporary) follow(ctx context.Context, state *checkState, commit string) error {
-	isSame := state.Record.Path == t.WorkTree && state.Setup == pool.Of(t.w).SetupDigest()
-	if own, _ := gitdir.Of(t.WorkTree); !isSame || own != t.GitDir || state.Recipe != nil && !state.Recipe.Equal(t.w.Recipe(nil)) {
-		return pool.ErrCannotFollow
+	if !t.matches(state) {
+		return errCannotFollow
 	}
-	changed, err := pool.Of(t.w).ChangesTo(ctx, &pool.Prepared{Commit: state.Commit}, commit)
+	planned, err := Of(t.w).planProvisioned(ctx, state.Commit, commit, nil)
 	if err != nil {
 		return err
 	}
-	changedPaths := lists.NewPaths(changed)
+	changed := lists.NewPaths(planned.changed)
 	for _, dir := range state.Dirs {
-		if fingerprints(t.w.Main, []string{dir.Path})[0] != dir || changedPaths.Meets(dir.Path) {
-			return pool.ErrCannotFollow
+		if provision.Fingerprints(t.w.Main, []string{dir.Path})[0] != dir || changed.Meets(dir.Path) {
+			return errCannotFollow
 		}
 	}
-	NoteChanged(t.w, &state.Record, changed)
-	for _, copied := range state.Record.Copies {
-		if err := disk.Remove(filepath.Join(t.WorkTree, copied.Path)); err != nil {
-			return err
-		}
+	provision.NoteChanged(t.w, state.Record.Prepared, planned.changed)
+	if err := provision.RemoveCopies(t.WorkTree, state.Record.Copies); err != nil {
+		return err
 	}
 	state.Record.Copies = nil
-	defer t.outdateBytecode(changed)()
-	writer := t.Writer(t.w.GitConfig)
-	if err := errors.Join(writer.DetachHead(ctx, commit), writer.CheckOut(ctx, commit, nil)); err != nil {
+	defer t.outdateBytecode(planned.changed)()
+	planned.reset = true
+	if err := t.move(ctx, planned); err != nil {
 		return err
 	}
 	if state.PrepareShows {
 		state.Record.Prepared.Outdated = true
 	}
-	return writer.Clean(ctx)
+	return nil
+}
+
+// matches reports whether the checkout is still where the state says, and was made with today's settings.
+func (t Temporary) matches(state *checkState) bool {
+	gitDir, _ := gitdir.Of(t.WorkTree)
+	if state.Record.Path != t.WorkTree || gitDir != t.GitDir || state.Setup != provision.SetupDigest(t.w) {
+		return false
+	}
+	return state.Recipe == nil || state.Recipe.Equal(t.w.Recipe(nil))
 }
 
 func (t Temporary) hasUntracked(ctx context.Context) bool {
