@@ -2,133 +2,104 @@ package agent
 
 import (
 	"bytes"
-	_ "embed"
-	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// The clients that have hooks.
-const (
-	ClaudeCode = "claude-code"
-	Codex      = "codex"
-	Gemini     = "gemini"
-	Opencode   = "opencode"
-)
+// Hook is one event of a client that we listen to.
+type Hook struct {
+	// Event is the client's name for the event.
+	Event string
+	// read says what the event means.
+	read func(payload) Meaning
+	// precedesTool marks the event that fires before a tool runs, and whose answer can refuse the call.
+	precedesTool bool
+}
 
-// Plugin is what opencode has in place of hooks.
+// hookCommand is what the client runs for each event. Its text must not change: Codex's approval depends on it,
+// and uninstalling looks for it.
 //
-//go:embed opencode.js
-var Plugin string
+// The command always succeeds. Settings get committed, a teammate may have an older release or none, and
+// exit status 2 would block their agent.
+func (c *Client) hookCommand() string {
+	return "git-agent-wt event " + c.Name + " 2>/dev/null || true"
+}
 
-// Events lists those of a client's hooks that tell what its agent is doing.
-func Events(client string) []string {
-	switch client {
-	case ClaudeCode:
-		return []string{"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "StopFailure", "SubagentStop", "SessionEnd"}
-	case Codex:
-		return []string{"UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop", "Interrupt"}
-	case Gemini:
-		return []string{"BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent"}
+// hookGroup is the element of an event's list that runs a command.
+func hookGroup(command string) string {
+	return `{"hooks": [{"type": "command", "command": "` + command + `"}]}`
+}
+
+// hookEntries are the client's hooks, as entries for one of its settings files.
+func (c *Client) hookEntries() []JSONEntry {
+	var entries []JSONEntry
+	for _, hook := range c.Hooks {
+		entries = append(entries, JSONEntry{
+			Path:     []string{"hooks", hook.Event},
+			Value:    hookGroup(c.hookCommand()),
+			HookMark: "agent-wt event " + c.Name,
+		})
 	}
-	return nil
+	return entries
 }
 
-// HookCommand always succeeds: settings get committed, a teammate may have an older release or none, and exit 2 would block their agent.
-func HookCommand(client string) string {
-	return "git-agent-wt event " + client + " 2>/dev/null || true"
-}
-
-// HookGroup is our element in the list of one event.
-func HookGroup(client string) string {
-	return `{"hooks": [{"type": "command", "command": "` + HookCommand(client) + `"}]}`
-}
-
-func hookSettings(client string) []byte {
+// hookSettings is a whole settings file with nothing but the client's hooks.
+func (c *Client) hookSettings() []byte {
 	var members []string
-	for _, event := range Events(client) {
-		members = append(members, fmt.Sprintf("\n  %q: [%s]", event, HookGroup(client)))
+	for _, hook := range c.Hooks {
+		members = append(members, fmt.Sprintf("\n  %q: [%s]", hook.Event, hookGroup(c.hookCommand())))
 	}
 	return []byte(`{"hooks": {` + strings.Join(members, ",") + "\n}}\n")
 }
 
-// TurnHooksOn readies a client's hooks for one run in a worktree, and returns what {hooks} stands for. dir is where we may keep files.
-func TurnHooksOn(client, dir, top string) (string, error) {
-	switch client {
-	case ClaudeCode:
-		file := filepath.Join(dir, "claude-code.json")
-		return file, disk.WriteAtomic(file, hookSettings(client))
-	case Codex:
-		return codexHooks(), nil
-	case Gemini:
-		file := filepath.Join(dir, "gemini-policy.toml")
-		return file, errors.Join(disk.WriteAtomic(file, []byte(geminiPolicy)), placeIgnored(top, GeminiSettings, hookSettings(client)))
-	case Opencode:
-		file := filepath.Join(dir, "opencode.js")
-		link := url.URL{Scheme: "file", Path: filepath.ToSlash(file)}
-		return fmt.Sprintf(`{"plugin": [%q]}`, link.String()), disk.WriteAtomic(file, []byte(Plugin))
-	}
-	return "", nil
+// RunHooks is the result of TurnHooksOn.
+type RunHooks struct {
+	// Argument replaces {hooks} in the preset.
+	Argument string
+	// Warning tells the user that the hooks may be off, and how to turn them on. It is usually empty.
+	Warning string
 }
 
-// geminiPolicy lets it commit. The lowest priority leaves the user's own rules in force.
-const geminiPolicy = `[[rule]]
-toolName = "run_shell_command"
-commandPrefix = ["git add", "git commit", "git status", "git diff", "git log"]
-decision = "allow"
-priority = 0
-`
-
-// codexHooks is a setting with our hooks. Codex runs only hooks whose hash is approved, so it also approves these, and no others.
-func codexHooks() string {
-	var lists, approvals []string
-	for _, event := range Events(Codex) {
-		seconds := 30
-		if event == "Interrupt" { // the most that Codex allows there
-			seconds = 3
-		}
-		name := strings.ToLower(regexp.MustCompile(`\B[A-Z]`).ReplaceAllString(event, "_$0"))
-		identity := fmt.Sprintf(`{"event_name":%q,"hooks":[{"async":false,"command":%q,"timeout":%d,"type":"command"}]}`, name, HookCommand(Codex), seconds)
-		lists = append(lists, fmt.Sprintf(`%s=[{hooks=[{type="command",command=%q,timeout=%d}]}]`, event, HookCommand(Codex), seconds))
-		approvals = append(approvals, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%s"}`, name, disk.TextDigest(identity)))
+// TurnHooksOn prepares a client's hooks for one run, and keeps the files that it needs in dir.
+// top is the worktree, or "" for a run without one. It does nothing for a client without hooks, or an unknown name.
+func TurnHooksOn(name, dir, top string) (RunHooks, error) {
+	client := Named(name)
+	if client == nil || client.turnHooksOn == nil {
+		return RunHooks{}, nil
 	}
-	return fmt.Sprintf("hooks={%s,state={%s}}", strings.Join(lists, ","), strings.Join(approvals, ","))
+	return client.turnHooksOn(client, dir, top)
 }
 
-// The files that a client reads from the checkout that it runs in, and from no other.
-const (
-	GeminiSettings = ".gemini/settings.json"
-	OpencodePlugin = ".opencode/plugins/agent-wt.js"
-)
-
-// HasHooks reports whether a settings file has ours.
+// HasHooks reports whether a settings file has our hooks.
 func HasHooks(file string) bool {
-	data, _ := disk.ReadLimited(file) // one that cannot be read has none
+	data, _ := disk.ReadLimited(file) // a file that cannot be read has no hooks
 	return bytes.Contains(data, []byte("git-agent-wt"))
 }
 
-// ShareHooks gives a worktree those files where the main checkout has our hooks in them, and has not committed them.
+// ShareHooks gives a worktree the main checkout's hooks, for each client that reads them only from the checkout
+// that it runs in. It leaves alone a file that the worktree already has, such as a committed one.
 func ShareHooks(main, top string) error {
-	for _, name := range []string{GeminiSettings, OpencodePlugin} {
-		if file := filepath.Join(main, name); main != "" && HasHooks(file) {
-			data, err := disk.ReadLimited(file)
-			if err == nil {
-				err = placeIgnored(top, name, data)
-			}
-			if err != nil {
-				return err
-			}
+	for _, client := range Clients {
+		name := client.Settings.PerCheckout
+		file := filepath.Join(main, name)
+		if main == "" || name == "" || !HasHooks(file) {
+			continue
+		}
+		data, err := disk.ReadLimited(file)
+		if err != nil {
+			return err
+		}
+		if err := placeIgnored(top, name, data); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// placeIgnored writes a file that the worktree lacks, with a .gitignore beside it that hides both.
+// placeIgnored writes a file that the worktree lacks, with a .gitignore beside it that hides both from git.
 func placeIgnored(top, name string, data []byte) error {
 	file := filepath.Join(top, name)
 	ignore := filepath.Join(filepath.Dir(file), ".gitignore")

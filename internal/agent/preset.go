@@ -1,36 +1,37 @@
-// Package agent knows how each agent client is started, and which hooks tell us what it does.
 package agent
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-//go:embed presets.toml
-var presetsText string
-
-func presets() (all map[string]config.Agent) {
-	_, _ = toml.Decode(presetsText, &all) // the tests start each of them
+// presets returns the built-in presets by name.
+func presets() map[string]config.Agent {
+	all := map[string]config.Agent{}
+	for _, client := range Clients {
+		if client.PresetName != "" {
+			preset := client.Preset
+			preset.Client = client.Name
+			all[client.PresetName] = preset
+		}
+	}
 	return all
 }
 
-// Names lists the presets, with those of the settings.
+// Names lists the built-in presets and the presets that the settings add.
 func Names(settings *config.Loaded) []string {
 	return lists.Sorted(slices.Collect(maps.Keys(presets())), slices.Collect(maps.Keys(settings.Agents)))
 }
 
-// Find returns a preset, with the keys that the settings change.
+// Find returns a preset. Each key that [agents.NAME] sets replaces the built-in value.
 func Find(settings *config.Loaded, name string) (config.Agent, error) {
 	preset, own := presets()[name], settings.Agents[name]
 	preset.Client = cmp.Or(own.Client, preset.Client)
@@ -52,17 +53,18 @@ func Find(settings *config.Loaded, name string) (config.Agent, error) {
 	return preset, fault.New(fault.Usage, "no agent is named %.40q", name).Try("choose one of %s, or set agents.NAME.command", strings.Join(Names(settings), ", "))
 }
 
-// Start is what fills a preset in.
+// Start has the values for a preset's placeholders, and chooses among its modes.
 type Start struct {
 	Prompt, Notice, Session, Hooks string
-	// Args are the user's own words, and GitDirs those that a commit writes to.
+	// Args are the user's own arguments. GitDirs are the directories that a commit writes to.
 	Args, GitDirs          []string
 	IsInteractive, Resumes bool
 }
 
 func hasPrompt(word string) bool { return strings.Contains(word, "{prompt}") }
 
-// mode continues a conversation headless where the interactive words have no place for the prompt.
+// mode picks the arguments that follow the preset's command. A conversation is resumed headless if there is
+// a prompt and resume-interactive has no place for it.
 func (s Start) mode(preset config.Agent) []string {
 	switch {
 	case s.Resumes && s.IsInteractive && (s.Prompt == "" || slices.ContainsFunc(preset.ResumeInteractive, hasPrompt)):
@@ -78,7 +80,8 @@ func (s Start) mode(preset config.Agent) []string {
 // CanResume reports whether the preset says how to continue a conversation in this mode.
 func (s Start) CanResume(preset config.Agent) bool { return s.mode(preset) != nil }
 
-// Expand returns the command and its NAME=VALUE pairs. Each name is replaced once, so the prompt stays text.
+// Expand returns the command and its environment, as NAME=VALUE pairs.
+// Placeholders are replaced in one pass, so a prompt that contains a placeholder stays as it is.
 func (s Start) Expand(preset config.Agent) (command, environ []string) {
 	words := slices.Concat(preset.Command, s.mode(preset))
 

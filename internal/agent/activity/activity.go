@@ -1,9 +1,10 @@
 // Package activity records what the agent in a worktree is doing, and reads that back.
 //
-// A report counts only while the process that it is about still lives.
+// A report of an agent that works or waits counts only while the agent's process is alive.
 package activity
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
@@ -34,11 +36,11 @@ const (
 type Activity struct {
 	State State     `json:"state"`
 	Since time.Time `json:"since"`
-	// Message is the question of one that waits, or the last words of one that is done.
+	// Message is the agent's question when it waits, and its last words when it is done.
 	Message *string `json:"message"`
 }
 
-// Is is false for nil.
+// Is reports whether the agent is in one of the states. It is false for nil.
 func (a *Activity) Is(states ...State) bool { return a != nil && slices.Contains(states, a.State) }
 
 // IsBusy reports an agent that has not finished.
@@ -58,29 +60,36 @@ func (a *Activity) Label() string {
 	}
 }
 
-// Report is the last that was heard of an agent.
+// Report is the latest news of an agent, as it is stored.
 type Report struct {
 	store.Format
 	Activity
 	At      time.Time `json:"at"`
 	Process proc.ID   `json:"process"`
 	Task    string    `json:"task,omitempty"`
-	// FromHooks is false for what was read from a task's output.
+	// Client names the client whose hook made the report.
+	Client string `json:"client,omitempty"`
+	// FromHooks is false for a report that was made from a task's output.
 	FromHooks bool `json:"fromHooks,omitempty"`
 	// AsksPermission tells a request to use a tool from any other question.
 	AsksPermission bool `json:"asksPermission,omitempty"`
-	// Subagent made the report, and HasParent is whether the main agent works here too.
+	// Subagent is the id of the subagent that made the report.
+	// HasParent is true if the main agent works in the same worktree.
 	Subagent   string    `json:"subagent,omitempty"`
 	HasParent  bool      `json:"hasParent,omitempty"`
 	Transcript string    `json:"transcript,omitempty"`
 	Pane       tmux.Pane `json:"pane,omitzero"`
 }
 
+// client returns the client that made the report. Earlier releases did not record it, and treated every
+// client like Claude Code.
+func (r *Report) client() *agent.Client { return cmp.Or(agent.Named(r.Client), agent.ClaudeCode) }
+
 func reports(s store.Store) store.Table[Report, *Report] { return store.Open[Report](s, "activity") }
 
-// Read returns the report for a worktree's id, or for that of a task without one. It is nil when there is none.
+// Read returns the stored report, or nil. The key is a worktree's id, or the id of a task that has no worktree.
 func Read(s store.Store, key string) *Report {
-	report, _ := reports(s).Get(key) // the next event replaces one that is damaged
+	report, _ := reports(s).Get(key) // the next event replaces a damaged report
 	return report
 }
 
@@ -97,8 +106,10 @@ func Record(ctx context.Context, s store.Store, key string, report Report) (star
 			before = &Report{}
 		}
 		report.HasParent = before.HasParent || report.Subagent == ""
-		isAnothers := before.Subagent != report.Subagent && before.State == Waiting && report.State == Working && report.Subagent != ""
-		if isAnothers || report.Subagent != "" && report.State == Done && report.HasParent {
+		// A subagent's progress must not hide another agent's question, and its end is not the end of its parent.
+		hidesQuestion := before.Subagent != report.Subagent && before.State == Waiting && report.State == Working
+		endsBeforeParent := report.State == Done && report.HasParent
+		if report.Subagent != "" && (hidesQuestion || endsBeforeParent) {
 			return nil
 		}
 		if before.State == report.State && before.Now("").Is(report.State) {
@@ -115,13 +126,15 @@ func Record(ctx context.Context, s store.Store, key string, report Report) (star
 	return startsWaiting, err
 }
 
-// How long an agent may give no sign before it is silent. One with a screen of its own redraws that all the time while it works.
+// How long a working agent may give no sign before it counts as silent.
+// The limit is shorter for a client in a pane, which redraws its screen all the time while it works.
 const (
 	silentAfter       = 2 * time.Minute
 	screenSilentAfter = 15 * time.Second
 )
 
-// Now returns what the report means by now, or nil. log is the agent's output, or "".
+// Now returns the agent's present activity, or nil if the agent died before it had finished.
+// log is the file with the agent's output, or "".
 func (r *Report) Now(log string) *Activity {
 	switch {
 	case r == nil:
@@ -131,7 +144,7 @@ func (r *Report) Now(log string) *Activity {
 	case r.Process.Life() == proc.Dead:
 		return nil
 	}
-	if written := disk.ModTime(r.Transcript); written.After(r.At) && wasInterrupted(r.Transcript) {
+	if written := disk.ModTime(r.Transcript); written.After(r.At) && r.client().WasInterrupted(r.Transcript) {
 		return &Activity{State: Done, Since: written.UTC().Truncate(time.Second), Message: new("interrupted")}
 	}
 	lastSign := slices.MaxFunc([]time.Time{r.At, disk.ModTime(log)}, time.Time.Compare)
@@ -143,16 +156,6 @@ func (r *Report) Now(log string) *Activity {
 		return &Activity{State: Silent, Since: lastSign.UTC().Truncate(time.Second)}
 	}
 	return &r.Activity
-}
-
-// wasInterrupted reads Claude Code's transcript, since Esc fires no hook there.
-func wasInterrupted(transcript string) bool {
-	for _, line := range slices.Backward(strings.Split(disk.Tail(transcript, 16<<10), "\n")) {
-		if strings.Contains(line, `"type":"user"`) || strings.Contains(line, `"type":"assistant"`) {
-			return strings.Contains(line, `"text":"[Request interrupted by user`)
-		}
-	}
-	return false
 }
 
 // Expire deletes the reports of agents that ended longer ago than keep.

@@ -11,7 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// CallForAttention starts hooks.attention, and does not wait for it: the agent's question must not.
+// CallForAttention starts hooks.attention. It does not wait for the hook, which would delay the agent's question.
 func CallForAttention(ctx context.Context, w *workspace.Workspace, facts hooks.Facts, message string) error {
 	commands := w.Settings.Hooks.Attention
 	if len(commands) == 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// Lines turns a terminal's output into the lines of text that it has, without any control sequence.
+// Lines turns a terminal's output into lines of plain text, without control sequences.
 func Lines(output string) (lines []string) {
 	for line := range strings.Lines(ansi.Strip(output)) {
 		line = strings.TrimRight(line, "\r\n")
@@ -35,7 +35,7 @@ func LastLine(log string) *string {
 // window's title, which may arrive in two parts.
 type Bell struct{ afterEscape, inSequence bool }
 
-// Rings takes the next part of the output.
+// Rings reads the next part of the output, and reports whether it rings the bell.
 func (b *Bell) Rings(output []byte) (rings bool) {
 	for _, c := range output {
 		switch {

@@ -22,7 +22,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// line runs a command under bubblewrap. That would die of a signal which the command survives, so only the command gets one.
+// line returns the arguments that run a command under bubblewrap.
+// Bubblewrap would die of a signal that the command survives, so it ignores signals and only the command gets them.
 func line(mounts, command []string) []string {
 	return slices.Concat(
 		proc.Shell(`trap '' INT QUIT TERM; exec "$@"`), []string{"sh", "bwrap", "--dev-bind", "/", "/"}, mounts,
@@ -47,7 +48,7 @@ func Check(ctx context.Context) error {
 // Wrap changes a command so that the other checkouts, the spares, the trash and git's hooks are read-only to it.
 func Wrap(w *workspace.Workspace, wt workspace.Worktree, cmd *exec.Cmd) error {
 	hooks := gitcmd.HooksDir(w.Repo, w.GitConfig, w.RepoDir())
-	// What does not exist yet could not be mounted, and so could be made.
+	// Only a directory that exists can be mounted read-only. The command could create a missing one.
 	stored := []string{gitdir.Hooks(w.Repo.CommonDir), w.Store.Path("trash"), w.Store.Path("spares")}
 	for _, dir := range stored {
 		if err := os.MkdirAll(dir, 0o777); err != nil {

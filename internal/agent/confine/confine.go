@@ -14,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Redirect tells whether a path lies in another checkout than the worktree. If so, it returns the worktree's own path for it.
+// Redirect reports whether a path lies in a checkout other than wt. If so, it returns the same file's path in wt.
 func Redirect(w *workspace.Workspace, wt workspace.Worktree, path string) (own string, isOutside bool) {
 	path = disk.Canonical(path)
 	if target, err := os.Readlink(path); err == nil { // a write follows a link that leads to no file yet

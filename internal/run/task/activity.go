@@ -13,7 +13,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// activityKey is that of its worktree, where other agents report too, or else its own.
+// activityKey is the key of the task's reports. It is the worktree's id, which other agents there use too.
+// A task without a local worktree uses its own id.
 func (r *Record) activityKey() string {
 	if r.isolated() && r.Isolation != Remote {
 		return r.Worktree.ID
@@ -21,7 +22,7 @@ func (r *Record) activityKey() string {
 	return r.ID
 }
 
-// Report returns what was last heard of this attempt, or nil.
+// Report returns the latest report from the task's current attempt, or nil.
 func (r *Record) Report(s store.Store) *activity.Report {
 	if report := activity.Read(s, r.activityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
 		return report
@@ -29,7 +30,7 @@ func (r *Record) Report(s store.Store) *activity.Report {
 	return nil
 }
 
-// activity comes from the client's hooks, and otherwise from the task's output.
+// activity returns what the task's agent is doing. It trusts the client's hooks, and without them reads the output.
 func (r *Record) activity(s store.Store) *activity.Activity {
 	log := LogFile(s, r.ID)
 	report := r.Report(s)
@@ -56,7 +57,8 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 	return (&activity.Report{Activity: working, At: r.SpawnedAt, Process: r.Supervisor}).Now(log)
 }
 
-// listenForBell takes a bell in the task's output for a question, and later text for its answer, until ctx ends.
+// listenForBell follows the output of an agent that has no hooks, until ctx ends. A bell means that the agent
+// has asked a question, and later text means that it works again. seen is the offset to start from.
 func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, seen int64) {
 	s, log := r.Loc.Store, LogFile(r.Loc.Store, r.ID)
 
@@ -94,10 +96,10 @@ func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, 
 			rangAt = time.Now()
 		case rangAt.IsZero() || !strings.Contains(output, "\n") && len(activity.Lines(output)) == 0:
 			continue
-		case time.Since(rangAt) > 300*time.Millisecond || strings.Contains(output, "\n"): // sooner, it is the rest of the question
+		case time.Since(rangAt) > 300*time.Millisecond || strings.Contains(output, "\n"): // earlier text belongs to the question
 			report.Activity, rangAt = activity.Activity{State: activity.Working}, time.Time{}
 		}
-		startsWaiting, _ := activity.Record(ctx, s, key, report) // the task matters more
+		startsWaiting, _ := activity.Record(ctx, s, key, report) // a lost report must not stop the task
 		if w, err := r.Loc.Load(ctx); startsWaiting && err == nil {
 			_ = activity.CallForAttention(ctx, w, facts, phrase.Or(report.Message, ""))
 		}

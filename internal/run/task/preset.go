@@ -15,11 +15,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Preset is an agent, and what it is asked.
+// Preset records which agent run --agent starts, and with what prompt.
 type Preset struct {
 	Name   string `json:"name"`
 	Prompt string `json:"prompt"`
-	// Args are the user's own words for it.
+	// Args are the user's own arguments for the agent.
 	Args          []string `json:"args,omitempty"`
 	Session       string   `json:"session"`
 	IsInteractive bool     `json:"interactive"`
@@ -28,10 +28,10 @@ type Preset struct {
 	HasStarted bool `json:"started,omitempty"`
 }
 
-// ConversationFile names the conversation that a task's agent has told its hooks of.
+// ConversationFile is the file with the session id that a task's agent has reported through its hooks.
 func ConversationFile(s store.Store, id string) string { return s.Path("tasks", id+".conversation") }
 
-// check fails for what would keep the agent from starting, and returns its program.
+// check makes sure that the agent can be started, and returns its program.
 func (p *Preset) check(w *workspace.Workspace, isolation Isolation) ([][]byte, error) {
 	preset, err := agent.Find(w.Settings, p.Name)
 	start := agent.Start{Prompt: p.Prompt, IsInteractive: p.IsInteractive, Resumes: p.Resumes}
@@ -85,19 +85,21 @@ func (r *Run) expandPreset(ctx context.Context) error {
 			start.GitDirs = gitdir.WrittenByCommit(wt.GitDir, w.Repo.CommonDir)
 		}
 	}
-	if start.Hooks, err = agent.TurnHooksOn(preset.Client, w.Store.Path("clients"), top); err != nil {
+	hooks, err := agent.TurnHooksOn(preset.Client, w.Store.Path("clients"), top)
+	if err != nil {
 		return err
 	}
-	if preset.Client == agent.Gemini && !agent.HasHooks(filepath.Join(top, agent.GeminiSettings)) {
-		w.WarnOnce("gemini hooks", "%s lacks our hooks; unless you have run 'git agent-wt install gemini --user', Gemini's activity comes from its output", agent.GeminiSettings)
+	if hooks.Warning != "" {
+		w.WarnOnce(preset.Client+" hooks", "%s", hooks.Warning)
 	}
+	start.Hooks = hooks.Argument
 	var command []string
 	command, r.Env = start.Expand(preset)
 	r.Command = Words(command)
 	return r.Save()
 }
 
-// continuePreset readies the next attempt of a task that run --agent began.
+// continuePreset prepares a task that run --agent began for resume, which continues the agent's conversation.
 func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err error) {
 	switch {
 	case r.Preset == nil && options.Prompt != "":

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/install"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/ui/clienthook"
 )
 
 func installSpec() spec {
@@ -26,7 +26,7 @@ type installCmd struct {
 }
 
 func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	result, err := c.install(ctx, s, clienthook.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
+	result, err := c.install(ctx, s, install.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
 	return show(result, func() {
 		for _, file := range result.Files {
 			c.print(s, file)
@@ -37,33 +37,33 @@ func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}), err
 }
 
-func (c *installCmd) install(ctx context.Context, s *invocation, options clienthook.Options) (*clienthook.Installation, error) {
+func (c *installCmd) install(ctx context.Context, s *invocation, options install.Options) (*install.Result, error) {
 	if c.What == "man" {
 		page, err := manPage()
 		if err != nil {
 			return nil, err
 		}
-		return clienthook.InstallMan(page, options)
+		return install.Man(page, options)
 	}
 	if c.User {
-		return clienthook.InstallForUser(c.What, options)
+		return install.ForUser(c.What, options)
 	}
 	w, err := s.load(ctx, inProject)
 	if err != nil {
 		return nil, err
 	}
-	return clienthook.Install(ctx, w, c.What, options)
+	return install.ForProject(ctx, w, c.What, options)
 }
 
-func (c *installCmd) print(s *invocation, file clienthook.File) {
+func (c *installCmd) print(s *invocation, file install.File) {
 	verb := string(file.Action)
 	entries := phrase.Or(file.Entries, "")
 	switch {
-	case file.Action == clienthook.Skipped && c.Uninstall:
+	case file.Action == install.Skipped && c.Uninstall:
 		s.out.Line("skipped %s; take these lines out by hand:", file.Path)
-	case file.Action == clienthook.Skipped:
+	case file.Action == install.Skipped:
 		s.out.Line("skipped %s; merge these lines in by hand:", file.Path)
-	case c.DryRun && file.Action != clienthook.Unchanged:
+	case c.DryRun && file.Action != install.Unchanged:
 		s.out.Line("would %s %s", strings.TrimSuffix(verb, "d"), file.Path)
 	default:
 		s.out.Line("%s %s", verb, file.Path)

@@ -1,11 +1,10 @@
 package clienthook
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
@@ -18,38 +17,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// activity returns what the event says of the agent. Its state is empty if it says nothing.
-func (e sessionEvent) activity() activity.Activity {
-	state := func(state activity.State, message string) activity.Activity {
-		return activity.Activity{State: state, Message: phrase.Known(message)}
-	}
-	switch e.Kind {
-	case "PreToolUse", "BeforeTool", "PermissionRequest":
-		if len(e.Input.Questions) > 0 {
-			return state(activity.Waiting, e.Input.Questions[0].Question)
-		}
-		if e.Kind == "PermissionRequest" {
-			return state(activity.Waiting, strings.TrimSuffix("allow "+e.Tool+": "+cmp.Or(e.Input.Command, e.Input.FilePath), ": ")+"?")
-		}
-		return state(activity.Working, "")
-	case "Notification":
-		if e.Notification == "ToolPermission" && e.Details.Command != "" {
-			return state(activity.Waiting, "allow "+e.Details.Command+"?")
-		}
-		if e.Notification == "ToolPermission" {
-			return state(activity.Waiting, e.Message)
-		}
-	case "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "BeforeAgent", "AfterTool":
-		return state(activity.Working, "")
-	case "Stop", "StopFailure", "SubagentStop", "AfterAgent":
-		if e.Kind == "Stop" && len(e.BackgroundTasks) > 0 { // it has only paused
-			return state(activity.Working, "")
-		}
-		return state(activity.Done, cmp.Or(e.LastMessage, e.Response))
-	case "Interrupt":
-		return state(activity.Done, "interrupted")
-	}
-	return activity.Activity{}
+// states gives the activity for each status. An event with another status changes nothing.
+var states = map[agent.Status]activity.State{
+	agent.Working:        activity.Working,
+	agent.AsksPermission: activity.Waiting,
+	agent.AsksQuestion:   activity.Waiting,
+	agent.Finished:       activity.Done,
 }
 
 // record stores what the event says, and calls for the user if the agent has started to wait.
@@ -59,14 +32,19 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 		id = ""
 	}
 	report := activity.Report{
-		Activity: e.activity(), Process: proc.Client(), FromHooks: true,
-		Subagent: e.Subagent, Transcript: e.Transcript, Pane: tmux.Own(),
+		Activity:       activity.Activity{State: states[e.Status], Message: phrase.Known(e.Message)},
+		AsksPermission: e.Status == agent.AsksPermission,
+		Client:         e.client.Name,
+		FromHooks:      true,
+		Process:        proc.Client(),
+		Subagent:       e.Subagent,
+		Transcript:     e.Transcript,
+		Pane:           tmux.Own(),
 	}
-	report.AsksPermission = report.State == activity.Waiting && len(e.Input.Questions) == 0
 	if report.State == "" {
 		return nil
 	}
-	// A task's subagent may have a worktree of its own.
+	// The report is the task's only in the task's own worktree. A subagent may work in another.
 	if id != "" && (wt.Path == "" || wt.Path == os.Getenv("AGENT_WT_PATH")) {
 		report.Task = id
 		e.rememberConversation(loc.Store, key, report)
@@ -82,7 +60,7 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 	return activity.CallForAttention(ctx, w, workspace.HookFacts(wt, w.RepoDir()), phrase.Or(report.Message, ""))
 }
 
-// rememberConversation passes over that of another agent which the task's own has started.
+// rememberConversation saves the session id for resume. It ignores an agent that the task's agent has started.
 func (e sessionEvent) rememberConversation(s store.Store, key string, report activity.Report) {
 	file := task.ConversationFile(s, report.Task)
 	known := gitdir.Line(file, "")
@@ -90,6 +68,6 @@ func (e sessionEvent) rememberConversation(s store.Store, key string, report act
 		return
 	}
 	if before := activity.Read(s, key); known == "" || before == nil || before.Process == report.Process || before.Process.Life() == proc.Dead {
-		_ = disk.WriteAtomic(file, []byte(e.Session+"\n")) // resume then uses the id that it gave the agent
+		_ = disk.WriteAtomic(file, []byte(e.Session+"\n")) // without the file, resume uses the id that run gave the agent
 	}
 }

@@ -1,8 +1,5 @@
-// Package clienthook knows the formats of agent clients: the payloads of their
-// hooks, and their settings files.
-//
-// A settings file is someone else's. An edit changes nothing but our own
-// entries, and a file where that is in doubt is left alone.
+// Package clienthook serves the hooks of agent clients. It creates and removes the worktrees that a client asks
+// for, records what an agent is doing, and steps in before its tool calls.
 package clienthook
 
 import (
@@ -15,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
@@ -26,8 +24,8 @@ import (
 )
 
 const (
-	createEvent = "WorktreeCreate"
-	removeEvent = "WorktreeRemove"
+	createEvent = agent.WorktreeCreate
+	removeEvent = agent.WorktreeRemove
 	maxPayload  = 1 << 20
 )
 

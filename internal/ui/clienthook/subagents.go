@@ -21,18 +21,19 @@ import (
 // SubagentsCommand is the internal command that calls RemoveSubagentWorktrees with its argument.
 const SubagentsCommand = "__subagents"
 
-// subagentsDir has a file for each worktree that a session's subagents got, named by its id.
+// subagentsDir lists the worktrees of a session's subagents. Each has an empty file there, named by the worktree's id.
 func subagentsDir(s store.Store, session string) string {
 	return s.Path("subagents", disk.TextDigest(session)[:32])
 }
 
 func (e Event) noteSubagent(loc *workspace.Location, wt workspace.Worktree) {
 	if e.Session != "" && wt.Ephemeral {
-		_ = disk.Touch(filepath.Join(subagentsDir(loc.Store, e.Session), wt.ID)) // without it, gc takes the worktree
+		_ = disk.Touch(filepath.Join(subagentsDir(loc.Store, e.Session), wt.ID)) // if this fails, gc removes the worktree later
 	}
 }
 
-// endSession leaves the removals to another process, since the client waits for this hook only briefly.
+// endSession removes the worktrees of the session's subagents. It does so in another process, since the client
+// waits only briefly for this hook.
 func (e sessionEvent) endSession(ctx context.Context) error {
 	loc, err := workspace.Locate(cmp.Or(e.Cwd, "."), workspace.Console{})
 	if err != nil || !disk.Exists(subagentsDir(loc.Store, e.Session)) {
@@ -53,7 +54,8 @@ func (e sessionEvent) endSession(ctx context.Context) error {
 	return proc.Launch(cmd)
 }
 
-// RemoveSubagentWorktrees removes those of a session that hold no work, and that nobody uses. Until then, a subagent may be resumed in its own.
+// RemoveSubagentWorktrees removes the worktrees of a session's subagents, unless they hold work or are in use.
+// It is for the end of the session, since until then a subagent may be resumed in its worktree.
 func RemoveSubagentWorktrees(ctx context.Context, w *workspace.Workspace, session string) error {
 	dir := subagentsDir(w.Store, session)
 	all, _, err := w.All()
@@ -64,7 +66,8 @@ func RemoveSubagentWorktrees(ctx context.Context, w *workspace.Workspace, sessio
 		if !disk.Exists(filepath.Join(dir, wt.ID)) {
 			continue
 		}
-		// A subagent in the background outlives /clear, and one that was cut short ends with the client.
+		// A subagent in the background outlives /clear, and keeps its worktree. An interrupted subagent
+		// looks busy until the client has exited, so wait briefly for that.
 		isWorking := func() bool {
 			return activity.Read(w.Store, wt.ID).Now("").IsBusy()
 		}

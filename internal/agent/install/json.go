@@ -1,4 +1,4 @@
-package clienthook
+package install
 
 import (
 	"bytes"
@@ -10,21 +10,37 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 )
 
-// entry is one thing of ours in a JSON file: the member at path, or with recognize an element of the array there.
-type entry struct {
-	path  []string
-	value string
-	// recognize tells whether an element is ours, and fails for one that is only partly so.
-	recognize func(element jsonValue) (bool, error)
-	// alone is for an element that does harm beside others.
-	alone bool
+// entry adds one of our entries to a parsed file, or removes it.
+type entry agent.JSONEntry
+
+// jsonEntries edits a JSON file, which may have comments and trailing commas.
+type jsonEntries []agent.JSONEntry
+
+// isElement is true for an element of an array, and false for a member of an object.
+func (e entry) isElement() bool { return e.Element != "" || e.HookMark != "" }
+
+// recognize reports whether an element of the array is ours. It fails for a group that mixes our hook with others.
+func (e entry) recognize(element jsonValue) (bool, error) {
+	if e.HookMark == "" {
+		return strings.TrimSuffix(element.text(), "/") == e.Element, nil
+	}
+	ours, all := 0, element.at("/hooks").elements()
+	for _, hook := range all {
+		if strings.Contains(hook.at("/command").text(), e.HookMark) {
+			ours++
+		}
+	}
+	if 0 < ours && ours < len(all) {
+		return true, fmt.Errorf("our %s hook shares its group with another", e.Path[len(e.Path)-1])
+	}
+	return ours > 0, nil
 }
 
-type jsonEntries []entry
-
-// The parser recurses, and no settings file comes near this.
+// maxBrackets keeps the parser, which recurses, from exhausting the stack. No real settings file comes near it.
 const maxBrackets = 20_000
 
 func (entries jsonEntries) install(text string) (string, error) {
@@ -54,7 +70,7 @@ func (entries jsonEntries) each(text string, change func(entry, *hujson.Value) e
 		return "", errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	for _, e := range entries {
-		if err := change(e, &top); err != nil {
+		if err := change(entry(e), &top); err != nil {
 			return "", err
 		}
 	}
@@ -62,7 +78,7 @@ func (entries jsonEntries) each(text string, change func(entry, *hujson.Value) e
 }
 
 func (e entry) where(depth int) string {
-	return cmp.Or(strings.Join(e.path[:depth], "."), "its top level")
+	return cmp.Or(strings.Join(e.Path[:depth], "."), "its top level")
 }
 
 // member finds the next step of the path in parent, or returns -1.
@@ -71,7 +87,7 @@ func (e entry) member(parent *hujson.Value, depth int) (*hujson.Object, int, err
 	if !ok {
 		return nil, 0, fmt.Errorf("%s is not an object", e.where(depth))
 	}
-	named := func(m hujson.ObjectMember) bool { return jsonValue{&m.Name}.text() == e.path[depth] }
+	named := func(m hujson.ObjectMember) bool { return jsonValue{&m.Name}.text() == e.Path[depth] }
 	at := slices.IndexFunc(object.Members, named)
 	if at >= 0 && slices.ContainsFunc(object.Members[at+1:], named) {
 		return nil, 0, fmt.Errorf("it has %s twice", e.where(depth+1))
@@ -80,7 +96,7 @@ func (e entry) member(parent *hujson.Value, depth int) (*hujson.Object, int, err
 }
 
 func (e entry) add(parent *hujson.Value, depth int, indent string) error {
-	if depth == len(e.path) {
+	if depth == len(e.Path) {
 		return e.addElement(parent, indent)
 	}
 	object, at, err := e.member(parent, depth)
@@ -90,31 +106,31 @@ func (e entry) add(parent *hujson.Value, depth int, indent string) error {
 	if at >= 0 {
 		return e.add(&object.Members[at].Value, depth+1, indent)
 	}
-	text := e.value
-	if e.recognize != nil {
+	text := e.Value
+	if e.isElement() {
 		text = "[" + text + "]"
 	}
-	for _, key := range slices.Backward(e.path[depth+1:]) {
-		text = "{" + quote(key) + ": " + text + "}"
+	for _, key := range slices.Backward(e.Path[depth+1:]) {
+		text = "{" + agent.Quote(key) + ": " + text + "}"
 	}
 	var last *hujson.Value
 	if len(object.Members) > 0 {
 		last = &object.Members[len(object.Members)-1].Value
 	}
 	value, err := following(last, &object.AfterExtra, text, indent, depth)
-	name := hujson.Value{BeforeExtra: value.BeforeExtra, Value: hujson.String(e.path[depth])}
+	name := hujson.Value{BeforeExtra: value.BeforeExtra, Value: hujson.String(e.Path[depth])}
 	value.BeforeExtra = hujson.Extra(" ")
 	object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: value})
 	return err
 }
 
 func (e entry) addElement(parent *hujson.Value, indent string) error {
-	if e.recognize == nil { // the member is there, perhaps with the user's own flags
+	if !e.isElement() { // the member is there, perhaps with the user's own flags
 		return nil
 	}
 	array, ok := parent.Value.(*hujson.Array)
 	if !ok {
-		return fmt.Errorf("%s is not an array", e.where(len(e.path)))
+		return fmt.Errorf("%s is not an array", e.where(len(e.Path)))
 	}
 	var last *hujson.Value
 	for i := range array.Elements {
@@ -123,10 +139,10 @@ func (e entry) addElement(parent *hujson.Value, indent string) error {
 			return nil
 		}
 	}
-	if e.alone && last != nil {
-		return fmt.Errorf("%s has another hook, which ours must replace", e.where(len(e.path)))
+	if e.IsExclusive && last != nil {
+		return fmt.Errorf("%s has another hook, which ours must replace", e.where(len(e.Path)))
 	}
-	value, err := following(last, &array.AfterExtra, e.value, indent, len(e.path))
+	value, err := following(last, &array.AfterExtra, e.Value, indent, len(e.Path))
 	array.Elements = append(array.Elements, value)
 	return err
 }
@@ -157,9 +173,9 @@ func following(last *hujson.Value, closing *hujson.Extra, text, indent string, d
 	return value, err
 }
 
-// remove also takes out the objects and arrays that it leaves empty.
+// remove takes the entry out, along with the objects and arrays that it leaves empty.
 func (e entry) remove(parent *hujson.Value, depth int) error {
-	if depth == len(e.path) {
+	if depth == len(e.Path) {
 		return e.removeElements(parent)
 	}
 	object, at, err := e.member(parent, depth)
@@ -167,7 +183,7 @@ func (e entry) remove(parent *hujson.Value, depth int) error {
 		return err
 	}
 	gone := &object.Members[at]
-	if e.recognize != nil || depth+1 < len(e.path) {
+	if e.isElement() || depth+1 < len(e.Path) {
 		wasEmpty := isEmpty(gone.Value)
 		if err := e.remove(&gone.Value, depth+1); err != nil || wasEmpty || !isEmpty(gone.Value) {
 			return err
@@ -209,8 +225,8 @@ func (e entry) removeElements(parent *hujson.Value) error {
 	return nil
 }
 
-// closeGap hands the comments around a removed item to what comes next. When it
-// was the last, previous takes its place, with or without a trailing comma.
+// closeGap keeps the comments around a removed item, by moving them to next. If the item was the last,
+// previous becomes the last item, and has a trailing comma only if the removed item had one.
 func closeGap(previous *hujson.Value, before, after hujson.Extra, next *hujson.Extra) {
 	around := slices.Concat(before, after)
 	if previous != nil && after == nil {
@@ -246,7 +262,7 @@ func indentOf(top *hujson.Value) string {
 	return "  "
 }
 
-// jsonValue reads a value of any shape, or none: what is not there is empty.
+// jsonValue reads a value whose shape is unknown. A value that is missing, or has another type, reads as empty.
 type jsonValue struct{ *hujson.Value }
 
 func (v jsonValue) at(pointer string) jsonValue { return jsonValue{v.Find(pointer)} }
@@ -267,6 +283,3 @@ func (v jsonValue) elements() (all []jsonValue) {
 	}
 	return all
 }
-
-// quote spells a string for JSON, and so for TOML.
-func quote(text string) string { return string(hujson.String(text)) }

@@ -1,4 +1,4 @@
-package clienthook
+package install
 
 import (
 	"os"
@@ -17,8 +17,8 @@ import (
 
 const program = "git-agent-wt"
 
-// InstallMan puts the page where man looks, which is what makes 'git agent-wt --help' work.
-func InstallMan(page string, options Options) (*Installation, error) {
+// Man puts the man page where man looks, which is what makes 'git agent-wt --help' work.
+func Man(page string, options Options) (*Result, error) {
 	if runtime.GOOS == "windows" {
 		return nil, fault.New(fault.Usage, "Git for Windows shows no man pages").Try("use 'git agent-wt help'")
 	}
@@ -35,7 +35,7 @@ func InstallMan(page string, options Options) (*Installation, error) {
 	if err != nil {
 		return nil, fault.New(fault.Failed, "cannot change %s: %w", path, err).Try("set XDG_DATA_HOME to a directory of your own")
 	}
-	result := &Installation{DryRun: options.DryRun, Files: []File{{Path: path, Action: action}}}
+	result := &Result{DryRun: options.DryRun, Files: []File{{Path: path, Action: action}}}
 	if options.DryRun || options.Uninstall {
 		return result, nil
 	}
@@ -47,7 +47,7 @@ func InstallMan(page string, options Options) (*Installation, error) {
 	return result, nil
 }
 
-// manTree relies on man searching PREFIX/share/man for each PREFIX/bin on PATH.
+// manTree picks the directory for the page. For each PREFIX/bin on PATH, man searches PREFIX/share/man.
 // It prefers the user's data directory, then the prefix of this program.
 func manTree() string {
 	own := filepath.Join(disk.XDG("XDG_DATA_HOME", ".local/share"), "man")

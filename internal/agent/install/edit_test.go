@@ -1,4 +1,4 @@
-package clienthook
+package install
 
 import (
 	"encoding/json"
@@ -10,12 +10,17 @@ import (
 	"github.com/tailscale/hujson"
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent"
 )
 
-func editorOf(name string) editor {
-	chosen, _ := layout{project: "/src/app", root: "/src/app.worktrees"}.client(name)
-	return chosen.files[0].editor
+// firstFile is the main settings file of a client.
+func firstFile(name string) agent.SettingsFile {
+	client := agent.Named(name)
+	return client.Settings.Project(client, agent.Layout{Project: "/src/app", Root: "/src/app.worktrees"})[0]
 }
+
+func editorOf(name string) editor { return editorFor(firstFile(name)) }
 
 // roundTrip checks that a second install changes nothing, and returns the file after install and after uninstall.
 func roundTrip(t *testing.T, with editor, saved string) (installed, uninstalled string) {
@@ -90,8 +95,8 @@ func TestCodexKeepsEveryOtherByte(t *testing.T) {
 		assert.Equal(t, uninstalled, saved, installed)
 		document, err := decodeTOML(installed)
 		assert.NilError(t, err)
-		assert.Equal(t, subtable(subtable(document, serversKey), serverName)["command"], "git")
-		assert.Assert(t, cmp.Contains(subtable(document, sandboxKey)[rootsKey], "../../app.worktrees"))
+		assert.Equal(t, subtable(subtable(document, "mcp_servers"), "agent-wt")["command"], "git")
+		assert.Assert(t, cmp.Contains(subtable(document, "sandbox_workspace_write")["writable_roots"], "../../app.worktrees"))
 	}
 }
 
@@ -130,12 +135,13 @@ func TestUnsafeFilesAreRefused(t *testing.T) {
 }
 
 func TestUninstallKeepsAHookThatSharesOurGroup(t *testing.T) {
-	saved := fmt.Sprintf(`{"hooks": {"WorktreeRemove": [{"hooks": [{"command": %q}, {"command": "./mine.sh"}]}]}}`, hookCommand)
+	saved := fmt.Sprintf(`{"hooks": {"WorktreeRemove": [{"hooks": [{"command": %q}, {"command": "./mine.sh"}]}]}}`, "git agent-wt hook claude-code")
 	_, err := editorOf("claude-code").uninstall(saved)
 	assert.ErrorContains(t, err, "shares its group")
 }
 
 func TestUninstallKeepsTextThatLooksLikeOurTable(t *testing.T) {
+	serverTable := firstFile("codex").TOML.Server
 	_, err := editorOf("codex").uninstall("notes = '''\n" + serverTable + "[example]\n'''\n\n" + serverTable)
 	assert.ErrorContains(t, err, "an edit would disturb")
 }

@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// ClaudeCode is Anthropic's Claude Code.
+var ClaudeCode = &Client{
+	Name:       "claude-code",
+	PresetName: "claude",
+	Preset: config.Agent{
+		Command: []string{
+			"claude", "--permission-mode=acceptEdits", "--settings={hooks}", "--append-system-prompt={notice}",
+			"--allowedTools=Bash(git add:*),Bash(git commit:*),Bash(git status:*),Bash(git diff:*),Bash(git log:*)",
+		},
+		Interactive:       []string{"--session-id={session}", "{args}", "--", "{prompt}"},
+		Headless:          []string{"--session-id={session}", "{args}", "-p", "--", "{prompt}"},
+		ResumeInteractive: []string{"--resume={session}", "{args}", "--", "{prompt}"},
+		ResumeHeadless:    []string{"--resume={session}", "{args}", "-p", "--", "{prompt}"},
+	},
+	Hooks: []Hook{
+		{Event: "UserPromptSubmit", read: working},
+		{Event: "PreToolUse", read: usesTool, precedesTool: true},
+		{Event: "PermissionRequest", read: requestsPermission},
+		{Event: "PostToolUse", read: working},
+		{Event: "PostToolUseFailure", read: working},
+		{Event: "Stop", read: claudeStop},
+		{Event: "StopFailure", read: finished},
+		{Event: "SubagentStop", read: finished},
+		{Event: "SessionEnd", read: func(payload) Meaning { return Meaning{Status: SessionEnded} }},
+	},
+	Tools: Tools{
+		Shell: []string{"Bash", "PowerShell"},
+		File:  []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+	},
+	Menu: Menu{Allow: "Enter", Deny: "Escape", Close: "Escape"},
+	Settings: Settings{
+		Project: claudeProjectFiles,
+		User:    claudeUserFiles,
+		Next:    func(Layout) string { return "restart Claude Code, and approve the agent-wt server when it asks" },
+	},
+	turnHooksOn:    claudeHooksOn,
+	refusal:        claudeRefusal,
+	wasInterrupted: claudeWasInterrupted,
+}
+
+// The events with which Claude Code asks for a worktree, and gives it back.
+const (
+	WorktreeCreate = "WorktreeCreate"
+	WorktreeRemove = "WorktreeRemove"
+)
+
+const claudeRefusal = `{"hookSpecificOutput": {"hookEventName": "PreToolUse", ` +
+	`"permissionDecision": "deny", "permissionDecisionReason": %s}}`
+
+// claudePayload has the fields that only Claude Code sends.
+type claudePayload struct {
+	BackgroundTasks []struct{} `json:"background_tasks"`
+}
+
+// claudeStop reads the end of a turn. With tasks in the background, the agent has only paused.
+func claudeStop(p payload) Meaning {
+	if len(p.BackgroundTasks) > 0 {
+		return Meaning{Status: Working}
+	}
+	return finished(p)
+}
+
+// claudeWasInterrupted looks at the last message of the transcript, since Esc fires no hook.
+func claudeWasInterrupted(transcript string) bool {
+	for _, line := range slices.Backward(strings.Split(disk.Tail(transcript, 16<<10), "\n")) {
+		if strings.Contains(line, `"type":"user"`) || strings.Contains(line, `"type":"assistant"`) {
+			return strings.Contains(line, `"text":"[Request interrupted by user`)
+		}
+	}
+	return false
+}
+
+// claudeHooksOn writes the file for --settings.
+func claudeHooksOn(c *Client, dir, _ string) (RunHooks, error) {
+	file := filepath.Join(dir, "claude-code.json")
+	return RunHooks{Argument: file}, disk.WriteAtomic(file, c.hookSettings())
+}
+
+func claudeProjectFiles(c *Client, l Layout) []SettingsFile {
+	access := element(l.rootFrom("."), "permissions", "additionalDirectories")
+	return []SettingsFile{
+		{Path: ".claude/settings.json", JSON: slices.Concat(claudeHookEntries(c), access)},
+		{Path: ".mcp.json", JSON: server("mcpServers", plainServer)},
+		// Setup copies this file, so worktrees have the hooks before settings.json is committed.
+		{Path: config.ClaudeLocalSettings, JSON: claudeHookEntries(c), IsLocal: true},
+	}
+}
+
+func claudeUserFiles(c *Client) []SettingsFile {
+	const variable = "CLAUDE_CONFIG_DIR"
+	return []SettingsFile{
+		{Path: filepath.Join(userDir(variable, "~/.claude"), "settings.json"), JSON: claudeHookEntries(c)},
+		{Path: filepath.Join(userDir(variable, "~"), ".claude.json"), JSON: server("mcpServers", stdioServer)},
+	}
+}
+
+// claudeHookEntries are the two worktree hooks, followed by the hooks of a session.
+func claudeHookEntries(c *Client) []JSONEntry {
+	const mark = "agent-wt hook claude-code"
+	group := hookGroup("git " + mark)
+	return append([]JSONEntry{
+		// Claude Code runs every hook of an event, and each would make a worktree.
+		{Path: []string{"hooks", WorktreeCreate}, Value: group, HookMark: mark, IsExclusive: true},
+		{Path: []string{"hooks", WorktreeRemove}, Value: group, HookMark: mark},
+	}, c.hookEntries()...)
+}

@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Event is what a client's hook has told us, in terms that are the same for every client.
+type Event struct {
+	Meaning
+	Session string
+	// Subagent is the id of the subagent that the event is about. It is empty for the main agent.
+	Subagent   string
+	Cwd        string
+	Transcript string
+}
+
+// Meaning is the part of an event that depends on which hook has fired.
+type Meaning struct {
+	Status Status
+	// Message is the agent's question, or its last words when it has finished.
+	Message string
+	// Call is the tool call that is about to run, or nil.
+	Call *ToolCall
+}
+
+// Status is what an event says that the agent is doing.
+type Status int
+
+// The statuses. Unknown is for an event that says nothing of the agent.
+const (
+	Unknown Status = iota
+	Working
+	AsksPermission
+	AsksQuestion
+	Finished
+	SessionEnded
+)
+
+// ToolCall is a call of one of a client's Tools.
+type ToolCall struct {
+	// IsShell is true for a tool that runs Command, and false for a tool that writes the file at Path.
+	IsShell       bool
+	Command, Path string
+}
+
+// payload is the JSON object that a client gives to a hook.
+type payload struct {
+	Event       string    `json:"hook_event_name"`
+	Session     string    `json:"session_id"`
+	Subagent    string    `json:"agent_id"`
+	Cwd         string    `json:"cwd"`
+	Transcript  string    `json:"transcript_path"`
+	Tool        string    `json:"tool_name"`
+	Input       toolInput `json:"tool_input"`
+	LastMessage string    `json:"last_assistant_message"`
+	claudePayload
+	geminiPayload
+}
+
+type toolInput struct {
+	Command      string                      `json:"command"`
+	FilePath     string                      `json:"file_path"`
+	NotebookPath string                      `json:"notebook_path"`
+	Questions    []struct{ Question string } `json:"questions"`
+}
+
+// maxPayload allows for a tool's input that holds a whole file.
+const maxPayload = 64 << 20
+
+// ReadEvent decodes one event. It does not wait for the end of the input, which the client may keep open.
+func (c *Client) ReadEvent(input io.Reader) (Event, error) {
+	var p payload
+	text := transform.NewReader(io.LimitReader(input, maxPayload), unicode.BOMOverride(transform.Nop))
+	err := json.NewDecoder(text).Decode(&p)
+	// A tool may use one of our field names for another type. The decoder still fills the other fields.
+	if _, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !isMistyped {
+		return Event{}, fmt.Errorf("the event is not one JSON object: %w", err)
+	}
+	event := Event{Session: p.Session, Subagent: p.Subagent, Cwd: p.Cwd, Transcript: p.Transcript}
+	if hook, found := c.hookFor(p.Event); found {
+		event.Meaning = hook.read(p)
+		if hook.precedesTool {
+			event.Call = toolCall(p)
+		}
+	}
+	return event, nil
+}
+
+// hookFor finds the hook for an event's name. The client's own hooks come first. Those of the other
+// clients count too, since any program may call a client's hook command.
+func (c *Client) hookFor(event string) (Hook, bool) {
+	for _, client := range slices.Concat([]*Client{c}, Clients) {
+		if at := slices.IndexFunc(client.Hooks, func(h Hook) bool { return h.Event == event }); at >= 0 {
+			return client.Hooks[at], true
+		}
+	}
+	return Hook{}, false
+}
+
+// toolCall returns nil for a tool that we do not act on. Like hookFor, it knows the names of every client.
+func toolCall(p payload) *ToolCall {
+	for _, client := range Clients {
+		if slices.Contains(client.Tools.Shell, p.Tool) {
+			return &ToolCall{IsShell: true, Command: p.Input.Command}
+		}
+		if slices.Contains(client.Tools.File, p.Tool) {
+			return &ToolCall{Path: cmp.Or(p.Input.FilePath, p.Input.NotebookPath)}
+		}
+	}
+	return nil
+}
+
+// Refusal is the answer to an event that stops its tool call, and tells the agent why.
+func (c *Client) Refusal(reason string) string {
+	return fmt.Sprintf(c.refusal, Quote(reason)) + "\n"
+}
+
+// The functions below read the events that several clients have in common.
+
+func working(payload) Meaning { return Meaning{Status: Working} }
+
+func finished(p payload) Meaning { return Meaning{Status: Finished, Message: p.LastMessage} }
+
+// usesTool reads the start of a tool call. A tool that puts questions to the user makes the agent wait.
+func usesTool(p payload) Meaning {
+	if len(p.Input.Questions) > 0 {
+		return Meaning{Status: AsksQuestion, Message: p.Input.Questions[0].Question}
+	}
+	return Meaning{Status: Working}
+}
+
+func requestsPermission(p payload) Meaning {
+	if len(p.Input.Questions) > 0 {
+		return usesTool(p)
+	}
+	request := "allow " + p.Tool + ": " + cmp.Or(p.Input.Command, p.Input.FilePath)
+	return Meaning{Status: AsksPermission, Message: strings.TrimSuffix(request, ": ") + "?"}
+}
