@@ -25,7 +25,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// cloneFiles clones the files that hash to their blob, and gives git an index that knows them. Git writes all others.
+// cloneFiles fills a new checkout with files that share their blocks with one of the sources. It clones only
+// a file that hashes to its blob, and notes it in the index so that git writes only the rest.
 func cloneFiles(ctx context.Context, writer gitcmd.Git, commit string, sources []string) error {
 	if len(sources) == 0 {
 		return nil
@@ -68,7 +69,7 @@ type cloner struct {
 	sources []string
 	hash    hash.Hash
 	buffer  []byte
-	// made is the last directory that it made.
+	// made is the directory that the cloner created last.
 	made string
 }
 

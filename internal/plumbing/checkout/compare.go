@@ -15,10 +15,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// Difference is how a tree departs from its snapshot. No path of Residue or
-// Deleted lies below another.
+// Difference is how a tree differs from its snapshot. No path in Residue or Deleted lies below another.
 type Difference struct {
-	// Residue is what is on disk and not provably as it was checked out.
+	// Residue lists the paths on disk that cannot be proved to be as they were checked out.
 	Residue []string
 	// Added is the part of Residue that the checkout did not have.
 	Added []string
@@ -47,8 +46,8 @@ type trackedDir struct {
 	submodule bool
 }
 
-// Compare walks the tree itself, because git's listings leave out modes, links,
-// empty directories and much else. Files in foreign count as residue.
+// Compare finds how the tree at top differs from the snapshot. It walks the tree itself, because git's
+// listings leave out modes, hard links and empty directories. The files in foreign always count as residue.
 func (s *Snapshot) Compare(gitDir, top string, foreign map[string]bool) (Difference, error) {
 	dirs, err := readTracked(filepath.Join(gitDir, IndexFile), len(s.Commit))
 	if err != nil {
@@ -58,7 +57,7 @@ func (s *Snapshot) Compare(gitDir, top string, foreign map[string]bool) (Differe
 	if err != nil {
 		return Difference{}, err
 	}
-	// Without a record, the directory that we made around the tree shows what a new one has.
+	// A snapshot from the first release has no attributes. Use those of the tree's parent, which we also created.
 	expected := s.TopAttributes
 	if expected == "" {
 		expected, _ = disk.DirAttributes(filepath.Dir(top))

@@ -45,8 +45,8 @@ func newProbe(s *Snapshot, top fs.FileInfo, attributes string) probe {
 	return probe{takenAt: s.TakenAt, umask: umask, dirMode: dirMode, uid: stat.Uid, gid: stat.Gid, attributes: attributes}
 }
 
-// sameFile rests on the change time, which every write, chmod, link and rename
-// moves and no program can set.
+// sameFile reports whether a file is provably as it was checked out. The proof is its change time, which
+// every write, chmod, link and rename updates, and which no program can set.
 func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	var stat unix.Stat_t
 	if unix.Fstatat(int(dir.Fd()), file.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
@@ -70,7 +70,8 @@ func indexStat(stat *unix.Stat_t) gitdir.IndexStat {
 	}
 }
 
-// plainDir reports whether a directory is like a new one. Its entries are judged one by one.
+// plainDir reports whether a directory has the mode, owner and attributes of a new one. It does not look at
+// the entries.
 func (p probe) plainDir(dir *os.File, name string) bool {
 	var stat unix.Stat_t
 	if unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || uint32(stat.Mode) != p.dirMode || stat.Uid != p.uid || stat.Gid != p.gid {
@@ -79,7 +80,8 @@ func (p probe) plainDir(dir *os.File, name string) bool {
 	if stat.Ctim.Nano() < p.takenAt {
 		return true
 	}
-	// A new entry moves both times alike, so something else came later. It may be what no call here lists, such as an ACL on macOS.
+	// Adding an entry sets both times alike, so the directory's metadata changed after that. The change may
+	// be one that we cannot read, such as an ACL on macOS.
 	if stat.Ctim != stat.Mtim {
 		return false
 	}

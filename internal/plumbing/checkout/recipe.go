@@ -62,19 +62,20 @@ func (r *Recipe) Equal(other *Recipe) bool {
 		slices.Equal(r.Sparse, other.Sparse)
 }
 
-// variesByWorktree reports an includeIf whose condition can hold in one checkout of the repository, and not in another.
+// variesByWorktree reports whether key is an includeIf whose condition can differ between the repository's checkouts.
 func variesByWorktree(common, key string) bool {
 	condition, conditional := strings.CutPrefix(strings.TrimSuffix(key, ".path"), "includeif.")
 	if !conditional || strings.HasPrefix(condition, "hasconfig:") {
 		return false
 	}
-	// A pattern for all below some directory above the repository holds for every git dir in it.
+	// A gitdir pattern that covers a whole directory above the repository matches all of its git dirs alike.
 	dir, isPrefix := strings.CutSuffix(strings.TrimSuffix(condition, "**"), "/")
 	isAbove := !strings.Contains(dir, "/worktrees") && !strings.HasSuffix(dir, filepath.Base(common)) && !strings.HasSuffix(dir, "*")
 	return !strings.HasPrefix(condition, "gitdir") || !isPrefix || !isAbove
 }
 
-// mayShapeFiles is false only for an included file that plainly has no such setting, as one that gives a name and an address.
+// mayShapeFiles reports whether an included config file may change how files are checked out. It returns
+// false only if the file can be read and mentions no such setting, as when it only sets the user's name.
 func mayShapeFiles(include string) bool {
 	path := disk.ExpandHome(include)
 	data, err := os.ReadFile(path)

@@ -33,8 +33,9 @@ func (s *Snapshot) Filtered(ctx context.Context, repo git.Repo, gitDir, top stri
 	return g.FilteredFiles(ctx)
 }
 
-// scratch sets up a repository that has the real one's objects, the snapshot's
-// index and recipe, and no setting of today. It runs no filter.
+// scratch sets up a temporary repository in which git writes files as it did for the snapshot. It has the
+// real repository's objects, and the snapshot's index and recipe. It ignores current settings, and runs no
+// filter.
 func (s *Snapshot) scratch(repo git.Repo, gitDir, top string) (gitcmd.Git, error) {
 	dir := filepath.Join(gitDir, "agent-wt-scratch")
 	attributes := filepath.Join(dir, "attributes")
@@ -45,8 +46,8 @@ func (s *Snapshot) scratch(repo git.Repo, gitDir, top string) (gitcmd.Git, error
 	return gitcmd.Checkout(top, dir).WithOnlySettings(repo.CommonDir, attributes, s.Recipe.Conversions), err
 }
 
-// Rebuild writes the snapshot's files into an empty top as they were written
-// then, whatever has been configured since, and makes the snapshot describe them.
+// Rebuild writes the snapshot's files into an empty top, with the settings that the snapshot was taken with.
+// It then updates the stored snapshot to describe the new files.
 func (s *Snapshot) Rebuild(ctx context.Context, repo git.Repo, gitDir, top string) error {
 	c, err := s.scratch(repo, gitDir, top)
 	if err != nil {

@@ -20,12 +20,12 @@ const (
 	IndexFile = "agent-wt-checkout.index"
 )
 
-// Snapshot is the record of a checkout, from before anyone could use it.
+// Snapshot records a checkout just after it was written, so that later changes can be detected.
 type Snapshot struct {
 	Commit string `json:"commit"`
 	Recipe Recipe `json:"recipe"`
-	// TakenAt is by the filesystem's clock, in nanoseconds. A file that is as new
-	// could have changed within the same tick, and proves nothing.
+	// TakenAt is the time of the snapshot by the filesystem's clock, in nanoseconds. Only an older file can
+	// be proved unchanged, since a file of the same tick could have changed again.
 	TakenAt int64       `json:"takenAt"`
 	TopMode fs.FileMode `json:"topMode"`
 	// TopAttributes describes the group, flags and extended attributes that a new directory had. The first release has none.
@@ -45,10 +45,10 @@ func Take(gitDir, top, commit string, recipe *Recipe) error {
 	return record(gitDir, top, commit, recipe)
 }
 
-// KeepIndex gives gitDir's index its second name.
+// KeepIndex keeps the current index as IndexFile, by a hard link.
 func KeepIndex(gitDir string) error {
 	kept := filepath.Join(gitDir, IndexFile)
-	_ = os.Remove(kept) // Link reports one that stays
+	_ = os.Remove(kept) // if this fails, so does Link
 	return os.Link(gitdir.Index(gitDir), kept)
 }
 
@@ -61,7 +61,7 @@ func record(gitDir, top, commit string, recipe *Recipe) error {
 	if snapshot.TopAttributes, err = disk.DirAttributes(top); err != nil {
 		return err
 	}
-	// Wait out the tick in which the last files were written, where ticks are short.
+	// Wait briefly for the clock to pass the time of the last files, so that they can be proved unchanged.
 	for range 12 {
 		snapshot.TakenAt, snapshot.TopMode, err = stamp(top)
 		if err != nil || snapshot.TakenAt > snapshot.IndexTime {
@@ -113,7 +113,7 @@ func (s *Snapshot) TopUntouched(top string) bool {
 	return err == nil && changed == s.TakenAt
 }
 
-// stamp returns the filesystem's time, by changing top's.
+// stamp returns the filesystem's current time and top's mode. It gets the time by touching top.
 func stamp(top string) (int64, fs.FileMode, error) {
 	if err := os.Chtimes(top, time.Time{}, time.Now()); err != nil {
 		return 0, 0, err

@@ -24,7 +24,7 @@ func (g Git) FilteredFiles(ctx context.Context) (map[string]bool, error) {
 	return filtered, err
 }
 
-// Converted lists those of the staged paths whose attributes may make a checkout differ from the blob.
+// Converted returns the staged paths whose attributes may make the checked-out file differ from its blob.
 func (g Git) Converted(ctx context.Context, paths []string) (converted []string, err error) {
 	fields, err := g.input("\x00", paths...).fields(ctx, "check-attr", "--cached", "-z", "--stdin", "--all")
 	for ; len(fields) >= 3; fields = fields[3:] {

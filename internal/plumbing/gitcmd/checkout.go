@@ -17,8 +17,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Writer writes files in parallel, and an index that stands alone and hides
-// nothing, so that it can be moved and can serve as a record. It runs no hook.
+// Writer sets git up to write a checkout: in parallel, and without hooks. The index that it writes is one
+// complete file that hides no change, so it can be moved and can serve as a snapshot.
 func (g Git) Writer(config git.Config) Git {
 	if config.Get("checkout.workers") == "" {
 		// A second worker for each core covers the time that the first waits for the kernel.
@@ -61,12 +61,13 @@ func (g Git) CheckOutBeyondCone(ctx context.Context, commit string) error {
 	return g.run(ctx, "read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
 }
 
-// Advance turns a checkout of one commit into that of another. It fails rather than overwrite a change.
+// Advance moves a checkout's index and files from one commit to another. It fails rather than overwrite a change.
 func (g Git) Advance(ctx context.Context, from, to string) error {
 	return g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", from, to)
 }
 
-// AdvanceBeyondCone is Advance that writes the changes outside a sparse cone too, and removes no file for lying there.
+// AdvanceBeyondCone is Advance that ignores a sparse cone. It also writes the changes outside the cone, and
+// does not remove the files that lie there.
 func (g Git) AdvanceBeyondCone(ctx context.Context, from, to string) error {
 	return g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", "--no-sparse-checkout", from, to)
 }
@@ -84,7 +85,7 @@ func (g Git) CheckOutIndex(ctx context.Context) error {
 	return g.run(ctx, "checkout-index", "--all", "--force", "-u")
 }
 
-// CheckOutMissing writes the files that a tree lacks, and fails if another has changed.
+// CheckOutMissing writes the files of the index that are missing on disk. It fails if an existing file has changed.
 func (g Git) CheckOutMissing(ctx context.Context) error {
 	return g.run(ctx, "checkout-index", "--all", "-u")
 }
@@ -119,7 +120,7 @@ func (g Git) SetCone(ctx context.Context, dirs []string) error {
 	return g.input("\n", quoted...).run(ctx, "sparse-checkout", "set", "--cone", "--no-sparse-index", "--skip-checks", "--stdin")
 }
 
-// dropCone is needed because git worktree add copies the cone of the checkout that it runs in.
+// dropCone makes a new worktree a full checkout. git worktree add copies the cone of the checkout in which it runs.
 func (g Git) dropCone(ctx context.Context) error {
 	err := os.Remove(gitdir.SparsePatterns(g.GitDir))
 	own := gitdir.WorktreeConfigFile(g.GitDir)
@@ -175,7 +176,7 @@ func (g Git) TreeEntries(ctx context.Context, commit string, paths []string) (ma
 	return entries, err
 }
 
-// ReapplyCone takes the unchanged files outside a sparse checkout's cone away again, and does nothing in a full one.
+// ReapplyCone removes the unchanged files outside a sparse checkout's cone. It does nothing in a full checkout.
 func (g Git) ReapplyCone(ctx context.Context) error {
 	if !gitdir.IsSparse(g.GitDir) {
 		return nil
@@ -187,6 +188,7 @@ func (g Git) ReapplyCone(ctx context.Context) error {
 	if err := g.RefreshIndex(ctx); err != nil {
 		return err
 	}
-	// In cone mode git also deletes whole directories: with their ignored files, and through a link in their place.
+	// Turn cone mode off. In that mode git deletes whole directories with their ignored files, and follows a
+	// link that has replaced a directory.
 	return g.WithoutHooks().config("core.sparseCheckoutCone=false").run(ctx, "sparse-checkout", "reapply")
 }

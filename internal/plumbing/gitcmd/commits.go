@@ -30,8 +30,8 @@ func (g Git) CountCommits(ctx context.Context, tip, without string) (int, error)
 	return strconv.Atoi(out)
 }
 
-// Unheld returns the subject of each commit that the tips reach and no tag or
-// branch does, local or remote. Local branches that match a glob of except do not count.
+// Unheld returns the subjects of the commits that only the tips reach, and no tag, local branch or
+// remote-tracking branch. Local branches that match a glob in except do not count.
 func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]string, error) {
 	// With --ignore-missing a broken ref holds nothing, and is no error.
 	args := []string{"--stdin", "--ignore-missing", "--not"}
@@ -101,7 +101,8 @@ func (g Git) HasHistory(ctx context.Context, commits []string, isPartial bool) (
 	if !isPartial {
 		args = append(args, "--objects")
 	}
-	// The refs make it quick. The second walk is without them, so that a broken ref is not taken for lost history.
+	// Stopping at the refs makes the walk quick. If it fails, walk again without them, so that a broken ref
+	// is not taken for lost history.
 	err := g.input("\n", commits...).run(ctx, append(args, "--not", "--branches", "--remotes", "--tags", "--glob=refs/agent-wt/", "--")...)
 	if Failed(err) {
 		err = g.input("\n", commits...).run(ctx, append(args, "--")...)

@@ -65,7 +65,7 @@ func (f ConfigFile) RemoveSection(ctx context.Context, name string) error {
 	return err
 }
 
-// Author returns whom a commit would name, or empty strings.
+// Author returns the name and email that git would give a new commit's author, or empty strings.
 func (g Git) Author(ctx context.Context) (name, email string) {
 	ident, _ := g.output(ctx, "var", "GIT_AUTHOR_IDENT")
 	name, email, _ = splitIdent(ident)

@@ -13,11 +13,11 @@ type Step struct{ From, To string }
 // Changed are the paths of a step. A rename has both of its names.
 type Changed struct {
 	Files []string
-	// RemovedDirs are the directories that went whole, which git may take for renamed.
+	// RemovedDirs are the directories that were removed entirely. Git may treat them as renamed.
 	RemovedDirs []string
 }
 
-// ChangedPaths reads many steps with one process.
+// ChangedPaths returns the paths that each step changed. It starts one process for all steps.
 func (g Git) ChangedPaths(ctx context.Context, steps []Step) (map[Step]Changed, error) {
 	changed := map[Step]Changed{}
 	var asked []Step

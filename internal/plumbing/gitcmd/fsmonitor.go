@@ -6,7 +6,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 )
 
-// StopMonitor ends the daemon that core.fsmonitor has started for a checkout, which would outlive the checkout's move.
+// StopMonitor stops the daemon that core.fsmonitor started for a checkout. It would keep running after the
+// checkout has moved.
 func (g Git) StopMonitor(ctx context.Context) {
 	if gitdir.HadMonitor(g.GitDir) {
 		_ = g.run(ctx, "fsmonitor--daemon", "stop") // it may have ended already

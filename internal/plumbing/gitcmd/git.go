@@ -42,7 +42,8 @@ func (g Git) ReadOnly() Git {
 	return g
 }
 
-// Unreplaced ignores git replace: a push or a clone would not carry what only that makes reachable.
+// Unreplaced makes git ignore replace refs, and see history as it is stored. A push or a clone would not
+// carry a commit that only a replacement makes reachable.
 func (g Git) Unreplaced() Git { return g.env("GIT_NO_REPLACE_OBJECTS=1") }
 
 // Shielded lets a short change to shared state finish after Ctrl-C, so that git leaves no lock file.
@@ -63,7 +64,8 @@ func (g Git) WithHooksIn(dir string) Git { return g.config("core.hooksPath=" + d
 // WithoutHooks runs no hook.
 func (g Git) WithoutHooks() Git { return g.WithHooksIn(os.DevNull) }
 
-// Unpinned lets git find the repository itself. Hooks and submodules would inherit a pinned one.
+// Unpinned lets git find the repository from Dir. Use it for commands that run hooks or enter submodules,
+// which would otherwise inherit GIT_DIR.
 func (g Git) Unpinned() Git {
 	g.GitDir, g.WorkTree = "", ""
 	return g
@@ -114,7 +116,7 @@ func (g Git) stream(ctx context.Context, streams git.Streams, args ...string) er
 	return g.client(ctx).Stream(streams, args...)
 }
 
-// find is output for a command that exits with 1 when it finds nothing.
+// find runs a command that exits with 1 when it finds nothing, and returns "" in that case.
 func (g Git) find(ctx context.Context, args ...string) (string, error) {
 	out, err := g.output(ctx, args...)
 	if git.Exited(err, 1) {
@@ -123,7 +125,7 @@ func (g Git) find(ctx context.Context, args ...string) (string, error) {
 	return out, err
 }
 
-// ask is for a command that answers yes or no by exiting with 0 or 1.
+// ask runs a command that answers yes by exiting with 0, and no by exiting with 1.
 func (g Git) ask(ctx context.Context, args ...string) (bool, error) {
 	err := g.run(ctx, args...)
 	if git.Exited(err, 1) {

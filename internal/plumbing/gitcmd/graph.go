@@ -8,7 +8,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Graph is the commits above a floor that some tips all share.
+// Graph is a part of the history, held in memory so that questions about it start no git. It has the commits
+// above a floor, which is a common ancestor of the tips that it was loaded for.
 type Graph struct {
 	floor    string
 	ids      []string // children before parents
@@ -76,8 +77,8 @@ func (g *Graph) reach(tips []string) []bool {
 	return reached
 }
 
-// LoadGraph reads what distinguishes the tips from each other. The commits of
-// others are added as far as they exist and lie above the floor.
+// LoadGraph loads the history of the tips, down to their common ancestor. It adds the history of others above
+// that floor, and skips any of them that is missing.
 func (g Git) LoadGraph(ctx context.Context, tips, others []string) (*Graph, error) {
 	tips = lists.Distinct(tips...)
 	all := lists.Distinct(slices.Concat(tips, others)...)

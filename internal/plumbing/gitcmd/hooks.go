@@ -19,8 +19,8 @@ func (g Git) RunHook(ctx context.Context, output io.Writer, name string, args ..
 	return g.Unpinned().stream(ctx, git.Streams{Stdout: output, Stderr: output}, command...)
 }
 
-// PostCheckout runs git's post-checkout hook in a new worktree, as git worktree
-// add does from the main checkout: that checkout's hook, with the same arguments.
+// PostCheckout runs git's post-checkout hook in a new worktree. Like git worktree add in the main checkout,
+// it runs the main checkout's hook, and passes the same arguments.
 func (g Git) PostCheckout(ctx context.Context, repo git.Repo, config git.Config, main, commit string, output io.Writer) error {
 	top := cmp.Or(main, g.Dir)
 	if !HasHook(repo, config, top, "post-checkout") {

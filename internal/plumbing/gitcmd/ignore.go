@@ -31,8 +31,8 @@ func (g Git) WithExcludesFile(path string, ignoreCase bool) Git {
 // IgnoreRule is the last pattern that matches a path.
 type IgnoreRule struct{ File, Pattern, Path string }
 
-// IgnoreRules names the rule of each path that has one, tracked or not: with
-// the index, git would read all of it again for each path.
+// IgnoreRules returns the ignore rule of each path that has one, whether or not the path is tracked. It
+// passes --no-index, because git would otherwise scan the index for each path.
 func (g Git) IgnoreRules(ctx context.Context, paths []string) (rules []IgnoreRule, err error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -52,7 +52,7 @@ func (g Git) IgnoreRules(ctx context.Context, paths []string) (rules []IgnoreRul
 	return rules, err
 }
 
-// CheckIgnore keeps the paths that git's rules ignore. A directory's ends in a slash.
+// CheckIgnore returns the paths that git's rules ignore. A directory's path must end in a slash.
 func (g Git) CheckIgnore(ctx context.Context, paths []string) (ignored []string, err error) {
 	rules, err := g.IgnoreRules(ctx, paths)
 	for _, rule := range rules {

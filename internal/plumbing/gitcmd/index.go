@@ -12,7 +12,7 @@ import (
 // Status lists how a checkout differs from its HEAD. It takes no lock.
 func (g Git) Status(ctx context.Context) (git.Status, error) { return g.client(ctx).Status() }
 
-// IndexEntry is an entry with the marks that make git status pass over it.
+// IndexEntry is an entry of the index, with the flags that hide its changes from git status.
 type IndexEntry struct {
 	Entry
 	AssumeUnchanged, SkipWorktree bool
@@ -64,7 +64,8 @@ func (g Git) SameBytesAsIndex(ctx context.Context, paths []string) (same []strin
 	return same, nil
 }
 
-// SetEntries enters paths afresh, without marks and without git's note of the file. The mode 000000 removes one.
+// SetEntries replaces entries of the index, which clears their flags and stat data. An entry with mode 000000
+// removes its path.
 func (g Git) SetEntries(ctx context.Context, entries []Entry) error {
 	lines := make([]string, len(entries))
 	for i, entry := range entries {
@@ -110,7 +111,8 @@ func (g Git) Tracked(ctx context.Context, paths []string) ([]string, error) {
 	return g.fieldsByPath(ctx, paths, "ls-files", "-z", "--cached")
 }
 
-// AddTracked stages the changes to tracked files, outside a sparse cone too, but for the excluded paths.
+// AddTracked stages the changes to all tracked files except the excluded paths. It includes files outside a
+// sparse cone.
 func (g Git) AddTracked(ctx context.Context, excluded []string) error {
 	pathspecs := []string{":/"}
 	for _, path := range excluded {
@@ -119,7 +121,7 @@ func (g Git) AddTracked(ctx context.Context, excluded []string) error {
 	return g.input("\x00", pathspecs...).run(ctx, "add", "--update", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
 }
 
-// AddFiles stages new files. It passes over one that has vanished.
+// AddFiles stages new files. It skips a file that has vanished.
 func (g Git) AddFiles(ctx context.Context, paths []string) error {
 	return g.input("\x00", paths...).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 }

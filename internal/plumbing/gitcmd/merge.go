@@ -14,7 +14,7 @@ import (
 )
 
 // MergeIntoIndex merges a commit into a detached HEAD, and stops before the commit. It runs no hook.
-// options is the text of branch.NAME.mergeOptions, and goes to git as the detached HEAD's own.
+// options is the target's branch.NAME.mergeOptions. Git reads it as branch.HEAD.mergeOptions, since HEAD is detached.
 func (g Git) MergeIntoIndex(ctx context.Context, commit, options string, squash bool) error {
 	how := []string{"--no-squash", "--no-ff"}
 	if squash {

@@ -42,7 +42,8 @@ func (g Git) MergeTrees(ctx context.Context, pairs []MergePair) []MergeResult {
 	answers := strings.Split(strings.TrimSuffix(out, "\x00\x00"), "\x00\x00")
 	results := make([]MergeResult, len(pairs))
 	for i, pair := range pairs {
-		if err != nil || len(answers) != len(pairs) { // git 2.38 takes no batch, and in any git one failure ends it
+		// Merge one by one: git 2.38 has no --stdin, and in later versions one failure ends the whole batch.
+		if err != nil || len(answers) != len(pairs) {
 			results[i] = g.MergeTree(ctx, pair)
 		} else {
 			clean, rest, _ := strings.Cut(answers[i], "\x00")
@@ -52,7 +53,8 @@ func (g Git) MergeTrees(ctx context.Context, pairs []MergePair) []MergeResult {
 	return results
 }
 
-// parseMerge reads the tree, then the files. Git names a file that is in a directory's way PATH~COMMIT.
+// parseMerge reads the output of git merge-tree: the tree, then the conflicting files. It strips the ~COMMIT
+// that git adds to a file which is in a directory's way.
 func parseMerge(pair MergePair, clean bool, fields []string) MergeResult {
 	conflicts := []string{}
 	for _, file := range fields[1:] {
@@ -62,7 +64,8 @@ func parseMerge(pair MergePair, clean bool, fields []string) MergeResult {
 	return MergeResult{Tree: fields[0], Clean: clean, Conflicts: slices.Compact(conflicts)}
 }
 
-// WithoutMergeDrivers makes each driver report a conflict. One such as merge=ours would drop a change and call that clean.
+// WithoutMergeDrivers makes each merge driver report a conflict. A driver such as merge=ours could otherwise
+// drop a change, and call the merge clean.
 func (g Git) WithoutMergeDrivers(config git.Config) Git {
 	for _, driver := range append(config.Subsections("merge", "driver"), "union") {
 		g = g.config("merge." + driver + ".driver=exit 1")

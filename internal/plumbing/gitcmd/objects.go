@@ -15,7 +15,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// object has no id when the name stands for none.
+// object describes a git object. Its id is empty if the name that was looked up matches no object.
 type object struct {
 	id, kind string
 	size     int64
@@ -66,7 +66,8 @@ func (g Git) EmptyTree(ctx context.Context) (string, error) {
 	return g.output(ctx, "hash-object", "-t", "tree", "--stdin")
 }
 
-// ReftableRoots names what a worktree's own refs hold, where gitdir.NamedObjects cannot read them.
+// ReftableRoots lists the revisions in a worktree's own refs and HEAD reflog. It is for reftable, which
+// gitdir.NamedObjects cannot read.
 func (g Git) ReftableRoots(ctx context.Context) ([]string, error) {
 	names := []string{
 		"ORIG_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "AUTO_MERGE", "MERGE_AUTOSTASH",
@@ -112,7 +113,8 @@ func (g Git) WritePack(ctx context.Context, to io.Writer, objects Range, thin bo
 // ErrBadPack means that git will never take the pack, as opposed to a disk that is full for now.
 var ErrBadPack = errors.New("git refuses the pack")
 
-// ReadPack adds a pack to the repository. With a limit it comes from another machine, and is checked strictly.
+// ReadPack adds a pack to the repository. Pass a limit for a pack from another machine: git then enforces
+// that size, and checks the objects strictly.
 func (g Git) ReadPack(ctx context.Context, from io.Reader, limit int64) error {
 	args := []string{"index-pack", "--stdin", "--fix-thin"}
 	if limit > 0 {

@@ -45,7 +45,8 @@ func (g Git) CreateBranchWithReflog(ctx context.Context, branch, tip string, log
 	return g.FinishReflog(branch, log)
 }
 
-// FinishReflog is the last step of CreateBranchWithReflog. It leaves any other branch alone.
+// FinishReflog writes the saved reflog of a branch that CreateBranchWithReflog has just created. It does
+// nothing if the branch was created otherwise, or has moved since.
 func (g Git) FinishReflog(branch string, log gitdir.Reflog) error {
 	if gitdir.Reftable(g.GitDir) || len(log) == 0 {
 		return nil
@@ -57,7 +58,8 @@ func (g Git) FinishReflog(branch string, log gitdir.Reflog) error {
 	return gitdir.WriteReflog(g.GitDir, "refs/heads/"+branch, log)
 }
 
-// replayReflog moves a temporary branch through the log, which is the only way to write one in a table.
+// replayReflog creates a branch with a reflog in a reftable repository, where no log file can be written. It
+// moves a temporary branch through the entries, and renames it.
 func (g Git) replayReflog(ctx context.Context, branch, tip string, log gitdir.Reflog) error {
 	const temporary = "agent-wt-restoring"
 	const ref = "refs/heads/" + temporary

@@ -75,7 +75,7 @@ func (g Git) SetSymbolicRef(ctx context.Context, ref, to string) error {
 	return g.run(ctx, "symbolic-ref", ref, to)
 }
 
-// RefUpdate sets a ref, or without To deletes it. With From, it fails unless the ref is there.
+// RefUpdate sets Ref to To, or deletes it if To is empty. If From is set, the update fails unless Ref points at From.
 type RefUpdate struct{ Ref, To, From string }
 
 // UpdateRefs applies all updates or none. It does not follow symbolic refs.

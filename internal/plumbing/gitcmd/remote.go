@@ -14,7 +14,7 @@ type Fetch struct {
 	Prune           bool
 }
 
-// Fetch writes no FETCH_HEAD, and never prunes tags.
+// Fetch fetches from a remote. It writes no FETCH_HEAD, and never prunes tags.
 func (g Git) Fetch(ctx context.Context, fetch Fetch) error {
 	args := []string{"fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
 	switch {

@@ -20,11 +20,11 @@ import (
 type TempObjects struct {
 	// Dir may hold other temporary files too.
 	Dir string
-	// Lasting lets the objects go to the repository after all. No ref holds them, so git gc takes them in time.
+	// Lasting makes git write the objects to the repository instead. No ref holds them, so git gc prunes them in time.
 	Lasting bool
 }
 
-// NewTempObjects makes one. Close it when done.
+// NewTempObjects creates a temporary object directory. Close it when done.
 func NewTempObjects(repo git.Repo) (*TempObjects, error) {
 	dir, err := os.MkdirTemp("", "agent-wt-")
 	if err != nil {
@@ -36,7 +36,7 @@ func NewTempObjects(repo git.Repo) (*TempObjects, error) {
 // Close deletes the directory.
 func (t *TempObjects) Close() { _ = os.RemoveAll(t.Dir) }
 
-// Use makes git write its objects there.
+// Use makes git write its objects to the temporary directory, unless Lasting is set.
 func (t *TempObjects) Use(g Git) Git {
 	if t.Lasting {
 		return g.config("core.safecrlf=false")
@@ -46,7 +46,8 @@ func (t *TempObjects) Use(g Git) Git {
 		config("core.looseCompression=0", "core.fsync=none", "core.safecrlf=false")
 }
 
-// Query also keeps git from locking or running hooks, and the LFS filter from storing what it reads.
+// Query is Use for a command that must change nothing. Git takes no optional lock and runs no hook. Unless
+// Lasting is set, the LFS filter also stores its files in the temporary directory.
 func (t *TempObjects) Query(g Git) Git {
 	if t.Lasting {
 		return t.Use(g).ReadOnly().WithoutHooks()
@@ -90,7 +91,8 @@ func (t *TempObjects) CommitAll(ctx context.Context, g Git, drafts ...Draft) ([]
 	return t.Query(g).input("\n", files...).lines(ctx, "hash-object", "-t", "commit", "-w", "--no-filters", "--stdin-paths")
 }
 
-// MergeFrom merges two commits as if base were their merge base, or for "" as git would. Git before 2.40 cannot be told one.
+// MergeFrom merges two commits with base as their merge base. If base is "", git chooses it. Git before 2.40
+// cannot be given a base, so this merges temporary commits whose parent is base.
 func (t *TempObjects) MergeFrom(ctx context.Context, g Git, base string, pair MergePair) MergeResult {
 	if base == "" {
 		return g.MergeTree(ctx, pair)

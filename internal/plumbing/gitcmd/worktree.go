@@ -11,8 +11,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// Heads returns a reader of the HEAD in any of a repository's git dirs. Where
-// files do not tell, it asks git, once for all of them.
+// Heads returns a function that reads HEAD in any of a repository's git dirs. It reads files where it can,
+// and otherwise runs git worktree list once for all of them.
 func Heads(ctx context.Context, repo git.Repo) func(gitDir string) (gitdir.Head, error) {
 	g := Shared(repo)
 	listed := sync.OnceValues(func() (map[string]gitdir.Head, error) {
@@ -78,7 +78,7 @@ func (g Git) PausedOperation(ctx context.Context) (string, error) {
 	}
 	objects, err := g.describeObjects(ctx, markers)
 	for i, object := range objects {
-		// A marker in lower case is a directory, and a branch may have its name.
+		// Only a marker in capitals can be a ref. A match for another marker is a branch of that name.
 		if object.id != "" && markers[i] == strings.ToUpper(markers[i]) {
 			return gitdir.Operations[i].Name, nil
 		}

@@ -124,7 +124,8 @@ func (t Trash) Forget(removal *store.Removal) error {
 		os.RemoveAll(filepath.Join(removal.Dir, RepositoryFile)), disk.Remove(removal.Dir))
 }
 
-// RepositoryFile, beside an entry's tree, names the repository, for a shell that was left standing in it.
+// RepositoryFile is the file beside an entry's tree that names its repository. It lets commands work from a
+// shell whose directory moved into the trash.
 const RepositoryFile = "repository"
 
 // restoreShallow marks commits as shallow again if they were shallow at the removal and still lack their

@@ -30,7 +30,8 @@ func (l *Location) CallerSubdir() string {
 	return "."
 }
 
-// SameSubdir returns subdir of a worktree, or its top where it has none. A link that leads out is none.
+// SameSubdir returns the directory subdir of the worktree at top. It returns top if there is no such
+// directory, or if a symbolic link leads out of the worktree.
 func SameSubdir(top, subdir string) string {
 	if dir := filepath.Join(top, subdir); disk.IsDir(dir) && disk.Within(top, disk.Canonical(dir)) {
 		return dir
@@ -38,7 +39,8 @@ func SameSubdir(top, subdir string) string {
 	return top
 }
 
-// callerDir is where the user stands. A ! alias moves to the top, and leaves the rest in GIT_PREFIX.
+// callerDir returns the directory in which the user ran the command. Git runs a ! alias from the top of the
+// checkout, and puts the rest of the path in GIT_PREFIX.
 func callerDir() string {
 	dir := disk.StartDir()
 	if below := filepath.Join(dir, os.Getenv("GIT_PREFIX")); disk.Exists(filepath.Join(dir, ".git")) && disk.IsDir(below) {

@@ -13,22 +13,23 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Recipe is how a checkout of those directories would be written now.
+// Recipe describes how a checkout would be written now. sparse lists its directories, if it is sparse.
 func (w *Workspace) Recipe(sparse []string) *checkout.Recipe {
 	return checkout.CurrentRecipe(w.Repo.CommonDir, w.GitConfig, w.Cone(sparse))
 }
 
-// Cone adds the hooks directory to a sparse checkout's, since hooks outside the cone would silently stop.
+// Cone returns the directories of a sparse checkout. It adds the hooks directory, because git would silently
+// skip hooks outside the cone.
 func (w *Workspace) Cone(sparse []string) []string {
-	hooksDir, _, _ := strings.Cut(hooks.InTree(w.GitConfig), "/_") // husky's scripts lie beside its ignored _
+	hooksDir, _, _ := strings.Cut(hooks.InTree(w.GitConfig), "/_") // husky's scripts are in the parent of .husky/_
 	if len(sparse) == 0 || hooksDir == "" {
 		return lists.Sorted(sparse)
 	}
 	return lists.Sorted(sparse, []string{hooksDir})
 }
 
-// EnableWorktreeConfig first moves the settings that are the main checkout's
-// alone. Left in the shared file, core.bare would turn every worktree bare.
+// EnableWorktreeConfig turns on extensions.worktreeConfig. It moves core.bare and core.worktree to the main
+// checkout's own file, because in the shared file they would apply to every worktree.
 func (w *Workspace) EnableWorktreeConfig(ctx context.Context) error {
 	if w.GitConfig.Bool("extensions.worktreeconfig") {
 		return nil

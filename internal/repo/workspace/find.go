@@ -135,13 +135,14 @@ func (l *Location) Foreign(ours []Worktree) []Worktree {
 	if len(foreign) == 0 {
 		return nil
 	}
-	// Since ours were read, another command may have made one, and even removed it again.
+	// Check again: since ours was read, another command may have added a worktree, or even removed it again.
 	ours, _, _ = l.All()
 	taken = placesOf(ours)
 	return slices.DeleteFunc(foreign, func(s Worktree) bool { return taken[s.GitDir] || taken[s.Path] || !disk.Exists(s.GitDir) })
 }
 
-// placesOf has the git dirs of our worktrees, and the paths of those that may not know theirs.
+// placesOf returns the set of git dirs and paths that belong to our worktrees. A path is included only if its
+// worktree may have no git dir: a hook made it, or it is being created or removed.
 func placesOf(ours []Worktree) map[string]bool {
 	taken := map[string]bool{}
 	for _, wt := range ours {
@@ -151,7 +152,8 @@ func placesOf(ours []Worktree) map[string]bool {
 	return taken
 }
 
-// UnreadableRecord returns the error of the record that a seemingly foreign worktree may have, or nil.
+// UnreadableRecord explains a worktree that looks foreign only because its record cannot be read. It returns
+// the error of that record, or nil if the worktree is really foreign.
 func UnreadableRecord(foreign Worktree, unreadable []store.Unreadable) error {
 	if len(unreadable) == 0 || gitdir.Line(foreign.GitDir, store.MarkFile) == "" {
 		return nil
@@ -176,7 +178,8 @@ func (wt Worktree) Usable() error {
 	return nil
 }
 
-// ByID returns that very worktree, whatever its name is now. It is nil when it is gone.
+// ByID returns the record with that id, or nil if the worktree is gone. It tries name first, and searches all
+// records in case the worktree was renamed.
 func (l *Location) ByID(name, id string) (*store.Record, error) {
 	if record, err := l.Get(name); err != nil || record != nil && record.ID == id {
 		return record, err

@@ -10,7 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// checkedGitFile names the git that was last found new enough, which saves each command a process.
+// checkedGitFile holds the stamp of the git that last passed the version check, so that later commands can
+// skip the check.
 const checkedGitFile = "checked-git"
 
 // gitStamp tells one installed git from another. It is empty when there is none.
@@ -28,7 +29,8 @@ func (l *Location) knowsGit() bool {
 	return stamp != "" && stamp == gitdir.Line(l.Store.Dir, checkedGitFile)
 }
 
-// RememberGit is for a command that writes to the store anyway.
+// RememberGit records that this git passed the version check. Only a command that writes to the store anyway
+// should call it.
 func (w *Workspace) RememberGit() {
 	if w.InGit() && !w.knowsGit() {
 		_ = disk.WriteAtomic(w.Store.Path(checkedGitFile), []byte(gitStamp()+"\n")) // without it, git is asked again

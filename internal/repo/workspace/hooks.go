@@ -31,7 +31,7 @@ func (w *Workspace) WarnUntrusted() {
 		config.CommittedFile)
 }
 
-// NotApproved is the refusal to go on without a committed hook.
+// NotApproved returns the error for a command that needs a committed hook which the user has not approved.
 func NotApproved(hook string) error {
 	return fault.New(fault.Untrusted, "the %s hook in %s is not approved", hook, config.CommittedFile).
 		Try("read and approve it with 'git agent-wt trust'")

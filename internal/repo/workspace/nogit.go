@@ -14,7 +14,7 @@ import (
 // projectWithoutGit finds the top of the project around cwd, and its store under XDG_STATE_HOME.
 func projectWithoutGit(cwd string) (string, store.Store) {
 	states := filepath.Join(disk.XDG("XDG_STATE_HOME", ".local/state"), "git-agent-wt")
-	// A hook-made worktree looks like a project of its own, so ask the records first.
+	// A worktree that a hook made looks like a project of its own, so search the records first.
 	known, _ := os.ReadDir(states)
 	for _, entry := range known {
 		candidate := store.Store{Dir: filepath.Join(states, entry.Name())}

@@ -31,7 +31,8 @@ func (w *Workspace) Root() string {
 	parent := filepath.Dir(anchor)
 	beside := filepath.Join(parent, name+".worktrees")
 	inside := filepath.Join(anchor, ".worktrees")
-	// Once chosen it stays, also for a container's host, which could write beside the checkout.
+	// Prefer a root beside the checkout, unless one inside already exists. A container may have had to use
+	// the inner root, and its host must use the same.
 	if disk.Exists(beside) || store.RootID(inside) == "" && parent != anchor && disk.Writable(parent) && disk.SameDevice(parent, anchor) {
 		return disk.Canonical(beside)
 	}
@@ -92,7 +93,8 @@ func (w *Workspace) PrepareRoot(root string) (string, error) {
 	}
 	disk.ExcludeFromBackups(filepath.Join(root, store.StoreDir))
 	if inside || insideCheckout(filepath.Dir(root)) {
-		// git clean spares a repository, and git then cannot fall through from the trash to the checkout around it.
+		// Make the store a repository of its own. git clean then skips it, and git run in the trash cannot
+		// find the enclosing checkout.
 		err := gitdir.InitMinimal(filepath.Join(root, store.StoreDir, ".git"))
 		if fresh && !inside { // a superproject's checkout, whose git dir is not ours to edit
 			err = errors.Join(err, os.WriteFile(filepath.Join(root, ".gitignore"), []byte("*\n"), 0o666))

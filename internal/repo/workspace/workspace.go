@@ -88,7 +88,7 @@ func (l *Location) readGitConfig(ctx context.Context) (git.Config, error) {
 	return gitConfig, cmp.Or(version.Wait(), err)
 }
 
-// mainFile names the main checkout, where the git dir has no pointer to it.
+// mainFile names the main checkout. It is needed when the git dir lies elsewhere, and has no pointer to the checkout.
 const mainFile = "main-checkout"
 
 // findMain returns the top of the main checkout, or "" when there is none.
@@ -118,7 +118,8 @@ func (w *Workspace) RememberMain() error {
 	return disk.WriteAtomic(w.Store.Path(mainFile), []byte(w.Main+"\n"))
 }
 
-// committedSettings never come from the worktree at hand: an agent cannot change what runs next.
+// committedSettings reads the committed settings from the main checkout, or from HEAD in a bare repository.
+// It never reads a worktree's copy, so that an agent cannot change which hooks run.
 func (w *Workspace) committedSettings(ctx context.Context) (config.File, error) {
 	if w.Main != "" {
 		return config.ReadFile(filepath.Join(w.Main, config.CommittedFile))

@@ -6,7 +6,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// Role is in what way a Holder uses a worktree.
+// Role is the way in which a Holder uses a worktree.
 type Role string
 
 // The roles of a holder.
@@ -17,16 +17,16 @@ const (
 	Session   Role = "session"
 )
 
-// Holder is a claim of use. It ends with its processes.
+// Holder records that someone is using a worktree. The claim ends when its processes do.
 type Holder struct {
 	Role Role `json:"role"`
-	// ID is the task's or the session's.
+	// ID identifies the task or the session.
 	ID string `json:"id,omitempty"`
-	// Processes begins with the supervisor, for a task.
+	// Processes are the processes that keep the claim alive. For a task, the first is its supervisor.
 	Processes []proc.ID `json:"processes"`
 }
 
-// Life is alive while any of the holder's processes is.
+// Life returns Alive if any of the holder's processes runs, and Dead only if all are known to have ended.
 func (h Holder) Life() proc.Life {
 	life := proc.Dead
 	for _, id := range h.Processes {
@@ -41,7 +41,7 @@ func (h Holder) Life() proc.Life {
 	return life
 }
 
-// HasHolder reports whether someone holds it in that role.
+// HasHolder reports whether the worktree has a holder with that role.
 func (w *Record) HasHolder(role Role) bool {
 	return slices.ContainsFunc(w.Holders, func(h Holder) bool { return h.Role == role })
 }
@@ -51,5 +51,5 @@ func (s Store) StopFile(task string) string {
 	return s.Path("tasks", task+".stop")
 }
 
-// StopLock is held while a task's processes are being ended, so that none is asked twice.
+// StopLock is held while a task is being stopped, so that no process is signalled twice.
 func StopLock(task string) LockName { return ItemLock("stop", task) }

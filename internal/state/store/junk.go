@@ -9,8 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// Discard takes a tree out of the way at once, and leaves deleting it to EmptyJunk.
-// It is only for trees that hold nothing of anyone's.
+// Discard moves a tree aside at once, and leaves deleting it to EmptyJunk. The tree must hold nobody's work.
 func Discard(root, tree string) error {
 	if !disk.Exists(tree) || disk.Move(tree, filepath.Join(root, StoreDir, "junk", NewID())) == nil {
 		return nil
@@ -29,7 +28,7 @@ func EmptyJunk(root string) error {
 	return errors.Join(problems...)
 }
 
-// Undeletable is where the files go that belong to another user, as a container leaves them.
+// Undeletable is the directory for files that we may not delete, such as those that a container wrote as another user.
 func Undeletable(root string) string { return filepath.Join(root, StoreDir, "undeletable") }
 
 // Delete deletes a tree below a root. What we may not delete is moved aside, so that it fails only once.

@@ -1,6 +1,6 @@
 package store
 
-// Line is a line of work: where it left from, and where it is meant to go.
+// Line describes a worktree's line of work: its branch, the base that it started from, and its target.
 type Line struct {
 	Branch string `json:"branch"`
 	// OwnsBranch is whether we created Branch, and so may delete it.
@@ -26,7 +26,7 @@ type Published struct {
 	Remote string `json:"remote"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
-	// Request is the number of its pull request. Unlike Line.PR, it says nothing about trust.
+	// Request is the number of the branch's pull request. Unlike Line.PR, it does not make the worktree untrusted.
 	Request int `json:"request,omitempty"`
 }
 
@@ -37,10 +37,11 @@ type KeptBranch struct {
 	Tip string `json:"tip"`
 }
 
-// KeptBranches is the table of those, by the worktree's flattened name.
+// KeptBranches is the table of kept branches, by the worktree's flattened name.
 func (s Store) KeptBranches() Table[KeptBranch, *KeptBranch] {
 	return Open[KeptBranch](s, "branches")
 }
 
-// IsMadeForWorktree tells a branch that ends with its work from one such as develop, which lives on after a merge.
+// IsMadeForWorktree reports whether the branch was created for this worktree. Any other branch, such as
+// develop, lives on after a merge.
 func (l Line) IsMadeForWorktree() bool { return l.OwnsBranch || l.Renamed }

@@ -20,7 +20,7 @@ import (
 // prepare, merge, sync, check, name, checkpoints, checkout, trash entry, spare, fetch, repository.
 type LockName string
 
-// The locks of which there is one.
+// The locks that exist once in each repository.
 const (
 	HousekeepingLock LockName = "housekeeping"
 	MergeLock        LockName = "merge"
@@ -47,7 +47,7 @@ func ItemLock(kind, id string) LockName { return LockName(kind + "-" + id) }
 // HeldEnv tells hooks that call us which locks their callers hold.
 const HeldEnv = "AGENT_WT_LOCKS"
 
-// Nested reports whether a command that holds locks is waiting for this one.
+// Nested reports whether this command was started by one that holds locks, as from a hook.
 func Nested() bool { return inherited[0] != "" }
 
 // Lock waits for a lock. It fails at once when the holder is waiting for us.
@@ -83,7 +83,7 @@ func (s Store) Lock(ctx context.Context, name LockName) (unlock func(), err erro
 	}
 }
 
-// TryLock returns a nil unlock when the lock is held.
+// TryLock takes a lock without waiting. It returns a nil unlock if the lock is already held.
 func (s Store) TryLock(name LockName) (unlock func(), err error) {
 	return s.acquire(name, (*flock.Flock).TryLock)
 }
@@ -106,8 +106,8 @@ func (s Store) Held(name LockName) bool {
 	return !free && !disk.Absent(err)
 }
 
-// acquire deletes the file on release, since generated names never come back.
-// A waiter may therefore hold a deleted file, and has to start over.
+// acquire takes a lock by calling take. Unlocking deletes the lock file, so that files for generated names do
+// not pile up. A waiter may therefore get the lock of a deleted file, and then starts over.
 func (s Store) acquire(name LockName, take func(*flock.Flock) (bool, error)) (func(), error) {
 	path := s.Path("locks", string(name))
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -141,7 +141,7 @@ func (s Store) acquire(name LockName, take func(*flock.Flock) (bool, error)) (fu
 // inherited are the locks of the commands that wait for this one.
 var inherited = strings.Split(os.Getenv(HeldEnv), "\n")
 
-// held are this process's own.
+// held lists the locks that this process holds.
 var held struct {
 	sync.Mutex
 	paths []string
@@ -157,15 +157,16 @@ func noteHeld(path string, holding bool) {
 	}
 }
 
-// HeldLocks is the NAME=VALUE pair for a command that we wait for while we hold locks.
+// HeldLocks returns the NAME=VALUE pair that tells a child process which locks its callers hold. If the child
+// needs one of them, it fails instead of waiting for ever.
 func HeldLocks() string {
 	held.Lock()
 	defer held.Unlock()
 	return HeldEnv + "=" + strings.TrimSpace(strings.Join(slices.Concat(inherited, held.paths), "\n"))
 }
 
-// takeOver marks the repository lock as held. A release deletes the file, so a
-// mark that is already there was left by a holder that was killed.
+// takeOver cleans up after a killed holder of the repository lock, and marks the lock file as in use.
+// Unlocking deletes the file, so an existing mark means that the last holder was killed.
 func (s Store) takeOver(path string, found fs.FileInfo) {
 	if found.Size() > 0 {
 		gitdir.RemoveStaleLocks(filepath.Dir(s.Dir), found.ModTime(), false)

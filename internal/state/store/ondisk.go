@@ -18,7 +18,7 @@ const StoreDir = ".store"
 // Presence is how a record compares with the disk.
 type Presence int
 
-// The standings of a worktree.
+// The values of Presence.
 const (
 	// Present means that the record and both of git's pointers agree.
 	Present Presence = iota
@@ -32,12 +32,12 @@ const (
 	NotOurs
 )
 
-// OnDisk is where a worktree stands.
+// OnDisk is the result of comparing a worktree's record with the disk.
 type OnDisk struct {
 	Presence Presence
 	// GitDir is empty when git no longer knows the worktree.
 	GitDir string
-	// Problem describes any standing but Present.
+	// Problem says what is wrong. It is empty when the worktree is Present.
 	Problem string
 }
 
@@ -111,9 +111,8 @@ func RootID(root string) string {
 	return gitdir.Line(filepath.Join(root, StoreDir), "id")
 }
 
-// Relocate returns where path is now, given that it was recorded when the
-// common dir was at oldCommon, and may have moved along with it. It reports false
-// when this repository is a copy and path is the original's.
+// Relocate returns where a recorded path is now, after the repository may have moved from oldCommon to
+// common. It reports false if this repository is a copy, and the path belongs to the original.
 func Relocate(path, oldCommon, common string) (string, bool) {
 	if oldCommon == common {
 		return path, true

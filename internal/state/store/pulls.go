@@ -7,5 +7,5 @@ type Pull struct {
 	Commits []string `json:"commits"`
 }
 
-// Pulls is the table of those, by number.
+// Pulls is the table of untrusted pull requests, by number.
 func (s Store) Pulls() Table[Pull, *Pull] { return Open[Pull](s, "pulls") }

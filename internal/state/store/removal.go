@@ -8,7 +8,7 @@ type Removal struct {
 	At      time.Time `json:"at"`
 	// Dir receives the files. It is on the worktree's filesystem.
 	Dir string `json:"dir"`
-	// From is the phase to go back to.
+	// From is the phase that the record returns to if the removal is undone.
 	From Phase `json:"from"`
 	// NoFiles is set when the directory was already gone.
 	NoFiles bool `json:"noFiles,omitempty"`
@@ -16,16 +16,17 @@ type Removal struct {
 	HeadBranch string        `json:"headBranch"`
 	HeadCommit string        `json:"headCommit"`
 	Branches   []SavedBranch `json:"branches"`
-	// Pin is the commit that a ref keeps. The entry's pack holds what lies beyond it.
+	// Pin is a commit that a ref keeps alive. The trash entry's pack holds only the objects that Pin does not reach.
 	Pin string `json:"pin"`
-	// TargetPins are the target's tips, which refs keep too, so that the pack need not copy their history.
+	// TargetPins are the target's tips. Refs keep them alive too, so that the pack need not copy their history.
 	TargetPins []string `json:"targetPins,omitempty"`
 
-	// KeepBranch leaves the branch alone. Otherwise it goes, if other refs hold MustBeHeld.
+	// KeepBranch leaves the branch alone. Otherwise the branch is deleted, provided that other refs contain
+	// the commit MustBeHeld.
 	KeepBranch bool   `json:"keepBranch"`
 	MustBeHeld string `json:"mustBeHeld"`
 
-	// Ignored lists what git ignored, and Disposable those directories of it that hold no work.
+	// Ignored lists the paths that git ignored. Disposable lists the ignored directories that hold no work.
 	Ignored    []string `json:"ignored"`
 	Disposable []string `json:"disposable"`
 }

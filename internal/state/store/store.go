@@ -29,7 +29,8 @@ type Format struct {
 
 func (f *Format) format() *Format { return f }
 
-// Upgrade does nothing. A record that has gained a field since a release has its own.
+// Upgrade is called on each record after it is read. A record type overrides it to fill in the fields that an
+// earlier release did not store.
 func (*Format) Upgrade() {}
 
 // Store is the state of one repository, or of one project without git.
@@ -80,7 +81,8 @@ func (t Table[T, P]) Get(key string) (*T, error) {
 		return nil, err
 	}
 	value := P(new(T))
-	// A field of another type does not stop decoding, so the version is known even then.
+	// Check the version before the error. Decoding continues past a field of the wrong type, so a newer
+	// record is still recognised.
 	err = json.Unmarshal(data, value)
 	switch version := value.format().Version; {
 	case version > Version:
