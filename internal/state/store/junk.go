@@ -31,7 +31,8 @@ func EmptyJunk(root string) error {
 // Undeletable is the directory for files that we may not delete, such as those that a container wrote as another user.
 func Undeletable(root string) string { return filepath.Join(root, StoreDir, "undeletable") }
 
-// Delete deletes a tree below a root. What we may not delete is moved aside, so that it fails only once.
+// Delete deletes a tree below a root. If permission is denied, it moves the rest to Undeletable, so that
+// later commands do not fail on it again.
 func Delete(root, tree string) error {
 	err := disk.RemoveTree(tree)
 	if errors.Is(err, fs.ErrPermission) && disk.Move(tree, filepath.Join(Undeletable(root), NewID())) == nil {

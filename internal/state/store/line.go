@@ -11,7 +11,7 @@ type Line struct {
 	BaseCommit string `json:"baseCommit"`
 	Target     string `json:"target"`
 	PR         int    `json:"pr,omitempty"`
-	// Landed is the part of its history that the target has under other ids.
+	// Landed is the part of the branch's history that the target already has under other commit ids.
 	Landed Landed `json:"landed,omitzero"`
 }
 
