@@ -91,7 +91,8 @@ func InferLines(ctx context.Context, w *workspace.Workspace, worktrees []workspa
 	return nil
 }
 
-// AdoptOne gives another tool's worktree a record after InferLines, under a name that is free. Its branch stays the user's.
+// AdoptOne gives another tool's worktree a record, under a name that is free. Its branch stays the user's.
+// The caller has run InferLines on it.
 func AdoptOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	record := wt.Record
 	stem := slug.Derive(filepath.Base(record.Path))
@@ -148,11 +149,12 @@ func recordAdoption(w *workspace.Workspace, wt workspace.Worktree, active time.T
 	if err := errors.Join(assignSlot(w, record), mark(wt.GitDir, record)); err != nil {
 		return err
 	}
-	// Being adopted is no activity.
+	// The record gets the time of the last activity, so that adopting does not make an idle worktree look active.
 	return errors.Join(w.Save(record), os.Chtimes(w.Store.Worktrees().File(record.Key()), time.Time{}, active))
 }
 
-// inferBase prefers where the reflog began, which tells merged commits from none at all.
+// inferBase guesses the commit that a worktree started from. It prefers the start of the reflog, because a merge base
+// cannot tell a worktree whose commits were merged from one that never had any.
 func inferBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string, tips []string) string {
 	var first string
 	if log, _ := wt.Git().Reflog(ctx, "HEAD"); len(log) > 0 {

@@ -80,7 +80,7 @@ func pinAndDeleteBranch(ctx context.Context, w *workspace.Workspace, g gitcmd.Gi
 	return true, errors.Join(err, g.UpdateRefs(ctx, pin...))
 }
 
-// mayDelete reports whether no checkout has the branch, and something else holds the commit.
+// mayDelete reports whether a branch may go: no checkout is on it, and another ref holds the commit.
 func mayDelete(ctx context.Context, w *workspace.Workspace, name, commit string, held bool) bool {
 	if top, _, err := branch.CheckoutOf(ctx, w, name); err != nil || top != "" {
 		return false
@@ -96,7 +96,8 @@ func mayDelete(ctx context.Context, w *workspace.Workspace, name, commit string,
 	return held
 }
 
-// deleteBranch fails if the branch has moved from tip. also are updates for the same transaction.
+// deleteBranch deletes a branch and its config, unless the branch has moved from tip.
+// The updates in also are made in the same transaction.
 func deleteBranch(ctx context.Context, g gitcmd.Git, config git.Config, name, tip string, also ...gitcmd.RefUpdate) error {
 	if err := g.UpdateRefs(ctx, append(also, gitcmd.RefUpdate{Ref: "refs/heads/" + name, From: tip})...); err != nil {
 		return err
@@ -104,7 +105,7 @@ func deleteBranch(ctx context.Context, g gitcmd.Git, config git.Config, name, ti
 	return dropBranchConfig(ctx, g, config, name)
 }
 
-// dropBranchConfig keeps the next branch of that name from inheriting an upstream.
+// dropBranchConfig deletes a branch's settings, so that the next branch of that name inherits no upstream.
 func dropBranchConfig(ctx context.Context, g gitcmd.Git, config git.Config, name string) error {
 	if len(branchConfig(config, name)) == 0 {
 		return nil
@@ -121,7 +122,8 @@ func checkBranchFree(ctx context.Context, w *workspace.Workspace, name string) e
 		Try("work there, or start a new branch from it with --base %s", name)
 }
 
-// makeBranch never sets an upstream for a new branch: with push.default=upstream, it would push to main.
+// makeBranch creates the branch that the plan asks for.
+// A new branch never gets its base as its upstream: with push.default=upstream, it would push to main.
 func makeBranch(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, plan branch.Plan) error {
 	if !plan.Create {
 		return nil

@@ -21,7 +21,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/setup"
 )
 
-// warnOfPitfalls tells, once for each clone, of setup that works and does not do what its user expects.
+// warnOfPitfalls warns of setup that succeeds but does not do what its user expects.
+// Each warning is given once in a clone.
 func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.Manifest) {
 	for _, file := range placed.Files {
 		if real := disk.Canonical(filepath.Join(wt.Path, file)); !disk.Within(wt.Path, real) {
@@ -52,7 +53,8 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	}
 }
 
-// nameNoFile does not try a glob with **, which would walk all that was installed.
+// nameNoFile reports whether none of the globs matches a file.
+// A glob with ** counts as matching, since trying it would walk every installed file.
 func nameNoFile(top string, globs []string) bool {
 	return len(globs) > 0 && !slices.ContainsFunc(globs, func(glob string) bool {
 		if strings.Contains(glob, "**") {
@@ -63,7 +65,8 @@ func nameNoFile(top string, globs []string) bool {
 	})
 }
 
-// onlyMainLacksHusky looks for the directory that husky generates, which is the hooks path itself since husky 9.
+// onlyMainLacksHusky reports whether husky's generated directory is in the worktree and not in the main checkout.
+// Since husky 9, that directory is the hooks path itself.
 func onlyMainLacksHusky(w *workspace.Workspace, wt workspace.Worktree) bool {
 	hooksPath := w.GitConfig.Get("core.hookspath")
 	if w.Main == "" || !filepath.IsLocal(hooksPath) {

@@ -20,8 +20,8 @@ func recordCopies(record *store.Record, placed []string) {
 	record.AsCopied = lists.Sorted(record.AsCopied, placed)
 }
 
-// RefreshCopies copies those files again that have changed in the main checkout, and that nobody has edited here.
-// The caller holds the name's lock, and saves the record.
+// RefreshCopies updates the copied files whose originals in the main checkout have changed.
+// It leaves alone a copy that was edited in the worktree. The caller holds the name's lock, and saves the record.
 func RefreshCopies(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (refreshed []string, err error) {
 	for i, copied := range wt.Copies {
 		source := filepath.Join(w.Main, copied.Path)

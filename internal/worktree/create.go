@@ -144,7 +144,8 @@ func newPlanner(ctx context.Context, loc *workspace.Location, o AddOptions) (*br
 	return p, p.CheckRoot(p.Root())
 }
 
-// commitsLeftBehind counts the caller's commits that a base lacks which the caller did not choose.
+// commitsLeftBehind counts the commits of the caller's HEAD that the new worktree lacks.
+// It returns 0 if the caller chose the base.
 func commitsLeftBehind(ctx context.Context, w *workspace.Workspace, options AddOptions, plan branch.Plan) int {
 	chosen := options.Base != "" || options.PR != 0 || options.Line != nil || plan.Start != plan.BaseCommit
 	if chosen || plan.Head.Commit == "" || plan.Head.Commit == plan.Start {

@@ -13,7 +13,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// sparseDirs checks that each directory exists: git accepts a mistyped one.
+// sparseDirs returns the directories of a sparse checkout.
+// It checks that each exists, since git accepts a mistyped one.
 func sparseDirs(ctx context.Context, w *workspace.Workspace, asked []string, commit string) ([]string, error) {
 	origin := "--sparse"
 	if len(asked) == 0 {

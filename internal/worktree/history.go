@@ -14,8 +14,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// dropMissingHistory makes sure that nothing which a restore brings back names history that the
-// repository has lost since: git gc and git fsck would fail from then on. It can be repeated.
+// dropMissingHistory keeps a restore from breaking git gc and git fsck.
+// It leaves out whatever names history that the repository has lost since the removal. It can be repeated.
 func dropMissingHistory(ctx context.Context, w *workspace.Workspace, record *store.Record, entry *trash.Entry) error {
 	g, trashed := w.Git().Offline().Unreplaced(), w.Trash()
 	removal := entry.Worktree.Removal

@@ -14,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// hold adds claims of use, forgets those that have ended, and counts as activity.
+// hold records who uses the worktree, and forgets the holders that have ended. It also marks the worktree as active.
 // The caller holds the name's lock.
 func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) error {
 	before := len(wt.Holders)
@@ -61,7 +61,8 @@ func Release(ctx context.Context, loc *workspace.Location, record *store.Record,
 	return err
 }
 
-// withLocked runs do on the current state of that very worktree, under its lock.
+// withLocked takes the name's lock, reads the record again, and runs do.
+// It fails if the worktree was removed, even if another one has its name by now.
 func withLocked(ctx context.Context, loc *workspace.Location, record *store.Record, do func(workspace.Worktree) error) error {
 	current, unlock, err := lockName(ctx, loc, record.Name)
 	if err != nil {
@@ -74,7 +75,7 @@ func withLocked(ctx context.Context, loc *workspace.Location, record *store.Reco
 	return do(loc.Check(current))
 }
 
-// stopTasks ends the tasks of one role, and with everyone the other processes inside.
+// stopTasks ends the tasks of one role. If everyone is set, it also ends the other processes in the worktree.
 // It does not wait for supervisors, which need the lock that the caller holds.
 func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, role store.Role, everyone bool) {
 	var tasks []store.Holder
@@ -108,8 +109,8 @@ func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	})
 }
 
-// stopSetup asks a task to stop that is still setting the worktree up, and so holds its lock. It reports whether there is one.
-// It stops nothing for a removal that would be refused.
+// stopSetup serves remove --stop while a task is still setting the worktree up, and so holds the name's lock.
+// It asks that task to stop, and reports whether it did. It stops nothing for a removal that would be refused.
 func stopSetup(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options RemoveOptions) (bool, error) {
 	at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 	if !options.Stop || wt.Phase != store.SettingUp || at < 0 {

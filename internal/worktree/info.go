@@ -31,7 +31,8 @@ type Info struct {
 	Verdict      *verdict.Verdict `json:"verdict"`
 }
 
-// Describe leaves the verdict out, since the facts may be too few for one.
+// Describe turns a worktree and its facts into a result.
+// It leaves the verdict out, since the caller may have gathered too few facts for one.
 func Describe(wt workspace.Worktree, facts verdict.Facts) Info {
 	name := facts.Head.Branch
 	if wt.GitDir == "" && wt.Kind == store.KindGit {

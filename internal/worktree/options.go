@@ -28,7 +28,7 @@ type AddOptions struct {
 	New       bool     `json:"new,omitempty"`
 	OwnerPID  int      `json:"ownerPid,omitempty"`
 
-	// SetupLater is for a caller that passes no Setup now, and will ask for it. It may get a prepared spare.
+	// SetupLater says that the caller skips setup now and will ask for it later, so a prepared spare is of use.
 	SetupLater bool `json:"-"`
 	// FetchDaily fetches the default branch if nobody has for a day.
 	FetchDaily bool `json:"-"`
@@ -40,7 +40,7 @@ type AddOptions struct {
 	Holder *store.Holder `json:"-"`
 	// PathOnly leaves the rest of Info out. With reftable, describing a worktree starts git.
 	PathOnly bool `json:"-"`
-	// ReadableName makes a generated name one for people. Otherwise it is ephemeral.
+	// ReadableName generates a name that is meant for people. Without it, a generated name is an ephemeral one.
 	ReadableName bool `json:"-"`
 }
 

@@ -56,7 +56,7 @@ func Prepare(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	}))
 }
 
-// saveAfterPrepare marks setup as failed if the hook has, so that the next add runs it again.
+// saveAfterPrepare saves the record. If the hook failed, it marks setup as failed, so that the next add runs it again.
 func saveAfterPrepare(w *workspace.Workspace, record *store.Record, hookErr error) error {
 	if hookErr != nil {
 		return savePhase(w, record, store.SetupFailed, store.SetupBroken)
@@ -64,7 +64,7 @@ func saveAfterPrepare(w *workspace.Workspace, record *store.Record, hookErr erro
 	return w.Save(record)
 }
 
-// prepareAgain is for a resumed worktree, whose lock the caller holds.
+// prepareAgain runs the hook when add resumes a worktree. The caller holds the name's lock.
 func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) error {
 	w, err := loc.Load(ctx)
 	if err != nil || len(w.Settings.Hooks.Prepare) == 0 {
@@ -85,7 +85,8 @@ func runPrepare(ctx context.Context, w *workspace.Workspace, record *store.Recor
 	return err
 }
 
-// followMove makes what prepare installed name a worktree's new place. The old one may be another worktree's by now.
+// followMove rewrites the old path in the files that prepare installed, after a worktree has moved.
+// The old path may belong to another worktree by now.
 func followMove(ctx context.Context, w *workspace.Workspace, record *store.Record, gitDir, oldTop string) error {
 	if record.Prepared == nil {
 		return nil
@@ -97,7 +98,7 @@ func followMove(ctx context.Context, w *workspace.Workspace, record *store.Recor
 		return err
 	}
 	record.Prepared.Outdated = true
-	// The name alone is too common a word.
+	// Search for the name together with its parent directory, since the name alone may be a common word.
 	from := filepath.Base(filepath.Dir(oldTop)) + "/" + filepath.Base(oldTop)
 	to := filepath.Base(filepath.Dir(record.Path)) + "/" + filepath.Base(record.Path)
 	if from == to { // the root has moved

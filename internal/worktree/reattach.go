@@ -37,7 +37,7 @@ func restoreBranches(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, 
 		if commit == "" { // it was broken when it was saved, and the files matter more
 			continue
 		}
-		// The ref comes after its config, so that its presence proves that.
+		// The config is written first, so a repeated restore that finds the ref knows that the config is complete.
 		if err := dropBranchConfig(ctx, g, w.GitConfig, name); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func restoreGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, re
 	return dir, disk.Move(saved, dir)
 }
 
-// inventGitDir stands in for one that git had already pruned.
+// inventGitDir makes a new git dir for a worktree whose own one git had already pruned.
 func inventGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, dir string, record *store.Record) error {
 	head := "refs/heads/" + record.Branch
 	if gitdir.Reftable(w.Repo.CommonDir) {
@@ -107,9 +107,9 @@ func completeGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, r
 	return g.ReadTree(ctx, "HEAD")
 }
 
-// repairGitDir fixes what names the old branch or the old place.
+// repairGitDir updates a restored git dir wherever it names the worktree's old branch or old path.
 func repairGitDir(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, record *store.Record, entry *trash.Entry) error {
-	// Nobody has the path yet, so these are left from a git that the removal or a kill cut short.
+	// Nobody can be using the worktree yet, so any lock file is left from a git that was cut short.
 	if err := gitdir.RemoveOwnLocks(g.GitDir); err != nil {
 		return err
 	}

@@ -71,7 +71,8 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	return err
 }
 
-// recoverOthers reports whether it has settled a creation that was killed. What git had half written for that stops every git worktree command.
+// recoverOthers settles the creations that were killed, and reports whether there were any.
+// Their half-written registrations make every git worktree command fail.
 func recoverOthers(ctx context.Context, loc *workspace.Location) bool {
 	records, _, _ := loc.Store.Worktrees().All()
 	if !slices.ContainsFunc(records, func(record *store.Record) bool { return record.Phase == store.Creating }) {
@@ -100,7 +101,8 @@ func recoverOne(ctx context.Context, w *workspace.Workspace, record *store.Recor
 	return trashHalfMade(ctx, w, record)
 }
 
-// trashHalfMade takes back a creation. Someone may have found the half-made tree and worked in it, so its files go to the trash.
+// trashHalfMade takes back a creation.
+// Someone may have found the half-made tree and worked in it, so its files go to the trash.
 func trashHalfMade(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	wt := findHalfMade(w, record)
 	entries, _ := os.ReadDir(record.Path)
@@ -131,8 +133,8 @@ func findHalfMade(w *workspace.Workspace, record *store.Record) workspace.Worktr
 	return workspace.Worktree{Record: record}
 }
 
-// removeEmptyGitDirs deletes the git dir that git worktree add was killed in, before
-// it could write our reason there. The caller holds the repository lock.
+// removeEmptyGitDirs cleans up after a git worktree add that was killed before it wrote our lock reason to the new git
+// dir. The caller holds the repository lock.
 func removeEmptyGitDirs(w *workspace.Workspace, record *store.Record) {
 	for _, dir := range gitdir.Linked(w.Repo.CommonDir) {
 		suffix, ours := strings.CutPrefix(filepath.Base(dir), record.Key())
@@ -176,7 +178,7 @@ func rollBack(ctx context.Context, w *workspace.Workspace, record *store.Record)
 		}
 		return deleteBranch(ctx, g, config, record.Branch, tip)
 	})
-	// The disk may be full, and then this is the space that the user needs back.
+	// Delete the files now: the creation may have failed on a full disk.
 	err = errors.Join(err, store.EmptyJunk(w.Store.Dir))
 	if w.Settings.Background && disk.Exists(filepath.Join(root, store.StoreDir, "junk")) {
 		w.RequestHousekeeping()

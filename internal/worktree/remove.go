@@ -87,7 +87,7 @@ func judge(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, p
 	return facts, nil
 }
 
-// Remove removes each worktree that may go. Its error tells of the others.
+// Remove removes each worktree that may go. Its error names the worktrees that were kept.
 func Remove(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, options RemoveOptions) (*Removals, error) {
 	result := &Removals{DryRun: options.DryRun, Removed: []Removed{}, Kept: []Kept{}}
 	for _, wt := range worktrees {
@@ -139,7 +139,8 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		removed, err = removeLocked(ctx, w, current, options)
 		return err
 	})
-	// Taking the lock may have finished its removal, or undone its creation. A task that was stopped removes its own.
+	// The worktree may be gone already. Taking the lock finishes an interrupted removal and undoes an interrupted
+	// creation, and a task that was stopped removes its own worktree.
 	if fault.Is(err, fault.NotFound) && (!wt.Settled() || wasAskedToStop) {
 		removed, err = Removed{Name: wt.Name, Path: wt.Path}, nil
 		if wt.Removal != nil {

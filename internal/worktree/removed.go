@@ -62,7 +62,7 @@ func notOurs(wt workspace.Worktree) error {
 	}
 }
 
-// OnlyForWork reports whether discarding the work would let it go.
+// OnlyForWork reports whether the worktree could be removed if its work were discarded.
 func (k Kept) OnlyForWork() bool {
 	return !slices.ContainsFunc(k.Reasons, func(reason verdict.Reason) bool { return !reason.Code.IsWork() })
 }

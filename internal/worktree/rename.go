@@ -10,7 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
-// FollowRenames records the new names of a worktree's branch and of its target, after git branch -m. It returns the worktree as it is then.
+// FollowRenames records the new names of a worktree's branch and of its target, after git branch -m.
+// It returns the updated worktree.
 func FollowRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (workspace.Worktree, error) {
 	wt, err := w.Find(ctx, wt.Name) // an earlier merge of the same command may have changed its target
 	if err != nil {
@@ -40,7 +41,7 @@ func FollowRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 	return w.Find(ctx, wt.Name)
 }
 
-// AssumeRenames gives wt those names, and saves nothing.
+// AssumeRenames is FollowRenames for a dry run: it changes wt in memory, and saves nothing.
 func AssumeRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	own, ownErr := ownRename(ctx, w, wt)
 	target, targetErr := targetRename(ctx, w, wt)
@@ -49,7 +50,8 @@ func AssumeRenames(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 	return errors.Join(ownErr, targetErr)
 }
 
-// followOwnRename changes wt and its record, after the targets of the worktrees that are stacked on it.
+// followOwnRename records the new name of wt's branch.
+// It first retargets the worktrees that are stacked on the branch, since the old name is needed to find them.
 func followOwnRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	renamed, err := ownRename(ctx, w, wt)
 	if renamed.Branch == "" {

@@ -30,7 +30,7 @@ func FindMoved(w *workspace.Workspace, wt workspace.Worktree) string {
 	for _, top := range candidates {
 		named, err := gitdir.Of(top)
 		lost := err != nil && top == wt.Path && disk.IsDir(top) && !disk.IsDir(filepath.Join(top, ".git"))
-		// A copy's own copy of the tree still names the original's git dir.
+		// In a copy of the repository, the copied worktree still names the original's git dir.
 		stale := err == nil && (named == wt.GitDir || named == was && (top != wt.Path || !gitdir.Is(named)))
 		if top != "" && (lost || stale) {
 			return top

@@ -28,7 +28,7 @@ func treeOf(wt workspace.Worktree) provision.Tree {
 	}
 }
 
-// checkSetup fails for input that setup would refuse, while there is nothing to take back yet.
+// checkSetup finds the input that setup would refuse, before anything is created.
 func checkSetup(w *workspace.Workspace, wanted bool) error {
 	if !wanted || w.Main == "" {
 		return nil
@@ -104,8 +104,8 @@ func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, 
 	return err
 }
 
-// runSetupHooks takes what the hooks make of a copy, such as a port written into
-// .env, as setup's doing. An edit from before them remains work.
+// runSetupHooks runs prepare, if it is needed, and post-create. When a hook changes a copied file, as by writing a port
+// into .env, that change does not count as work. An edit from before the hooks still does.
 func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare bool) error {
 	record := added.Worktree.Record
 	var untouched []*store.Copy

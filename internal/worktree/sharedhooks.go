@@ -34,5 +34,5 @@ func SharedHooksNaming(w *workspace.Workspace, dir string) (naming []string) {
 	return naming
 }
 
-// ReinstallHooks is the cure for those.
+// ReinstallHooks is the advice for the hooks that SharedHooksNaming lists.
 const ReinstallHooks = "run your hook manager's install in the main checkout, and take it out of the worktrees' setup"

@@ -18,8 +18,8 @@ const (
 	portBlocks = 2270
 )
 
-// assignSlot gives a record the lowest free slot, unless the one that it has is free.
-// The caller holds the repository lock.
+// assignSlot gives a record the lowest free slot, and its ports.
+// A record keeps the slot and ports that it has if they are still free. The caller holds the repository lock.
 func assignSlot(w *workspace.Workspace, record *store.Record) error {
 	others, _, err := w.Store.Worktrees().All()
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
-// Restack gives the worktrees that are stacked on a branch its target, if its work has landed.
-// landed and into say so where the caller has just merged it, and are zero otherwise.
+// Restack retargets the worktrees that are stacked on parent, once parent's work has landed. A caller that has just
+// merged parent passes the result in landed and into. When both are zero, Restack finds out for itself.
 func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, landed store.Landed, into string) error {
 	records, _, err := w.Store.Worktrees().All()
 	children := slices.DeleteFunc(records, func(r *store.Record) bool {
@@ -69,7 +69,8 @@ func findLanding(ctx context.Context, w *workspace.Workspace, line store.Line) (
 	return store.Landed{}, "", nil
 }
 
-// FollowParent is Restack for a worktree whose parent may have landed elsewhere, as on a forge. It returns the worktree as it is then.
+// FollowParent updates a worktree's target if the branch that it is stacked on was renamed, or has landed elsewhere, as
+// on a forge. It returns the updated worktree.
 func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (workspace.Worktree, error) {
 	wt, err := FollowRenames(ctx, w, wt)
 	if err != nil {

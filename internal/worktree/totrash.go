@@ -51,7 +51,8 @@ func planRemoval(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 	if len(w.Settings.Pool.Keep) > 0 {
 		removal.Ignored = facts.Ignored
 	}
-	// Commits that landed or were given up need no holder. Those that it started from always do.
+	// The branch is deleted only if another ref holds MustBeHeld.
+	// That is its base when its own commits have landed or were given up, and its tip otherwise.
 	if facts.BranchLanded || len(facts.Unpushed) > 0 && policy.GivesUpCommits() {
 		removal.MustBeHeld = wt.BaseCommit
 	}
@@ -86,7 +87,7 @@ func planRemoval(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 	return removal, nil
 }
 
-// trashRoot is a root on the worktree's filesystem, so that moving the tree is a rename.
+// trashRoot returns a root on the worktree's filesystem, so that moving the tree to the trash is a rename.
 func trashRoot(ctx context.Context, w *workspace.Workspace, path string) (string, error) {
 	root := filepath.Dir(path)
 	if store.RootID(root) != "" {
@@ -105,7 +106,7 @@ func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 	if err := w.Trash().Save(ctx, removal, wt.GitDir, w.GitConfig, indexIsHead); err != nil {
 		return err
 	}
-	// Private, since the worktree may have lain in a directory that was.
+	// The entry is private, because the worktree may have been in a private directory.
 	if err := errors.Join(os.MkdirAll(filepath.Dir(removal.Dir), 0o777), os.Mkdir(removal.Dir, 0o700),
 		os.WriteFile(filepath.Join(removal.Dir, trash.RepositoryFile), []byte(w.Repo.CommonDir+"\n"), 0o666)); err != nil {
 		return err
@@ -126,7 +127,7 @@ func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 // the index and HEAD of a worktree on its way to the trash, or back.
 const movingReason = "git agent-wt is moving it to or from the trash"
 
-// unlockAfterMove leaves a lock of the user's in place.
+// unlockAfterMove releases the git worktree lock that covered the move. A lock that the user set stays.
 func unlockAfterMove(gitDir string) error {
 	if reason, _ := gitdir.Locked(gitDir); gitDir == "" || reason != movingReason {
 		return nil

@@ -39,7 +39,8 @@ type TrashList struct {
 	Entries []TrashEntry `json:"entries"`
 }
 
-// ListTrash returns, newest first, the entries that are at least that old. A name or id narrows them.
+// ListTrash returns the entries that are at least as old as olderThan, newest first. name, if set, is the name or id of
+// the entries to list.
 func ListTrash(w *workspace.Workspace, name string, olderThan time.Duration) (*TrashList, error) {
 	entries, unreadable, err := w.Trash().All()
 	for _, bad := range unreadable {
@@ -67,7 +68,7 @@ func ListTrash(w *workspace.Workspace, name string, olderThan time.Duration) (*T
 	return list, err
 }
 
-// EmptyTrash deletes exactly the listed entries, for good, and returns those that went.
+// EmptyTrash deletes exactly the listed entries, for good. It returns the entries that it has deleted.
 func EmptyTrash(ctx context.Context, w *workspace.Workspace, list *TrashList) (*TrashList, error) {
 	deleted := &TrashList{Entries: []TrashEntry{}}
 	var problems []error

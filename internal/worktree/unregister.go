@@ -12,7 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// pinUnheld pins the entry's commit ahead of time, where the git dir that is about to go may be its only holder.
+// pinUnheld pins the entry's commit early, unless a saved branch points at it.
+// Otherwise the git dir, which is about to be deleted, may be all that keeps the commit from git gc.
 func pinUnheld(ctx context.Context, g gitcmd.Git, removal *store.Removal) error {
 	if removal.Pin == "" || slices.ContainsFunc(removal.Branches, func(b store.SavedBranch) bool { return b.Tip == removal.Pin }) {
 		return nil
@@ -49,8 +50,8 @@ func unregister(ctx context.Context, w *workspace.Workspace, g gitcmd.Git, recor
 	return disk.RemoveTree(own)
 }
 
-// isSafeToRemove is false if git worktree remove could take something else: it
-// deletes a checkout that has appeared at the path, and picks the registration by that path.
+// isSafeToRemove reports whether git worktree remove would take only our registration.
+// Git picks the registration by its path, and deletes any checkout that has appeared there.
 func isSafeToRemove(w *workspace.Workspace, own, top string) bool {
 	sharesPath := func(other string) bool { return other != own && gitdir.Top(other) == top }
 	return top != "" && !slices.ContainsFunc(gitdir.Linked(w.Repo.CommonDir), sharesPath) && !disk.Exists(top)

@@ -25,7 +25,7 @@ func disableHooks(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	return wt.Git().WorktreeConfig().Set(ctx, "core.hooksPath", os.DevNull)
 }
 
-// trustCode serves --setup for a pull request that was added without it.
+// trustCode marks a pull request's code as trusted and turns its git hooks back on, when add --setup resumes it.
 func trustCode(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	wt.Untrusted = false
 	if gitdir.HasCryptKeys(w.Repo.CommonDir) && !gitdir.HasCryptKeys(wt.GitDir) {
@@ -38,7 +38,7 @@ func trustCode(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	return w.Git().ConfigAt(own).Unset(ctx, "core.hooksPath", os.DevNull)
 }
 
-// checkTrusted fails for a worktree on whose present commit no hook may run.
+// checkTrusted fails if the worktree's present commit has untrusted code, on which no hook may run.
 func checkTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
 	if wt.Kind != store.KindGit {
 		return nil

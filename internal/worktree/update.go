@@ -16,7 +16,7 @@ type Update struct {
 	Branch, Target string
 }
 
-// Apply saves it.
+// Apply saves the change, under the name's lock.
 func (u Update) Apply(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
 	return withLocked(ctx, w.Location, record, func(wt workspace.Worktree) error {
 		u.change(wt.Record)

@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// Sides are what a result holds for: the worktree's commit and uncommitted changes, and its target's tip.
+// Sides identify what was checked: the worktree's commit and uncommitted changes, and its target's tip.
 type Sides struct {
 	Head        string `json:"head"`
 	Fingerprint string `json:"fingerprint"`
@@ -37,7 +37,8 @@ func results(w *workspace.Workspace) store.Table[remembered, *remembered] {
 	return store.Open[remembered](w.Store, "checks")
 }
 
-// Remember stores what Commit returned, if that is a result.
+// Remember stores the outcome of Commit as the worktree's last check.
+// An error that kept the check from running is not stored.
 func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcome error) error {
 	if outcome != nil && !fault.Is(outcome, fault.HookFailed) {
 		return nil

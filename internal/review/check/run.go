@@ -39,8 +39,8 @@ func logFile(w *workspace.Workspace, wt workspace.Worktree) string {
 	return w.Store.Path("checks", wt.Key()+".log")
 }
 
-// Commit checks a commit that has a worktree's work, unless its tree has passed before. It copies the output to also, which may be nil.
-// A check that fails is a fault.HookFailed.
+// Commit runs the check on a commit with a worktree's work, unless the same tree has passed before.
+// The output goes to the log and to also, which may be nil. A check that fails is a fault.HookFailed.
 func Commit(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, commit string, also io.Writer) error {
 	tree, err := w.Git().ResolveObject(ctx, commit+"^{tree}")
 	if err != nil {

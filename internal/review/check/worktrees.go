@@ -33,7 +33,8 @@ type Results struct {
 	Checks []Result `json:"checks"`
 }
 
-// Worktrees checks each one's present state, merged with its target. Its error is that of the first that does not pass.
+// Worktrees checks the present state of each worktree, merged with its target.
+// The error joins those of the checks that did not pass.
 func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, output io.Writer) (*Results, error) {
 	if err := NeedHook(w); err != nil {
 		return nil, err

@@ -83,8 +83,8 @@ func (p Pool) publish(s *spare, commit string, recipe *checkout.Recipe) error {
 	return checkout.Take(p.gitDir(s), s.Tree, commit, recipe)
 }
 
-// publishUnfiltered first deletes what was written without its filter: a
-// filter's output may depend on the worktree, so the claim runs it.
+// publishUnfiltered makes a spare ready, without the files that need a filter.
+// A filter's output may depend on the worktree, so the claim writes those files.
 func (p Pool) publishUnfiltered(ctx context.Context, s *spare, commit string, recipe *checkout.Recipe) error {
 	if err := checkout.KeepIndex(p.gitDir(s)); err != nil {
 		return err
@@ -102,24 +102,24 @@ func (p Pool) publishUnfiltered(ctx context.Context, s *spare, commit string, re
 	return p.publish(s, commit, recipe)
 }
 
-// pristine reads the metadata of every file.
+// pristine reports whether a spare is still as it was checked out. It reads the metadata of every file.
 func (p Pool) pristine(s *spare, snapshot *checkout.Snapshot) bool {
 	difference, err := snapshot.Compare(p.gitDir(s), s.Tree, nil)
 	foreign := slices.ContainsFunc(difference.Residue, func(path string) bool { return !slices.Contains(s.Kept, path) })
 	return err == nil && !difference.TopChanged && !foreign && (s.Incomplete || len(difference.Stale) == 0)
 }
 
-// requirements is what spares are held to.
+// requirements are what a plain spare has to meet to stay in the pool.
 type requirements struct {
 	Recipe *checkout.Recipe
 	MaxAge time.Duration
 	// Base, when set, is the commit to move them to.
 	Base string
-	// Fresh is the time from which a spare needs no second look.
+	// Fresh is a time after which a new spare is trusted without comparing its files.
 	Fresh time.Time
 }
 
-// dropUnfit drops the spares that fall short, and readies the others for a quick first git status.
+// dropUnfit drops the plain spares that do not meet the requirements, and moves the others to the base.
 func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
 	room := p.plainCapacity()
 	return p.each(ctx, func(s *spare) bool {
@@ -155,9 +155,9 @@ func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot
 	return p.publishUnfiltered(ctx, s, base, &snapshot.Recipe)
 }
 
-// refreshIndexes spares git the rehashing of files that are as new, in whole seconds, as
-// their index. Once that second is over and the files are seen to be unchanged,
-// the index can be given a later time.
+// refreshIndexes makes the first git status in a large spare quick.
+// Git hashes every file that was written in the same second as the index.
+// Once that second is over and the files are seen to be unchanged, the index can be given a later time.
 func (p Pool) refreshIndexes(ctx context.Context) error {
 	spares, _, err := p.spares().All()
 	for _, s := range spares {
@@ -180,7 +180,7 @@ func (p Pool) refreshIndexes(ctx context.Context) error {
 	return err
 }
 
-// unusedFor reports whether warm, and every spare, are older than maxAge: nobody has claimed one since.
+// unusedFor reports whether the pool has been idle for maxAge: nobody has run warm, and no spare has been replaced.
 func (p Pool) unusedFor(maxAge time.Duration) bool {
 	spares, _, _ := p.spares().All()
 	return len(spares) > 0 && time.Since(disk.ModTime(store.Open[warmRequest](p.Store, "").File("warm"))) > max(maxAge, time.Minute) &&

@@ -13,10 +13,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// demandWindow is how long it counts that some number of worktrees were in use at once.
+// demandWindow is how long a peak in the number of worktrees sets the size of the pool.
 const demandWindow = 7 * 24 * time.Hour
 
-// NoteDemand records that a worktree has that slot. Slots are the lowest free numbers, so the highest shows the most in use at once.
+// NoteDemand records that a slot is in use.
+// A worktree gets the lowest free slot, so the highest recent slot is the peak number of worktrees.
 func NoteDemand(w *workspace.Workspace, slot int) {
 	if slot > 1 && w.InGit() {
 		_ = disk.Touch(w.Store.Path("demand", strconv.Itoa(min(slot, config.MaxSpares)))) // without it, the pool is smaller
@@ -38,7 +39,8 @@ func (p Pool) capacity() int {
 	return min(peak, p.Settings.Pool.Max)
 }
 
-// affords reports whether the spares may grow by size, of which unwritten is not on the disk yet. The number that warm asked for always may.
+// affords reports whether pool.max-size and the free space let the spares grow by size bytes, of which unwritten bytes
+// are not on the disk yet. Neither limit applies after warm has asked for a number.
 func (p Pool) affords(size, unwritten int64) bool {
 	if Wanted(p.Store) > 0 {
 		return true

@@ -20,7 +20,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// checkState is what the checkout for hooks.check holds. It is on record only while no move is under way.
+// checkState describes the checkout for hooks.check.
+// It is deleted while the checkout changes, so that the checkout is made afresh after a kill.
 type checkState struct {
 	store.Format
 	Commit string           `json:"commit"`
@@ -29,7 +30,8 @@ type checkState struct {
 	Record store.Record     `json:"record"`
 	// Dirs are the copied directories, each with the fingerprint of its original.
 	Dirs []store.Copy `json:"dirs,omitempty"`
-	// PrepareShows is whether prepare has left files that git does not ignore, and that each check so cleans away.
+	// PrepareShows is whether prepare has left files that git does not ignore.
+	// The next check cleans those files away, and so has to run prepare again.
 	PrepareShows bool `json:"prepareShows"`
 }
 
@@ -74,7 +76,8 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string
 	return t.WorkTree, errors.Join(err, checkStates(w).Put(checkName, state))
 }
 
-// checkSubmodules fails if one that the main checkout has was left empty: a check might pass without its files.
+// checkSubmodules fails if setup left a submodule empty although the main checkout has it.
+// A check might pass without that submodule's files.
 func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []string) error {
 	if !t.w.Settings.Setup.Submodules || t.w.Main == "" || !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
 		return nil
@@ -162,7 +165,8 @@ func (t Temporary) hasUntracked(ctx context.Context) bool {
 	return err != nil || len(files) > 0
 }
 
-// outdateBytecode returns a function that gives rewritten Python files a later second than they had: Python compares whole seconds.
+// outdateBytecode keeps Python from using the bytecode of a file's previous version. Python compares times in whole
+// seconds, so the returned function gives each rewritten file a later second than it had.
 func (t Temporary) outdateBytecode(files []string) func() {
 	before := map[string]time.Time{}
 	for _, name := range files {
@@ -179,7 +183,7 @@ func (t Temporary) outdateBytecode(files []string) func() {
 	}
 }
 
-// DropCheckCheckout removes that checkout if nobody has used it for so long.
+// DropCheckCheckout removes the check's checkout if it has been unused for at least idle.
 func DropCheckCheckout(w *workspace.Workspace, idle time.Duration) error {
 	t := NewTemporary(w, checkName)
 	if !disk.Exists(t.GitDir) || time.Since(disk.ModTime(checkStates(w).File(checkName))) < idle {

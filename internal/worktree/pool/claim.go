@@ -22,7 +22,7 @@ import (
 type Destination struct {
 	Path, GitDir, Commit string
 	Recipe               *checkout.Recipe
-	// Untrusted code gets nothing of the last occupant's.
+	// Untrusted is set for a pull request's code, which gets none of the last occupant's pool.keep directories.
 	Untrusted bool
 }
 
@@ -128,7 +128,8 @@ func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error)
 	return true, p.drop(s)
 }
 
-// looksUntouched reads every file of a small spare, and only the top of a large one.
+// looksUntouched is the claim's quick check for edits.
+// It looks at every file of a small spare, and only at the top directory of a large one.
 func (p Pool) looksUntouched(s *spare, snapshot *checkout.Snapshot) bool {
 	if !snapshot.Large() {
 		return p.pristine(s, snapshot)

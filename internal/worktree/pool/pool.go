@@ -1,8 +1,9 @@
-// Package pool keeps spares: pristine checkouts that git does not list.
+// Package pool keeps the checkouts that git does not list: plain and prepared spares, the check's checkout,
+// and the temporary checkouts of merge and sync.
 //
-// A spare is a tree under the root, a git dir of its own that holds its index,
-// and a record. It is ready exactly while that git dir has a snapshot, and only
-// the holder of its lock changes it. At any doubt it is dropped.
+// Each is a tree under the root, with a git dir of its own that holds its index. Only the holder of its lock changes
+// it. None holds anybody's work, so at any doubt it is dropped and made afresh. A spare also has a record, and can
+// be claimed only while its git dir has a snapshot.
 package pool
 
 import (
@@ -70,7 +71,7 @@ func (p Pool) setWanted(count int) error {
 	return requests.Put("warm", &warmRequest{Count: count})
 }
 
-// plainCapacity is the room that the prepared spares leave.
+// plainCapacity is the number of plain spares that fit beside the prepared ones.
 func (p Pool) plainCapacity() int {
 	keys, _ := p.prepared().Keys()
 	return max(p.capacity()-len(keys), 0)
@@ -82,7 +83,8 @@ func (p Pool) count() int {
 	return len(keys)
 }
 
-// usable reports whether the spare is under today's root, and not a copied repository's.
+// usable reports whether the spare is under today's root and is this repository's.
+// A copy of a repository starts with records of the original's spares.
 func (p Pool) usable(s *spare) bool {
 	return s.CommonDir == p.Repo.CommonDir && disk.Within(p.root, s.Tree)
 }

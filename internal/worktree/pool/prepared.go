@@ -35,14 +35,16 @@ type preparedSpare struct {
 	Environ []string `json:"environ,omitempty"`
 	// Copies are the single files that prepare saw. They are deleted afterwards.
 	Copies []store.Copy `json:"copies"`
-	// Dirs are the copied directories, each with the fingerprint of its original if that matters.
+	// Dirs are the copied directories, each with the fingerprint of its original.
+	// The fingerprint is empty for a directory that prepare keeps up to date.
 	Dirs []store.Copy `json:"dirs"`
-	// Residue is all that a checkout would not have, and Filtered the files that a filter wrote.
+	// Residue lists the paths that a fresh checkout would not have, and Filtered the files that a filter wrote.
 	Residue  []string          `json:"residue"`
 	Filtered []string          `json:"filtered"`
 	Mentions relocate.Mentions `json:"mentions"`
 	Size     int64             `json:"size"`
-	// NotInMain are the files that prepare made and the main checkout lacked. Once that has one, setup might copy it.
+	// NotInMain are the files that prepare made and the main checkout lacked.
+	// If one appears there, the spare is unfit, because setup might have copied that file.
 	NotInMain []string `json:"notInMain"`
 }
 
@@ -61,7 +63,7 @@ func (p Pool) gitIn(s *preparedSpare) gitcmd.Git {
 // lock names the spare's lock.
 func (s *preparedSpare) lock() store.LockName { return store.ItemLock("spare", s.ID) }
 
-// newPrepared names a spare, and makes nothing yet.
+// newPrepared returns the record of a new prepared spare. It creates nothing yet.
 func (p Pool) newPrepared(commit string) *preparedSpare {
 	s := p.preparedAt(store.NewID())
 	s.CreatedAt = store.Now()
@@ -74,7 +76,7 @@ func (p Pool) preparedAt(id string) *preparedSpare {
 	return &preparedSpare{ID: id, CommonDir: p.Repo.CommonDir, Tree: filepath.Join(p.root, preparedPrefix+id)}
 }
 
-// allPrepared lists them, ready or not. A corrupt record counts as one that is not.
+// allPrepared lists the prepared spares. A spare with a corrupt record is listed as not ready.
 func (p Pool) allPrepared() []*preparedSpare {
 	spares, unreadable, _ := p.prepared().All()
 	for _, bad := range unreadable {
@@ -120,7 +122,8 @@ func (p Pool) dropIdlePrepared() (err error) {
 	return err
 }
 
-// isFit reports whether a spare is ready, was made with today's settings, and is as prepare left it. The caller holds its lock.
+// isFit reports whether a spare is ready, was made with today's settings, and is as prepare left it.
+// The caller holds its lock.
 func (p Pool) isFit(s *preparedSpare, recipe *checkout.Recipe, thorough bool) bool {
 	gitDir := p.gitIn(s).GitDir
 	snapshot := checkout.Load(gitDir)

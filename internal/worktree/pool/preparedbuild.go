@@ -28,7 +28,7 @@ func (p preparer) checkoutOf(spare *preparedSpare) Temporary {
 	return Temporary{p.spares.gitIn(spare), p.Workspace}
 }
 
-// build makes a prepared spare of a plain one, or of a new checkout.
+// build makes a prepared spare. It starts from a plain spare if there is one, and from a new checkout otherwise.
 func (p preparer) build(ctx context.Context, spare *preparedSpare) error {
 	if err := p.spares.savePrepared(spare); err != nil {
 		return err
@@ -144,7 +144,7 @@ func (p preparer) runHook(ctx context.Context, top string, copies []store.Copy) 
 	return prepared, err
 }
 
-// checkUntouched fails if the hook has changed what a claim would write afresh.
+// checkUntouched fails if the hook has moved HEAD, or changed a tracked or copied file. A claim would lose that change.
 func (p preparer) checkUntouched(ctx context.Context, own Temporary, copies []store.Copy) error {
 	head, err := own.ResolveCommit(ctx, "HEAD")
 	if err != nil || head != p.base {
@@ -166,7 +166,8 @@ func (p preparer) checkUntouched(ctx context.Context, own Temporary, copies []st
 	return errors.Join(statusErr, marksErr, hiddenErr)
 }
 
-// checkLinked fails if the hook has written the spare's path through a link of setup.symlink. No claim could rewrite that.
+// checkLinked fails if the hook has written the spare's path into the main checkout, through a link of setup.symlink.
+// A claim could not rewrite the path there.
 func (p preparer) checkLinked(ctx context.Context, spare *preparedSpare, before []store.Copy) error {
 	for _, link := range before {
 		if now, _ := disk.Fingerprint(filepath.Join(p.Main, link.Path)); now == link.Digest {

@@ -17,7 +17,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// PrepareFailure is why there is no prepared spare. It is not tried again until the settings or the base change, or a day has passed.
+// PrepareFailure says why a spare could not be prepared.
+// The next attempt waits until the settings or the base change, or a day has passed.
 type PrepareFailure struct {
 	store.Format
 	Attempt string    `json:"attempt"`
@@ -40,7 +41,7 @@ func LastPrepareFailure(w *workspace.Workspace) *PrepareFailure {
 	return failure
 }
 
-// PrepareLog has what prepare last printed in a spare.
+// PrepareLog returns the path of the file with prepare's last output in a spare.
 func PrepareLog(w *workspace.Workspace) string { return w.Store.Path("prepare.log") }
 
 // PrepareSpares keeps the prepared spares at the base, and makes as many as the pool has room for.
@@ -78,7 +79,7 @@ type preparer struct {
 	base   string
 }
 
-// prepareStep drops what is unfit, and runs the hook once at most. It reports whether it has.
+// prepareStep drops the unfit spares, and runs the hook once at most. It reports whether another step is needed.
 func prepareStep(ctx context.Context, w *workspace.Workspace) (ran bool, err error) {
 	p := preparer{Workspace: w, spares: Of(w), recipe: w.Recipe(w.Settings.Setup.Sparse)}
 	room := 0
@@ -128,7 +129,7 @@ func (p preparer) failedBefore() bool {
 	return failure != nil && failure.Attempt == p.attempt() && time.Since(failure.At) < 24*time.Hour
 }
 
-// conclude drops a spare that could not be made, and remembers why.
+// conclude ends an attempt to prepare a spare. If the attempt failed, it drops the spare and records the cause.
 func (p preparer) conclude(ctx context.Context, spare *preparedSpare, cause error) error {
 	if cause == nil && !p.spares.affords(0, 0) {
 		cause = fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", humanize.Bytes(uint64(spare.Size)))

@@ -15,8 +15,9 @@ type ConflictError struct{ Files []string }
 
 func (e *ConflictError) Error() string { return "the commits conflict in " + phrase.Few(e.Files) }
 
-// Rebase replays the commits of head after upstream onto another, and returns the result. It moves no ref and runs no hook.
-// It works in a checkout that has no files but the attributes. The caller holds a lock that covers the name.
+// Rebase replays the commits of upstream..head on top of onto, and returns the new tip.
+// It moves no ref and runs no hook. It works in a temporary checkout that has only the .gitattributes files.
+// The caller holds a lock that covers that checkout's name.
 func Rebase(ctx context.Context, w *workspace.Workspace, name, head, upstream, onto string) (commit string, err error) {
 	t := NewTemporary(w, name)
 	drop := func() error { return errors.Join(disk.RemoveTree(t.WorkTree), disk.RemoveTree(t.GitDir)) }

@@ -35,8 +35,8 @@ func awaitsRecycling(entry *trash.Entry) bool {
 	return entry.Phase == trash.Splitting || entry.Phase != trash.Deleting && !entry.StaysWhole && disk.Exists(entry.Tree())
 }
 
-// recycleFor makes a spare now, from a large tree that housekeeping has not got
-// to yet. That is still many times quicker than checking one out.
+// recycleFor makes a spare at once from a large removed tree that housekeeping has not reached yet.
+// That is still many times quicker than a checkout.
 func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Recipe) bool {
 	entries, _, _ := w.Trash().All()
 	for _, entry := range slices.DeleteFunc(entries, func(e *trash.Entry) bool { return e.StaysWhole }) {
@@ -123,8 +123,8 @@ func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *tra
 	return left, difference, err
 }
 
-// keptDirs returns the pool.keep directories that the next occupant may have. Output
-// built from a source that is about to vanish would pass for up to date.
+// keptDirs returns the pool.keep directories that the next occupant may have. It returns none if the last occupant
+// added or deleted a source, since output built from the old sources would pass for up to date.
 func keptDirs(w *workspace.Workspace, entry *trash.Entry, difference checkout.Difference) []string {
 	removal := entry.Worktree.Removal
 	if len(w.Settings.Pool.Keep) == 0 || entry.Worktree.PR != 0 || len(difference.Deleted) > 0 {

@@ -15,20 +15,20 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// Temporary is a checkout of our own, with setup's files, that git does not list as a worktree.
-// So it may be on a branch that the user has checked out. The caller holds a lock that covers its name.
+// Temporary is a checkout for our own use, with setup's files. Git does not list it as a worktree, so it may be on a
+// branch that the user has checked out. The caller holds a lock that covers its name.
 type Temporary struct {
 	gitcmd.Git
 	w *workspace.Workspace
 }
 
-// NewTemporary names one, and makes nothing yet.
+// NewTemporary returns the temporary checkout of that name. It creates nothing yet.
 func NewTemporary(w *workspace.Workspace, name string) Temporary {
 	// It lies beside the worktrees, so that relative links mean the same. No worktree's name starts with a dot.
 	return Temporary{gitcmd.Checkout(filepath.Join(w.Root(), "."+name), w.Store.Path(name+".git")), w}
 }
 
-// CheckOut makes it afresh, detached at a commit.
+// CheckOut makes the checkout afresh, detached at a commit.
 func (t Temporary) CheckOut(ctx context.Context, commit string) error {
 	if err := t.Remove(); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (t Temporary) tree(commit string) provision.Tree {
 	return provision.Tree{Path: t.WorkTree, GitDir: t.GitDir, Commit: commit, Scratch: scratch}
 }
 
-// Remove discards it, also what a killed command left of it.
+// Remove discards the checkout, or whatever a killed command left of it.
 func (t Temporary) Remove() error {
 	if disk.Exists(t.WorkTree) {
 		t.StopMonitor(context.Background())
@@ -61,7 +61,7 @@ func (t Temporary) Remove() error {
 	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(t.tree("").Scratch))
 }
 
-// register makes its git dir and an empty tree.
+// register makes the checkout's git dir and an empty tree.
 func (t Temporary) register(ctx context.Context, commit string, sparse []string) error {
 	if err := errors.Join(t.w.MakeRoot(ctx, t.w.Root()), os.Mkdir(t.WorkTree, 0o777)); err != nil {
 		return err

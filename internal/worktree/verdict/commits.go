@@ -21,12 +21,12 @@ type Commit struct {
 
 // Commits are the facts about a worktree's history.
 type Commits struct {
-	// Unpushed are its own commits that nothing lasting holds, newest first.
+	// Unpushed are the worktree's own commits that no lasting ref holds, newest first.
 	Unpushed []Commit
-	// BranchHolds is whether its branch holds all of those.
+	// BranchHolds is whether the worktree's branch holds every unpushed commit.
 	BranchHolds bool
 	BranchTip   string
-	// HeadHolds is whether HEAD holds all of those.
+	// HeadHolds is whether HEAD holds every unpushed commit.
 	HeadHolds bool
 	// Target names its target, and Unlanded counts its own commits that are not there.
 	Target   string
@@ -140,7 +140,7 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 	if !slices.ContainsFunc(lines, func(l *line) bool { return len(l.unlanded) > 0 }) {
 		return nil
 	}
-	// Only now do the other worktrees matter, whose number must not slow the removal of one that has landed.
+	// The other worktrees are read this late so that their number does not slow the removal of one that has landed.
 	holders, err := q.readHolders(refs)
 	if err != nil {
 		return err
@@ -190,8 +190,8 @@ func (q Inquiry) findLanded(ctx context.Context, graph *gitcmd.Graph, lines []*l
 	return nil
 }
 
-// madeCommits tells a worktree whose commits were merged from one that
-// only caught up with its target, perhaps by dropping its own.
+// madeCommits reports whether commits were made in the worktree and are still in its history.
+// A worktree that only caught up with its target, perhaps by dropping its own commits, has landed nothing.
 func (l *line) madeCommits(ctx context.Context, c gitcmd.Git) bool {
 	if l.BaseCommit == "" || !slices.ContainsFunc(l.tips, func(tip string) bool { return tip != l.BaseCommit }) {
 		return false

@@ -12,8 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
-// hasDisposableBranch reports whether a worktree's branch is one that goes with it, or
-// one that another tool made for a throwaway worktree.
+// hasDisposableBranch reports whether a worktree's branch is meant to go with it.
+// That is a branch that we made, or a branch that another tool made for a throwaway worktree.
 func hasDisposableBranch(w workspace.Worktree, ephemeral func(string) bool) bool {
 	if !w.Foreign && !w.Adopted {
 		return w.OwnsBranch
@@ -21,7 +21,8 @@ func hasDisposableBranch(w workspace.Worktree, ephemeral func(string) bool) bool
 	return ephemeral(filepath.Base(w.Path)) && strings.Contains(w.Branch, filepath.Base(w.Path))
 }
 
-// branchHolders sorts out the local branches that do not by themselves keep a commit safe.
+// branchHolders describes the local branches that may be deleted with a worktree.
+// Such a branch does not by itself keep a commit safe.
 type branchHolders struct {
 	disposable []string
 	// named are the worktrees that only an explicit command removes, with their tips.
@@ -58,8 +59,8 @@ func (h branchHolders) namedCommits() (ids []string) {
 	return ids
 }
 
-// protectors names, for each commit, the named worktrees whose own verdict
-// protects it. One that merely started from a commit does not.
+// protectors maps each commit to the named worktrees that count it as their own work, and so cannot be removed without
+// it being safe. A worktree that merely started from a commit does not protect it.
 func (h branchHolders) protectors(graph *gitcmd.Graph) map[string][]string {
 	protectors := map[string][]string{}
 	for record, tip := range h.named {

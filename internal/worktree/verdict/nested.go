@@ -80,8 +80,8 @@ func (f *Files) judgeInner(ctx context.Context, wt workspace.Worktree, submodule
 	return errors.Join(problems...)
 }
 
-// isCopy reports whether the main checkout still has every file of a nested
-// repository, with the size and time that setup's copy kept.
+// isCopy reports whether a nested repository is an unchanged copy that setup made: the main checkout has each of its
+// files, with the same size and time.
 func isCopy(top, main, rel string) bool {
 	if main == "" || !disk.IsDir(filepath.Join(top, rel, ".git")) || disk.Obstructed(main, rel+"/") {
 		return false
@@ -148,8 +148,8 @@ func holdsWork(ctx context.Context, top, own string, outer workspace.Worktree) (
 	return holdsCommits(ctx, c.Git, refsGoToo)
 }
 
-// holdsCommits reports whether a repository has commits that would go with us.
-// When its refs are kept elsewhere, only those of a detached HEAD would.
+// holdsCommits reports whether removing the worktree would lose commits of a repository inside it.
+// When that repository's refs are kept elsewhere, only the commits of a detached HEAD are at risk.
 func holdsCommits(ctx context.Context, c gitcmd.Git, refsGoToo bool) (bool, error) {
 	hasUnheld := c.HasDetachedCommits
 	if refsGoToo {

@@ -26,9 +26,9 @@ type Policy struct {
 	ExceptMCPServer bool
 	// EndsTasks and EndsProcesses say that those users are about to be ended.
 	EndsTasks, EndsProcesses bool
-	// Unchanged lets the worktree go only as a task found it. What was uncommitted then is no work.
+	// Unchanged lets the worktree go only if it is as a task found it. Changes that were uncommitted then are not work.
 	Unchanged *capture.Baseline
-	// Delivered lets it go only as it was sent to another machine. What was sent is no work.
+	// Delivered lets the worktree go only if it is as it was sent to another machine. What was sent is not work.
 	Delivered *capture.Baseline
 	// OnlyStale lets it go only if Stale says so.
 	OnlyStale *Staleness
@@ -48,7 +48,7 @@ func (p Policy) ignores(user User) bool {
 	}
 }
 
-// counted leaves out the facts that the policy makes no reason.
+// counted returns the facts without those that the policy excuses.
 func (p Policy) counted(f Facts) Facts {
 	f.Users = slices.DeleteFunc(slices.Clone(f.Users), p.ignores)
 	if cmp.Or(p.Unchanged, p.Delivered) != nil && f.SinceBaseline == "" && !f.Missing {

@@ -28,7 +28,7 @@ const (
 	InUse      Code = "in-use"
 	Locked     Code = "locked"
 	Unknown    Code = "unknown"
-	// Changed is for a worktree that holds no work, and is not as the policy's baseline.
+	// Changed is for a worktree that holds no work, but differs from the policy's baseline.
 	Changed Code = "changed"
 )
 
@@ -66,7 +66,7 @@ func (v Verdict) Has(code Code) bool {
 	return slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.Code == code })
 }
 
-// Judge lists the reasons that the policy does not pass.
+// Judge lists the reasons to keep a worktree, apart from those that the policy overrides.
 func Judge(f Facts, policy Policy) Verdict {
 	f = policy.counted(f)
 	files := func(code Code, paths []string, noun, rest string) Reason {
