@@ -1,6 +1,6 @@
 // Package gc removes stale worktrees, and does the housekeeping that follows removals.
 //
-// It only chooses. Each worktree is judged again, under its lock, by the same
+// Each worktree that it chooses is judged again, under its lock, by the same
 // code that serves remove, and goes to the trash.
 package gc
 
@@ -9,9 +9,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/recovery"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
@@ -82,13 +82,14 @@ type Reason struct {
 }
 
 // Run plans a collection and, unless it is a dry run, applies that very plan.
+// Like every command, it first settles a merge or a sync that was killed.
 // A worktree that stays is no error. Housekeep finishes what it leaves in the trash.
 func Run(ctx context.Context, options Options) (*Result, error) {
 	console := workspace.Console{Output: options.Output}
 	if options.Warn != nil {
 		console.Notify = func(_ bool, text string) { options.Warn(text) }
 	}
-	loc, err := workspace.Locate(options.Dir, console)
+	loc, err := recovery.Open(ctx, options.Dir, console)
 	if err != nil {
 		return nil, err
 	}
@@ -112,36 +113,19 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		}
 	}
 	rule := verdict.Staleness{OlderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan)), Merged: options.Merged, Idle: options.Idle}
-	collection, err := housekeeping.Collect(ctx, w, housekeeping.CollectOptions{Staleness: rule, DryRun: options.DryRun, Foreign: options.Foreign})
-	if collection == nil {
+	result := newResult(options.DryRun)
+	candidates, err := result.findCandidates(ctx, w, rule, options.Foreign)
+	if err != nil {
 		return nil, err
 	}
-	result := describe(collection, options.DryRun)
-	if err != nil {
+	if err := result.collect(ctx, w, candidates, rule); err != nil {
 		return result, err
 	}
 	if !options.PruneMissing {
-		result.Missing, err = housekeeping.CountMissing(ctx, w)
+		result.Missing, err = countMissing(ctx, w)
 		return result, err
 	}
-	pruned, err := housekeeping.PruneMissing(ctx, w, collection, options.DryRun)
-	for _, gone := range pruned {
-		result.Pruned = append(result.Pruned, Pruned(gone))
-	}
+	pruned, err := pruneMissing(ctx, w, result)
+	result.Pruned = append(result.Pruned, pruned...)
 	return result, err
-}
-
-func describe(collection *housekeeping.Collection, dryRun bool) *Result {
-	result := &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Pruned: []Pruned{}, Foreign: collection.Foreign}
-	for _, gone := range collection.Removed {
-		result.Removed = append(result.Removed, Removed{gone.Name, gone.Path, gone.TrashID, gone.Size, gone.Why})
-	}
-	for _, stays := range collection.Kept {
-		kept := Kept{Name: stays.Name, Path: stays.Path}
-		for _, reason := range stays.Reasons {
-			kept.Reasons = append(kept.Reasons, Reason{string(reason.Code), reason.Detail, reason.Paths})
-		}
-		result.Kept = append(result.Kept, kept)
-	}
-	return result
 }

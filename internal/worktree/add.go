@@ -39,8 +39,6 @@ type Added struct {
 	Warnings []string        `json:"warnings"`
 
 	Worktree workspace.Worktree `json:"-"`
-	// PostStartDue is whether the caller has to start the post-start hook.
-	PostStartDue bool `json:"-"`
 	// copiedAhead are the directories that setup copied while it was a spare.
 	copiedAhead []string
 }
@@ -65,7 +63,9 @@ func Add(ctx context.Context, loc *workspace.Location, options AddOptions) (*Add
 	if added == nil {
 		return nil, err
 	}
-	added.PostStartDue = err == nil && added.Placed != nil
+	if err == nil && added.Placed != nil { // setup has just finished
+		loc.RequestPostStart(added.Worktree.Record)
+	}
 	added.Path, added.Setup = added.Worktree.Path, added.Worktree.Setup
 	added.Warnings = loc.Warnings()
 	if !options.PathOnly {

@@ -100,9 +100,11 @@ func restored(ctx context.Context, w *workspace.Workspace, name string) (*Added,
 			w.Warn("%v", err)
 		}
 	}
+	if wt.Setup == store.SetupDone {
+		w.RequestPostStart(wt.Record)
+	}
 	return &Added{
 		Info: QuickInfo(ctx, w.Location, wt), Source: FromTrash, Setup: wt.Setup, Warnings: w.Warnings(), Worktree: wt,
-		PostStartDue: wt.Setup == store.SetupDone,
 	}, nil
 }
 

@@ -27,6 +27,12 @@ func (l *Location) RequestHousekeeping() {
 	}
 }
 
+// HousekeepingDue reports whether housekeeping has been requested since its last round began.
+func (l *Location) HousekeepingDue() bool { return disk.Exists(l.Store.Path(DueFile)) }
+
+// HousekeepingLog is the file that holds what went wrong in the last round, for doctor.
+func (l *Location) HousekeepingLog() string { return l.Store.Path("housekeeping.log") }
+
 // AutoGCDue reports whether housekeeping should run gc.
 func (w *Workspace) AutoGCDue() bool {
 	return w.Settings.GC.Auto && time.Since(disk.ModTime(w.Store.Path(GCStamp))).Abs() > time.Hour

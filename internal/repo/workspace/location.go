@@ -43,6 +43,7 @@ type Location struct {
 	// projectTop is the top of a project without git.
 	projectTop string
 	messages   *messages
+	postStarts *postStarts
 	loaded     *atomic.Pointer[Workspace]
 }
 
@@ -54,7 +55,7 @@ func Locate(dir string, console Console) (*Location, error) {
 	}
 	l := &Location{
 		Console: console, Cwd: disk.Canonical(disk.From(disk.StartDir(), dir)),
-		messages: &messages{}, loaded: &atomic.Pointer[Workspace]{},
+		messages: &messages{}, postStarts: &postStarts{}, loaded: &atomic.Pointer[Workspace]{},
 	}
 	var err error
 	l.Repo, err = discover(cmp.Or(trash.RepositoryAround(l.Cwd), l.Cwd))

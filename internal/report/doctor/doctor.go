@@ -11,7 +11,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
+	"github.com/agent-wt/git-agent-wt/gc"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/review/merge"
@@ -191,14 +191,13 @@ func examineTrash(w *workspace.Workspace) ([]Finding, error) {
 }
 
 func examineHousekeeping(ctx context.Context, w *workspace.Workspace) []Finding {
-	log := housekeeping.Log(w.Location)
-	text, _ := os.ReadFile(log)
+	text, _ := os.ReadFile(w.HousekeepingLog())
 	if len(text) == 0 {
 		return nil
 	}
 	return []Finding{{
 		Code: "housekeeping", Name: "housekeeping", Detail: "its last round failed: " + strings.TrimSpace(string(text)), Remedy: "run it again",
-		fix: func() error { return housekeeping.Run(ctx, w.RepoDir(), true) },
+		fix: func() error { return gc.Housekeep(ctx, gc.HousekeepOptions{Dir: w.RepoDir(), Wait: true}) },
 	}}
 }
 
@@ -223,16 +222,16 @@ func examineShared(w *workspace.Workspace, worktrees []workspace.Worktree) (find
 }
 
 func examinePrepare(ctx context.Context, w *workspace.Workspace) []Finding {
-	failure := worktree.LastPrepareFailure(w)
+	failure := pool.LastPrepareFailure(w)
 	if failure == nil {
 		return nil
 	}
 	again := func() error {
-		if err := worktree.PrepareSpares(ctx, w, true); err != nil || worktree.LastPrepareFailure(w) == nil {
+		if err := pool.PrepareSpares(ctx, w, true); err != nil || pool.LastPrepareFailure(w) == nil {
 			return err
 		}
-		return fault.New(fault.HookFailed, "%s", worktree.LastPrepareFailure(w).Reason).Try("fix the hook")
+		return fault.New(fault.HookFailed, "%s", pool.LastPrepareFailure(w).Reason).Try("fix the hook")
 	}
-	detail := "a spare could not be prepared: " + failure.Reason + "\nthe hook's output is in " + worktree.PrepareLog(w)
+	detail := "a spare could not be prepared: " + failure.Reason + "\nthe hook's output is in " + pool.PrepareLog(w)
 	return []Finding{{Code: "prepare-failed", Name: "spares", Detail: detail, Remedy: "prepare one again", fix: again}}
 }

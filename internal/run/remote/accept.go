@@ -18,7 +18,7 @@ import (
 )
 
 // accept receives a task, and starts it once all of it is here.
-func (s *hostSide) accept(ctx context.Context) (*task.Record, error) {
+func (s *Server) accept(ctx context.Context) (*task.Record, error) {
 	job, err := receive[jobMessage](s.link, kindJob)
 	if err == nil {
 		err = adapt(ctx, s.w, job)
@@ -56,7 +56,7 @@ func (s *hostSide) accept(ctx context.Context) (*task.Record, error) {
 }
 
 // start does no more with the link, so that the task's lock is never held by a connection that hangs.
-func (s *hostSide) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
+func (s *Server) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
 	// An earlier connection may be starting this very task, and its supervisor then keeps the lock.
 	run, err := task.ClaimIdle(ctx, s.w.Location, s.request.Task)
 	if run == nil {
@@ -87,12 +87,12 @@ func (s *hostSide) start(ctx context.Context, t transfer, job jobMessage, archiv
 	for _, pair := range job.Environment {
 		run.Environ = append(run.Environ, string(pair))
 	}
-	_, err = run.Launch(ctx)
+	_, err = run.LaunchInBackground(ctx)
 	return err
 }
 
 // makeWorktree gives the task a worktree in the state that was sent.
-func (s *hostSide) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
+func (s *Server) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
 	options := worktree.AddOptions{
 		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
 		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},

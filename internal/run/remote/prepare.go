@@ -15,7 +15,7 @@ import (
 )
 
 // adoptPrepare makes the sender's prepare hook the project's here, so that housekeeping prepares spares at the commit that was sent.
-func (s *hostSide) adoptPrepare(ctx context.Context, job jobMessage) (err error) {
+func (s *Server) adoptPrepare(ctx context.Context, job jobMessage) (err error) {
 	if job.Prepare == nil || len(job.Prepare.Commands)+len(s.w.Settings.Hooks.Prepare) == 0 {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (s *hostSide) adoptPrepare(ctx context.Context, job jobMessage) (err error)
 }
 
 // skipPrepare takes the prepare hook out of the task, if its worktree already has the result.
-func (s *hostSide) skipPrepare(ctx context.Context, run *task.Run, wt workspace.Worktree, job jobMessage) error {
+func (s *Server) skipPrepare(ctx context.Context, run *task.Run, wt workspace.Worktree, job jobMessage) error {
 	if job.Prepare == nil || wt.Prepared == nil || !slices.Equal(wt.Prepared.Commands, job.Prepare.Commands) {
 		return nil
 	}

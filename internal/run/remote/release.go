@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
@@ -18,7 +17,7 @@ import (
 )
 
 // sendResult sends how the task ended, and its worktree if that has changed.
-func (s *hostSide) sendResult(ctx context.Context, record *task.Record) error {
+func (s *Server) sendResult(ctx context.Context, record *task.Record) error {
 	t, err := newTransfer(s.w)
 	if err != nil {
 		return err
@@ -44,7 +43,7 @@ func (s *hostSide) sendResult(ctx context.Context, record *task.Record) error {
 }
 
 // changes captures the task's worktree, or returns nil if the task left it as it was.
-func (s *hostSide) changes(ctx context.Context, t transfer, record *task.Record) (*capture.Commits, error) {
+func (s *Server) changes(ctx context.Context, t transfer, record *task.Record) (*capture.Commits, error) {
 	wt, err := record.FindWorktree(s.w.Location)
 	if err != nil {
 		return nil, err
@@ -73,7 +72,7 @@ func (s *hostSide) changes(ctx context.Context, t transfer, record *task.Record)
 }
 
 // release removes the copy, unless it holds something that was not sent.
-func (s *hostSide) release(ctx context.Context, record *task.Record) error {
+func (s *Server) release(ctx context.Context, record *task.Record) error {
 	var answer released
 	wt, err := record.FindWorktree(s.w.Location)
 	if err == nil {
@@ -82,12 +81,10 @@ func (s *hostSide) release(ctx context.Context, record *task.Record) error {
 		return err
 	}
 	// The record stays until it expires, so that a late connection cannot start the task again.
-	err = errors.Join(disk.Remove(task.LogFile(s.w.Store, record.ID)), send(s.link, kindReleased, answer))
-	housekeeping.StartIfDue(ctx, s.w.Location)
-	return err
+	return errors.Join(disk.Remove(task.LogFile(s.w.Store, record.ID)), send(s.link, kindReleased, answer))
 }
 
-func (s *hostSide) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
+func (s *Server) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
 	policy := verdict.Policy{Delivered: cmp.Or(record.Delivered, new(record.Baseline()))}
 	removals, err := worktree.Remove(ctx, s.w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: policy, Stop: true})
 	if err == nil {

@@ -18,24 +18,29 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// hostSide is the host of one connection. The task that it starts outlives it.
-type hostSide struct {
+// Server is the host's side of one connection. Its steps are Attach, Serve and End.
+// The task that it starts outlives the connection.
+type Server struct {
 	*link
 	w       *workspace.Workspace
 	request attach
 }
 
-// Serve is the host, for one connection.
-func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, console workspace.Console) error {
+// NewServer greets the sender on a new connection. The link drops when ctx ends.
+func NewServer(ctx context.Context, in io.Reader, out io.Writer) (*Server, error) {
 	ossignal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a dropped link must not cut a step short
 	if err := dropForwardedEnviron(); err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := fmt.Fprintf(out, "%s%d\n", greeting, protocol); err != nil {
-		return err
+		return nil, err
 	}
-	s := &hostSide{link: newLink(ctx, bufio.NewReaderSize(in, chunkSize), out)}
-	err := s.cause(s.serve(context.WithoutCancel(ctx), version, console))
+	return &Server{link: newLink(ctx, bufio.NewReaderSize(in, chunkSize), out)}, nil
+}
+
+// End tells the sender of a failure, if err is one, and returns it. A dropped link is no failure.
+func (s *Server) End(err error) error {
+	err = s.cause(err)
 	if err == nil || errors.Is(err, errDropped) {
 		return nil
 	}
@@ -53,7 +58,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, con
 	return err
 }
 
-func (s *hostSide) serve(ctx context.Context, version string, console workspace.Console) error {
+// Attach learns which task the sender means, and returns the directory of its project's repository.
+func (s *Server) Attach(ctx context.Context, version string) (dir string, err error) {
 	machine, _ := os.Hostname()
 	id, err := identity(ctx, site())
 	err = errors.Join(git.CheckVersion(), err)
@@ -63,10 +69,16 @@ func (s *hostSide) serve(ctx context.Context, version string, console workspace.
 	if err == nil {
 		s.request, err = receive[attach](s.link, kindAttach)
 	}
-	if err == nil {
-		s.w, err = openProject(ctx, s.request, console)
-	}
 	if err != nil {
+		return "", err
+	}
+	return enterProject(ctx, s.request)
+}
+
+// Serve starts the task unless it is known already, and reports on it until the sender has its result.
+// loc is the repository that Attach named.
+func (s *Server) Serve(ctx context.Context, loc *workspace.Location) (err error) {
+	if s.w, err = loc.Load(ctx); err != nil {
 		return err
 	}
 	record, err := s.known()
@@ -93,7 +105,7 @@ func (s *hostSide) serve(ctx context.Context, version string, console workspace.
 }
 
 // known returns the attempt that the sender means, if it has started or may yet.
-func (s *hostSide) known() (*task.Record, error) {
+func (s *Server) known() (*task.Record, error) {
 	record, err := task.Read(s.w.Store, s.request.Task)
 	if record == nil || !s.isRequested(record) || record.Over() && !record.Started && !record.Ended() {
 		return nil, err
@@ -101,10 +113,10 @@ func (s *hostSide) known() (*task.Record, error) {
 	return record, nil
 }
 
-func (s *hostSide) isRequested(record *task.Record) bool { return record.Number == s.request.Attempt }
+func (s *Server) isRequested(record *task.Record) bool { return record.Number == s.request.Attempt }
 
 // report sends the log until the task is over, and then its result.
-func (s *hostSide) report(ctx context.Context, record *task.Record) (*task.Record, error) {
+func (s *Server) report(ctx context.Context, record *task.Record) (*task.Record, error) {
 	if err := send(s.link, kindStarted, started{Path: record.Worktree.Path}); err != nil {
 		return nil, err
 	}

@@ -38,11 +38,12 @@ var hostGitConfig = [][2]string{
 	{"filter.lfs.process", ""}, {"filter.lfs.smudge", ""}, {"filter.lfs.clean", ""}, {"filter.lfs.required", "false"},
 }
 
-func openProject(ctx context.Context, request attach, console workspace.Console) (*workspace.Workspace, error) {
+// enterProject changes to the project's repository, which it creates on first use, and returns its directory.
+func enterProject(ctx context.Context, request attach) (string, error) {
 	_, badProject := slug.Parse(request.Project)
 	_, badTask := slug.Parse(request.Task)
 	if badProject != nil || badTask != nil || strings.Contains(request.Project+request.Task, "/") {
-		return nil, violated("a malformed name")
+		return "", violated("a malformed name")
 	}
 	dir := site().Path(request.Project + ".git")
 	settings := store.Of(dir).Path("config.toml")
@@ -61,16 +62,9 @@ func openProject(ctx context.Context, request attach, console workspace.Console)
 		return disk.WriteAtomic(settings, []byte(hostSettings))
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	loc, err := workspace.Locate(dir, console)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Chdir(dir); err != nil {
-		return nil, err
-	}
-	return loc.Load(ctx)
+	return dir, os.Chdir(dir)
 }
 
 // The commits that were received stay under these refs, the newest few lines of them.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -67,7 +66,7 @@ const staleness = "What you have cached about files, the branch and project inst
 
 // Enter creates or resumes a worktree, and moves the session there.
 func Enter(ctx context.Context, loc *workspace.Location, caller Caller, options worktree.AddOptions) (*Move, error) {
-	return under(ctx, loc, caller.ID, func(owner *workspace.Location, before *record) (*Move, error) {
+	return under(ctx, loc, caller, func(owner *workspace.Location, before *record) (*Move, error) {
 		if before.inside() && caller.Kind != Integrated {
 			return nil, fault.New(fault.Usage, "this session is already in %s, and sessions do not nest", before.Current.Name).
 				Try("leave it first with 'git agent-wt exit'; in a shell, 'awt enter' switches")
@@ -109,7 +108,6 @@ func enter(ctx context.Context, loc, owner *workspace.Location, before *record, 
 	if added == nil {
 		return nil, err
 	}
-	task.StartPostStart(ctx, loc, added)
 	wt := added.Worktree
 	w, loadErr := loc.Load(ctx)
 	err = cmp.Or(err, loadErr)
@@ -156,11 +154,11 @@ type ExitOptions struct {
 }
 
 // Exit moves the session back. After an error it is still inside.
-func Exit(ctx context.Context, loc *workspace.Location, id string, options ExitOptions) (*Move, error) {
+func Exit(ctx context.Context, loc *workspace.Location, caller Caller, options ExitOptions) (*Move, error) {
 	if options.DiscardChanges && !options.Remove {
 		return nil, fault.New(fault.Usage, "--discard-changes goes with --remove").Try("add --remove, or leave it out to keep the worktree")
 	}
-	return under(ctx, loc, id, func(owner *workspace.Location, r *record) (*Move, error) {
+	return under(ctx, loc, caller, func(owner *workspace.Location, r *record) (*Move, error) {
 		if !r.inside() {
 			return nil, fault.New(fault.NotFound, "there is no session to exit").Try("'git agent-wt enter' starts one; a program names its own with --session")
 		}

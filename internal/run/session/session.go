@@ -40,14 +40,16 @@ type Caller struct {
 	Kind Kind
 	// Process holds the worktree while it lives. Without one, a session counts as activity only.
 	Process *proc.ID
+	// Home is the repository that the caller's environment names, if the caller now stands in another. It may be nil.
+	Home *workspace.Location
 }
 
-// Shell returns the caller that awt is in the shell with that pid.
-func Shell(loc *workspace.Location, pid int) (Caller, error) {
+// Shell returns the caller that awt is in the shell with that pid. home is its Home.
+func Shell(loc, home *workspace.Location, pid int) (Caller, error) {
 	shell, err := proc.Identify(pid)
-	caller := Caller{ID: fmt.Sprintf("shell-%d-%d", pid, shell.Start), Kind: Integrated, Process: &shell}
+	caller := Caller{ID: fmt.Sprintf("shell-%d-%d", pid, shell.Start), Kind: Integrated, Process: &shell, Home: home}
 	// Any other inherited session is that of an outer shell.
-	if _, opened, _ := locate(loc, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
+	if _, opened, _ := locate(loc, home, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
 		caller.ID = opened.ID
 	}
 	return caller, err
@@ -83,23 +85,21 @@ func table(s store.Store) store.Table[record, *record] {
 func key(id string) string { return disk.TextDigest(id)[:32] }
 
 // locate finds a session here or, for a shell that has changed directory, in the repository that its environment names.
-func locate(loc *workspace.Location, id string) (*workspace.Location, *record, error) {
+func locate(loc, home *workspace.Location, id string) (*workspace.Location, *record, error) {
 	found, err := table(loc.Store).Get(key(id))
-	main := os.Getenv("AGENT_WT_MAIN")
-	if err != nil || found != nil && found.Current != nil || main == "" || id != os.Getenv(Variable) {
+	if err != nil || found != nil && found.Current != nil || home == nil || id != os.Getenv(Variable) {
 		return loc, found, err
 	}
-	if owner, err := workspace.Locate(main, loc.Console); err == nil && owner.Store != loc.Store {
-		if there, err := table(owner.Store).Get(key(id)); err != nil || there != nil {
-			return owner, there, err
-		}
+	if there, err := table(home.Store).Get(key(id)); err != nil || there != nil {
+		return home, there, err
 	}
 	return loc, found, nil
 }
 
 // under runs one step of a session at a time.
-func under(ctx context.Context, loc *workspace.Location, id string, step func(owner *workspace.Location, r *record) (*Move, error)) (moved *Move, err error) {
-	owner, r, err := locate(loc, id)
+func under(ctx context.Context, loc *workspace.Location, caller Caller, step func(owner *workspace.Location, r *record) (*Move, error)) (moved *Move, err error) {
+	id := caller.ID
+	owner, r, err := locate(loc, caller.Home, id)
 	if err != nil {
 		return nil, err
 	}

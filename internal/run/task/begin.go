@@ -66,7 +66,7 @@ func erase(s store.Store, id string) error {
 	return errors.Join(disk.Remove(LogFile(s, id)), disk.Remove(environFile(s, id)), disk.Remove(ConversationFile(s, id)), disk.Remove(s.StopFile(id)), table(s).Delete(id))
 }
 
-// Begin gives a new task its worktree. Launch then runs it.
+// Begin gives a new task its worktree. app.Launch then runs it.
 func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, error) {
 	if err := options.check(ctx, w); err != nil {
 		return nil, err

@@ -34,36 +34,78 @@ func StoppedEarly() Ending {
 	return Ending{State: Stopped, ExitCode: new(exitTerminated)}
 }
 
-// Execute runs the command here, until it ends, times out or is stopped.
-func (r *Run) Execute(ctx context.Context) Ending {
-	keyboard := make(chan os.Signal, 1)
-	signal.Notify(keyboard, os.Interrupt, syscall.SIGQUIT)
+// Execution is an attempt that runs in this process. Its steps are SetUp, RunCommand and End.
+type Execution struct {
+	run      *Run
+	keyboard chan os.Signal
+	// cancels end the watch for signals, for a request to stop and for the timeout.
+	cancels []context.CancelFunc
+	// interrupted is whether a signal came before the execution began.
+	interrupted bool
+	ending      Ending
+}
+
+// StartExecution starts the task's clock. The context that it returns is for
+// each step of the execution, and ends when the task times out or is stopped.
+func (r *Run) StartExecution(ctx context.Context) (context.Context, *Execution) {
+	e := &Execution{run: r, keyboard: make(chan os.Signal, 1)}
+	signal.Notify(e.keyboard, os.Interrupt, syscall.SIGQUIT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a reader that has left must not cut the cleanup short
-	interrupted := ctx.Err() != nil
+	e.interrupted = ctx.Err() != nil
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), proc.EndSignals()...)
-	defer stop()
-	if interrupted {
-		return StoppedEarly()
-	}
 	ctx, cancel := r.UntilStopped(ctx)
-	defer cancel()
+	e.cancels = append(e.cancels, cancel, stop)
 	if r.Timeout > 0 {
 		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
-		defer cancel()
+		e.cancels = append(e.cancels, cancel)
 	}
 	proc.KeepOrphans()
+	return ctx, e
+}
 
-	ending := r.execute(ctx, keyboard)
+// SetUp does the setup that was left to the task, and reports whether the command may run.
+func (e *Execution) SetUp(ctx context.Context) bool {
+	if e.interrupted {
+		return false
+	}
+	r := e.run
+	r.Started = true
+	err := r.Save()
+	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
+		err = r.prepare(ctx)
+	}
+	if err == nil {
+		return true
+	}
+	if ctx.Err() != nil {
+		r.stopProcesses(ctx)
+	}
+	e.ending = Ending{State: Failed, Problem: fault.From(err)}
+	return false
+}
+
+// RunCommand runs the task's command until it ends, times out or is stopped.
+func (e *Execution) RunCommand(ctx context.Context) {
+	e.ending = e.run.runCommand(ctx, e.keyboard)
+}
+
+// End stops the clock, and returns how the attempt ended.
+func (e *Execution) End(ctx context.Context) Ending {
+	for _, cancel := range e.cancels {
+		defer cancel()
+	}
 	switch {
+	case e.interrupted:
+		return StoppedEarly()
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return Ending{State: TimedOut, ExitCode: new(exitTimedOut)}
-	case ctx.Err() == nil && !r.StopAsked():
-	case ending.ExitCode == nil:
+	case ctx.Err() == nil && !e.run.StopAsked():
+	case e.ending.ExitCode == nil:
 		return StoppedEarly()
 	default:
-		ending.State = Stopped
+		e.ending.State = Stopped
 	}
-	return ending
+	return e.ending
 }
 
 // StopAsked reports whether someone wants the task stopped.
@@ -92,18 +134,7 @@ func Pause(ctx context.Context, length time.Duration) error {
 	return ctx.Err()
 }
 
-func (r *Run) execute(ctx context.Context, keyboard <-chan os.Signal) Ending {
-	r.Started = true
-	err := r.Save()
-	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
-		err = r.prepare(ctx)
-	}
-	if err != nil && ctx.Err() != nil {
-		r.stopProcesses(ctx)
-	}
-	if err != nil {
-		return Ending{State: Failed, Problem: fault.From(err)}
-	}
+func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending {
 	if err := r.expandPreset(ctx); err != nil {
 		return Ending{State: Failed, Problem: fault.From(err)}
 	}
@@ -168,9 +199,7 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 	if len(r.PostCreate) > 0 {
 		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})
 	} else if _, err = r.FindWorktree(r.Loc); err == nil {
-		var added *worktree.Added
-		added, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
-		StartPostStart(ctx, r.Loc, added)
+		_, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
 	}
 	if err != nil {
 		return fault.From(err).Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again", r.ID)

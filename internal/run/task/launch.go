@@ -13,11 +13,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// SuperviseCommand is the internal command that calls TakeOver with its two arguments.
+// SuperviseCommand is the internal command that supervises a background task. It takes the store and the id.
 const SuperviseCommand = "__supervise"
 
-// Launch runs a prepared attempt in its mode, and lets go of its lock.
-func (r *Run) Launch(ctx context.Context) (*Task, error) {
+// Register records an attempt that is about to run. After an error, it lets go of the worktree and the task's lock.
+func (r *Run) Register(ctx context.Context) error {
 	if r.Role == store.Agent {
 		r.Warnings = r.Loc.Warnings()
 	}
@@ -29,12 +29,16 @@ func (r *Run) Launch(ctx context.Context) (*Task, error) {
 	if err = errors.Join(err, r.Save()); err != nil {
 		r.release(ctx)
 		r.unlock()
+	}
+	return err
+}
+
+// LaunchInBackground registers an attempt, hands it to a supervisor, and lets go of its lock.
+func (r *Run) LaunchInBackground(ctx context.Context) (*Task, error) {
+	if err := r.Register(ctx); err != nil {
 		return nil, err
 	}
-	if r.Mode == Foreground {
-		return r.Finish(ctx, r.Execute(ctx)), nil
-	}
-	err = r.handOver(ctx)
+	err := r.handOver(ctx)
 	if err == nil {
 		return Describe(r.Loc.Store, r.Record), nil
 	}
@@ -42,14 +46,14 @@ func (r *Run) Launch(ctx context.Context) (*Task, error) {
 	if claimErr != nil || abandoned.Record == nil {
 		return nil, errors.Join(err, claimErr)
 	}
-	if abandoned.Supervisor != r.Supervisor { // it came after all
+	if abandoned.Supervisor != r.Supervisor { // the supervisor took over after all
 		abandoned.unlock()
 		return Describe(r.Loc.Store, abandoned.Record), nil
 	}
 	return abandoned.Finish(ctx, Ending{State: Failed, Problem: fault.From(err)}), nil
 }
 
-// handOver unlocks the task, starts its supervisor, and waits until that has taken over.
+// handOver unlocks the task, starts its supervisor, and waits until the supervisor has taken over.
 func (r *Run) handOver(ctx context.Context) error {
 	log, err := OpenLog(r.Loc.Store, r.ID)
 	if err != nil {
@@ -101,30 +105,30 @@ func (r *Run) startDetached(ctx context.Context, log *os.File) (int, error) {
 	return cmd.Process.Pid, nil
 }
 
-// TakeOver makes this process the supervisor of a launched task. It returns nil when there is nothing left to do.
-func TakeOver(ctx context.Context, storeDir, id string, console workspace.Console) (*Run, error) {
-	s := store.Store{Dir: storeDir}
+// PrepareSupervisor gives this process the environment, output and directory of a task's supervisor.
+// It returns that directory, or "" if the task is gone.
+func PrepareSupervisor(s store.Store, id string, console *workspace.Console) (dir string, err error) {
 	record, err := table(s).Get(id)
 	if record == nil {
-		return nil, err
+		return "", err
 	}
 	if record.Mode == InTmux {
 		if err := restartWithEnviron(environFile(s, id)); err != nil {
-			return nil, err
+			return "", err
 		}
 		// A pane may be gone by the time that hooks run.
 		if console.Output, err = OpenLog(s, id); err != nil {
-			return nil, err
+			return "", err
 		}
 	}
 	if err := os.Chdir(record.RepoDir); err != nil {
-		return nil, err
+		return "", err
 	}
-	loc, err := workspace.Locate(record.RepoDir, console)
-	if err != nil {
-		return nil, err
-	}
-	loc.Store = s
+	return record.RepoDir, nil
+}
+
+// TakeOver makes this process the supervisor of a launched task. It returns nil when there is nothing left to do.
+func TakeOver(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
 	run, err := Claim(ctx, loc, id)
 	if err != nil {
 		return nil, err

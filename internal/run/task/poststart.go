@@ -6,21 +6,18 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
-// StartPostStart runs the post-start hook as a detached task, if it is due for a worktree that was just added.
-func StartPostStart(ctx context.Context, loc *workspace.Location, added *worktree.Added) {
-	if added == nil || !added.PostStartDue {
-		return
-	}
-	w, err := loc.Load(ctx)
-	if err == nil && len(w.Settings.Hooks.PostStart) > 0 {
-		err = launchPostStart(ctx, w, added.Worktree.Record)
-	}
-	if err != nil {
-		loc.Warn("post-start did not start: %v", err)
-		added.Warnings = loc.Warnings()
+// StartPostStart starts each post-start hook that is due, as a detached task.
+func StartPostStart(ctx context.Context, loc *workspace.Location) {
+	for _, record := range loc.TakePostStarts() {
+		w, err := loc.Load(ctx)
+		if err == nil && len(w.Settings.Hooks.PostStart) > 0 {
+			err = launchPostStart(ctx, w, record)
+		}
+		if err != nil {
+			loc.Warn("post-start did not start: %v", err)
+		}
 	}
 }
 
@@ -37,6 +34,6 @@ func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Reco
 		return err
 	}
 	run.Record = record
-	_, err = run.Launch(ctx)
+	_, err = run.LaunchInBackground(ctx)
 	return err
 }

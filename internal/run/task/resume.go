@@ -35,7 +35,7 @@ type ResumeOptions struct {
 	HasTerminal bool
 }
 
-// Resume readies a task to run again, with the same id and in the same worktree. Launch then runs it.
+// Resume readies a task to run again, with the same id and in the same worktree. app.Launch then runs it.
 // For a remote task that may still be running it only connects again, and returns the task.
 func Resume(ctx context.Context, w *workspace.Workspace, argument string, options ResumeOptions) (*Run, *Task, error) {
 	record, err := Find(ctx, w.Location, argument)

@@ -10,8 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// BeginTeam gives each agent a worktree and the same prompt, and starts them. It returns those that it could start.
-func BeginTeam(ctx context.Context, w *workspace.Workspace, options Options, names []string) (*Tasks, error) {
+// PlanTeam returns the options of one task for each agent. It checks them all, so that bad input starts none.
+func PlanTeam(ctx context.Context, w *workspace.Workspace, options Options, names []string) ([]Options, error) {
 	if options.Add.Branch != "" || options.Isolation == None || options.Cwd != "" {
 		return nil, usage("several agents need a worktree and a branch each")
 	}
@@ -38,19 +38,7 @@ func BeginTeam(ctx context.Context, w *workspace.Workspace, options Options, nam
 			return nil, err
 		}
 	}
-	started := &Tasks{Tasks: []*Task{}}
-	for _, member := range members {
-		run, err := Begin(ctx, w, member)
-		if err != nil {
-			return started, err
-		}
-		t, err := run.Launch(ctx)
-		if err != nil {
-			return started, err
-		}
-		started.Tasks = append(started.Tasks, t)
-	}
-	return started, nil
+	return members, nil
 }
 
 // TeamWorktrees returns the worktrees of a team that still exist, in the order in which their tasks began.

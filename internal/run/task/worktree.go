@@ -29,7 +29,6 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 	if added == nil {
 		return nil, err
 	}
-	StartPostStart(ctx, w.Location, added)
 	wt := added.Worktree
 	isNew := added.Source == worktree.FromSpare || added.Source == worktree.FromCheckout
 	r.Worktree = &WorktreeRef{Start: wt.StartCommit, Disposable: isNew}

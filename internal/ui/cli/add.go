@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -33,7 +32,6 @@ func (c *addCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	options := c.options(c.Name)
 	options.PathOnly = !s.json
 	added, err := worktree.Add(ctx, loc, options)
-	task.StartPostStart(ctx, loc, added)
 	return show(added, func() {
 		s.reportSetup(added)
 		if err == nil {

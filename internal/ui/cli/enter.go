@@ -9,13 +9,13 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/run/session"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -40,7 +40,7 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	caller, err := c.caller(loc)
+	caller, err := c.caller(ctx, s)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -59,10 +59,10 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	s.reportSetup(moved.Added)
 	s.notify(false, "a new shell in "+moved.Cwd+"; leave it to come back")
-	housekeeping.StartIfDue(ctx, loc)
+	app.StartDue(ctx, loc)
 	shellErr := moved.OpenShell(ctx)
 	ctx = context.WithoutCancel(ctx)
-	if _, err := session.Exit(ctx, loc, caller.ID, session.ExitOptions{}); !fault.Is(err, fault.NotFound) {
+	if _, err := session.Exit(ctx, loc, caller, session.ExitOptions{}); !fault.Is(err, fault.NotFound) {
 		shellErr = cmp.Or(shellErr, err)
 	}
 	left, err := loc.ByID(moved.Name, moved.Added.Worktree.ID)
@@ -83,11 +83,12 @@ type SessionFlags struct {
 	ShellFlags
 }
 
-func (f SessionFlags) caller(loc *workspace.Location) (session.Caller, error) {
+func (f SessionFlags) caller(ctx context.Context, s *invocation) (session.Caller, error) {
+	home := s.sessionHome(ctx)
 	if f.Shell != "" && f.Session == "" {
-		return session.Shell(loc, f.ShellPID)
+		return session.Shell(s.loc, home, f.ShellPID)
 	}
-	return session.Caller{ID: cmp.Or(f.Session, os.Getenv(session.Variable)), Kind: session.Program}, nil
+	return session.Caller{ID: cmp.Or(f.Session, os.Getenv(session.Variable)), Kind: session.Program, Home: home}, nil
 }
 
 // deliver moves an awt shell, and tells anyone else where to go.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/session"
 )
 
@@ -27,16 +26,16 @@ type exitCmd struct {
 func (c *exitCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	loc, err := s.locate(ctx)
 	if main := os.Getenv("AGENT_WT_MAIN"); err != nil && main != "" { // the worktree may be broken or gone
-		loc, err = workspace.Locate(main, s.console())
+		loc, err = s.open(ctx, main)
 		s.loc = loc
 	}
 	if err != nil {
 		return outcome{}, err
 	}
-	caller, err := c.caller(loc)
+	caller, err := c.caller(ctx, s)
 	if err != nil {
 		return outcome{}, err
 	}
-	moved, err := session.Exit(ctx, loc, caller.ID, session.ExitOptions{Remove: c.Remove, DiscardChanges: c.DiscardChanges, ByAwt: c.Shell != ""})
+	moved, err := session.Exit(ctx, loc, caller, session.ExitOptions{Remove: c.Remove, DiscardChanges: c.DiscardChanges, ByAwt: c.Shell != ""})
 	return c.deliver(s, moved, err)
 }

@@ -3,19 +3,17 @@ package cli
 import (
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
 func housekeepSpec() spec {
 	return spec{
-		name: housekeeping.Command, make: of[housekeepCmd],
+		name: app.HousekeepCommand, make: of[housekeepCmd],
 	}
 }
 
 type housekeepCmd struct{}
 
 func (*housekeepCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	proc.Yield()
-	return outcome{}, housekeeping.Run(ctx, "", false)
+	return outcome{}, app.Housekeep(ctx)
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/review/merge"
-	"github.com/agent-wt/git-agent-wt/internal/review/sync"
+	"github.com/agent-wt/git-agent-wt/internal/run/session"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
@@ -21,6 +21,8 @@ type invocation struct {
 	out, err *term.Stream
 	// loc is set once the command has looked for its repository.
 	loc *workspace.Location
+	// opened has every repository that the command has opened, for closing.
+	opened []*workspace.Location
 }
 
 // find loads the workspace, and finds the worktree that an argument means.
@@ -71,14 +73,46 @@ func (s *invocation) confirm(ctx context.Context, question string, otherwise *fa
 	}
 }
 
-// locate finds the caller's repository, and first finishes a merge or a sync that was killed there.
-func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err error) {
-	if s.loc, err = workspace.Locate("", s.console()); err != nil {
+// open opens the repository of dir, which stays open until the command has run.
+func (s *invocation) open(ctx context.Context, dir string) (*workspace.Location, error) {
+	loc, err := app.Open(ctx, dir, s.console())
+	if err != nil {
 		return nil, err
 	}
-	merge.RecoverOrWarn(ctx, s.loc)
-	sync.RecoverOrWarn(ctx, s.loc)
-	return s.loc, nil
+	s.opened = append(s.opened, loc)
+	return loc, nil
+}
+
+// close starts what the command has made due.
+func (s *invocation) close(ctx context.Context, isQuery bool) {
+	for _, loc := range s.opened {
+		if isQuery {
+			app.CloseQuery(ctx, loc)
+		} else {
+			app.Close(ctx, loc)
+		}
+	}
+}
+
+// locate opens the caller's repository.
+func (s *invocation) locate(ctx context.Context) (loc *workspace.Location, err error) {
+	s.loc, err = s.open(ctx, "")
+	return s.loc, err
+}
+
+// sessionHome opens the repository in which the caller's session began.
+// It returns nil unless the caller has since changed to another repository.
+func (s *invocation) sessionHome(ctx context.Context) *workspace.Location {
+	main := os.Getenv("AGENT_WT_MAIN")
+	if main == "" || os.Getenv(session.Variable) == "" {
+		return nil
+	}
+	home, err := app.Open(ctx, main, s.console())
+	if err != nil || home.Store == s.loc.Store {
+		return nil
+	}
+	s.opened = append(s.opened, home)
+	return home
 }
 
 // load is locate for a command that needs the settings. how is one of Location's ways to load them.

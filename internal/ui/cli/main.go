@@ -10,7 +10,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
@@ -103,9 +102,7 @@ func (s *invocation) dispatch(ctx context.Context, chosen spec, args []string) (
 	s.json = hasFlag && flag.wantsJSON()
 	result, err := c.run(ctx, s)
 	looker, mayLook := c.(interface{ changesNothing() bool })
-	if s.loc != nil && !chosen.isQuery && (!mayLook || !looker.changesNothing()) {
-		housekeeping.StartIfDue(ctx, s.loc)
-	}
+	s.close(ctx, chosen.isQuery || mayLook && looker.changesNothing())
 	return result, err
 }
 

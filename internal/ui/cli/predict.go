@@ -35,6 +35,7 @@ func (c completer) predict(ctx context.Context, value *kong.Value, given []strin
 	case name == "dir", value.Tag.PlaceHolder == "DIR", name == "worktree" && (workspace.IsPath(c.current) || c.current == ".."):
 		return offer{kind: offerDirs}
 	case predictors()[name] != nil:
+		// Pressing Tab must change no file, so completion alone goes around app.Open and its recovery.
 		loc, err := workspace.Locate(c.dir, workspace.Console{})
 		if err != nil {
 			return words()

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -27,6 +26,5 @@ func (c *restoreCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	added, err := worktree.Restore(ctx, w, c.Name, c.As, nil)
-	task.StartPostStart(ctx, w.Location, added)
 	return show(added, func() { s.out.Path(added.Path) }), err
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
@@ -73,10 +73,7 @@ func (s *invocation) printStarted(t *task.Task) {
 
 // launch leaves stdout to a foreground command, and gives it the id of any other.
 func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
-	if run.Mode == task.Foreground { // the spares should not wait for the task to end
-		housekeeping.StartIfDue(ctx, run.Loc)
-	}
-	t, err := run.Launch(ctx)
+	t, err := app.Launch(ctx, run)
 	switch {
 	case t == nil:
 		return outcome{}, err
@@ -136,7 +133,7 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, fault.New(fault.Usage, "--prompt goes with --agent").Try("add one, such as --agent claude")
 	}
 	if len(c.Agent) > 1 {
-		started, err := task.BeginTeam(ctx, w, options, c.Agent)
+		started, err := app.LaunchTeam(ctx, w, options, c.Agent)
 		return show(started, func() {
 			for _, t := range started.Tasks {
 				s.printStarted(t)

@@ -4,8 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/run/remote"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
 func serveSpec() spec {
@@ -19,5 +18,5 @@ func serveSpec() spec {
 type serveCmd struct{}
 
 func (*serveCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	return outcome{}, remote.Serve(ctx, os.Stdin, s.out.File, s.version, workspace.Console{})
+	return outcome{}, app.ServeRemote(ctx, os.Stdin, s.out.File, s.version)
 }

@@ -26,8 +26,8 @@ func (f ShellFlags) leaveIfGone(ctx context.Context, s *invocation) {
 		return
 	}
 	moved := &session.Move{Cwd: w.RepoDir()}
-	if caller, err := session.Shell(s.loc, f.ShellPID); err == nil {
-		if left, _ := session.Exit(ctx, s.loc, caller.ID, session.ExitOptions{ByAwt: true}); left != nil {
+	if caller, err := session.Shell(s.loc, s.sessionHome(ctx), f.ShellPID); err == nil {
+		if left, _ := session.Exit(ctx, s.loc, caller, session.ExitOptions{ByAwt: true}); left != nil {
 			moved = left
 		}
 	}

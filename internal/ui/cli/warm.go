@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 func warmSpec() spec {
@@ -25,6 +25,6 @@ func (c *warmCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	warmed, err := housekeeping.Warm(ctx, w, c.N)
+	warmed, err := pool.WarmAndPrepare(ctx, w, c.N)
 	return show(warmed, func() { s.out.Line("%s ready", phrase.Count(warmed.Spares, "spare")) }), err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -35,7 +36,7 @@ func ServeEvent(ctx context.Context, clientName string, input io.Reader) (string
 	if e.Status == agent.SessionEnded {
 		return "", e.endSession(ctx)
 	}
-	loc, wt, found := e.worktree()
+	loc, wt, found := e.worktree(ctx)
 	if found {
 		recordErr := e.record(ctx, loc, wt.ID, wt.Record)
 		answer, err := e.beforeTool(ctx, loc, wt)
@@ -46,20 +47,20 @@ func ServeEvent(ctx context.Context, clientName string, input io.Reader) (string
 	if err != nil {
 		return "", nil
 	}
-	if loc, err = workspace.Locate(os.Getenv("AGENT_WT_MAIN"), workspace.Console{}); err != nil {
+	if loc, err = app.Open(ctx, os.Getenv("AGENT_WT_MAIN"), workspace.Console{}); err != nil {
 		return "", err
 	}
 	return "", e.record(ctx, loc, slug.Flatten(id), &store.Record{Name: id})
 }
 
 // worktree finds the worktree that the agent is in. If the agent has left it, it finds the worktree of the agent's task.
-func (e sessionEvent) worktree() (*workspace.Location, workspace.Worktree, bool) {
+func (e sessionEvent) worktree(ctx context.Context) (*workspace.Location, workspace.Worktree, bool) {
 	dirs := []string{cmp.Or(e.Cwd, ".")}
 	if os.Getenv(workspace.TaskVariable) != "" {
 		dirs = append(dirs, os.Getenv("AGENT_WT_PATH"))
 	}
 	for _, dir := range lists.Distinct(dirs...) {
-		if loc, wt, found := workspace.Around(dir); found {
+		if loc, wt, found := app.OpenAround(ctx, dir); found {
 			return loc, wt, true
 		}
 	}

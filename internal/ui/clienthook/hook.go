@@ -13,11 +13,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 	"github.com/agent-wt/git-agent-wt/slug"
@@ -83,16 +82,15 @@ func (e Event) Serve(ctx context.Context, console workspace.Console) (string, er
 	if e.Cwd != "" && !disk.IsDir(e.Cwd) {
 		return "", fault.New(fault.NoRepository, "the session's directory %.200q does not exist", e.Cwd).Try("start the session in the repository")
 	}
-	loc, err := workspace.Locate(e.Cwd, console)
+	loc, err := app.Open(ctx, e.Cwd, console)
 	if err != nil {
 		return "", err
 	}
-	defer housekeeping.StartIfDue(ctx, loc)
+	defer app.Close(ctx, loc)
 	added, err := worktree.Add(ctx, loc, worktree.AddOptions{Name: name, FetchDaily: true})
 	if err != nil {
 		return "", err
 	}
-	task.StartPostStart(ctx, loc, added)
 	e.noteSubagent(loc, added.Worktree)
 	return added.Path, nil
 }
@@ -106,7 +104,7 @@ func (e Event) remove(ctx context.Context, console workspace.Console) error {
 		w, wt, err = e.find(ctx, e.WorktreePath, console)
 	}
 	if err == nil {
-		defer housekeeping.StartIfDue(ctx, w.Location)
+		defer app.Close(ctx, w.Location)
 		// The MCP server of a session that began in the worktree stands there too, and may outlive the hook.
 		_, err = worktree.Remove(ctx, w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: verdict.Policy{ExceptMCPServer: true}})
 	}
@@ -120,7 +118,7 @@ func (e Event) remove(ctx context.Context, console workspace.Console) error {
 }
 
 func (e Event) find(ctx context.Context, dir string, console workspace.Console) (*workspace.Workspace, workspace.Worktree, error) {
-	loc, err := workspace.Locate(dir, console)
+	loc, err := app.Open(ctx, dir, console)
 	if err != nil {
 		return nil, workspace.Worktree{}, err
 	}

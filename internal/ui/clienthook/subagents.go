@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
@@ -35,7 +35,7 @@ func (e Event) noteSubagent(loc *workspace.Location, wt workspace.Worktree) {
 // endSession removes the worktrees of the session's subagents. It does so in another process, since the client
 // waits only briefly for this hook.
 func (e sessionEvent) endSession(ctx context.Context) error {
-	loc, err := workspace.Locate(cmp.Or(e.Cwd, "."), workspace.Console{})
+	loc, err := app.Open(ctx, cmp.Or(e.Cwd, "."), workspace.Console{})
 	if err != nil || !disk.Exists(subagentsDir(loc.Store, e.Session)) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (e sessionEvent) endSession(ctx context.Context) error {
 		return err
 	}
 	if !w.Settings.Background {
-		defer housekeeping.StartIfDue(ctx, loc)
+		defer app.Close(ctx, loc)
 		return RemoveSubagentWorktrees(ctx, w, e.Session)
 	}
 	cmd, err := workspace.Background(ctx, w.RepoDir(), SubagentsCommand, "--", e.Session)

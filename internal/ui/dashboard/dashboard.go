@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
 // Options are the flags of watch.
@@ -28,7 +29,7 @@ type Options struct {
 // Run shows the dashboard until the user leaves it, and returns the worktree that they chose to go to, or "".
 func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, error) {
 	// The caller's directory may go, and notes would tear the screen.
-	loc, err := workspace.Locate(w.RepoDir(), workspace.Console{})
+	loc, err := app.Open(ctx, w.RepoDir(), workspace.Console{})
 	if err != nil {
 		return "", err
 	}

@@ -10,17 +10,15 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
-	stdsync "sync"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/review/merge"
-	"github.com/agent-wt/git-agent-wt/internal/review/sync"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
 // Options say how to serve.
@@ -41,7 +39,7 @@ type connection struct {
 	server *sdk.Server
 
 	// changing makes the calls that change something take turns, and guards the fields below.
-	changing stdsync.Mutex
+	changing sync.Mutex
 	created  map[identity]bool
 	entered  map[identity]bool
 	inside   *entered
@@ -107,8 +105,10 @@ func offer[In interface{ repo() string }, Out any](c *connection, name string, d
 		loc, err := c.open(ctx, in.repo())
 		if err == nil {
 			out, err = do(ctx, loc, in)
-			if does != reads {
-				housekeeping.StartIfDue(ctx, loc)
+			if does == reads {
+				app.CloseQuery(ctx, loc)
+			} else {
+				app.Close(ctx, loc)
 			}
 		}
 		if err != nil {
@@ -123,12 +123,7 @@ func (c *connection) open(ctx context.Context, repo string) (*workspace.Location
 	if repo != "" && (!filepath.IsAbs(repo) || !disk.IsDir(repo)) {
 		return nil, advise(fault.New(fault.Usage, "repo %.200q is not the absolute path of a directory", repo), nameTheRepo)
 	}
-	loc, err := workspace.Locate(repo, c.Console)
-	if err == nil {
-		merge.RecoverOrWarn(ctx, loc)
-		sync.RecoverOrWarn(ctx, loc)
-	}
-	return loc, err
+	return app.Open(ctx, repo, c.Console)
 }
 
 const nameTheRepo = "pass the project's absolute path as repo"

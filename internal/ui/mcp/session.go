@@ -3,12 +3,12 @@ package mcp
 import (
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/housekeeping"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/session"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -69,11 +69,11 @@ func (c *connection) exit(ctx context.Context, _ *workspace.Location, in exitInp
 	if in.DiscardChanges && in.Action != removeIt {
 		return nil, fault.New(fault.Usage, "discard_changes goes with the action remove")
 	}
-	loc, err := workspace.Locate(c.inside.repoDir, c.Console)
+	loc, err := app.Open(ctx, c.inside.repoDir, c.Console)
 	if err != nil {
 		return nil, err
 	}
-	defer housekeeping.StartIfDue(ctx, loc) // this may be another repository than the call's
+	defer app.Close(ctx, loc) // this may be another repository than the call's
 	var trashID *string
 	if in.Action == removeIt {
 		// The session would not do: a connection may also remove what it created before it entered.
@@ -81,7 +81,7 @@ func (c *connection) exit(ctx context.Context, _ *workspace.Location, in exitInp
 			return nil, err
 		}
 	}
-	moved, err := session.Exit(ctx, loc, c.inside.session, session.ExitOptions{})
+	moved, err := session.Exit(ctx, loc, session.Caller{ID: c.inside.session}, session.ExitOptions{})
 	if moved != nil {
 		moved.TrashID, moved.Created = trashID, c.created[c.inside.identity]
 	}
@@ -110,9 +110,12 @@ func (c *connection) hangUp(ctx context.Context) error {
 	if c.inside == nil {
 		return nil
 	}
-	loc, err := workspace.Locate(c.inside.repoDir, c.Console)
-	if err == nil {
-		_, err = session.Exit(context.WithoutCancel(ctx), loc, c.inside.session, session.ExitOptions{})
+	ctx = context.WithoutCancel(ctx)
+	loc, err := app.Open(ctx, c.inside.repoDir, c.Console)
+	if err != nil {
+		return err
 	}
+	defer app.CloseQuery(ctx, loc) // the client may not wait for housekeeping
+	_, err = session.Exit(ctx, loc, session.Caller{ID: c.inside.session}, session.ExitOptions{})
 	return err
 }

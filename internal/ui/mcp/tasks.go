@@ -7,6 +7,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
@@ -84,5 +85,5 @@ func (c *connection) runTask(ctx context.Context, loc *workspace.Location, in ru
 	if run.Worktree != nil && run.Worktree.Disposable {
 		c.created[identity{loc.Store.Dir, run.Worktree.ID}] = true
 	}
-	return run.Launch(ctx)
+	return app.Launch(ctx, run)
 }

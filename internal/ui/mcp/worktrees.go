@@ -8,7 +8,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/review/conflicts"
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
@@ -45,7 +44,6 @@ type createInput struct {
 
 func (c *connection) create(ctx context.Context, loc *workspace.Location, in createInput) (*created, error) {
 	added, err := worktree.Add(ctx, loc, in.options())
-	task.StartPostStart(ctx, loc, added)
 	if added != nil && added.Source != worktree.FromExisting {
 		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true
 	}
@@ -151,7 +149,6 @@ func (c *connection) restore(ctx context.Context, loc *workspace.Location, in re
 		return nil, err
 	}
 	added, err := worktree.Restore(ctx, w, wanted, in.As, nil)
-	task.StartPostStart(ctx, loc, added)
 	switch {
 	case added != nil && createdHere:
 		c.created[identity{loc.Store.Dir, added.Worktree.ID}] = true

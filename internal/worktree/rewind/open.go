@@ -7,7 +7,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
@@ -45,7 +44,6 @@ func (r *rewinding) open(ctx context.Context, name string) (workspace.Worktree, 
 	if err != nil { // the files matter more than their setup
 		r.Warn("%v", err)
 	}
-	task.StartPostStart(ctx, r.Location, added)
 	if !isDefault {
 		return added.Worktree, true, nil
 	}

@@ -1,4 +1,4 @@
-package housekeeping
+package gc
 
 import (
 	"context"
@@ -11,48 +11,29 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// CollectOptions say what gc takes.
-type CollectOptions struct {
-	verdict.Staleness
-	DryRun bool
-	// Foreign adds other tools' worktrees whose names match the patterns.
-	Foreign bool
+func newResult(dryRun bool) *Result {
+	return &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Pruned: []Pruned{}}
 }
 
-// Collected is a worktree that went, or would go.
-type Collected struct {
-	worktree.Removed
-	Why  string
-	Size int64
+func (r *Result) keep(wt workspace.Worktree, reasons ...verdict.Reason) {
+	kept := Kept{Name: wt.Name, Path: wt.Path}
+	for _, reason := range reasons {
+		kept.Reasons = append(kept.Reasons, Reason{Code: string(reason.Code), Detail: reason.Detail, Paths: reason.Paths})
+	}
+	r.Kept = append(r.Kept, kept)
 }
 
-// Collection is what went, or would go, and what stays.
-type Collection struct {
-	Removed []Collected
-	Kept    []worktree.Kept
-	// Foreign counts the worktrees that CollectOptions.Foreign would have looked at.
-	Foreign int
-}
-
-func (c *Collection) keep(wt workspace.Worktree, reasons ...verdict.Reason) {
-	c.Kept = append(c.Kept, worktree.Kept{Name: wt.Name, Path: wt.Path, Reasons: reasons})
-}
-
+// choice is a worktree that is to go.
 type choice struct {
 	workspace.Worktree
 	why string
 }
 
-// Collect chooses the stale worktrees and, unless it is a dry run, removes them. Each is judged
-// again under its lock. An automatic run leaves out sizes, and the worktrees that are not stale.
-func Collect(ctx context.Context, w *workspace.Workspace, options CollectOptions) (*Collection, error) {
-	result := &Collection{}
-	candidates, err := result.findCandidates(ctx, w, options)
-	if err != nil {
-		return nil, err
-	}
-	chosen := result.choose(ctx, w, candidates, options.Staleness)
-	policy := verdict.Policy{Unasked: true, OnlyStale: &options.Staleness}
+// collect removes the stale ones among the candidates, or in a dry run only lists them.
+// Each is judged again under its lock. An automatic run does not measure sizes, since nobody reads its result.
+func (r *Result) collect(ctx context.Context, w *workspace.Workspace, candidates []workspace.Worktree, rule verdict.Staleness) error {
+	chosen := r.choose(ctx, w, candidates, rule)
+	policy := verdict.Policy{Unasked: true, OnlyStale: &rule}
 	for _, one := range chosen {
 		policy.Leaving = append(policy.Leaving, one.Name)
 	}
@@ -60,30 +41,31 @@ func Collect(ctx context.Context, w *workspace.Workspace, options CollectOptions
 		if ctx.Err() != nil {
 			break
 		}
-		collected := Collected{Removed: worktree.Removed{Name: one.Name, Path: one.Path}, Why: one.why}
-		if !options.Automatic {
-			collected.Size = disk.Usage(one.Path)
+		removed := Removed{Name: one.Name, Path: one.Path, Why: one.why}
+		if !rule.Automatic {
+			removed.Size = disk.Usage(one.Path)
 		}
-		var reasons []verdict.Reason
-		if !options.DryRun {
-			collected.Removed, reasons = remove(ctx, w, one.Worktree, policy)
+		if !r.DryRun {
+			gone, reasons := remove(ctx, w, one.Worktree, policy)
+			if len(reasons) > 0 {
+				r.keep(one.Worktree, reasons...)
+				continue
+			}
+			removed.Name, removed.Path, removed.TrashID = gone.Name, gone.Path, gone.TrashID
 		}
-		if len(reasons) > 0 {
-			result.keep(one.Worktree, reasons...)
-		} else {
-			result.Removed = append(result.Removed, collected)
-		}
+		r.Removed = append(r.Removed, removed)
 	}
-	return result, ctx.Err()
+	return ctx.Err()
 }
 
-func (c *Collection) findCandidates(ctx context.Context, w *workspace.Workspace, options CollectOptions) ([]workspace.Worktree, error) {
+// findCandidates returns the worktrees that are worth a verdict. For an automatic run, these are only the stale ones.
+func (r *Result) findCandidates(ctx context.Context, w *workspace.Workspace, rule verdict.Staleness, withForeign bool) ([]workspace.Worktree, error) {
 	ours, unreadable, err := w.All()
 	if err != nil {
 		return nil, err
 	}
 	for _, bad := range unreadable {
-		c.keep(workspace.Worktree{Record: &store.Record{Name: bad.Key}}, verdict.Because(verdict.Unknown, "%v", bad.Err))
+		r.keep(workspace.Worktree{Record: &store.Record{Name: bad.Key}}, verdict.Because(verdict.Unknown, "%v", bad.Err))
 	}
 	ephemeral := w.Settings.GC.Ephemeral()
 	foreign := slices.DeleteFunc(w.Foreign(ours), func(wt workspace.Worktree) bool {
@@ -91,26 +73,27 @@ func (c *Collection) findCandidates(ctx context.Context, w *workspace.Workspace,
 	})
 	candidates := slices.DeleteFunc(ours, func(wt workspace.Worktree) bool {
 		isChanging := !wt.Settled() && w.Store.Held(store.NameLock(wt.Key()))
-		return isChanging || !wt.Ephemeral && !options.Merged && !options.Idle && wt.Presence != store.Missing
+		return isChanging || !wt.Ephemeral && !rule.Merged && !rule.Idle && wt.Presence != store.Missing
 	})
-	if options.Foreign {
+	if withForeign {
 		return append(candidates, foreign...), worktree.InferLines(ctx, w, foreign)
 	}
-	c.Foreign = len(foreign)
-	if !options.Automatic {
+	r.Foreign = len(foreign)
+	if !rule.Automatic {
 		return candidates, nil
 	}
 	var stale []workspace.Worktree
 	for i, facts := range verdict.QuickFacts(ctx, w.Location, candidates) {
-		if isStale, _ := verdict.Stale(facts, options.Staleness); isStale {
+		if isStale, _ := verdict.Stale(facts, rule); isStale {
 			stale = append(stale, candidates[i])
 		}
 	}
 	return stale, nil
 }
 
-// choose judges the named worktrees first: one that goes keeps no other's commits safe.
-func (c *Collection) choose(ctx context.Context, w *workspace.Workspace, candidates []workspace.Worktree, rule verdict.Staleness) (chosen []choice) {
+// choose returns the candidates that may go, and records why the others stay. It judges the named worktrees first,
+// so that commits which only a departing worktree holds are not counted as safe.
+func (r *Result) choose(ctx context.Context, w *workspace.Workspace, candidates []workspace.Worktree, rule verdict.Staleness) (chosen []choice) {
 	policy := verdict.Policy{Unasked: true, OnlyStale: &rule}
 	var named, others []workspace.Worktree
 	for _, wt := range candidates {
@@ -127,7 +110,7 @@ func (c *Collection) choose(ctx context.Context, w *workspace.Workspace, candida
 		inquiry := verdict.Inquiry{Workspace: w, Policy: policy, Thorough: true}
 		for i, facts := range inquiry.Gather(ctx, group) {
 			if outcome := verdict.Judge(facts, policy); !outcome.Removable {
-				c.keep(group[i], outcome.Reasons...)
+				r.keep(group[i], outcome.Reasons...)
 				continue
 			}
 			_, why := verdict.Stale(facts, rule)

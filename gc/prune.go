@@ -1,4 +1,4 @@
-package housekeeping
+package gc
 
 import (
 	"context"
@@ -15,19 +15,14 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// Registration is what git keeps of a worktree whose directory is gone.
-type Registration struct {
-	Name, Path string
-}
-
-// FindMissing sorts what git worktree prune would take into other tools' and ours.
-func FindMissing(w *workspace.Workspace) (foreign, ours []Registration, err error) {
+// findMissing returns the worktrees that git worktree prune would take: other tools' first, and then ours.
+func findMissing(w *workspace.Workspace) (foreign, ours []Pruned, err error) {
 	if !w.InGit() {
 		return nil, nil, nil
 	}
 	records, unreadable, err := w.Store.Worktrees().All()
 	for _, dir := range gitdir.Prunable(w.Repo.CommonDir) {
-		missing := Registration{Name: filepath.Base(dir), Path: gitdir.Top(dir)}
+		missing := Pruned{Name: filepath.Base(dir), Path: gitdir.Top(dir)}
 		id := gitdir.Line(dir, store.MarkFile)
 		at := slices.IndexFunc(records, func(record *store.Record) bool { return record.ID == id })
 		if at >= 0 {
@@ -42,18 +37,18 @@ func FindMissing(w *workspace.Workspace) (foreign, ours []Registration, err erro
 	return foreign, ours, err
 }
 
-// PruneMissing runs git worktree prune after a collection, and returns what it took. Git cannot
-// leave any out, so this refuses while one of ours that the collection kept would go too.
-func PruneMissing(ctx context.Context, w *workspace.Workspace, collection *Collection, dryRun bool) (pruned []Registration, err error) {
-	if dryRun {
+// pruneMissing runs git worktree prune after a collection, and returns what it took. Git cannot
+// be told to leave a worktree out, so this refuses when it would take one that has to stay.
+func pruneMissing(ctx context.Context, w *workspace.Workspace, collection *Result) (pruned []Pruned, err error) {
+	if collection.DryRun {
 		return planPrune(w, collection)
 	}
-	pruned, err = planPrune(w, &Collection{Kept: collection.Kept})
+	pruned, err = planPrune(w, &Result{Kept: collection.Kept})
 	if len(pruned) == 0 {
 		return nil, err
 	}
 	err = w.ChangeShared(ctx, func(g gitcmd.Git) error {
-		if pruned, err = planPrune(w, &Collection{Kept: collection.Kept}); err != nil {
+		if pruned, err = planPrune(w, &Result{Kept: collection.Kept}); err != nil {
 			return err
 		}
 		return g.PruneWorktrees(ctx)
@@ -64,14 +59,15 @@ func PruneMissing(ctx context.Context, w *workspace.Workspace, collection *Colle
 	return pruned, nil
 }
 
-func planPrune(w *workspace.Workspace, collection *Collection) ([]Registration, error) {
-	foreign, ours, err := FindMissing(w)
+// planPrune returns what pruning would take once the worktrees in collection.Removed are gone.
+func planPrune(w *workspace.Workspace, collection *Result) ([]Pruned, error) {
+	foreign, ours, err := findMissing(w)
 	if err != nil || len(foreign) == 0 {
 		return nil, err
 	}
 	var names []string
 	for _, missing := range ours {
-		if !slices.ContainsFunc(collection.Removed, func(gone Collected) bool { return gone.Name == missing.Name }) {
+		if !slices.ContainsFunc(collection.Removed, func(gone Removed) bool { return gone.Name == missing.Name }) {
 			names = append(names, missing.Name)
 		}
 	}
@@ -80,8 +76,8 @@ func planPrune(w *workspace.Workspace, collection *Collection) ([]Registration, 
 			Try("see 'git agent-wt doctor'; 'git agent-wt remove --force %s' moves it to the trash", names[0])
 	}
 	for _, kept := range collection.Kept {
-		isKept := func(missing Registration) bool { return missing.Path == kept.Path }
-		holdsWork := slices.ContainsFunc(kept.Reasons, func(reason verdict.Reason) bool { return reason.Code.IsWork() })
+		isKept := func(missing Pruned) bool { return missing.Path == kept.Path }
+		holdsWork := slices.ContainsFunc(kept.Reasons, func(reason Reason) bool { return verdict.Code(reason.Code).IsWork() })
 		if holdsWork && slices.ContainsFunc(foreign, isKept) {
 			return nil, fault.New(fault.Refused, "git worktree prune would also take %s, which holds work", kept.Name).
 				Try("put that work on a branch; 'git worktree list' shows its HEAD")
@@ -90,12 +86,13 @@ func planPrune(w *workspace.Workspace, collection *Collection) ([]Registration, 
 	return foreign, nil
 }
 
-// CountMissing counts other tools' among those. Another command's registration looks missing for a moment, so it asks twice.
-func CountMissing(ctx context.Context, w *workspace.Workspace) (int, error) {
-	foreign, _, err := FindMissing(w)
+// countMissing counts other tools' worktrees whose directories are gone. A worktree that another command
+// is adding looks missing for a moment, so it counts again under the repository lock.
+func countMissing(ctx context.Context, w *workspace.Workspace) (int, error) {
+	foreign, _, err := findMissing(w)
 	if len(foreign) > 0 && disk.Exists(w.Store.Dir) {
 		err = w.Store.With(ctx, store.RepositoryLock, func() error {
-			foreign, _, err = FindMissing(w)
+			foreign, _, err = findMissing(w)
 			return err
 		})
 	}

@@ -1,0 +1,32 @@
+package pool
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// WarmAndPrepare sets the number of spares to keep ready, and waits until they are built and prepared.
+func WarmAndPrepare(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, error) {
+	if count == 0 {
+		if err := DropCheckCheckout(w, 0); err != nil {
+			return nil, err
+		}
+	}
+	warmed, err := Warm(ctx, w, count)
+	if err != nil || count == 0 {
+		return warmed, err
+	}
+	if err := PrepareSpares(ctx, w, true); err != nil {
+		return nil, err
+	}
+	if len(w.Settings.Withheld.Prepare) > 0 {
+		w.WarnUntrusted()
+	}
+	warmed.Spares = Of(w).Ready()
+	if failure := LastPrepareFailure(w); failure != nil {
+		return warmed, fault.New(fault.HookFailed, "%s", failure.Reason).Try("its output is in %s", PrepareLog(w))
+	}
+	return warmed, nil
+}
