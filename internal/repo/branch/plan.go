@@ -25,13 +25,13 @@ type Request struct {
 	Fetch, Carry       bool
 	// FetchDaily fetches the default branch if nobody has for a day.
 	FetchDaily bool
-	// FromHead starts from the caller's HEAD and aims at the caller's branch, as run does.
+	// FromHead starts from the caller's HEAD, and makes the caller's branch the target, as run does.
 	FromHead bool
 	// Line, when set, replaces the rules for base and target. Its branch is not used.
 	Line *store.Line
 }
 
-// Plan is a line of work, and how to get onto its branch.
+// Plan says where a new worktree starts, which branch it gets, and which target.
 type Plan struct {
 	store.Line
 	// Start is the commit to check out.
@@ -75,7 +75,7 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 	if p.head, err = p.HeadIn(ctx, p.Repo.GitDir); err != nil {
 		return Plan{}, err
 	}
-	// A .git file above a bare repository makes no checkout.
+	// A directory whose .git file points to a bare repository is not a checkout.
 	if p.request.Carry && (p.Repo.Top == "" || p.Repo.GitDir == p.Repo.CommonDir && p.Main == "") {
 		return Plan{}, fault.New(fault.Usage, "--carry needs a checkout to carry from").Try("run it inside one")
 	}

@@ -28,7 +28,7 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 	if number, err := PullRequestIn(ctx, p.Workspace, plan.Start); err != nil || number != 0 {
 		return number, err
 	}
-	// The first release remembered only worktrees and their branches.
+	// The first release did not store a pull request's commits. It marked only the worktree and its branch.
 	fromCaller := p.Repo.GitDir != p.Repo.CommonDir && plan.Start == p.head.Commit
 	if !fromCaller && p.request.Base == "" && plan.Create {
 		return 0, nil

@@ -25,7 +25,7 @@ func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) 
 		if err != nil {
 			return "", err
 		}
-		// A copy of the branch has its log too.
+		// A copied branch has the old reflog too, so follow only the entries that record a rename.
 		if log.NameAfterRenames("refs/heads/"+name, since) == ref {
 			return strings.TrimPrefix(ref, "refs/heads/"), nil
 		}

@@ -28,7 +28,7 @@ func (t Trash) Find(text string) (*Entry, error) {
 		}
 	}
 	for _, entry := range entries {
-		// A half-made tree was never anyone's worktree, so only its id finds it.
+		// Nobody was ever given a half-made tree, so it is found by its id and not by its name.
 		if entry.Matches(text) && entry.Phase != Deleting && entry.Worktree.Removal.From != store.Creating {
 			return entry, nil
 		}

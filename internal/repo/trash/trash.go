@@ -22,7 +22,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Phase is where an entry's files are.
+// Phase says where an entry's files are.
 type Phase string
 
 // The phases of an entry.
@@ -41,7 +41,7 @@ const (
 type Entry struct {
 	store.Format
 	Phase Phase `json:"phase"`
-	// Worktree is the record as it was, with its Removal.
+	// Worktree is the removed worktree's record, including its Removal.
 	Worktree store.Record `json:"worktree"`
 	// Snapshot is the checkout that a Residue entry builds on.
 	Snapshot *checkout.Snapshot `json:"snapshot,omitempty"`

@@ -1,5 +1,5 @@
-// Package doctor finds half-made, missing and moved worktrees. It fixes them
-// only through the lifecycle, so that nothing is lost by fixing.
+// Package doctor finds half-made, missing and moved worktrees. It fixes them with the code that adds, removes and
+// restores worktrees, so a fix loses nothing.
 package doctor
 
 import (
@@ -151,7 +151,8 @@ func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	}
 }
 
-// examineContents reports the checks of the verdict that fail. Fixing an index or a ref takes a guess, which is left to the user.
+// examineContents reports each worktree whose verdict cannot be worked out, as with a damaged index or ref. It fixes
+// nothing, since a fix would be a guess.
 func examineContents(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree) []Finding {
 	for _, wt := range worktrees {
 		wt.Holders = nil // one that cannot be seen from here is no damage

@@ -14,8 +14,8 @@ import (
 // pairsByName has the pairs of each worktree that could be compared, by name.
 type pairsByName map[string][]conflicts.Pair
 
-// findConflicts reuses the facts, which may be those of only the first subjects.
-// It leaves the rest of an overview standing when it fails.
+// findConflicts compares the worktrees with each other and with their targets. facts saves reading them again, and may
+// cover only the first few. A failure is a warning, so that the rest of the overview is still shown.
 func findConflicts(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, facts []verdict.Facts, only string) pairsByName {
 	found := pairsByName{}
 	comparison := conflicts.Comparison{Changes: map[string]capture.Changes{}, Only: only}
@@ -51,7 +51,7 @@ func findConflicts(ctx context.Context, w *workspace.Workspace, worktrees []work
 	return found
 }
 
-// conflictsFor looks at the other worktrees only if this one has work.
+// conflictsFor finds the conflicts of one worktree. It reads the other worktrees only if this worktree has work.
 func conflictsFor(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) (pairsByName, error) {
 	worktrees := []workspace.Worktree{wt}
 	if !idle(facts) && wt.Kind == store.KindGit {
@@ -69,7 +69,8 @@ func idle(facts verdict.Facts) bool {
 	return len(facts.Modified)+len(facts.Untracked) == 0 && facts.Ahead != nil && *facts.Ahead == 0
 }
 
-// conflictsOf names whom a worktree conflicts with, its target first. It is nil when that is not known.
+// conflictsOf names the target and the worktrees that a worktree conflicts with, the target first. It returns nil if
+// the worktree could not be compared.
 func (c pairsByName) conflictsOf(name string) []string {
 	pairs, compared := c[name]
 	if !compared {

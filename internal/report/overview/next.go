@@ -44,7 +44,7 @@ func nextStep(row Row, facts verdict.Facts) string {
 	return "clean"
 }
 
-// Headline is what its agent is doing while that is busy, and otherwise what to do next.
+// Headline is the row's short status: what the agent is doing while it is busy, and otherwise what to do next.
 func (r Row) Headline() string {
 	if r.Activity.IsBusy() {
 		return r.Activity.Label()
@@ -52,7 +52,8 @@ func (r Row) Headline() string {
 	return cmp.Or(phrase.Or(r.Next, ""), phrase.Or(r.State, ""))
 }
 
-// FailedTask is the task whose bad ending is still news, or nil.
+// FailedTask returns the row's latest task, or else its latest background task, if that task neither runs nor has
+// succeeded. Otherwise it returns nil.
 func (r Row) FailedTask() *task.Task {
 	for _, t := range []*task.Task{r.LastTask, r.BackgroundTask} {
 		if t != nil && t.State != task.Running && t.State != task.Succeeded {
@@ -62,7 +63,7 @@ func (r Row) FailedTask() *task.Task {
 	return nil
 }
 
-// RequestText is its pull request in a few words, or "pushed", or "".
+// RequestText describes the worktree's pull request in a few words. Without a pull request, it returns "pushed" or "".
 func (r Row) RequestText() string {
 	request := r.PullRequest
 	switch {
@@ -83,7 +84,7 @@ func (r Row) RequestText() string {
 	return strings.Join(lists.Distinct(words...), " ")
 }
 
-// ChangesText counts its uncommitted files.
+// ChangesText counts the worktree's uncommitted files, as in "2 modified, 1 new".
 func (r Row) ChangesText() string {
 	changes := r.Changes
 	var parts []string
@@ -96,7 +97,7 @@ func (r Row) ChangesText() string {
 	return strings.Join(parts, ", ")
 }
 
-// CommitsText says how far it is ahead of its target, and behind.
+// CommitsText says how far the worktree is ahead of its target and behind it, as in "↑2 ↓1".
 func (r Row) CommitsText() string {
 	var parts []string
 	if ahead := phrase.Or(r.Ahead, 0); ahead > 0 {

@@ -21,10 +21,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// Row is one worktree of a list. What was not looked at is nil.
+// Row is one worktree of a list. A field is nil if it was not computed, as in a quick list.
 type Row struct {
 	worktree.Info
-	// State is the one word that says most about it.
+	// State sums the worktree up in one word.
 	State *string `json:"state"`
 	// Task is the id of the agent task that runs in it.
 	Task *string `json:"task"`
@@ -39,7 +39,7 @@ type Row struct {
 	Conflicts []string `json:"conflicts"`
 	// StackedOn names the worktree whose branch is its target.
 	StackedOn *string `json:"stackedOn"`
-	// Check is nil unless the last result still holds.
+	// Check is the result of the last check. It is nil if the worktree or its target has changed since.
 	Check *check.Last `json:"check"`
 	// Pushed is whether the remote has its HEAD, as last seen.
 	Pushed      *bool          `json:"pushed"`
@@ -47,7 +47,8 @@ type Row struct {
 	// Next is what to do with it, in words for people.
 	Next     *string            `json:"next"`
 	Activity *activity.Activity `json:"activity"`
-	// BackgroundTask is its newest task that is an agent's or has a log, and Pane where its agent runs now.
+	// BackgroundTask is the newest task that ran in the background or with --agent. Pane is where the worktree's agent
+	// runs now.
 	BackgroundTask *task.Task `json:"-"`
 	Pane           tmux.Pane  `json:"-"`
 	// failedBefore is whether it failed its check against an earlier tip of its target.
@@ -71,7 +72,7 @@ type ListOptions struct {
 // Listing is the result of list.
 type Listing struct {
 	Worktrees []Row `json:"worktrees"`
-	// FailedTasks are the recent ones that failed and left no worktree, so that no row shows them.
+	// FailedTasks are the recent tasks that failed and left no worktree. No row would show them.
 	FailedTasks []*task.Task `json:"failedTasks"`
 	// Others counts other tools' worktrees, when the list is empty.
 	Others int `json:"-"`
@@ -88,7 +89,7 @@ func (l *Listing) RowsWithFailedTasks() []Row {
 	return rows
 }
 
-// List describes every worktree. One that is broken does not hide the others.
+// List describes every worktree. A damaged worktree gets a row too, and does not hide the others.
 func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*Listing, error) {
 	if err := loc.NeedProject(ctx); err != nil {
 		return nil, err
@@ -221,15 +222,15 @@ func judged(w *workspace.Workspace, wt workspace.Worktree, facts verdict.Facts) 
 type Status struct {
 	Row
 	Setup store.SetupState `json:"setup"`
-	// Commits are the unpushed ones, and Processes whoever uses it.
+	// Commits are the worktree's unpushed commits. Processes are the tasks, sessions and programs that use it.
 	Commits   []verdict.Commit `json:"commits"`
 	Processes []verdict.User   `json:"processes"`
-	// Pairs are those of the conflicts command that it is part of.
+	// Pairs are the pairs from the conflicts command that include this worktree.
 	Pairs    []conflicts.Pair `json:"pairs"`
 	NextStep string           `json:"-"`
 }
 
-// StatusOf gives the verdict that remove would reach.
+// StatusOf describes one worktree in full, with the verdict that remove would reach.
 func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (*Status, error) {
 	facts := verdict.Inquiry{Workspace: w, Thorough: true, Counts: true}.Of(ctx, wt)
 	row := judged(w, wt, facts)

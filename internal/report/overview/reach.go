@@ -11,13 +11,14 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 )
 
-// Reachable is an agent that a name means.
+// Reachable is an agent that commands can attach or send to.
 type Reachable struct {
 	Name string
-	// Pane has no ID unless the agent runs in one now. Task is nil for one that a client started.
+	// Pane has an ID only while the agent runs in a tmux pane. Task is nil for an agent that was not started as a
+	// task.
 	Pane tmux.Pane
 	Task *task.Record
-	// Report is nil when nothing was heard of it.
+	// Report is the agent's latest activity, or nil if it has reported none.
 	Report *activity.Report
 }
 
@@ -38,7 +39,8 @@ func Reach(ctx context.Context, loc *workspace.Location, argument string) (Reach
 	return found, err
 }
 
-// clientPane leaves out a task's: one in the background only inherits the variables of its caller's pane.
+// clientPane returns the pane of a live agent that was not started as a task. A task's report is not used, because a
+// background task inherits the variables of its caller's pane.
 func clientPane(report *activity.Report) tmux.Pane {
 	if report == nil || report.Task != "" || report.Subagent != "" || report.Process.Life() != proc.Alive {
 		return tmux.Pane{}
@@ -46,7 +48,7 @@ func clientPane(report *activity.Report) tmux.Pane {
 	return report.Pane
 }
 
-// addTasks joins a worktree's tasks, and what its agent is doing.
+// addTasks fills in the worktree's latest tasks, and what its agent is doing.
 func (r *Row) addTasks(loc *workspace.Location, wt workspace.Worktree, latest task.Latest) {
 	r.LastTask, r.BackgroundTask = latest.Any, latest.Background
 	shown := cmp.Or(latest.Background, latest.Any)

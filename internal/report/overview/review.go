@@ -12,7 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// fetch leaves a list standing without the network, gh or glab.
+// fetch refreshes the remote's branches and the pull requests. A failure is only a warning, so that list works without
+// the network, gh or glab.
 func fetch(ctx context.Context, loc *workspace.Location) {
 	w, err := loc.LoadGit(ctx)
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
-// NeedHook fails unless there is an approved check to run.
+// NeedHook returns an error unless hooks.check is set and approved.
 func NeedHook(w *workspace.Workspace) error {
 	switch {
 	case len(w.Settings.Hooks.Check) > 0:
@@ -34,7 +34,7 @@ func commandDigest(w *workspace.Workspace) string {
 	return disk.TextDigest(fmt.Sprintf("%q %q", w.Settings.Hooks.Check, w.Settings.Hooks.Prepare))
 }
 
-// logFile has the output of a worktree's last check.
+// logFile returns the path of the output of a worktree's last check.
 func logFile(w *workspace.Workspace, wt workspace.Worktree) string {
 	return w.Store.Path("checks", wt.Key()+".log")
 }

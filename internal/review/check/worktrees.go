@@ -22,9 +22,9 @@ type Result struct {
 	Passed bool   `json:"passed"`
 	// LogPath is nil when the check has never run for this name.
 	LogPath *string `json:"logPath"`
-	// Conflicts are the files that kept it from being merged with its target.
+	// Conflicts are the files in which the worktree conflicts with its target, so that the check could not run.
 	Conflicts []string `json:"conflicts"`
-	// Problem is why it did not pass.
+	// Problem is why the check did not pass.
 	Problem *fault.Error `json:"problem"`
 }
 

@@ -61,7 +61,7 @@ func (f changeSet) clashes(other changeSet) []string {
 	return slices.Concat(f.files.shared(other.files), f.files.shared(other.parents), f.parents.shared(other.files))
 }
 
-// meets lists the paths at which a merge could conflict. Where there are none, it is clean.
+// meets lists the paths at which a merge of the two sides could conflict. If there are none, the merge is clean.
 func (f changeSet) meets(other changeSet) []string {
 	return slices.Concat(f.clashes(other), f.removedDirs.shared(other.parents), f.parents.shared(other.removedDirs))
 }
@@ -69,7 +69,7 @@ func (f changeSet) meets(other changeSet) []string {
 // changeSets caches the change set of each step from one commit to another.
 type changeSets map[gitcmd.Step]changeSet
 
-// read adds the steps that are not known yet, with one process.
+// read fills the cache for the steps that it lacks, with one git process.
 func (known changeSets) read(ctx context.Context, g gitcmd.Git, steps []gitcmd.Step) error {
 	steps = slices.DeleteFunc(slices.Clone(steps), func(step gitcmd.Step) bool { return known[step].files != nil })
 	changed, err := g.ChangedPaths(ctx, steps)

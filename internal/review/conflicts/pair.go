@@ -118,7 +118,7 @@ func pairsOf(pairs []*pair) []Pair {
 	return slices.DeleteFunc(reported, func(pair Pair) bool { return len(pair.Overlap)+len(pair.Conflicts) == 0 })
 }
 
-// mergeAll shares the merges among one process for each processor.
+// mergeAll runs the trial merges, in one git process for each processor.
 func mergeAll(ctx context.Context, g gitcmd.Git, pairs []*pair) {
 	var group sync.WaitGroup
 	for batch := range slices.Chunk(pairs, len(pairs)/runtime.NumCPU()+1) {

@@ -99,7 +99,7 @@ func (s *comparer) readSides(ctx context.Context, worktrees []workspace.Worktree
 	return nil
 }
 
-// readable returns the sides that nothing is wrong with.
+// readable returns the sides that were read without an error.
 func (s *comparer) readable() []*side {
 	return slices.DeleteFunc(slices.Clone(s.sides), func(one *side) bool { return one.err != nil })
 }

@@ -1,6 +1,6 @@
 // Package forge pushes a worktree's branch, and opens and follows its pull request through gh or glab.
 //
-// Only Publish and Refresh use the network. All else reads what they have stored.
+// Only Publish and Refresh use the network. The other functions read the cache that these two write.
 package forge
 
 import (
@@ -78,7 +78,7 @@ func find(requests []listed, name, pushed string) *Request {
 
 func (r Request) isOpen() bool { return r.State == "open" || r.State == "draft" }
 
-// program is gh or glab.
+// program is the forge's command-line client, gh or glab.
 type program struct {
 	w    *workspace.Workspace
 	name string
@@ -122,7 +122,7 @@ func (p program) list(ctx context.Context, name string) ([]listed, error) {
 	return p.listGitHub(ctx, name)
 }
 
-// Refresh reads the requests again, with one query.
+// Refresh fetches the requests from the forge with one query, and stores them in the cache.
 func Refresh(ctx context.Context, w *workspace.Workspace) error {
 	p, err := findProgram(w)
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 // Options are the flags of publish.
 type Options struct {
 	Head string
-	// Words go to gh or glab.
+	// Words are the user's extra arguments for gh or glab.
 	Words []string
 }
 

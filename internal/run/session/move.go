@@ -39,7 +39,7 @@ type Move struct {
 	Kind  Kind            `json:"-"`
 }
 
-// Setting is a variable of the environment. One without a value is to be unset.
+// Setting is an environment variable to set. If Value is nil, the variable is to be unset.
 type Setting struct {
 	Name  string  `json:"name"`
 	Value *string `json:"value"`
@@ -59,7 +59,7 @@ func settings(environ []string) []Setting {
 	return all
 }
 
-// Back, as a name, takes a shell to where it was before.
+// Back is the name that takes a shell to its previous worktree, as in 'awt enter -'.
 const Back = "-"
 
 const staleness = "What you have cached about files, the branch and project instructions is stale: read them again before you edit."
@@ -89,7 +89,7 @@ func Enter(ctx context.Context, loc *workspace.Location, caller Caller, options 
 	})
 }
 
-// enter moves into a worktree of loc. The session's record so far is in owner.
+// enter moves the session into a worktree of loc. owner is the repository that has stored the session's record so far.
 func enter(ctx context.Context, loc, owner *workspace.Location, before *record, caller Caller, options worktree.AddOptions) (*Move, error) {
 	r := &record{ID: caller.ID, Kind: caller.Kind, Process: caller.Process, OriginalCwd: loc.Cwd, Outer: settings(os.Environ())}
 	if before.inside() {
@@ -153,7 +153,7 @@ type ExitOptions struct {
 	ByAwt bool
 }
 
-// Exit moves the session back. After an error it is still inside.
+// Exit moves the session back to its original directory. After an error, the session is still in its worktree.
 func Exit(ctx context.Context, loc *workspace.Location, caller Caller, options ExitOptions) (*Move, error) {
 	if options.DiscardChanges && !options.Remove {
 		return nil, fault.New(fault.Usage, "--discard-changes goes with --remove").Try("add --remove, or leave it out to keep the worktree")

@@ -1,7 +1,7 @@
 // Package session moves a shell or a program into a worktree, and back.
 //
-// A session is in one worktree at most. It moves nobody itself: each result
-// says where to go.
+// A session is in one worktree at most. This package changes no process's directory: each result tells the caller
+// where to go.
 package session
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
-// Variable names the session of whoever inherits it.
+// Variable is the environment variable that holds the session's id.
 const Variable = "AGENT_WT_SESSION"
 
 // Kind is what a session belongs to.
@@ -26,7 +26,7 @@ type Kind string
 
 // The kinds of session.
 const (
-	// Program moves itself.
+	// Program is a program that changes its own directory.
 	Program Kind = "program"
 	// Subshell is a shell that enter opened.
 	Subshell Kind = "subshell"
@@ -38,17 +38,17 @@ const (
 type Caller struct {
 	ID   string
 	Kind Kind
-	// Process holds the worktree while it lives. Without one, a session counts as activity only.
+	// Process keeps the worktree in use while it lives. A session without a process only counts as recent activity.
 	Process *proc.ID
 	// Home is the repository that the caller's environment names, if the caller now stands in another. It may be nil.
 	Home *workspace.Location
 }
 
-// Shell returns the caller that awt is in the shell with that pid. home is its Home.
+// Shell returns the Caller for the awt function of the shell with that pid. home becomes its Home.
 func Shell(loc, home *workspace.Location, pid int) (Caller, error) {
 	shell, err := proc.Identify(pid)
 	caller := Caller{ID: fmt.Sprintf("shell-%d-%d", pid, shell.Start), Kind: Integrated, Process: &shell, Home: home}
-	// Any other inherited session is that of an outer shell.
+	// A subshell that enter opened continues its session. Any other inherited session belongs to an outer shell.
 	if _, opened, _ := locate(loc, home, os.Getenv(Variable)); opened != nil && opened.Kind == Subshell && opened.Current != nil {
 		caller.ID = opened.ID
 	}
@@ -60,7 +60,7 @@ type record struct {
 	ID      string   `json:"id"`
 	Kind    Kind     `json:"kind"`
 	Process *proc.ID `json:"process,omitempty"`
-	// Current is nil once a shell has left, and is remembered only for going back.
+	// Current is nil once a shell has left its worktree. The record then stays only for 'awt enter -'.
 	Current *worktreeRef `json:"current,omitempty"`
 	// Previous is nil when the session came from its original directory.
 	Previous    *worktreeRef `json:"previous,omitempty"`
@@ -81,10 +81,11 @@ func table(s store.Store) store.Table[record, *record] {
 	return store.Open[record](s, "sessions")
 }
 
-// key lets an id be any text.
+// key turns a session's id, which may be any text, into a file name.
 func key(id string) string { return disk.TextDigest(id)[:32] }
 
-// locate finds a session here or, for a shell that has changed directory, in the repository that its environment names.
+// locate returns a session's record, and the repository that stores it. It looks in loc first, and then in home, since
+// a shell may have changed to another repository.
 func locate(loc, home *workspace.Location, id string) (*workspace.Location, *record, error) {
 	found, err := table(loc.Store).Get(key(id))
 	if err != nil || found != nil && found.Current != nil || home == nil || id != os.Getenv(Variable) {
@@ -96,7 +97,7 @@ func locate(loc, home *workspace.Location, id string) (*workspace.Location, *rec
 	return loc, found, nil
 }
 
-// under runs one step of a session at a time.
+// under runs step while it holds the session's lock, so that a session makes one move at a time.
 func under(ctx context.Context, loc *workspace.Location, caller Caller, step func(owner *workspace.Location, r *record) (*Move, error)) (moved *Move, err error) {
 	id := caller.ID
 	owner, r, err := locate(loc, caller.Home, id)
@@ -116,7 +117,8 @@ func under(ctx context.Context, loc *workspace.Location, caller Caller, step fun
 	return moved, err
 }
 
-// expire forgets the sessions whose process has ended, and those without one whose worktree has long gone.
+// expire deletes the records of sessions whose process has ended. A session without a process is deleted after two
+// idle weeks, if its worktree is gone.
 func expire(loc *workspace.Location) error {
 	const grace = 14 * 24 * time.Hour
 	records, _, err := table(loc.Store).All()

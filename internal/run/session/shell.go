@@ -13,8 +13,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// Init returns the definition of awt. A move comes back in a file of its own,
-// so that nothing else that the command prints can be taken for code.
+// Init returns the definition of the shell function awt. The function reads each move from a temporary file, so that
+// the command's other output is never run as code.
 func Init(shell string) string {
 	if shell == "fish" {
 		return `function awt --description 'git agent-wt, which can also move this shell'

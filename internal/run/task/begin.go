@@ -13,18 +13,18 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// Run is an attempt at a task, in the hands of whoever holds its lock.
+// Run is one attempt at a task. Whoever has a Run holds the task's lock, and may write its record.
 type Run struct {
 	*Record
 	Loc    *workspace.Location
 	stdout *os.File
-	// Environ has NAME=VALUE pairs for the supervisor, and so for the command.
+	// Environ has NAME=VALUE pairs to add to the supervisor's environment. The command inherits them.
 	Environ          []string
 	unlock           func()
 	checkpointFailed bool
 }
 
-// NewRecord returns a task of the caller's that has no plan yet.
+// NewRecord returns the record of a new task, with this process as its supervisor. The caller fills in the Plan.
 func NewRecord(w *workspace.Workspace, id string) *Record {
 	return &Record{
 		ID: id, Role: store.Agent, Isolation: InWorktree, RepoDir: w.RepoDir(),
@@ -52,10 +52,10 @@ func (r *Run) Save() error {
 	return table(r.Loc.Store).Put(r.ID, r.Record)
 }
 
-// Unlock lets go of a task without ending it.
+// Unlock releases the task's lock without ending the task.
 func (r *Run) Unlock() { r.unlock() }
 
-// forget takes back a task that never started.
+// forget deletes a task that never started, and releases its worktree and its lock.
 func (r *Run) forget(ctx context.Context) {
 	r.release(ctx)
 	_ = erase(r.Loc.Store, r.ID) // what stays shows as lost, and expires
@@ -100,7 +100,8 @@ func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, 
 	return run, nil
 }
 
-// ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil for one that is supervised.
+// ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil if a supervisor is at
+// work on the task.
 func ClaimIdle(ctx context.Context, loc *workspace.Location, id string) (*Run, error) {
 	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
 		if record, err := Read(loc.Store, id); err != nil || record != nil && !record.Over() {

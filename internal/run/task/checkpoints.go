@@ -11,7 +11,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 )
 
-// takeCheckpoint never fails the task.
+// takeCheckpoint takes an automatic checkpoint of the task's worktree. The first failure is a warning, and the task
+// goes on.
 func (r *Run) takeCheckpoint(ctx context.Context, options checkpoint.Options) {
 	if !r.isolated() || r.Role != store.Agent {
 		return
@@ -27,7 +28,7 @@ func (r *Run) takeCheckpoint(ctx context.Context, options checkpoint.Options) {
 	}
 }
 
-// takeCheckpoints takes one at once, and then others until stop is called.
+// takeCheckpoints takes a checkpoint now, and another after each checkpoint.every until stop is called.
 func (r *Run) takeCheckpoints(ctx context.Context) (stop func()) {
 	isNew := r.isolated() && r.Worktree.Disposable && r.Worktree.Baseline == "" && r.Number == 1 && !r.Add.Carry
 	r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TaskStart, IsNew: isNew})
@@ -48,7 +49,8 @@ func (r *Run) takeCheckpoints(ctx context.Context) (stop func()) {
 	}
 }
 
-// reportUndoneWork is for a task that left its worktree as it found it. Checkpoints that hold nothing go with the worktree.
+// reportUndoneWork warns when a task ended with no changes although one of its checkpoints holds work. If the worktree
+// was removed and no checkpoint holds work, it deletes the checkpoints.
 func (r *Run) reportUndoneWork(ctx context.Context, w *workspace.Workspace, isRemoved bool) {
 	log := checkpoint.Of(w, r.Worktree.Name)
 	records, err := log.OfWorktree(r.Worktree.ID)
@@ -67,7 +69,8 @@ func (r *Run) reportUndoneWork(ctx context.Context, w *workspace.Workspace, isRe
 	}
 }
 
-// endsAsItBegan reports whether the newest checkpoint is the one from the start of this attempt.
+// endsAsItBegan reports whether the newest checkpoint has the same state as the checkpoint from the start of this
+// attempt.
 func (r *Run) endsAsItBegan(w *workspace.Workspace) bool {
 	records, _ := checkpoint.Of(w, r.Worktree.Name).OfWorktree(r.Worktree.ID)
 	first := slices.IndexFunc(records, func(record *checkpoint.Record) bool {

@@ -40,7 +40,7 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 			args[0] = program
 		}
 	}
-	// The caller's session is not the task's to end.
+	// The task does not inherit the caller's session, so that it cannot exit that session.
 	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice}, r.Env)
 	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
 	if r.Preset == nil || r.Preset.IsInteractive { // a headless agent would wait for the end of a pipe
@@ -55,7 +55,8 @@ func (r *Run) variables() []string {
 	return []string{verdict.TaskMark(r.ID), "AGENT_WT_PARENT=" + r.Parent.Dir}
 }
 
-// confine leaves a program that is not there to fail as it would anywhere.
+// confine wraps cmd in the sandbox of --confine. A missing program is not wrapped, so that it fails with the usual
+// error.
 func (r *Run) confine(ctx context.Context, cmd *exec.Cmd) error {
 	w, loadErr := r.Loc.Load(ctx)
 	if !r.isolated() {

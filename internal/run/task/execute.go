@@ -160,7 +160,7 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 	if r.Preset != nil {
 		r.Preset.HasStarted = true
 	}
-	// With its own pid on record, the command protects its worktree even if we are killed.
+	// Record the command's pid, so that its worktree stays in use even if the supervisor is killed.
 	r.Agent, err = proc.Identify(cmd.Process.Pid)
 	if err == nil {
 		if err := r.Save(); err != nil {
@@ -186,7 +186,8 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 	}
 }
 
-// stopProcesses first waits for a removal that is ending them.
+// stopProcesses ends all of the task's processes. If a removal is already ending them, it waits for that removal
+// first.
 func (r *Run) stopProcesses(ctx context.Context) {
 	if unlock, err := r.Loc.Store.Lock(context.WithoutCancel(ctx), store.StopLock(r.ID)); err == nil { // they must end even so
 		defer unlock()
@@ -194,7 +195,7 @@ func (r *Run) stopProcesses(ctx context.Context) {
 	proc.Stop(func() []proc.ID { return verdict.TaskProcesses(r.holder()) })
 }
 
-// prepare does the setup that is part of the task. What that leaves is not the task's work.
+// prepare does the setup that was left to the task. Files that setup changes do not count as the task's work.
 func (r *Run) prepare(ctx context.Context) (err error) {
 	if len(r.PostCreate) > 0 {
 		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})

@@ -10,13 +10,14 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Expire concludes the lost tasks of which nothing lives, and deletes the records and logs of tasks that have been over for trash.keep.
-// A remote task that has not come back stays: its record says where its work is.
+// Expire tidies up old tasks. It finishes the lost tasks that have no process left, and deletes the records and logs
+// of tasks that have been over for trash.keep. A remote task whose result has not arrived is kept, because its record
+// says where the work is.
 func Expire(ctx context.Context, w *workspace.Workspace) error {
 	loc := w.Location
 	ids, err := table(loc.Store).Keys()
 	for _, id := range ids {
-		// One that never started may still be sent again.
+		// A task that never started is not finished here: its sender may still send it again.
 		if record, _ := table(loc.Store).Get(id); record != nil && record.Started && record.hasDied() {
 			err = errors.Join(err, finishLost(ctx, loc, id))
 		}

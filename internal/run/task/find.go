@@ -14,16 +14,18 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// supervised reports whether anyone is looking after the task. A supervisor in another container shows only by its lock.
+// supervised reports whether the task has a live supervisor. The lock is checked too, because the process of a
+// supervisor in another container cannot be seen.
 func (r *Record) supervised(s store.Store) bool {
 	return !r.Ended() && (r.Supervisor.Life() == proc.Alive || s.Held(lockOf(r.ID)))
 }
 
-// Read returns a task in its true state, or nil. It changes nothing.
+// Read returns a task's record, or nil. A task whose supervisor has died is shown as lost or unreachable. Read writes
+// nothing.
 func Read(s store.Store, id string) (*Record, error) {
 	record, err := table(s).Get(id)
 	for record != nil && !record.Ended() && !record.supervised(s) {
-		// The supervisor may just have finished, or handed over.
+		// Read the record again: the supervisor may just have finished, or handed the task to another process.
 		before := record.Supervisor
 		record, err = table(s).Get(id)
 		if record != nil && !record.Ended() && record.Supervisor == before {
@@ -45,7 +47,7 @@ func (r *Record) markUnsupervised() {
 		Try("end what is left of it with 'git agent-wt stop %[1]s', or run it again with 'git agent-wt resume %[1]s'", r.ID)
 }
 
-// RemoteLocation ends a sentence with where a remote task's work is, if it has any.
+// RemoteLocation returns a clause for the end of a message that says where the host has the task's work, or "".
 func (r *Record) RemoteLocation() string {
 	if r.Remote == nil || r.Remote.Where == "" {
 		return ""
@@ -53,10 +55,10 @@ func (r *Record) RemoteLocation() string {
 	return "; the work of " + r.Name + " is at " + r.Remote.Where
 }
 
-// Over reports whether waiting would be in vain.
+// Over reports whether the task has ended or has lost its supervisor. In both cases, waiting brings no result.
 func (r *Record) Over() bool { return r.Ended() || r.unsupervised }
 
-// all returns the tasks, oldest first. One that cannot be read does not hide the others.
+// all returns the tasks, oldest first. It warns of a record that cannot be read, and goes on.
 func all(loc *workspace.Location) ([]*Record, error) {
 	ids, err := table(loc.Store).Keys()
 	var records []*Record
@@ -77,9 +79,11 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 	return describeAll(loc, slices.DeleteFunc(records, func(r *Record) bool { return !r.in(team) })), err
 }
 
-// Newest describes the newest agent task of each worktree, by the worktree's id: an earlier one of the same name had other tasks.
-// failed are those of the last day that failed and left no worktree, unless a later task has their name.
-// A team limits only those.
+// Newest returns the latest agent tasks of each worktree. The map's key is the worktree's id, since a name may be
+// reused.
+//
+// failed lists the background tasks of the last day that failed and left no worktree, unless a later background task
+// has the same name. team filters only that list.
 func Newest(loc *workspace.Location, team string) (newest map[string]Latest, failed []*Task) {
 	records, err := all(loc)
 	if err != nil {
@@ -153,13 +157,15 @@ func notFound(argument string) *fault.Error {
 	return fault.New(fault.NotFound, "no task has the id or name %.80q", argument).Try("see 'git agent-wt tasks'")
 }
 
-// Latest is a worktree's tasks.
+// Latest holds the most recent tasks of one worktree.
 type Latest struct {
-	// Any is its newest. Background is the newest that has a log, which a quick command in the foreground must not hide.
+	// Any is the newest task. Background is the newest task that ran in the background or with --agent. It is kept
+	// apart so that a quick command in the foreground does not hide the agent.
 	Any, Background *Task
 }
 
-// FindLogged is Find, but for a name it passes over the later tasks that ran in the foreground.
+// FindLogged is Find for a caller that wants a log. Given a name, it prefers the newest task of that name that has a
+// log.
 func FindLogged(ctx context.Context, loc *workspace.Location, argument string) (*Record, error) {
 	found, err := Find(ctx, loc, argument)
 	if err != nil || found.ID == argument || disk.Exists(LogFile(loc.Store, found.ID)) {

@@ -32,7 +32,8 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 		r.Loc.Warn("%v", err)
 	}
 	if r.Role == store.PostStart {
-		// Its claim stays, so that a removal also stops what it has left running.
+		// A post-start hook keeps its claim on the worktree, so that a removal also stops the processes that the hook
+		// left running.
 		r.Cleanup.Kept = disk.Exists(r.Worktree.Path)
 	} else {
 		if r.isolated() {
@@ -132,7 +133,8 @@ func (r *Run) runTaskDone(ctx context.Context, w *workspace.Workspace, result *T
 	}
 }
 
-// conclude cleans up, and says where the work of a task that left none may be. w is nil if the settings cannot be read.
+// conclude removes or keeps the task's worktree. If the task left no changes, it warns of work in a checkpoint or in
+// the parent's checkout. w is nil if the settings cannot be read.
 func (r *Run) conclude(ctx context.Context, w *workspace.Workspace, ending Ending) {
 	parent := r.parentEdits(ctx) // this takes as long as the verdict, so the two overlap
 	r.Cleanup = r.cleanUp(ctx, ending)

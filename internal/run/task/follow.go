@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	// PollInterval is how often followers look at a task.
+	// PollInterval is how often a command that follows a task reads the task's record.
 	PollInterval = 25 * time.Millisecond
-	// linkTimeout is how long they sit out a dropped link. The supervisor tries for longer.
+	// linkTimeout is how long such a command waits for a dropped connection to return. The supervisor keeps trying for
+	// longer.
 	linkTimeout = time.Minute
 )
 
-// Choice names tasks, or else means a team's, or else all that are still at work.
+// Choice selects tasks by name or by team. With neither, it selects all agent tasks that have not ended.
 type Choice struct {
 	Names []string
 	Team  string
@@ -34,7 +35,7 @@ func (c Choice) records(ctx context.Context, loc *workspace.Location) (records [
 	if len(c.Names) == 0 {
 		records, err = all(loc)
 		records = slices.DeleteFunc(records, func(r *Record) bool {
-			// A task that waited for itself would never end.
+			// Leave out the caller's own task, which would wait for itself forever.
 			return r.Role != store.Agent || !r.in(c.Team) || c.Team == "" && r.Ended() || r.ID == os.Getenv(workspace.TaskVariable)
 		})
 		if c.Team != "" && len(records) == 0 && err == nil {
@@ -55,12 +56,13 @@ func (c Choice) records(ctx context.Context, loc *workspace.Location) (records [
 	return records, nil
 }
 
-// follower watches tasks.
+// follower polls a set of tasks until they are done.
 type follower struct {
 	loc     *workspace.Location
 	records []*Record
 	since   time.Time
-	// forEveryAgent adds, to a wait for attention, the agents that are no task.
+	// forAttention also ends the wait when an agent waits for the user. forEveryAgent extends that to agents that were
+	// not started as tasks.
 	forAttention, forEveryAgent bool
 }
 
@@ -124,7 +126,8 @@ type WaitOptions struct {
 	Timeout   time.Duration
 }
 
-// Wait returns the tasks when they are over, or with Any those that are when the first is.
+// Wait returns the chosen tasks once all are over. With Any, it returns as soon as one is over, and lists only the
+// finished tasks.
 func Wait(ctx context.Context, loc *workspace.Location, options WaitOptions) (*Tasks, error) {
 	records, err := options.records(ctx, loc)
 	if err != nil {
@@ -193,7 +196,8 @@ func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, 
 	return stopped, err
 }
 
-// whoWaits returns nil unless an agent waits for the user. It also tells whether one works that is no task.
+// whoWaits returns the agents that wait for the user, or nil. othersWork is true while an agent that is not a task is
+// still working.
 func (f *follower) whoWaits() (result *Tasks, othersWork bool) {
 	if !f.forAttention {
 		return nil, false

@@ -13,7 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Logs copies a task's output from an offset on, and with untilEnd goes on until the task is over.
+// Logs copies a task's output, starting at offset. With untilEnd, it follows the log until the task is over.
 func Logs(ctx context.Context, loc *workspace.Location, record *Record, to io.Writer, offset int64, untilEnd bool) (*Record, error) {
 	log, err := os.Open(LogFile(loc.Store, record.ID))
 	if disk.Absent(err) {
@@ -70,7 +70,8 @@ func OffsetOfLast(s store.Store, id string, lines int) int64 {
 	return 0
 }
 
-// OffsetAfterSetup passes over setup's output where that is long enough to bury the command's.
+// OffsetAfterSetup returns the offset from which to show a task's log. It skips setup's output if that is longer than
+// a few lines.
 func (r *Record) OffsetAfterSetup(s store.Store) int64 {
 	const fewLines = 10
 	log, err := os.Open(LogFile(s, r.ID))

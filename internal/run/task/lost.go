@@ -10,7 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// leftovers are the live processes of a local task that has no supervisor.
+// leftovers returns the processes of a local task that outlived its supervisor or its end.
 func (r *Record) leftovers() []proc.ID {
 	holder := r.holder()
 	if r.Ended() { // what its supervisor starts from then on, such as housekeeping, is not the task's
@@ -23,12 +23,13 @@ func (r *Record) leftovers() []proc.ID {
 	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.Life() != proc.Alive })
 }
 
-// hasDied reports whether nothing lives of a local task that nobody has concluded.
+// hasDied reports whether all processes of a local task are gone although no result was recorded.
 func (r *Record) hasDied() bool {
 	return !r.Ended() && r.Isolation != Remote && r.holder().Life() == proc.Dead && len(r.leftovers()) == 0
 }
 
-// finishLost does what the dead supervisor would have. It ends what is left of the task only if asked to stop it.
+// finishLost cleans up and records a result for a task whose supervisor died. If processes of the task remain, it does
+// so only when the user has asked to stop the task, and ends them first.
 func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 	run, err := claimIdle(ctx, loc, id)
 	if run == nil {

@@ -16,7 +16,7 @@ import (
 // RemoteTop stands for the worktree's path in the notice of a remote task, until the host knows it.
 const RemoteTop = "\x00"
 
-// writeNotice settles where the command runs, and what it is told.
+// writeNotice chooses the command's directory, and writes the notice that tells the agent where it works.
 func (r *Run) writeNotice(ctx context.Context, parent *edits) {
 	if !r.isolated() {
 		r.Cwd = cmp.Or(r.Parent.Redirect, r.Parent.Dir)

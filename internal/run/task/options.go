@@ -35,7 +35,7 @@ func usage(format string, args ...any) error {
 	return fault.New(fault.Usage, format, args...).Try("see 'git agent-wt help run'")
 }
 
-// check fills in what the flags imply.
+// check validates the flags, and fills in the options that they imply.
 func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error) {
 	switch {
 	case o.Isolation != "":

@@ -25,7 +25,8 @@ func (r *Run) rememberParent(parent *edits) {
 	}
 }
 
-// reportParentChanges is for a task that changed nothing of its own, since its agent may have worked in the wrong checkout.
+// reportParentChanges warns when the caller's checkout changed while the task's worktree did not. The agent may have
+// worked in the wrong checkout.
 func (r *Run) reportParentChanges(now *edits) {
 	if now == nil || r.StartedAt.IsZero() || r.Parent.Top == r.Worktree.Path {
 		return
@@ -49,7 +50,8 @@ func (r *Run) reportParentChanges(now *edits) {
 	}
 }
 
-// edits is what the parent's checkout has. It is nil when that cannot be told.
+// edits holds the HEAD and the uncommitted files of the caller's checkout. A nil value means that they could not be
+// read.
 type edits struct {
 	uncommitted []string
 	head        gitdir.Head

@@ -99,7 +99,7 @@ func (r *Run) expandPreset(ctx context.Context) error {
 	return r.Save()
 }
 
-// continuePreset prepares a task that run --agent began for resume, which continues the agent's conversation.
+// continuePreset makes resume continue the agent's conversation, for a task that was started with run --agent.
 func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err error) {
 	switch {
 	case r.Preset == nil && options.Prompt != "":

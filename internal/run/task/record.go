@@ -1,7 +1,7 @@
 // Package task runs a command in isolation, and follows it.
 //
-// Only the holder of a task's lock writes its record. That supervisor stands
-// outside the worktree. It cleans up, records the result, unlocks, and then notifies.
+// Only the holder of a task's lock, its supervisor, writes its record. The supervisor runs outside the worktree. When
+// the command ends, it cleans up, records the result, unlocks, and then runs the task-done hook.
 package task
 
 import (
@@ -31,7 +31,7 @@ const (
 	Unreachable State = "unreachable"
 )
 
-// Isolation is what stands between a task and its parent's files.
+// Isolation is how a task is kept apart from its caller's files.
 type Isolation string
 
 // The kinds of isolation.
@@ -63,7 +63,7 @@ const (
 	FromParent   Origin = "parent"
 )
 
-// Record is a task. Each resume starts its Attempt afresh.
+// Record is a task as it is stored. Each resume replaces its Attempt.
 type Record struct {
 	store.Format
 	ID        string     `json:"id"`
@@ -102,9 +102,10 @@ type WorktreeRef struct {
 	Path string `json:"path"`
 	store.Line
 	Start string `json:"start"`
-	// Disposable is whether git made it for this task, so that it goes when unchanged.
+	// Disposable is whether the worktree was made for this task. Only then is it removed when the task leaves it
+	// unchanged.
 	Disposable bool `json:"disposable"`
-	// Unprepared is whether its setup is left to the supervisor.
+	// Unprepared is whether the supervisor still has to run the worktree's setup.
 	Unprepared bool `json:"unprepared,omitempty"`
 	// Baseline is the fingerprint of the uncommitted changes that came before the task.
 	Baseline string `json:"baseline,omitempty"`
@@ -133,9 +134,10 @@ type Attempt struct {
 	Notice      string    `json:"notice"`
 	ResumedFrom Origin    `json:"resumedFrom,omitempty"`
 	SpawnedAt   time.Time `json:"spawnedAt"`
-	// Started is written before the command starts.
+	// Started is saved before the command starts, so that no second supervisor starts it again.
 	Started bool `json:"started,omitempty"`
-	// StartedAt is by the filesystem's clock, which lags behind ours.
+	// StartedAt is read from the filesystem's clock, which lags behind ours, so that it can be compared with the times
+	// of files.
 	StartedAt  time.Time      `json:"startedAt,omitzero"`
 	Supervisor proc.ID        `json:"supervisor"`
 	Agent      proc.ID        `json:"agent,omitzero"`
@@ -164,13 +166,14 @@ type Ending struct {
 // Cleanup is what became of the worktree.
 type Cleanup struct {
 	Kept bool `json:"kept"`
-	// Reasons say why it was kept, and Ignored what the task wrote in one that went.
+	// Reasons say why the worktree was kept. Ignored lists the ignored files that the task wrote in a worktree that
+	// was removed.
 	Reasons []verdict.Reason `json:"reasons,omitempty"`
 	Ignored []string         `json:"ignored,omitempty"`
 	TrashID string           `json:"trashId,omitempty"`
 }
 
-// RemoteAttempt is what this side knows of a remote attempt.
+// RemoteAttempt is what the sending machine knows of an attempt that runs on a host.
 type RemoteAttempt struct {
 	// LogStart is where this attempt's output begins in the log.
 	LogStart int64 `json:"logStart"`
@@ -178,13 +181,13 @@ type RemoteAttempt struct {
 	Project string `json:"project,omitempty"`
 	// Sent is the state of the worktree that was sent.
 	Sent capture.Commits `json:"sent,omitzero"`
-	// Site names the host's storage, from the moment when the task may have started there.
+	// Site identifies the host's storage. It is set just before the task may start there.
 	Site string `json:"site,omitempty"`
 	// Where is the host's worktree, as machine:path.
 	Where string `json:"where,omitempty"`
 	// SilentSince is when the link dropped, while it is down.
 	SilentSince time.Time `json:"silentSince,omitzero"`
-	// Received is set once the result is here, in the worktree.
+	// Received is how the task ended on the host. It is set once the result has been written to the local worktree.
 	Received *Ending `json:"arrived,omitempty"`
 }
 
@@ -235,7 +238,7 @@ func (p Plan) args() []string {
 	return args
 }
 
-// record is enough of the worktree's record to find it.
+// record returns a partial record of the worktree, with just the fields that are needed to find it.
 func (p *WorktreeRef) record() *store.Record {
 	return &store.Record{ID: p.ID, Name: p.Name, Path: p.Path, Line: p.Line}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// Task is a task as results show it. What is not known is nil.
+// Task is a task as commands print it. A field that is not known is nil.
 type Task struct {
 	ID             string     `json:"id"`
 	Name           string     `json:"name"`
@@ -53,7 +53,7 @@ type Task struct {
 	Agent    *string            `json:"agent"`
 	Prompt   *string            `json:"prompt"`
 	Activity *activity.Activity `json:"activity"`
-	// Pane is where it runs now, if in tmux.
+	// Pane is the tmux pane in which the task runs now, if any.
 	Pane         tmux.Pane `json:"-"`
 	IsForeground bool      `json:"-"`
 }
@@ -71,7 +71,7 @@ type Waiter struct {
 	Activity *activity.Activity `json:"activity"`
 }
 
-// Describe shows a record.
+// Describe turns a record into the form that commands print.
 func Describe(s store.Store, r *Record) *Task {
 	t := &Task{
 		ID: r.ID, Name: r.Name, Team: phrase.Known(r.Team), Isolation: r.Isolation, State: r.State, ExitCode: r.ExitCode, Cwd: r.Cwd,
@@ -107,8 +107,8 @@ func Describe(s store.Store, r *Record) *Task {
 	return t
 }
 
-// Outcome is the first exit code that is not 0, with its problem. A task
-// without a code gives only the problem.
+// Outcome returns the exit code and the problem of the first task that did not succeed. The code is 0 if that task has
+// only a problem.
 func Outcome(tasks ...*Task) (int, error) {
 	for _, t := range tasks {
 		switch code := phrase.Or(t.ExitCode, 0); {
@@ -121,7 +121,7 @@ func Outcome(tasks ...*Task) (int, error) {
 	return 0, nil
 }
 
-// stillExists is true also when that cannot be told.
+// stillExists reports whether a task's worktree is still there. In doubt it reports true.
 func stillExists(s store.Store, wt *WorktreeRef) bool {
 	record, err := s.Worktrees().Get(slug.Flatten(wt.Name))
 	return err != nil || record != nil && record.ID == wt.ID || disk.Exists(wt.Path) && record == nil

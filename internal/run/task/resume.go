@@ -20,7 +20,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// ResumeOptions are the flags of resume. What is left out stays as it was, but for the mode.
+// ResumeOptions are the flags of resume. Except for Mode, an option that is not set keeps its value from the last
+// attempt.
 type ResumeOptions struct {
 	Command    []string
 	NoticeFlag string
@@ -30,7 +31,7 @@ type ResumeOptions struct {
 	Strict     bool
 	Mode       Mode
 	Stdout     *os.File
-	// Prompt continues an agent's conversation. Command is then the agent's own words.
+	// Prompt continues an agent's conversation. Command then holds extra arguments for the agent.
 	Prompt      string
 	HasTerminal bool
 }

@@ -35,7 +35,8 @@ func (r *Run) tmux(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-// startInPane gives tmux none of the user's words: the supervisor reads them from the record.
+// startInPane starts the supervisor in a new tmux pane, and returns its pid. The user's command never passes through
+// tmux: the supervisor reads it from the record.
 func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 	self, err := workspace.Background(ctx, r.RepoDir)
 	if err != nil {
@@ -47,7 +48,7 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 		session := strings.ReplaceAll(strings.TrimSuffix("agent-wt-"+slug.Flatten(r.Team), "-"), ".", "_")
 		target, r.Attach = "="+session+":", "tmux attach -t "+session
 		create := []string{"new-session", "-s", session, "-n", r.Name, "-x", "200", "-y", "50"}
-		// The team's last pane may close between two of these.
+		// Try to create the session again at the end, since the team's last pane may close between two tries.
 		ways = [][]string{create, {"split-window", "-t", target}, {"new-window", "-n", r.Name, "-t", target}, create}
 	} else {
 		session, err := r.tmux(ctx, "display-message", "-p", "-t", cmp.Or(target, ":"), "#{session_id}")
@@ -83,8 +84,9 @@ func (r *Run) setUpPane(ctx context.Context) {
 	}
 }
 
-// restartWithEnviron replaces the tmux server's environment with the caller's, but for what
-// describes the pane. It returns only if that has been done, or fails.
+// restartWithEnviron restarts this process with the caller's environment, saved at path, in place of the tmux
+// server's. The variables that describe the pane are kept. It deletes the file first, so in the restarted process it
+// does nothing.
 func restartWithEnviron(path string) error {
 	data, err := os.ReadFile(path)
 	if disk.Absent(err) {

@@ -33,7 +33,7 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 	isNew := added.Source == worktree.FromSpare || added.Source == worktree.FromCheckout
 	r.Worktree = &WorktreeRef{Start: wt.StartCommit, Disposable: isNew}
 	r.Worktree.moveTo(wt.Record)
-	// Unless it is asked for, untrusted code gets no setup, nor a worktree that was once made without.
+	// Setup is skipped by default for untrusted code, and for an existing worktree that was made without setup.
 	byDefault := wt.Setup != store.SetupSkipped || added.Source != worktree.FromExisting && !wt.Untrusted
 	r.Worktree.Unprepared = deferred && phrase.Or(asked, byDefault)
 	if err == nil && isNew && (options.Carry || added.Placed != nil && hasHook) {

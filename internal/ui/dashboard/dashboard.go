@@ -1,6 +1,7 @@
 // Package dashboard is the live screen of watch.
 //
-// It only reads. Each key that changes something runs this program's own command, with that command's refusals.
+// The dashboard itself only reads. A key that changes something runs one of this program's commands, so the command's
+// safety checks apply.
 package dashboard
 
 import (
@@ -28,7 +29,8 @@ type Options struct {
 
 // Run shows the dashboard until the user leaves it, and returns the worktree that they chose to go to, or "".
 func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, error) {
-	// The caller's directory may go, and notes would tear the screen.
+	// Work from the repository's directory, since the caller's may be removed. Discard notes, which would garble the
+	// screen.
 	loc, err := app.Open(ctx, w.RepoDir(), workspace.Console{})
 	if err != nil {
 		return "", err
@@ -49,10 +51,10 @@ func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, 
 	return m.chosen, err
 }
 
-// framesPerSecond also decides how long the first screen waits.
+// framesPerSecond is how often the screen may be drawn. It is high because the first screen waits for a frame.
 const framesPerSecond = 100
 
-// mode is what the keyboard is for.
+// mode decides how key presses are handled.
 type mode int
 
 const (
@@ -70,10 +72,10 @@ type model struct {
 	// dir is where commands run, and cwd where the user stands.
 	dir, cwd      string
 	width, height int
-	// quick is what files tell, read often. full is what git tells, by name.
+	// quick holds the rows that are read often, without git. full holds the slower rows that need git, by name.
 	quick []overview.Row
 	full  map[string]overview.Row
-	// rows are both together, filtered and in order.
+	// rows combines quick and full, filtered and sorted for display.
 	rows []overview.Row
 	// selected is a name, so that it stays when the order changes.
 	selected string
@@ -120,7 +122,7 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	return m, nil
 }
 
-// urgency puts those that need the user first.
+// urgency is a row's sort key. It is lowest for the worktrees that need the user most.
 func urgency(row overview.Row) int {
 	next := phrase.Or(row.Next, "")
 	switch {
@@ -159,7 +161,7 @@ func (m *model) arrange() {
 	}
 }
 
-// cursor is the selected row's place, or -1.
+// cursor returns the index of the selected row, or -1.
 func (m *model) cursor() int {
 	return slices.IndexFunc(m.rows, func(row overview.Row) bool { return row.Name == m.selected })
 }
@@ -171,7 +173,7 @@ func (m *model) moveTo(at int) {
 	}
 }
 
-// hasFailed leaves out a task that the user has stopped.
+// hasFailed reports whether the row's task went wrong. A task that the user stopped does not count.
 func hasFailed(row overview.Row) bool {
 	return row.FailedTask() != nil && row.FailedTask().State != task.Stopped
 }

@@ -18,7 +18,7 @@ import (
 // action is a key that runs one of our commands on the selected worktree.
 type action struct {
 	key, command, help string
-	// asks is whether it needs a yes first.
+	// asks is whether the user must confirm the action.
 	asks bool
 }
 
@@ -153,7 +153,8 @@ func (m *model) endInput(isAccepted bool) tea.Cmd {
 	return m.refreshPreview()
 }
 
-// command does not end with the dashboard: a merge that has begun goes on.
+// command builds a call of this program. It is not cancelled when the dashboard closes, so a merge that has begun goes
+// on.
 func (m *model) command(args ...string) *exec.Cmd {
 	self, _ := os.Executable() // starting it reports that
 	return proc.Command(context.Background(), m.dir, git.Environ(), append([]string{self}, args...)...)
@@ -164,7 +165,7 @@ func (m *model) run(name string, args ...string) tea.Cmd {
 	cmd := m.command(args...)
 	proc.Detach(cmd)
 	return func() tea.Msg {
-		// A pipe would end the command if the dashboard went first.
+		// Collect the output in a file. With a pipe, closing the dashboard would kill the command.
 		output, err := os.CreateTemp("", "agent-wt-")
 		if err != nil {
 			return finished{name, []string{err.Error()}, true}

@@ -62,7 +62,8 @@ func (r reader) timed(quick bool) listRead {
 	return listRead{rows, err, time.Since(began)}
 }
 
-// schedule keeps git's work to a small share of the time, and smaller while nothing happens.
+// schedule decides when the next full read is due. It limits git to a small share of the time, and to less while
+// nothing changes.
 type schedule struct {
 	isRunning, isUrgent, sawChange bool
 	endedAt                        time.Time
@@ -101,7 +102,7 @@ func (m *model) takeQuick(read quickRead) tea.Cmd {
 		m.quick = read.rows
 		m.arrange()
 	}
-	// With hundreds of worktrees, the reads themselves would keep a core busy.
+	// Pause for longer after a slow read. With hundreds of worktrees, even quick reads would keep a core busy.
 	pause := min(max(600*time.Millisecond, 60*read.took), 900*time.Millisecond)
 	commands := []tea.Cmd{m.readQuick(pause), m.refreshFull()}
 	if m.preview.name != m.selected || m.preview.kind != "diff" {
@@ -142,7 +143,8 @@ func (m *model) refreshPreview() tea.Cmd {
 	return func() tea.Msg { return r.show(row, wantsDiff) }
 }
 
-// diffing makes diffs take turns, and latestDiff lets a key that is held down skip those that it has passed.
+// diffing lets one diff run at a time. latestDiff numbers the requests, so that outdated requests are skipped while a
+// key is held down.
 var (
 	diffing    sync.Mutex
 	latestDiff atomic.Int64
@@ -170,7 +172,7 @@ func readPreview(ctx context.Context, loc *workspace.Location, row overview.Row,
 	return preview{row.Name, "diff", activity.Lines(cmp.Or(text, "no changes"))}
 }
 
-// readDiff reads no more than a screen can show.
+// readDiff returns the start of a worktree's diff, which is enough to fill a screen.
 func readDiff(ctx context.Context, loc *workspace.Location, name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -14,7 +14,8 @@ import (
 
 var headings = []string{"NAME", "STATE", "CHANGES", "CONFLICTS", "CHECK", "PR", "PORT"}
 
-// The columns that go first on a narrow screen. The details below still have them.
+// expendable lists the columns to drop on a narrow screen, in order. The details below the table still show their
+// values.
 var expendable = []int{6, 5, 3}
 
 func stateCell(row overview.Row) cell {
@@ -36,7 +37,7 @@ func stateCell(row overview.Row) cell {
 	return cell{"· " + text, dim}
 }
 
-// about is the agent's message, or else what it was asked.
+// about returns the agent's last message, or else its prompt or command.
 func about(row overview.Row) string {
 	if row.Activity != nil && row.Activity.Message != nil {
 		return strings.Join(strings.Fields(*row.Activity.Message), " ")
@@ -113,7 +114,7 @@ func (m *model) table() []string {
 	return lines
 }
 
-// widths include the gap after each column. An empty column has none.
+// widths returns the width of each column, including the gap after it. An empty column has the width 0.
 func (m *model) widths(grid [][]cell) []int {
 	widths := make([]int, len(headings))
 	total := 4

@@ -27,7 +27,7 @@ var (
 	cyan   = plain.Foreground(lipgloss.Cyan)
 )
 
-// cell is text of any origin. Only fit puts it on the screen.
+// cell is styled text that may hold control characters. It must reach the screen through fit, which escapes them.
 type cell struct {
 	text  string
 	style lipgloss.Style
@@ -93,7 +93,7 @@ func (m *model) title() string {
 	return strings.Join(parts, dim.Render(" · "))
 }
 
-// details is the help, what the last command printed, or the preview.
+// details returns the lower box: the help, the last command's output, or the preview.
 func (m *model) details(height int) (title string, body []string) {
 	var cells []cell
 	switch {

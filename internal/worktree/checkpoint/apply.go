@@ -16,21 +16,23 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Move is the way from a worktree's present state to a checkpoint's.
+// Move is a plan for changing a worktree from its present state to a checkpoint's state.
 type Move struct {
 	from            Log
 	wt              workspace.Worktree
 	present, target *State
-	// only limits it to some paths, and then HEAD stays.
+	// only limits the move to these paths. HEAD then stays where it is.
 	only    []string
 	changes []change
 	// attributesDiffer is whether the present .gitattributes would write the target's files wrongly.
 	attributesDiffer bool
-	// Left are the files that differ and stay as they are, since a checkpoint lacks them.
+	// Left lists the files that differ but are not changed, because a checkpoint skipped them or something is in their
+	// way.
 	Left []string
 }
 
-// PlanMove compares a checkpoint of the present with one of this log, whose objects git must have.
+// PlanMove works out how to get from present, a checkpoint just taken, to target, a checkpoint of this log. It
+// restores any of target's objects that git has pruned.
 func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, target *Record, only []string) (m *Move, err error) {
 	m = &Move{from: l, wt: wt, only: only}
 	if m.present, err = Of(l.w, wt.Name).State(present); err != nil {
@@ -64,7 +66,7 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 	return m, err
 }
 
-// Files lists those that it writes or deletes.
+// Files lists the files that the move writes or deletes.
 func (m *Move) Files() []string { return pathsOf(m.changes) }
 
 // ChangesAnything reports whether there is something to put back.
@@ -75,8 +77,8 @@ func (m *Move) ChangesAnything() bool {
 	return m.present.Head != m.target.Head || m.present.BranchTip != m.target.BranchTip || !slices.Equal(m.present.Index, m.target.Index)
 }
 
-// Apply changes the worktree. All that could be damaged or lack space is read and written aside first.
-// It can be planned and applied again after a kill.
+// Apply changes the worktree. It first writes all new content to a scratch directory, so that a damaged checkpoint or
+// a full disk stops it before any file changes. After a kill, the move can be planned and applied again.
 func (m *Move) Apply(ctx context.Context) error {
 	if err := gitdir.CheckIndexFree(m.wt.GitDir, m.wt.Path); err != nil {
 		return err
@@ -122,7 +124,8 @@ func (m *Move) Apply(ctx context.Context) error {
 	return m.wt.Git().ReapplyCone(ctx)
 }
 
-// writeAside returns where the new content of each path waits. A path that has none is to be deleted.
+// writeAside writes the new content of each path below aside, and returns where it is. A path that is not in the
+// result is to be deleted.
 func (m *Move) writeAside(ctx context.Context, g gitcmd.Git, aside string) (map[string]string, error) {
 	ready := map[string]string{}
 	var others []string
@@ -151,7 +154,8 @@ func (m *Move) writeAside(ctx context.Context, g gitcmd.Git, aside string) (map[
 	return ready, g.WriteFilesBelow(ctx, filepath.Join(aside, "files"), others)
 }
 
-// replaceFiles puts the ignore rules back first: what the checkpoint ignored is not in it, and must stay.
+// replaceFiles moves the new files into place, and deletes the files that the target lacks. It restores .gitignore
+// files first, because a file that was ignored at the checkpoint was not saved and must not be deleted.
 func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error {
 	var rules, writes, deletions []string
 	for _, one := range m.changes {
@@ -185,7 +189,8 @@ func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error 
 	return m.place(writes, ready)
 }
 
-// ignoredThen keeps the new files that only show because the ignore rules have changed since, or because they were staged by force.
+// ignoredThen returns the paths that the checkpoint's rules ignore, and that so must not be deleted. They appear in
+// the move only because the rules have changed since, or because they were staged by force.
 func (m *Move) ignoredThen(ctx context.Context, paths []string, rulesDiffer bool) ([]string, error) {
 	isStaged := map[string]bool{}
 	for _, entry := range m.present.Index {
@@ -211,7 +216,8 @@ func (m *Move) place(paths []string, ready map[string]string) error {
 	return nil
 }
 
-// removeIfEmpty deletes a directory that holds only empty ones, and reports false if a directory stays at path.
+// removeIfEmpty makes room for a file by deleting a tree of empty directories at path. It reports false if a directory
+// remains there.
 func removeIfEmpty(path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
 		return true

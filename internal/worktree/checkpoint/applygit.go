@@ -22,7 +22,7 @@ func (m *Move) stage(ctx context.Context, g gitcmd.Git) error {
 	return g.SetStagedEntries(ctx, entries)
 }
 
-// setIndex turns the index of the target's HEAD into the target's own.
+// setIndex adds the checkpoint's staged changes and marks to an index that holds the checkpoint's HEAD.
 func (m *Move) setIndex(ctx context.Context, g gitcmd.Git) error {
 	if err := m.stage(ctx, g); err != nil {
 		return err
@@ -65,7 +65,8 @@ func (m *Move) setSomeEntries(ctx context.Context, g gitcmd.Git) error {
 	return m.wt.Git().SetEntries(ctx, entries)
 }
 
-// setHead moves the worktree's own branch, and no other. Where HEAD cannot be on the branch that it was on, it is detached.
+// setHead puts HEAD back as the checkpoint had it. It moves only the worktree's own branch. If HEAD was on a branch
+// that has since moved or is checked out elsewhere, HEAD is detached.
 func (m *Move) setHead(ctx context.Context) error {
 	const reason = "reset: git agent-wt rewind"
 	w, g, head := m.from.w, m.wt.Git().Shielded().WithoutHooks(), m.target.Head

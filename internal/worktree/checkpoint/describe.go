@@ -9,14 +9,15 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// Checkpoint is a checkpoint as results show it.
+// Checkpoint is a checkpoint as commands print it.
 type Checkpoint struct {
 	ID      string    `json:"id"`
 	At      time.Time `json:"at"`
 	Reason  Reason    `json:"reason"`
 	Message *string   `json:"message"`
 	Head    string    `json:"head"`
-	// Files changed since the checkpoint before. Lost are those whose work that one has, and this one lacks.
+	// Files lists what changed since the previous checkpoint. Lost lists the files whose work has disappeared since
+	// then.
 	Files []string `json:"files"`
 	Lost  []string `json:"lost"`
 	// Skipped are the files over the size limit, and the repositories inside.
@@ -27,11 +28,11 @@ type Checkpoint struct {
 type Listing struct {
 	Name        string       `json:"name"`
 	Checkpoints []Checkpoint `json:"checkpoints"`
-	// Taken is whether this command took the first of them.
+	// Taken is whether the first checkpoint in the list was taken by this command.
 	Taken bool `json:"taken"`
 }
 
-// Describe shows a record.
+// Describe turns a record into the form that commands print.
 func (r *Record) Describe() Checkpoint {
 	return Checkpoint{
 		ID: r.ID(), At: r.At.Truncate(time.Second), Reason: r.Reason, Message: phrase.Known(r.Message), Head: r.Head,
@@ -53,7 +54,8 @@ func List(ctx context.Context, w *workspace.Workspace, argument string) (*Listin
 	return listing, err
 }
 
-// ByHand takes a checkpoint that someone has asked for. With no change and no message, the newest will do.
+// ByHand takes a checkpoint that the user asked for. If nothing has changed and there is no message, it returns the
+// newest checkpoint.
 func ByHand(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, message string) (*Listing, error) {
 	began := store.Now()
 	record, err := Take(ctx, w, wt, Options{Reason: Manual, Message: message})

@@ -20,16 +20,16 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// largestFile is the most that a checkpoint holds of one file.
+// largestFile is the size limit in bytes. A checkpoint skips a larger file.
 const largestFile = 50e6
 
-// IsTooLarge reports a file that no checkpoint holds.
+// IsTooLarge reports whether a checkpoint would skip the file for its size.
 func IsTooLarge(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Size() > largestFile
 }
 
-// seen is a file's id, for as long as it has that stamp.
+// seen caches a file's id. The id is valid while the file has the same stamp.
 type seen struct{ Stamp, ID string }
 
 // candidate is a path that may differ from HEAD.
@@ -40,7 +40,7 @@ type candidate struct {
 	isSkipped bool
 }
 
-// readFiles adds to the state those of the paths that differ from HEAD, and stores them.
+// readFiles stores each of the paths that differs from HEAD, and adds it to the state.
 func (s scanner) readFiles(ctx context.Context, state *State, paths []string) error {
 	committed := map[string]gitcmd.Entry{}
 	var reading errgroup.Group
@@ -123,7 +123,8 @@ func (s scanner) identify(name string, known seen) *candidate {
 	return c
 }
 
-// load reads a file, and gives the candidate the id of the very bytes that it returns.
+// load reads a file, and sets the candidate's id from those same bytes, since the file may have changed after it was
+// last hashed.
 func (s scanner) load(c *candidate) (data []byte) {
 	full := filepath.Join(s.WorkTree, string(c.Path))
 	var err error
@@ -166,7 +167,8 @@ func (s scanner) unchanged(ctx context.Context, candidates []*candidate, committ
 	return lists.Set(append(absent, lists.Except(equal, converted)...)), err
 }
 
-// storeAll skips the largest files where one checkpoint would fill the room of all.
+// storeAll stores the candidates' content, smallest first. It skips the rest once this checkpoint nears
+// checkpoint.max-size.
 func (s scanner) storeAll(ctx context.Context, candidates []*candidate) error {
 	room := int64(s.w.Settings.Checkpoint.MaxSize) / 10 * 9
 	var group errgroup.Group

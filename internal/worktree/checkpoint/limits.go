@@ -26,10 +26,11 @@ type worth int
 
 const (
 	ordinary worth = iota
-	// marked ones have a message, undo a command, or come before a loss.
+	// marked checkpoints have the user's message, can undo a rewind or a sync, or come just before or after a loss of
+	// work.
 	marked
-	// essential are each worktree's newest, and the two between which work last disappeared.
-	// The later of those is the only record of the loss.
+	// essential checkpoints are each worktree's newest, and the two around its latest loss of work. The earlier of the
+	// two holds the work, and the later is the only record of the loss.
 	essential
 )
 
@@ -54,7 +55,8 @@ func worths(records []*Record) []worth {
 	return rated
 }
 
-// thin keeps, beyond the newest, one checkpoint for each ten minutes of the last day, and one for each day before.
+// thin deletes ordinary checkpoints that lie close together. It keeps the newest keptInFull, then one for each ten
+// minutes of the last day, and one for each earlier day.
 func (l Log) thin(ctx context.Context) error {
 	records, err := l.All()
 	var dropped []*Record
@@ -194,7 +196,8 @@ func Cap(ctx context.Context, w *workspace.Workspace) (err error) {
 	return err
 }
 
-// Expire deletes the checkpoints that are older than trash.keep, but for the essential ones of a worktree that exists or is in the trash.
+// Expire deletes the checkpoints that are older than trash.keep. A worktree's essential checkpoints are kept until the
+// worktree leaves the trash.
 func Expire(ctx context.Context, w *workspace.Workspace) error {
 	logs := allLogs(w)
 	if len(logs) == 0 {
@@ -232,7 +235,7 @@ func (l Log) OfWorktree(id string) ([]*Record, error) {
 	return slices.DeleteFunc(records, func(record *Record) bool { return record.WorktreeID != id }), err
 }
 
-// Forget deletes those.
+// Forget deletes all checkpoints of one worktree.
 func (l Log) Forget(ctx context.Context, worktreeID string) error {
 	records, err := l.OfWorktree(worktreeID)
 	return errors.Join(err, l.drop(ctx, records))

@@ -42,7 +42,7 @@ type Record struct {
 	At      time.Time `json:"at"`
 	Reason  Reason    `json:"reason"`
 	Message string    `json:"message,omitempty"`
-	// WorktreeID tells the worktrees apart that have had this name.
+	// WorktreeID identifies the worktree, since several may have had this name in turn.
 	WorktreeID string     `json:"worktreeId"`
 	Line       store.Line `json:"line"`
 	Sparse     []string   `json:"sparse,omitempty"`
@@ -52,21 +52,22 @@ type Record struct {
 	State string `json:"state"`
 	// Packs are the ids of the stored packs that hold its commits and staged files. It is nil when none were saved.
 	Packs []string `json:"packs"`
-	// Changed are the files that differ from the checkpoint before, and Lost those of them whose work disappeared.
+	// Changed lists the files that differ from the previous checkpoint. Lost lists the changed files whose work
+	// disappeared.
 	Changed []string `json:"changed,omitempty"`
 	Lost    []string `json:"lost,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
 	HasWork bool     `json:"hasWork,omitempty"`
 	// RewoundTo is the checkpoint that a rewind has just put back.
 	RewoundTo int `json:"rewoundTo,omitempty"`
-	// RewoundPaths are those that it was limited to.
+	// RewoundPaths are the paths to which that rewind was limited.
 	RewoundPaths []string `json:"rewoundPaths,omitempty"`
 }
 
-// ID is what users call it.
+// ID returns the checkpoint's number as users type it.
 func (r *Record) ID() string { return strconv.Itoa(r.Number) }
 
-// Log is the checkpoints of one name.
+// Log holds the checkpoints of all worktrees that have had one name.
 type Log struct {
 	w   *workspace.Workspace
 	key string
@@ -87,7 +88,7 @@ func (l Log) records() store.Table[Record, *Record] {
 
 func (l Log) lock() store.LockName { return store.ItemLock("checkpoints", strings.ToLower(l.key)) }
 
-// All returns the checkpoints, newest first. One that is corrupt does not hide the others.
+// All returns the checkpoints, newest first. It skips a corrupt record.
 func (l Log) All() ([]*Record, error) {
 	records, unreadable, err := l.records().All()
 	for _, bad := range unreadable {
@@ -133,7 +134,8 @@ func (l Log) Exists() bool {
 	return len(keys) > 0
 }
 
-// NameOf returns the name that an argument means, also that of a worktree which is gone and has left checkpoints.
+// NameOf returns the name of the worktree that an argument means. It also accepts a removed worktree that still has
+// checkpoints.
 func NameOf(ctx context.Context, w *workspace.Workspace, argument string) (string, error) {
 	wt, err := w.Find(ctx, argument)
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// hasWork reports whether the state is more than what add made.
+// hasWork reports whether the state holds any commit or change beyond what add and setup made.
 func (s scanner) hasWork(state *State) bool {
 	copies := s.wt.CopyDigests()
 	for _, one := range state.Files {
@@ -28,7 +28,7 @@ func (s scanner) hasWork(state *State) bool {
 	return len(state.Index) > 0 || state.Head.Commit != s.wt.StartCommit
 }
 
-// compare notes what has changed since the state before, and where work has disappeared.
+// compare fills in the record's Changed and Lost by comparing the state with the previous state.
 func (s scanner) compare(ctx context.Context, record *Record, before, now *State) {
 	if before == nil {
 		before = &State{Head: gitdir.Head{Commit: s.wt.StartCommit}}
@@ -62,7 +62,8 @@ func (s scanner) compare(ctx context.Context, record *Record, before, now *State
 	}
 }
 
-// reverted returns the paths at which HEAD has gone back, as after a reset. A rebase or an amend keeps the changes.
+// reverted returns the paths whose committed changes HEAD has dropped, as after a reset. A rebase or an amend that
+// keeps the changes does not count.
 func (s scanner) reverted(ctx context.Context, earlier string, found []change) map[string]bool {
 	if earlier == s.Head.Commit {
 		return nil

@@ -18,7 +18,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// An object is a file, a pack or a state, compressed and named by the id that git would give its bytes.
+// object returns where an object is stored. An object is a file, a pack or a state, compressed and named by the id
+// that git would give its bytes.
 func (l Log) object(id string) string { return l.path("content", id) }
 
 func objectID(idLength int, size int64, from io.Reader) (string, error) {
@@ -28,7 +29,7 @@ func objectID(idLength int, size int64, from io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// has is false also for the empty file that a power cut may leave.
+// has reports whether an object is stored. An empty file, which a power cut may leave, does not count.
 func (l Log) has(id string) bool {
 	info, err := os.Stat(l.object(id))
 	return err == nil && info.Size() > 0
@@ -61,7 +62,7 @@ func (l Log) write(id string, from io.Reader) error {
 	return os.Rename(partial.Name(), l.object(id))
 }
 
-// read fails for an object that is damaged, since gzip has a checksum.
+// read copies an object's content. A damaged object fails gzip's checksum.
 func (l Log) read(id string, to io.Writer) error {
 	file, err := os.Open(l.object(id))
 	if err != nil {

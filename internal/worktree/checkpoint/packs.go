@@ -17,7 +17,8 @@ import (
 // mostPacks limits how many packs one checkpoint builds on.
 const mostPacks = 100
 
-// savePacks copies the commits and staged files that git gc could take, beyond those that the checkpoint before has.
+// savePacks packs the commits and staged files that git gc could prune, and returns all packs that the checkpoint
+// needs. It reuses the previous checkpoint's packs.
 func (l Log) savePacks(ctx context.Context, state *State, previous *Record, before *State) ([]string, error) {
 	packs := []string{}
 	var saved []string
@@ -34,7 +35,8 @@ func (l Log) savePacks(ctx context.Context, state *State, previous *Record, befo
 	if err != nil {
 		return nil, err
 	}
-	// The user may well reset their own main. The remote's outlasts that.
+	// Leave out history that will last. The remote's default branch is preferred, since the user may reset the local
+	// branch.
 	lasting := target.Remote
 	if len(lasting) == 0 {
 		lasting = target.Tips()

@@ -71,8 +71,8 @@ func (s scanner) readIndex(ctx context.Context, state *State) (capture.Marks, er
 	return marks, errors.Join(indexErr, marksErr, operationErr, tipErr)
 }
 
-// suspects lists the files that may differ from HEAD. A repository inside ends in a slash.
-// The snapshot shows what git status misses: line ends, modes, and edits under assume-unchanged.
+// suspects lists the files that may differ from HEAD. The path of a nested repository ends in a slash. It prefers the
+// snapshot, which shows what git status misses: line ends, modes, and edits under assume-unchanged.
 func (s scanner) suspects(ctx context.Context) ([]string, error) {
 	snapshot := checkout.Load(s.GitDir)
 	if snapshot == nil {
@@ -90,13 +90,14 @@ func (s scanner) suspects(ctx context.Context) ([]string, error) {
 	return slices.Concat(paths, difference.Stale, added), err
 }
 
-// unknownToSnapshot lists the files that may differ from HEAD although they are as the snapshot has them, or are not in it.
+// unknownToSnapshot lists the possible differences from HEAD that a comparison with the snapshot would miss, because
+// HEAD or the sparse cone has changed since the checkout.
 func (s scanner) unknownToSnapshot(ctx context.Context, snapshot *checkout.Snapshot) (paths []string, err error) {
 	var committed []gitcmd.Difference
 	if snapshot.Commit != s.Head.Commit {
 		committed, err = s.DiffTrees(ctx, snapshot.Commit, s.Head.Commit)
 	}
-	// git gc may have taken the snapshot's commit, and a wider cone brings files that it lacks.
+	// Fall back on git status if git gc has pruned the snapshot's commit, or if a changed cone may have added files.
 	if err != nil || gitdir.ConeChangedSince(s.GitDir, time.Unix(0, snapshot.TakenAt)) {
 		paths, err = s.suspectsByStatus(ctx)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// Path is a file's name, which JSON would otherwise force into UTF-8.
+// Path is a file's name. It is quoted in JSON, which would otherwise mangle a name that is not UTF-8.
 type Path string
 
 // MarshalText quotes the bytes.
@@ -75,7 +75,7 @@ type indexEntry struct {
 // State is a worktree at one moment. Its lists are in order, so that equal states have equal bytes.
 type State struct {
 	Head gitdir.Head `json:"head"`
-	// Branch is the worktree's own, and BranchTip where that was.
+	// Branch is the worktree's own branch, even if HEAD was elsewhere. BranchTip is that branch's commit.
 	Branch    string `json:"branch"`
 	BranchTip string `json:"branchTip"`
 	Operation string `json:"operation,omitempty"`
@@ -107,7 +107,7 @@ func (s *State) gitObjects() []string {
 	return lists.Distinct(ids...)
 }
 
-// change is a file that differs between two states. A side that is nil is as its HEAD has it.
+// change is a file that differs between two states. from or to is nil if the file matches HEAD in that state.
 type change struct {
 	path     string
 	from, to *content

@@ -23,7 +23,7 @@ type Options struct {
 	Message string
 	// Command is the shell command that is about to run.
 	Command string
-	// IsNew says that nothing but setup has touched the worktree, which so needs no scan.
+	// IsNew skips the scan, for a worktree that only setup has touched.
 	IsNew bool
 	// Also are files to hold even if git ignores them.
 	Also         []string
@@ -31,7 +31,7 @@ type Options struct {
 	RewoundPaths []string
 }
 
-// Auto takes a checkpoint that nobody asked for, unless those are turned off.
+// Auto takes an automatic checkpoint, unless checkpoint.auto is off.
 func Auto(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options Options) error {
 	if !w.Settings.Checkpoint.Auto || wt.Kind != store.KindGit || wt.Foreign || wt.Usable() != nil {
 		return nil
@@ -69,7 +69,7 @@ func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (
 	if c.Head.Commit == "" { // its branch has been deleted, or is an orphan
 		c.Head.Commit = wt.StartCommit
 	}
-	// Private, since copies such as .env are among the files.
+	// Only the user may read the content, since it includes copied files such as .env.
 	if err := os.MkdirAll(l.path("content"), 0o700); err != nil {
 		return nil, false, err
 	}

@@ -28,7 +28,7 @@ type Commits struct {
 	BranchTip   string
 	// HeadHolds is whether HEAD holds every unpushed commit.
 	HeadHolds bool
-	// Target names its target, and Unlanded counts its own commits that are not there.
+	// Target names the worktree's target branch. Unlanded counts the worktree's own commits that the target lacks.
 	Target   string
 	Unlanded int
 	// TargetTip is the commit that a merge would build on, and PushedTip where its branch was last pushed to.
@@ -46,7 +46,7 @@ type Commits struct {
 	Ahead, Behind *int
 }
 
-// line is one worktree's commits, while they are worked out.
+// line holds one worktree's commits while the facts about them are gathered.
 type line struct {
 	workspace.Worktree
 	head              string
@@ -140,7 +140,7 @@ func (q Inquiry) compareCommits(ctx context.Context, lines []*line) error {
 	if !slices.ContainsFunc(lines, func(l *line) bool { return len(l.unlanded) > 0 }) {
 		return nil
 	}
-	// The other worktrees are read this late so that their number does not slow the removal of one that has landed.
+	// Read the other worktrees only now, so that removing a landed worktree does not get slower with their number.
 	holders, err := q.readHolders(refs)
 	if err != nil {
 		return err
@@ -242,7 +242,7 @@ func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []
 	return nil
 }
 
-// onlyFetched lists the commits that a fetch brought, in a worktree where none was made.
+// onlyFetched lists the commits that came from a fetch, for a worktree in which no commit was made.
 func (l *line) onlyFetched(ctx context.Context, graph *gitcmd.Graph) []string {
 	if l.GitDir == "" || len(l.unlanded) == 0 {
 		return nil

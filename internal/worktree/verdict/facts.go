@@ -32,13 +32,14 @@ type Facts struct {
 	LockReason string
 	// Unknown describes each check that could not be completed.
 	Unknown []string
-	// ByHook is whether a hook made it, so that it has no trash to go to.
+	// ByHook is whether a hook made the worktree. Such a worktree cannot go to the trash.
 	ByHook bool
 	// Missing is whether its directory was deleted, and IsCurrent whether the command runs in it.
 	Missing, IsCurrent bool
 	Ephemeral          bool
 	LastActive         time.Time
-	// SinceBaseline says how it differs from the policy's baseline, and NewIgnored which ignored paths are newer.
+	// SinceBaseline says how the worktree differs from the policy's baseline. NewIgnored lists the ignored paths that
+	// are newer than the baseline.
 	SinceBaseline string
 	NewIgnored    []string
 }
@@ -103,8 +104,8 @@ func (q Inquiry) Gather(ctx context.Context, worktrees []workspace.Worktree) []F
 	return facts
 }
 
-// QuickFacts collects the facts that cost no process for each worktree. They are
-// not enough for a verdict.
+// QuickFacts collects the facts that can be read without starting a process for each worktree. They are not enough for
+// a verdict.
 func QuickFacts(ctx context.Context, loc *workspace.Location, worktrees []workspace.Worktree) []Facts {
 	facts := make([]Facts, len(worktrees))
 	headOf := gitcmd.Heads(ctx, loc.Repo)

@@ -6,21 +6,22 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// The reasons for which gc keeps a worktree that holds no work.
+// The reasons for which gc keeps a worktree although it holds no work.
 const (
 	Recent    Code = "recent"
 	Current   Code = "current"
 	NotLanded Code = "not-landed"
 )
 
-// Staleness says which worktrees nobody seems to want any more.
+// Staleness is the rule by which gc picks unused worktrees.
 type Staleness struct {
 	OlderThan time.Duration
-	// Merged adds those of any name whose commits have landed.
+	// Merged also picks a worktree of any name if its commits have landed.
 	Merged bool
-	// Idle adds those of any name that are idle.
+	// Idle also picks a worktree of any name if it is idle.
 	Idle bool
-	// Automatic also waits for a deleted directory to be idle: it may only have been moved.
+	// Automatic picks a worktree whose directory is missing only once it is idle too, since the directory may just
+	// have been moved.
 	Automatic bool
 }
 

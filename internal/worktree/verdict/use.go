@@ -13,7 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// Process is the role of a user that holds no claim: it just runs there.
+// Process is the role of a program that runs in a worktree without having claimed it as a task or session.
 const Process store.Role = "process"
 
 // User is someone at work in a worktree.
@@ -41,16 +41,17 @@ func (u User) String() string {
 // Stoppable reports whether --stop ends this user.
 func (u User) Stoppable() bool { return u.Role == Process || u.Role == store.Agent }
 
-// Use are the facts about who works in a worktree.
+// Use holds the facts about who works in a worktree.
 type Use struct {
 	Users []User
 	// Abandoned is whether a task or an owner died without giving the worktree up.
 	Abandoned bool
-	// CallerInside is whether whoever asks stands in it.
+	// CallerInside is whether the caller's directory is inside the worktree.
 	CallerInside bool
 }
 
-// TaskMark is in the environment of every process that a task starts.
+// TaskMark returns the environment entry that every process of a task inherits, and by which those processes are
+// found.
 func TaskMark(id string) string { return workspace.TaskVariable + "=" + id }
 
 func holders(wt workspace.Worktree) (use Use, unknown []string) {
