@@ -14,10 +14,6 @@ type (
 
 // These functions have moved to package pool too.
 var (
-	NewTemporary       = pool.NewTemporary
-	Rebase             = pool.Rebase
-	PrepareSpares      = pool.PrepareSpares
-	PrepareLog         = pool.PrepareLog
-	LastPrepareFailure = pool.LastPrepareFailure
-	DropCheckCheckout  = pool.DropCheckCheckout
+	NewTemporary = pool.NewTemporary
+	Rebase       = pool.Rebase
 )
