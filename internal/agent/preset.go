@@ -48,9 +48,12 @@ func Find(settings *config.Loaded, name string) (config.Agent, error) {
 	case len(preset.Command) > 0:
 		return preset, nil
 	case settings.Untrusted:
-		return preset, fault.New(fault.Untrusted, "no agent is named %.40q, and those of %s are not approved", name, config.CommittedFile).Try("read and approve them with 'git agent-wt trust'")
+		const problem = "no agent is named %.40q, and those of %s are not approved"
+		return preset, fault.New(fault.Untrusted, problem, name, config.CommittedFile).
+			Try("read and approve them with 'git agent-wt trust'")
 	}
-	return preset, fault.New(fault.Usage, "no agent is named %.40q", name).Try("choose one of %s, or set agents.NAME.command", strings.Join(Names(settings), ", "))
+	return preset, fault.New(fault.Usage, "no agent is named %.40q", name).
+		Try("choose one of %s, or set agents.NAME.command", strings.Join(Names(settings), ", "))
 }
 
 // Start has the values for a preset's placeholders, and chooses among its modes.
@@ -112,5 +115,6 @@ func (s Start) Expand(preset config.Agent) (command, environ []string) {
 
 // NewSession returns a random UUID.
 func NewSession() string {
-	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", rand.Uint32(), rand.Uint32()>>16, rand.Uint32()>>20, rand.Uint32()>>20, rand.Uint64()>>16)
+	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x",
+		rand.Uint32(), rand.Uint32()>>16, rand.Uint32()>>20, rand.Uint32()>>20, rand.Uint64()>>16)
 }

@@ -162,7 +162,9 @@ func (r *Report) Now(log string) *Activity {
 func Expire(s store.Store, keep time.Duration) error {
 	keys, err := reports(s).Keys()
 	for _, key := range keys {
-		if report := Read(s, key); time.Since(disk.ModTime(reports(s).File(key))) > keep && (report == nil || report.Process.Life() == proc.Dead) {
+		report := Read(s, key)
+		isOld := time.Since(disk.ModTime(reports(s).File(key))) > keep
+		if isOld && (report == nil || report.Process.Life() == proc.Dead) {
 			err = errors.Join(err, reports(s).Delete(key))
 		}
 	}

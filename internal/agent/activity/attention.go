@@ -19,6 +19,7 @@ func CallForAttention(ctx context.Context, w *workspace.Workspace, facts hooks.F
 	}
 	cmd := workspace.Detached(ctx, w.RepoDir(), proc.InTurn("attention", commands)...)
 	message = phrase.Plain(fmt.Sprintf("%.1000s", message))
-	cmd.Env = append(proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable), proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
+	cmd.Env = proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable)
+	cmd.Env = append(cmd.Env, proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
 	return proc.Launch(cmd)
 }

@@ -33,13 +33,17 @@ func line(mounts, command []string) []string {
 // Check fails where the kernel will not confine a command.
 func Check(ctx context.Context) error {
 	if runtime.GOOS != "linux" {
-		return fault.New(fault.Failed, "--confine needs bubblewrap, which only Linux has").Try("leave it out, and turn on the agent's own sandbox")
+		return fault.New(fault.Failed, "--confine needs bubblewrap, which only Linux has").
+			Try("leave it out, and turn on the agent's own sandbox")
 	}
 	if _, err := safeexec.LookPath("bwrap"); err != nil {
-		return fault.New(fault.Failed, "--confine needs bubblewrap, and bwrap is not on PATH").Try("install the package bubblewrap")
+		return fault.New(fault.Failed, "--confine needs bubblewrap, and bwrap is not on PATH").
+			Try("install the package bubblewrap")
 	}
-	if output, err := proc.Command(ctx, "/", os.Environ(), line(nil, []string{"true"})...).CombinedOutput(); err != nil {
-		return fault.New(fault.Failed, "bubblewrap cannot confine a command here: %s", cmp.Or(strings.TrimSpace(string(output)), err.Error())).
+	output, err := proc.Command(ctx, "/", os.Environ(), line(nil, []string{"true"})...).CombinedOutput()
+	if err != nil {
+		reason := cmp.Or(strings.TrimSpace(string(output)), err.Error())
+		return fault.New(fault.Failed, "bubblewrap cannot confine a command here: %s", reason).
 			Try("allow unprivileged user namespaces, or leave out --confine")
 	}
 	return nil

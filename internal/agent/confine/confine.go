@@ -26,7 +26,8 @@ func Redirect(w *workspace.Workspace, wt workspace.Worktree, path string) (own s
 			innermost = top
 		}
 	}
-	if innermost == "" || innermost == wt.Path || disk.Holds(w.Repo.CommonDir, path) && !disk.Within(w.Repo.CommonDir, innermost) {
+	isGitsOwn := disk.Holds(w.Repo.CommonDir, path) && !disk.Within(w.Repo.CommonDir, innermost)
+	if innermost == "" || innermost == wt.Path || isGitsOwn {
 		return "", false
 	}
 	const separator = string(filepath.Separator)

@@ -65,7 +65,8 @@ func edit(project string, file agent.SettingsFile, options Options) (Action, err
 	if err != nil {
 		return Skipped, err
 	}
-	if info, err := os.Lstat(path); edited == "" && err == nil && !info.Mode().IsRegular() { // deleting it would leave the link dangling
+	// Deleting the file behind a link would leave the link dangling.
+	if info, err := os.Lstat(path); edited == "" && err == nil && !info.Mode().IsRegular() {
 		return Skipped, errors.New("it is a symbolic link to a file that holds nothing but our entries")
 	}
 	action, err := put(target, string(data), edited, options.DryRun)

@@ -84,7 +84,8 @@ func layoutOf(w *workspace.Workspace) (agent.Layout, error) {
 		where.Project = w.Repo.Top
 	}
 	if where.Project == "" {
-		return where, fault.New(fault.Usage, "a bare repository has no files of its own").Try("run this in the worktree that the client opens")
+		return where, fault.New(fault.Usage, "a bare repository has no files of its own").
+			Try("run this in the worktree that the client opens")
 	}
 	return where, nil
 }

@@ -195,7 +195,8 @@ func (e entry) remove(parent *hujson.Value, depth int) error {
 	} else if at > 0 {
 		previous = &object.Members[at-1].Value
 	}
-	closeGap(previous, slices.Concat(gone.Name.BeforeExtra, gone.Name.AfterExtra, gone.Value.BeforeExtra), gone.Value.AfterExtra, next)
+	before := slices.Concat(gone.Name.BeforeExtra, gone.Name.AfterExtra, gone.Value.BeforeExtra)
+	closeGap(previous, before, gone.Value.AfterExtra, next)
 	object.Members = slices.Delete(object.Members, at, at+1)
 	return nil
 }

@@ -42,7 +42,8 @@ func Man(page string, options Options) (*Result, error) {
 	if man, err := safeexec.LookPath("man"); err != nil {
 		result.Next = phrase.Known("install man to read it; 'git agent-wt help' needs none")
 	} else if exec.Command(man, "-w", program).Run() != nil {
-		result.Next = phrase.Known("man does not look there yet; add to your shell's profile: export MANPATH=" + shellescape.Quote(tree) + `:"$MANPATH"`)
+		export := "export MANPATH=" + shellescape.Quote(tree) + `:"$MANPATH"`
+		result.Next = phrase.Known("man does not look there yet; add to your shell's profile: " + export)
 	}
 	return result, nil
 }

@@ -67,7 +67,9 @@ func (e sessionEvent) rememberConversation(s store.Store, key string, report act
 	if e.Session == "" || e.Session == known || e.Subagent != "" {
 		return
 	}
-	if before := activity.Read(s, key); known == "" || before == nil || before.Process == report.Process || before.Process.Life() == proc.Dead {
-		_ = disk.WriteAtomic(file, []byte(e.Session+"\n")) // without the file, resume uses the id that run gave the agent
+	before := activity.Read(s, key)
+	if known == "" || before == nil || before.Process == report.Process || before.Process.Life() == proc.Dead {
+		// Without the file, resume uses the id that run gave the agent.
+		_ = disk.WriteAtomic(file, []byte(e.Session+"\n"))
 	}
 }

@@ -24,16 +24,19 @@ func (e sessionEvent) beforeTool(ctx context.Context, loc *workspace.Location, w
 	if e.Call.IsShell {
 		limited, cancel := context.WithTimeout(ctx, 20*time.Second)
 		defer cancel()
-		return "", checkpoint.Auto(limited, w, wt, checkpoint.Options{Reason: checkpoint.BeforeCommand, Command: e.Call.Command})
+		options := checkpoint.Options{Reason: checkpoint.BeforeCommand, Command: e.Call.Command}
+		return "", checkpoint.Auto(limited, w, wt, options)
 	}
 	path := disk.From(cmp.Or(e.Cwd, wt.Path), disk.ExpandHome(e.Call.Path))
 	own, isOutside := confine.Redirect(w, wt, path)
 	if !isOutside {
 		return "", nil
 	}
-	reason := fmt.Sprintf("%s is in another checkout. You work in the worktree %s, so write to %s instead.", path, wt.Path, own)
+	reason := fmt.Sprintf("%s is in another checkout. You work in the worktree %s, so write to %s instead.",
+		path, wt.Path, own)
 	if own == path {
-		reason = fmt.Sprintf("%s is a link into another checkout, and you work in the worktree %s. Ask the user before you change it.", path, wt.Path)
+		reason = fmt.Sprintf("%s is a link into another checkout, and you work in the worktree %s. "+
+			"Ask the user before you change it.", path, wt.Path)
 	}
 	return e.client.Refusal(reason), nil
 }
