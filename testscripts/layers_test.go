@@ -16,7 +16,13 @@ import (
 
 const module = "github.com/agent-wt/git-agent-wt"
 
-// layers is the table of docs/architecture.md, from the top down.
+// folders has the folders of internal in the order of docs/architecture.md, with the public packages in their places.
+var folders = []string{
+	"main", "ui", "report", "gc", "review", "run", "worktree", "setup", "agent",
+	"repo", "hooks", "plumbing", "git", "state", "slug", "sys",
+}
+
+// layers orders the single packages, from the top down.
 var layers = [][]string{
 	{"main"},
 	{"cli"},
@@ -66,6 +72,18 @@ func layerOf(t *testing.T, name string) int {
 	return at
 }
 
+// folderOf returns the place in folders of the package with that import path.
+func folderOf(t *testing.T, path string) int {
+	name := "main"
+	if path != module {
+		relative := strings.TrimPrefix(path, module+"/")
+		name, _, _ = strings.Cut(strings.TrimPrefix(relative, "internal/"), "/")
+	}
+	at := slices.Index(folders, name)
+	assert.Assert(t, at >= 0, "the folder %s has no place in the order", name)
+	return at
+}
+
 func TestImportsPointDown(t *testing.T) {
 	t.Parallel()
 	for _, system := range []string{"linux", "darwin", "windows"} {
@@ -75,6 +93,7 @@ func TestImportsPointDown(t *testing.T) {
 			for path := range p.Imports {
 				if from := shortName(p.PkgPath); strings.HasPrefix(path, module) && !isTool(from) {
 					assert.Check(t, layerOf(t, shortName(path)) > layerOf(t, from), "on %s, %s imports %s", system, from, path)
+					assert.Check(t, folderOf(t, path) >= folderOf(t, p.PkgPath), "on %s, %s imports %s from a higher folder", system, from, path)
 				}
 			}
 		}
