@@ -36,12 +36,12 @@ var layouts = []layout{
 	},
 	{
 		name: "separate git dir", script: `git clone -q --separate-git-dir meta origin.git app`, from: "app", root: "app.worktrees",
-		after: `test -z "$(git status --porcelain)"`,
+		after: `changes=$(git status --porcelain); test -z "$changes"`,
 	},
 	{
 		name: "submodule", from: "super/libs/app", root: "super/libs/app.worktrees",
 		script: `git init -q super; cd super; git -c protocol.file.allow=always submodule -q add ../origin.git libs/app; git commit -qm Add`,
-		after:  `test -z "$(git status --porcelain)"; cd ../..; test -z "$(git status --porcelain)"; test ! -e .git/worktrees`,
+		after:  `changes=$(git status --porcelain); test -z "$changes"; cd ../..; changes=$(git status --porcelain); test -z "$changes"; test ! -e .git/worktrees`,
 	},
 	{
 		name: "shallow", from: "app", root: "app.worktrees", after: `test $(git rev-parse --is-shallow-repository) = true`,
@@ -71,7 +71,7 @@ var layouts = []layout{
 	{name: "linked root", script: `mkdir trees; ln -s trees repo.worktrees`, from: "repo", root: "trees"},
 	{name: "spaces and scripts", script: `git clone -q origin.git "my проект/日本語 [it's] \$x"`, from: "my проект/日本語 [it's] $x", root: "my проект/日本語 [it's] $x.worktrees"},
 	{
-		name: "root inside", from: "repo", root: "repo/.claude/worktrees", after: `test -z "$(git status --porcelain)"`,
+		name: "root inside", from: "repo", root: "repo/.claude/worktrees", after: `changes=$(git status --porcelain); test -z "$changes"`,
 		script: `mkdir repo/.git/agent-wt; echo 'root = ".claude/worktrees"' > repo/.git/agent-wt/config.toml`,
 	},
 }
