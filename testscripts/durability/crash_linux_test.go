@@ -91,8 +91,7 @@ func atEveryStep(t *testing.T, strike mishap, few int, check func(site)) {
 			op.prepare(s)
 			steps := len(s.runStepped(t, op.command, never, nil))
 			assert.Assert(t, steps > 30, "the stepper saw only %d calls", steps)
-			stride := size(steps/few, 1)
-			for at := stride / 2; at < steps; at += stride {
+			for _, at := range sampleSteps(t, steps, few) {
 				t.Run(fmt.Sprintf("%03d", at), func(t *testing.T) {
 					t.Parallel()
 					s := newSite(t, t.TempDir())
@@ -126,11 +125,11 @@ func TestCtrlCAtEveryStep(t *testing.T) {
 // Each round kills a command after a random time, and then the command that would have fixed it.
 func TestKillAtRandomMoments(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(size(6, 500)) {
-		t.Run(fmt.Sprintf("%03d", seed), func(t *testing.T) {
+	for round := range size(6, 500) {
+		t.Run(fmt.Sprintf("%03d", round), func(t *testing.T) {
 			t.Parallel()
-			random := rand.New(rand.NewPCG(seed, 0))
-			op := operations[int(seed)%len(operations)]
+			random := seededRandom(t)
+			op := operations[round%len(operations)]
 			s := newSite(t, t.TempDir())
 			if random.IntN(3) == 0 {
 				s.preferReftable()

@@ -41,7 +41,7 @@ func mergeAtEveryStep(t *testing.T, strike mishap) {
 	steps := len(s.runStepped(t, mergeCommand, never, nil))
 	assert.Assert(t, steps > 30, "the stepper saw only %d calls", steps)
 	// The fast-forward is at the end, so a short run looks closer there.
-	for at := steps - 1; at >= 0; at -= size(1+(steps-at)/8, 1) {
+	for _, at := range sampleStepsTowardsTheEnd(t, steps) {
 		t.Run(fmt.Sprintf("%03d", at), func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, t.TempDir())
@@ -61,7 +61,8 @@ func mergeAtEveryStep(t *testing.T, strike mishap) {
 			}
 			s.WT("list")
 			// The merge is all there, or not at all.
-			s.Sh(s.Repo, `git diff --quiet HEAD -- README.md docs merged.txt && test -z "$(git status --porcelain README.md docs merged.txt)"`)
+			s.Sh(s.Repo, "git diff --quiet HEAD -- README.md docs merged.txt")
+			assert.Equal(t, s.Git(s.Repo, "status", "--porcelain", "README.md", "docs", "merged.txt"), "")
 			s.WT(mergeCommand...)
 			s.Sh(s.Repo, `grep -q merged README.md merged.txt && test ! -e 'docs/a b.txt' && git merge-base --is-ancestor `+s.Git(s.path(victim), "rev-parse", "HEAD")+` HEAD`)
 			assert.Assert(t, len(checks) > 0)

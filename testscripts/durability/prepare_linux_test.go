@@ -29,8 +29,7 @@ func TestPrepareCutShortAtEveryStep(t *testing.T) {
 		// It claims a spare that is out of date, and its housekeeping prepares the next.
 		command := []string{"add", victim}
 		steps := len(start(t).runStepped(t, command, never, nil))
-		stride := size(steps/5, 1)
-		for at := stride / 2; at < steps; at += stride {
+		for _, at := range sampleSteps(t, steps, 5) {
 			t.Run(fmt.Sprintf("%s/%03d", name, at), func(t *testing.T) {
 				t.Parallel()
 				s := start(t)

@@ -16,8 +16,7 @@ func cutShortAtEveryStep(t *testing.T, command []string, start func(site) (check
 		start(s)
 		steps := len(s.runStepped(t, command, never, nil))
 		assert.Assert(t, steps > 8, "the stepper saw only %d calls", steps)
-		stride := size(steps/3, 1)
-		for at := stride - 1; at < steps; at += stride {
+		for _, at := range sampleSteps(t, steps, 3) {
 			t.Run(fmt.Sprintf("%s/%s/%03d", command[0], name, at), func(t *testing.T) {
 				t.Parallel()
 				s := newSite(t, t.TempDir())
@@ -31,22 +30,41 @@ func cutShortAtEveryStep(t *testing.T, command []string, start func(site) (check
 	}
 }
 
-func TestCheckpointAndRewindCutShortLoseNothing(t *testing.T) {
+// twoStates gives the victim a checkpoint, and then later work. It returns the state at each.
+func (s site) twoStates() (atCheckpoint, later saved) {
+	s.addVictim(valuableWork)
+	top := s.path(victim)
+	atCheckpoint = s.saved(top)
+	s.WT("checkpoint", victim)
+	s.Sh(top, "git commit -qam More; echo later > later; git add later; echo latest >> README.md")
+	return atCheckpoint, s.saved(top)
+}
+
+// assertBothComeBack rewinds to each of the two states in turn.
+func (s site) assertBothComeBack(atCheckpoint, later saved) {
+	s.WT("rewind", victim, "--to", "1")
+	assert.DeepEqual(s.T, s.saved(s.path(victim)), atCheckpoint)
+	s.WT("rewind", victim, "--to", "2")
+	assert.DeepEqual(s.T, s.saved(s.path(victim)), later)
+}
+
+func TestCheckpointCutShortChangesNothing(t *testing.T) {
 	t.Parallel()
-	for _, command := range [][]string{{"checkpoint", victim}, {"rewind", victim}} {
-		cutShortAtEveryStep(t, command, func(s site) func() {
-			s.addVictim(valuableWork)
-			top := s.path(victim)
-			first := s.saved(top)
-			s.WT("checkpoint", victim)
-			s.Sh(top, "git commit -qam More; echo later > later; git add later; echo latest >> README.md")
-			second := s.saved(top)
-			return func() {
-				s.WT("rewind", victim, "--to", "1")
-				assert.DeepEqual(s.T, s.saved(top), first)
-				s.WT("rewind", victim, "--to", "2")
-				assert.DeepEqual(s.T, s.saved(top), second)
-			}
-		})
-	}
+	cutShortAtEveryStep(t, []string{"checkpoint", victim}, func(s site) func() {
+		atCheckpoint, later := s.twoStates()
+		return func() {
+			assert.DeepEqual(s.T, s.saved(s.path(victim)), later)
+			s.assertBothComeBack(atCheckpoint, later)
+		}
+	})
+}
+
+func TestRewindCutShortLosesNothing(t *testing.T) {
+	t.Parallel()
+	cutShortAtEveryStep(t, []string{"rewind", victim}, func(s site) func() {
+		atCheckpoint, later := s.twoStates()
+		return func() {
+			s.assertBothComeBack(atCheckpoint, later)
+		}
+	})
 }

@@ -4,6 +4,7 @@
 // under random work, many callers at once, kills and a full disk.
 //
 // AGENT_WT_TEST_LONG=1 runs every test at its full size.
+// AGENT_WT_TEST_SEED repeats the sample of steps that another run has printed.
 package durability
 
 import (
