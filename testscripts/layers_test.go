@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"recovery"},
 	{"remote", "session", "merge", "rewind", "sync", "forge"},
 	{"conflicts"},
-	{"task", "check"},
+	{"task", "check", "edit"},
 	{"worktree"},
 	{"verdict", "pool", "checkpoint", "confine", "install"},
 	{"provision"},

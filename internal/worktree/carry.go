@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -25,9 +24,17 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 	if err != nil {
 		return err
 	}
-	NoteChanged(w, wt.Record, status.Files())
+	index, err := from.ReadIndex(ctx)
+	if err != nil {
+		return err
+	}
+	hidden, err := from.HiddenEdits(ctx, index.Marks)
+	if err != nil {
+		return err
+	}
+	NoteChanged(w, wt.Record, append(status.Files(), hidden...))
 	var present []string
-	for _, path := range lists.Sorted(status.Modified, status.Untracked) {
+	for _, path := range lists.Sorted(status.Modified, status.Untracked, hidden) {
 		source := filepath.Join(from.Dir, path)
 		info, err := os.Lstat(source)
 		gone := disk.Absent(err) || disk.Obstructed(from.Dir, path)
@@ -49,18 +56,10 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 			return err
 		}
 	}
-	if !status.Staged {
-		return nil
-	}
-	staged, err := from.Staged(ctx, "HEAD")
-	if err != nil {
-		return err
-	}
-	entries := make([]gitcmd.Entry, len(staged))
-	for i, difference := range staged {
-		entries[i] = difference.Entry
-	}
-	return to.SetEntries(ctx, entries)
+	// A hidden edit stays hidden, so that git commit -a takes it no more here than there.
+	index.AssumeUnchanged = lists.Except(hidden, lists.Except(hidden, index.AssumeUnchanged))
+	index.SkipWorktree = lists.Except(hidden, lists.Except(hidden, index.SkipWorktree))
+	return index.WithoutConflicts().AddTo(ctx, to)
 }
 
 func placeFile(ctx context.Context, source, top, path string) error {

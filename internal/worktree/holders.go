@@ -61,18 +61,14 @@ func Release(ctx context.Context, loc *workspace.Location, record *store.Record,
 	return err
 }
 
-// withLocked takes the name's lock, reads the record again, and runs do.
-// It fails if the worktree was removed, even if another one has its name by now.
+// withLocked runs do on the current state of that very worktree, under its lock.
 func withLocked(ctx context.Context, loc *workspace.Location, record *store.Record, do func(workspace.Worktree) error) error {
-	current, unlock, err := lockName(ctx, loc, record.Name)
+	current, unlock, err := Lock(ctx, loc, record)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if current == nil || current.ID != record.ID {
-		return workspace.Gone(record.Name)
-	}
-	return do(loc.Check(current))
+	return do(current)
 }
 
 // stopTasks ends the tasks of one role. If everyone is set, it also ends the other processes in the worktree.
@@ -131,10 +127,18 @@ func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace
 			return fault.New(fault.Refused, "an agent (pid %d) is still at work in %s", report.Process.PID, wt.Name).Try("wait until it is done")
 		}
 	}
-	if running == "" || running == os.Getenv(workspace.TaskVariable) {
+	if running == "" || running == os.Getenv(workspace.TaskVariable) || isCalledBy(wt, running) {
 		return nil
 	}
 	return stillAtWork(running, wt.Name)
+}
+
+// isCalledBy reports whether this command descends from a task. An agent client may start its tools without the task's variables.
+func isCalledBy(wt workspace.Worktree, task string) bool {
+	table, _ := proc.Scan() // without a table, the task counts as someone else
+	callers := table.Callers()
+	isCaller := func(id proc.ID) bool { return callers[id.PID] && id.Life() == proc.Alive }
+	return slices.ContainsFunc(wt.Holders, func(h store.Holder) bool { return h.ID == task && slices.ContainsFunc(h.Processes, isCaller) })
 }
 
 func stillAtWork(task, name string) error {

@@ -33,6 +33,10 @@ func (g Git) Writer(config git.Config) Git {
 		"submodule.recurse=false")
 }
 
+// OneFileAtATime makes git replace each file in one step. Parallel workers would first delete all of them,
+// and then overwrite any that someone has saved again in between.
+func (g Git) OneFileAtATime() Git { return g.config("checkout.workers=1") }
+
 // WithoutFilters runs none of the filters that config defines.
 func (g Git) WithoutFilters(config git.Config) Git {
 	for _, name := range slices.Concat(config.Subsections("filter", "smudge"), config.Subsections("filter", "process")) {
@@ -54,11 +58,6 @@ func (g Git) CheckOut(ctx context.Context, commit string, progress io.Writer) er
 		return explainCheckout(g.stream(ctx, git.Streams{Stderr: progress}, "read-tree", "-v", "--reset", "-u", commit))
 	}
 	return explainCheckout(g.run(ctx, "read-tree", "--reset", "-u", commit))
-}
-
-// CheckOutBeyondCone is CheckOut that also writes the changes outside a sparse cone.
-func (g Git) CheckOutBeyondCone(ctx context.Context, commit string) error {
-	return g.run(ctx, "read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
 }
 
 // Advance moves a checkout's index and files from one commit to another. It fails rather than overwrite a change.

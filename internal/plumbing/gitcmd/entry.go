@@ -50,3 +50,12 @@ func Paths(differences []Difference) []string {
 	}
 	return paths
 }
+
+// Entries returns the newer side of each difference.
+func Entries(differences []Difference) []Entry {
+	entries := make([]Entry, len(differences))
+	for i, difference := range differences {
+		entries[i] = difference.Entry
+	}
+	return entries
+}

@@ -14,13 +14,13 @@ import (
 	"github.com/agent-wt/git-agent-wt/gc"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/review/merge"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
@@ -100,14 +100,21 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 	if !w.InGit() {
 		return findings, nil
 	}
-	if merge.Interrupted(w.Location) {
-		findings = append(findings, Finding{
-			Code: "interrupted", Name: "merge", Detail: "a merge stopped while it wrote its target's files",
-			Remedy: "finish or undo that step", fix: func() error { return merge.Recover(ctx, w.Location) },
-		})
-	}
+	findings = append(findings, examineEdits(ctx, w)...)
 	more, err := examineTrash(w)
 	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examinePrepare(ctx, w), examineHousekeeping(ctx, w)), err
+}
+
+// examineEdits reports the merges, syncs, rewinds and remote results that were killed and could not be recovered.
+func examineEdits(ctx context.Context, w *workspace.Workspace) (findings []Finding) {
+	for _, left := range edit.Recover(ctx, w.Location) {
+		finding := Finding{Code: "interrupted", Name: left.Name, Detail: left.Problem.Message, Remedy: left.Problem.Hint}
+		if left.CanAbandon() {
+			finding.Remedy, finding.fix = "forget that change, and leave the files as they are", left.Abandon
+		}
+		findings = append(findings, finding)
+	}
+	return findings
 }
 
 func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) Finding {

@@ -10,7 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // commitHooks are the hooks that git runs around the commit of each method.
@@ -26,7 +26,7 @@ func (m *merging) needsCheckout(p plan) bool {
 }
 
 // build returns the commit that the target is to move to. It changes no ref.
-func (m *merging) build(ctx context.Context, work source, p plan, own worktree.Temporary) (string, error) {
+func (m *merging) build(ctx context.Context, work source, p plan, own pool.Temporary) (string, error) {
 	if p.method == Rebase {
 		return m.rebase(ctx, p)
 	}
@@ -65,7 +65,7 @@ func (m *merging) build(ctx context.Context, work source, p plan, own worktree.T
 }
 
 // mergeInCheckout merges in a checkout of our own, and runs the commit hooks there. They may change the tree and the message.
-func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temporary, draft string) (tree, message string, err error) {
+func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporary, draft string) (tree, message string, err error) {
 	if err := own.CheckOut(ctx, p.into.tip); err != nil {
 		return "", "", err
 	}
@@ -105,8 +105,8 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own worktree.Temp
 }
 
 func (m *merging) rebase(ctx context.Context, p plan) (string, error) {
-	commit, err := worktree.Rebase(ctx, m.Workspace, "merge", p.commit, cmp.Or(p.ownBase, p.into.tip), p.into.tip)
-	stopped, ok := errors.AsType[*worktree.ConflictError](err)
+	commit, err := pool.Rebase(ctx, m.Workspace, "merge", p.commit, cmp.Or(p.ownBase, p.into.tip), p.into.tip)
+	stopped, ok := errors.AsType[*pool.ConflictError](err)
 	if ok {
 		return "", m.conflict(stopped.Files)
 	}

@@ -9,11 +9,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/review/check"
-	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // errTargetChanged means that the target moved, or that its checkout switched, while its commit was built.
@@ -21,7 +20,7 @@ var errTargetChanged = errors.New("the target changed")
 
 // land builds the target's next commit and moves the target there, again if the target changes meanwhile.
 func (m *merging) land(ctx context.Context, work source, commit string) error {
-	own := worktree.NewTemporary(m.Workspace, "merge")
+	own := pool.NewTemporary(m.Workspace, "merge")
 	defer func() {
 		if err := own.Remove(); err != nil {
 			m.Warn("%v", err)
@@ -47,7 +46,7 @@ func (m *merging) land(ctx context.Context, work source, commit string) error {
 	return fault.New(fault.Busy, "not merged: %s changed %d times meanwhile", m.result.Target, tries).Try("merge again")
 }
 
-func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.Temporary) (err error) {
+func (m *merging) apply(ctx context.Context, work source, p plan, own pool.Temporary) (err error) {
 	if p.into.Local == "" {
 		if err := m.ChangeShared(ctx, func(g gitcmd.Git) error { return g.TrackBranch(ctx, p.into.Name, p.into.Upstream) }); err != nil {
 			return err
@@ -63,7 +62,7 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.T
 	if err != nil {
 		return err
 	}
-	step := fastForward{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
+	step := edit.Landing{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
 	moved, err := m.moveTarget(ctx, p.into, step)
 	if !moved {
 		return err
@@ -77,7 +76,7 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own worktree.T
 }
 
 // postCommit runs the hook. If the hook amends the commit, the target's checkout follows.
-func (m *merging) postCommit(ctx context.Context, p plan, own worktree.Temporary, built string) {
+func (m *merging) postCommit(ctx context.Context, p plan, own pool.Temporary, built string) {
 	_ = own.RunCommitHook(ctx, m.Output, "post-commit") // git ignores its status too
 	ctx = context.WithoutCancel(ctx)
 	tip, _ := m.Git().ResolveCommit(ctx, "refs/heads/"+p.into.Name)
@@ -92,7 +91,7 @@ func (m *merging) postCommit(ctx context.Context, p plan, own worktree.Temporary
 	if !p.into.isCheckedOut {
 		return
 	}
-	if err := p.into.git.Shielded().WithoutHooks().Advance(ctx, built, tip); err != nil {
+	if err := m.followHook(ctx, p.into, built, tip); err != nil {
 		m.Warn("post-commit changed %s, and the files in %s could not follow: %v", p.into.Name, p.into.git.WorkTree, err)
 	}
 }
@@ -108,43 +107,54 @@ func (m *merging) dropUnusedBranch(ctx context.Context, into target) error {
 }
 
 // moveTarget reports whether the target has the new commit. If not, its checkout is as it was.
-func (m *merging) moveTarget(ctx context.Context, into target, step fastForward) (moved bool, err error) {
-	if into.isCheckedOut {
-		if err := gitdir.AwaitIndex(into.git.GitDir, into.git.WorkTree); err != nil {
-			return false, fmt.Errorf("not merged: %w", err)
+func (m *merging) moveTarget(ctx context.Context, into target, step edit.Landing) (moved bool, err error) {
+	if !into.isCheckedOut {
+		if err := m.checkUnchanged(ctx, into); err != nil {
+			return false, err
 		}
+		err = m.ChangeShared(ctx, func(g gitcmd.Git) error {
+			return g.MoveRef(ctx, "refs/heads/"+step.Branch, step.From, step.To, step.Reason+": Fast-forward")
+		})
+		return err == nil, err
 	}
+	moved, err = m.landInCheckout(ctx, into, step)
+	if moved {
+		_ = into.git.RunHook(ctx, m.Output, "post-merge", "0") // git ignores its status too
+		return true, cmp.Or(err, ctx.Err())
+	}
+	if refusal, isAsItWas := errors.AsType[*edit.NotMovedError](err); isAsItWas {
+		return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkNoLocalChanges(ctx, into, step.To), notMerged(refusal.Cause), errTargetChanged)
+	}
+	if fault.Is(err, fault.Refused) {
+		return false, cmp.Or(m.checkUnchanged(ctx, into), err)
+	}
+	return false, err
+}
+
+func (m *merging) landInCheckout(ctx context.Context, into target, step edit.Landing) (moved bool, err error) {
+	e, err := edit.BeginAt(ctx, m.Workspace, into.git, edit.Request{Command: edit.Merge})
+	if err != nil {
+		return false, fmt.Errorf("not merged: %w", err)
+	}
+	defer e.Close()
 	if err := m.checkUnchanged(ctx, into); err != nil {
 		return false, err
 	}
-	if !into.isCheckedOut {
-		err = m.ChangeShared(ctx, func(g gitcmd.Git) error { return step.moveRef(ctx, g) })
-		return err == nil, err
+	if moved, err = e.Land(ctx, m.temp, step); moved {
+		m.edited = e
 	}
-	m.takeCheckpoint(ctx, into)
-	// Hooks and signing have taken time since the dry merge, and git would write over an ignored file.
-	if err := m.checkNoLocalChanges(ctx, into, step.To); err != nil {
-		return false, cmp.Or(m.checkUnchanged(ctx, into), err)
-	}
-	log, err := m.Git().Reflog(ctx, "refs/heads/"+into.Name)
+	return moved, err
+}
+
+// followHook brings the target's checkout to the commit that a hook has put on its branch.
+func (m *merging) followHook(ctx context.Context, into target, from, to string) error {
+	e, err := edit.BeginAt(ctx, m.Workspace, into.git, edit.Request{Command: edit.Merge})
 	if err != nil {
-		return false, err
+		return err
 	}
-	step.ReflogLength = len(log)
-	step.Top, step.GitDir = into.git.WorkTree, into.git.GitDir
-	if err := unfinished(m.Store).Put(unfinishedKey, &step); err != nil {
-		return false, err
-	}
-	uncancelled := context.WithoutCancel(ctx)
-	gitErr := step.run(uncancelled, m.Location)
-	moved, err = step.finish(uncancelled, m.Location)
-	if moved {
-		_ = gitcmd.Checkout(step.Top, step.GitDir).RunHook(ctx, m.Output, "post-merge", "0") // git ignores its status too
-	}
-	if moved || err != nil {
-		return moved, cmp.Or(err, ctx.Err())
-	}
-	return false, cmp.Or(m.checkUnchanged(ctx, into), m.checkNoLocalChanges(ctx, into, step.To), notMerged(gitErr), errTargetChanged)
+	defer e.Close()
+	m.edited = e
+	return e.Follow(ctx, from, to)
 }
 
 func (m *merging) checkUnchanged(ctx context.Context, into target) error {
@@ -157,18 +167,6 @@ func (m *merging) checkUnchanged(ctx context.Context, into target) error {
 		return errTargetChanged
 	}
 	return nil
-}
-
-// takeCheckpoint serves a target that one of our worktrees has checked out.
-func (m *merging) takeCheckpoint(ctx context.Context, into target) {
-	if into.git.GitDir == m.Repo.CommonDir {
-		return
-	}
-	if wt, err := m.Find(ctx, into.git.WorkTree); err == nil {
-		if err := checkpoint.Auto(ctx, m.Workspace, wt, checkpoint.Options{Reason: checkpoint.BeforeMerge}); err != nil {
-			m.Warn("%v", err)
-		}
-	}
 }
 
 // check runs hooks.check on the very commit that is about to land, and reports whether there is such a hook.

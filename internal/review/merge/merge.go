@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -83,6 +84,8 @@ type merging struct {
 	taken   gitdir.Head
 	// assumedBase is, in a dry run, where the commits of a parent that would have landed end.
 	assumedBase string
+	// edited is the edit that has changed the files of the target's checkout, if any has.
+	edited *edit.Edit
 }
 
 // Merge puts a worktree's work on its target, and then removes the worktree if the verdict allows.
@@ -184,7 +187,7 @@ func (m *merging) done(method Method, tip string) { m.result.Method, m.result.Co
 // reread reads the worktree and the settings afresh, since the merge that we waited for may have changed either.
 func (m *merging) reread(ctx context.Context) error {
 	if !m.options.DryRun {
-		if err := errors.Join(recoverLocked(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
+		if err := errors.Join(edit.RecoverFastForward(ctx, m.Location), removeVersion1Checkout(ctx, m.Location)); err != nil {
 			return err
 		}
 		if _, err := worktree.FollowParent(ctx, m.Workspace, m.wt); err != nil {
@@ -228,7 +231,13 @@ func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, erro
 	if m.Store.Held(store.MergeLock) && !store.Nested() {
 		m.Note("waiting for another merge to finish")
 	}
-	if err := m.Store.With(ctx, store.MergeLock, func() error { return m.run(ctx) }); err != nil || q.options.Keep {
+	err := m.Store.With(ctx, store.MergeLock, func() error { return m.run(ctx) })
+	if m.edited != nil {
+		if err := m.edited.Done(ctx); err != nil { // the work has landed all the same
+			m.Warn("%v", err)
+		}
+	}
+	if err != nil || q.options.Keep {
 		return m.result, err
 	}
 	var policy verdict.Policy

@@ -3,14 +3,17 @@ package merge
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // target is the branch that a merge goes into.
@@ -62,18 +65,18 @@ func (m *merging) checkNoLocalChanges(ctx context.Context, into target, tree str
 	if !into.isCheckedOut {
 		return nil
 	}
+	if err := edit.CheckNobodyAt(ctx, m.Location, into.git); err != nil {
+		return fmt.Errorf("not merged: %w", err)
+	}
 	c := capture.Checkout{Git: m.temp.Query(into.git), Head: gitdir.Head{Branch: into.Name, Commit: into.tip}}
-	if err := c.CheckIdle(ctx, into.Name); err != nil {
-		return err
+	return edit.CheckLanding(ctx, c, tree)
+}
+
+// removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.
+func removeVersion1Checkout(ctx context.Context, loc *workspace.Location) error {
+	top := disk.Canonical(loc.Store.Path("merging"))
+	if !gitdir.IsWorktreeOf(loc.Repo.CommonDir, top) {
+		return nil
 	}
-	incoming, err := c.DiffTrees(ctx, into.tip, tree)
-	if err != nil {
-		return err
-	}
-	paths, err := c.InTheWay(ctx, incoming)
-	if len(paths) > 0 {
-		return fault.New(fault.Refused, "the merge would overwrite local changes in %s: %s", c.WorkTree, phrase.Few(paths)).
-			Try("commit them or move them aside, and merge again")
-	}
-	return err
+	return loc.ChangeShared(ctx, func(g gitcmd.Git) error { return g.RemoveWorktree(ctx, top) })
 }

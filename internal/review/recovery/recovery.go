@@ -7,8 +7,7 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/review/merge"
-	"github.com/agent-wt/git-agent-wt/internal/review/sync"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // Open finds the repository of dir, or for "" the caller's, and calls Finish on it.
@@ -21,9 +20,10 @@ func Open(ctx context.Context, dir string, console workspace.Console) (*workspac
 	return loc, nil
 }
 
-// Finish settles a merge or a sync that was killed. A failure is only a warning, since the caller has other work.
+// Finish settles each edit that was killed. A failure is only a warning, since the caller has other work.
 // It runs before each of an agent's tool calls, so with nothing to do it must cost no more than a few stat calls.
 func Finish(ctx context.Context, loc *workspace.Location) {
-	merge.RecoverOrWarn(ctx, loc)
-	sync.RecoverOrWarn(ctx, loc)
+	for _, left := range edit.Recover(ctx, loc) {
+		loc.Warn("%s; %s", left.Problem.Message, left.Problem.Hint)
+	}
 }

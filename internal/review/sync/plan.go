@@ -10,14 +10,13 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // plan is a worktree before and after. In To, the index and the files are commits that only stand for their trees.
 type plan struct {
-	From    capture.Commits `json:"from"`
-	To      capture.Commits `json:"to"`
-	outcome Outcome
+	From, To capture.Commits
+	outcome  Outcome
 }
 
 // plan changes no ref and no file. After a conflict, it has as much as could be worked out.
@@ -64,7 +63,7 @@ func (s *syncing) isPushed(ctx context.Context) bool {
 
 // rebase merges instead where a rebase would lose something, such as an edit that was made in a merge commit.
 func (s *syncing) rebase(ctx context.Context, head string) (Outcome, string, error) {
-	commit, err := worktree.Rebase(ctx, s.Workspace, "sync", head, cmp.Or(s.ownBase, s.tip), s.tip)
+	commit, err := pool.Rebase(ctx, s.Workspace, "sync", head, cmp.Or(s.ownBase, s.tip), s.tip)
 	if err != nil {
 		return Rebased, "", err
 	}
@@ -96,7 +95,7 @@ func (s *syncing) merge(ctx context.Context, head string) (string, error) {
 func (s *syncing) mergeTree(ctx context.Context, base, ours, theirs string) (string, error) {
 	merged := s.temp.MergeFrom(ctx, s.work.Git, base, gitcmd.MergePair{Ours: ours, Theirs: theirs})
 	if merged.Err == nil && !merged.Clean {
-		return "", &worktree.ConflictError{Files: merged.Conflicts}
+		return "", &pool.ConflictError{Files: merged.Conflicts}
 	}
 	return merged.Tree, merged.Err
 }

@@ -1,30 +1,24 @@
 // Package sync brings worktrees up to date with their targets, for the command sync.
 //
-// The new commit, index and files are worked out elsewhere. Writing them is on
-// record first, so that the next command can finish or undo it. The stash is never used.
+// The new commit, index and files are worked out elsewhere. The package edit then
+// writes them. The stash is never used.
 package sync
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // Options are the flags of sync.
@@ -69,6 +63,7 @@ type syncing struct {
 	options Options
 	wt      workspace.Worktree
 	result  *Synced
+	edit    *edit.Edit
 	temp    *gitcmd.TempObjects
 	work    capture.Checkout
 	changes capture.Changes
@@ -125,26 +120,23 @@ func (s *syncing) run(ctx context.Context) (err error) {
 	}
 	defer s.temp.Close()
 	s.temp.Lasting = true // the new index names them
-	err = s.Store.With(ctx, store.SyncLock, func() error {
-		if err := recoverLocked(ctx, s.Location); err != nil {
-			return err
-		}
-		return s.Store.With(ctx, store.NameLock(s.wt.Key()), func() error { return s.runLocked(ctx) })
-	})
-	if err != nil || !s.isTrusted || s.wt.Setup != store.SetupDone {
+	err = s.Store.With(ctx, store.SyncLock, func() error { return s.runLocked(ctx) })
+	if err != nil || !s.isTrusted {
 		return err
 	}
-	return worktree.Prepare(ctx, s.Workspace, s.wt.Record)
+	return s.edit.Done(ctx)
 }
 
 func (s *syncing) runLocked(ctx context.Context) (err error) {
-	if s.wt, err = s.Find(ctx, s.wt.Name); err != nil {
-		return err
-	}
-	if err := worktree.CheckNoOtherTask(ctx, s.Location, s.wt); err != nil {
+	s.edit, err = edit.Begin(ctx, s.Workspace, s.wt, edit.Request{Command: edit.Sync})
+	if errors.Is(err, edit.ErrAtWork) {
 		s.result.Outcome = Skipped
+	}
+	if err != nil {
 		return err
 	}
+	defer s.edit.Close()
+	s.wt = s.edit.Worktree
 	if err := s.read(ctx); err != nil {
 		return err
 	}
@@ -177,9 +169,6 @@ func (s *syncing) runLocked(ctx context.Context) (err error) {
 
 // read fails unless the worktree can be synced as it stands.
 func (s *syncing) read(ctx context.Context) (err error) {
-	if err := gitdir.AwaitIndex(s.wt.GitDir, s.wt.Path); err != nil {
-		return err
-	}
 	if s.work, err = capture.Open(ctx, s.Location, s.wt); err != nil {
 		return err
 	}
@@ -198,7 +187,7 @@ func (s *syncing) read(ctx context.Context) (err error) {
 	if s.tip == "" {
 		return fault.New(fault.Usage, "%s has no target to catch up with", s.wt.Name).Try("rebase it by hand")
 	}
-	if err := s.releaseHeldWork(ctx); err != nil {
+	if err := s.edit.ReleaseHeldWork(ctx, &s.work, s.tip); err != nil {
 		return err
 	}
 	s.isTrusted = branch.CheckTrusted(ctx, s.Workspace, s.wt, s.work.Head.Commit) == nil
@@ -220,84 +209,24 @@ func (s *syncing) catchUp(ctx context.Context) (err error) {
 		return err
 	}
 	p, err := s.plan(ctx, from)
-	stopped, ok := errors.AsType[*worktree.ConflictError](err)
+	stopped, ok := errors.AsType[*pool.ConflictError](err)
 	if ok {
 		return s.conflict(ctx, p, stopped.Files)
 	}
 	if err != nil {
 		return err
 	}
-	incoming, err := s.work.DiffTrees(ctx, from.Files, p.To.Files)
-	if err != nil {
-		return err
+	step := edit.Step{From: p.From, To: p.To, Reason: "sync " + s.result.Target + ": " + string(p.outcome)}
+	if p.To.Head == s.tip {
+		step.Reason = "reset: sync with " + s.result.Target
 	}
-	if err := s.beginChange(ctx, incoming); err != nil {
-		return err
-	}
-	if err := s.write(ctx, p); err != nil {
+	if _, err := s.edit.Advance(ctx, s.reading(), step); err != nil {
 		return err
 	}
 	s.result.Outcome, s.result.Head = p.outcome, &p.To.Head
-	s.followSubmodules(ctx, incoming)
 	return nil
 }
 
-// beginChange refuses to write over what no commit holds, and takes a checkpoint.
-func (s *syncing) beginChange(ctx context.Context, incoming []gitcmd.Difference) error {
-	facts := verdict.Inquiry{Workspace: s.Workspace}.Of(ctx, s.wt)
-	if len(facts.Unknown) > 0 {
-		return fault.New(fault.Refused, "%s cannot be synced: %s", s.wt.Name, strings.Join(facts.Unknown, "; ")).Try("run 'git agent-wt doctor'")
-	}
-	repositories := slices.DeleteFunc(slices.Clone(s.changes.Untracked), func(path string) bool { return !strings.HasSuffix(path, "/") })
-	unsaved := lists.NewPaths(slices.Concat(facts.Hidden, facts.SubmoduleWork, repositories))
-	blocked := s.work.IgnoredInTheWay(s.changes, incoming)
-	ignored, beyondCone := lists.NewPaths(s.changes.Ignored), s.writesBeyondCone()
-	for _, one := range incoming {
-		isReplaced := one.WasSubmodule() && !one.IsSubmodule() && disk.Exists(filepath.Join(s.wt.Path, one.Path, ".git"))
-		isBelowLink := beyondCone && ignored.Holds(one.Path) && disk.Obstructed(s.wt.Path, one.Path)
-		if unsaved.Meets(one.Path) || isReplaced || isBelowLink {
-			blocked = append(blocked, one.Path)
-		}
-	}
-	if len(blocked) > 0 {
-		return fault.New(fault.Refused, "syncing %s would write over an ignored file, a hidden edit or a submodule: %s", s.wt.Name, phrase.Few(lists.Sorted(blocked))).
-			Try("move it aside, and sync again")
-	}
-	if err := checkpoint.Auto(ctx, s.Workspace, s.wt, checkpoint.Options{Reason: checkpoint.BeforeSync}); err != nil {
-		return err
-	}
-	s.noteChangedInputs(incoming)
-	return s.Save(s.wt.Record)
-}
-
-func (s *syncing) noteChangedInputs(incoming []gitcmd.Difference) {
-	hasInput := s.Settings.Setup.HasInput(gitcmd.Paths(incoming)...)
-	// An input may lie inside a submodule.
-	hasSubmodule := slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
-	if !hasInput && !hasSubmodule {
-		return
-	}
-	if len(s.Settings.Withheld.Prepare) > 0 {
-		s.WarnUntrusted()
-	}
-	switch {
-	case s.wt.Prepared != nil:
-		s.wt.Prepared.Outdated = true
-	case s.wt.Setup == store.SetupSkipped && s.isTrusted && len(s.Settings.Hooks.Prepare) > 0:
-		s.Note("%s has had no setup, so prepare does not run for what has changed; 'git agent-wt add %[1]s --setup' runs it", s.wt.Name)
-	}
-}
-
-// followSubmodules moves those that have no work. Left behind, the next git commit -a would take them back.
-func (s *syncing) followSubmodules(ctx context.Context, incoming []gitcmd.Difference) {
-	for _, one := range incoming {
-		top := filepath.Join(s.wt.Path, one.Path)
-		own, err := gitdir.Of(top)
-		if !one.IsSubmodule() || err != nil {
-			continue
-		}
-		if err := gitcmd.Checkout(top, own).FollowSubmodule(ctx, one.ID, filepath.Join(s.RepoDir(), one.Path)); err != nil {
-			s.Warn("the submodule %s of %s is still at its old commit; run 'git submodule update' there", one.Path, s.wt.Name)
-		}
-	}
+func (s *syncing) reading() edit.Reading {
+	return edit.Reading{Checkout: s.work, Changes: s.changes, Temp: s.temp}
 }

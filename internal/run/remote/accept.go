@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
@@ -111,7 +112,7 @@ func (s *Server) makeWorktree(ctx context.Context, run *task.Run, t transfer, jo
 	}
 	dirty := job.Snapshot.Files != job.Snapshot.Head
 	if dirty {
-		if err := t.apply(ctx, added.Worktree, job.Snapshot); err != nil {
+		if _, err := t.write(ctx, added.Worktree, run.ID, capture.Clean(job.Snapshot.Head), job.Snapshot, nil); err != nil {
 			return err
 		}
 	}

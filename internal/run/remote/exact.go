@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // writeExact archives what commits cannot carry of the files that a task wrote: git
@@ -49,22 +49,17 @@ func (t transfer) writeExact(ctx context.Context, record *task.Record, commits c
 }
 
 // applyExact writes only over files that the result has just put there. Those of a filter stay, since the host runs none.
-func (s staged) applyExact(ctx context.Context, file *os.File) error {
+func applyExact(ctx context.Context, top string, written edit.Written, file *os.File) error {
 	if size, err := file.Seek(0, io.SeekEnd); err != nil || size == 0 {
 		return err
 	}
-	entries, entriesErr := s.files.IndexEntries(ctx)
-	filtered, filteredErr := s.files.FilteredFiles(ctx)
+	isFile, filesErr := written.PlainFiles(ctx)
 	_, seekErr := file.Seek(0, io.SeekStart)
-	root, rootErr := os.OpenRoot(s.WorkTree)
-	if err := errors.Join(entriesErr, filteredErr, seekErr, rootErr); err != nil {
+	root, rootErr := os.OpenRoot(top)
+	if err := errors.Join(filesErr, seekErr, rootErr); err != nil {
 		return err
 	}
 	defer root.Close()
-	isFile := map[string]bool{}
-	for _, entry := range entries {
-		isFile[entry.Path] = strings.HasPrefix(entry.Mode, "100") && !filtered[entry.Path]
-	}
 	for archive := tar.NewReader(file); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -73,7 +68,7 @@ func (s staged) applyExact(ctx context.Context, file *os.File) error {
 		if err != nil {
 			return err
 		}
-		if !isFile[header.Name] || header.Typeflag != tar.TypeReg || disk.Obstructed(s.WorkTree, header.Name) {
+		if !isFile[header.Name] || header.Typeflag != tar.TypeReg || disk.Obstructed(top, header.Name) {
 			continue
 		}
 		if err := errors.Join(root.RemoveAll(header.Name), place(root, header, archive), root.Chmod(header.Name, header.FileInfo().Mode().Perm())); err != nil {

@@ -17,7 +17,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -103,28 +102,35 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 			return err
 		}
 	}
-	wt, err := c.worktreeForResult(ctx, t, snapshot)
-	if err != nil {
+	return c.placeResult(ctx, t, snapshot, exact)
+}
+
+// placeResult writes the result into the task's worktree, or into a new one if it would overwrite anything there.
+func (c *localSide) placeResult(ctx context.Context, t transfer, snapshot capture.Commits, exact *os.File) error {
+	wt, err := c.FindWorktree(c.w.Location)
+	if err != nil && !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	before, err := t.stage(ctx, wt)
-	if err != nil {
-		return err
+	from := c.Remote.Sent
+	if err != nil || wt.Usable() != nil || !c.canTakeResult(ctx, t, wt, snapshot) {
+		from = capture.Clean(from.Head)
+		if wt, err = c.moveToNewWorktree(ctx); err != nil {
+			return err
+		}
 	}
 	// Setup comes first, so that its hooks run none of the host's code.
 	c.setUp(ctx, wt)
-	if err := checkpoint.Auto(ctx, c.w, wt, checkpoint.Options{Reason: checkpoint.BeforeResult}); err != nil {
-		c.w.Warn("%v", err)
+	e, err := t.write(ctx, wt, c.ID, from, snapshot, exact)
+	if e == nil && ctx.Err() == nil { // setup, or someone else meanwhile, has put something in the way
+		if wt, err = c.moveToNewWorktree(ctx); err != nil {
+			return err
+		}
+		e, err = t.write(ctx, wt, c.ID, capture.Clean(from.Head), snapshot, exact)
 	}
-	// Another try would take the half-written files for the user's, and make one more worktree.
-	err = before.advance(ctx, snapshot)
-	if err == nil {
-		err = before.applyExact(ctx, exact)
-	}
-	if err != nil {
+	if err != nil { // another try would only make one more worktree
 		return fmt.Errorf("%w: %w", errNotTransferable, err)
 	}
-	return nil
+	return e.Done(ctx)
 }
 
 // canTakeResult reports whether a worktree is as it was sent, and the result would overwrite nothing that was not sent.
@@ -144,16 +150,9 @@ func (c *localSide) canTakeResult(ctx context.Context, t transfer, wt workspace.
 	return err == nil && len(now.IgnoredInTheWay(now.changes, differences)) == 0
 }
 
-// worktreeForResult returns the task's worktree if that can take the result. Otherwise the task gets another.
-func (c *localSide) worktreeForResult(ctx context.Context, t transfer, incoming capture.Commits) (workspace.Worktree, error) {
-	wt, err := c.FindWorktree(c.w.Location)
-	if err != nil && !fault.Is(err, fault.NotFound) {
-		return wt, err
-	}
+// moveToNewWorktree gives the task a new worktree at the commit that was sent, without setup.
+func (c *localSide) moveToNewWorktree(ctx context.Context) (workspace.Worktree, error) {
 	name := c.Worktree.Name
-	if err == nil && wt.Usable() == nil && c.canTakeResult(ctx, t, wt, incoming) {
-		return wt, nil
-	}
 	taken, _ := c.w.Get(name)
 	if tip, _ := c.w.Git().ResolveCommit(ctx, "refs/heads/"+c.w.Settings.BranchFor(name)); taken != nil || tip != "" {
 		name = slug.Derive(name[:min(len(name), 50)] + "-" + store.NewID())
@@ -166,7 +165,7 @@ func (c *localSide) worktreeForResult(ctx context.Context, t transfer, incoming 
 		Name: name, Branch: c.w.Settings.BranchFor(name), Line: &line, Sparse: c.Add.Sparse, Ephemeral: c.Add.Ephemeral, New: true, Setup: new(false),
 	})
 	if err != nil {
-		return wt, err
+		return workspace.Worktree{}, err
 	}
 	c.Cwd = workspace.SameSubdir(c.Worktree.Path, c.Parent.Subdir)
 	return added.Worktree, errors.Join(worktree.Release(ctx, c.w.Location, &store.Record{ID: before.ID, Name: before.Name}, c.Role, c.ID), c.Save())

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // maxResult is the most that the host may send in one pack.
@@ -27,13 +29,27 @@ func newTransfer(w *workspace.Workspace) (transfer, error) {
 	return transfer{w, temp}, err
 }
 
-// apply gives a worktree the files, index and HEAD of the commits.
-func (t transfer) apply(ctx context.Context, wt workspace.Worktree, to capture.Commits) error {
-	from, err := t.stage(ctx, wt)
+// write takes a worktree's files, index and HEAD from one state to another, on behalf of a task.
+// exact is the archive of writeExact, or nil.
+func (t transfer) write(ctx context.Context, wt workspace.Worktree, taskID string, from, to capture.Commits, exact *os.File) (*edit.Edit, error) {
+	e, err := edit.Begin(ctx, t.w, wt, edit.Request{Command: edit.Result, Task: taskID})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return from.advance(ctx, to)
+	defer e.Close()
+	now, err := t.read(ctx, e.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	reading := edit.Reading{Checkout: now.Checkout, Changes: now.changes, Temp: t.temp}
+	written, err := e.Advance(ctx, reading, edit.Step{From: from, To: to, Reason: "agent-wt: remote task"})
+	if err != nil {
+		return nil, err
+	}
+	if exact == nil {
+		return e, nil
+	}
+	return e, applyExact(ctx, wt.Path, written, exact)
 }
 
 // send writes two packs: history and the index, and then the uncommitted files.
@@ -100,34 +116,4 @@ func (t transfer) commits(ctx context.Context, wt workspace.Worktree) (capture.C
 		return capture.Commits{}, err
 	}
 	return now.Commits(ctx, t.temp, now.changes)
-}
-
-// staged is a worktree at one moment, with an index that lists its files.
-type staged struct {
-	state
-	files gitcmd.Git
-}
-
-func (t transfer) stage(ctx context.Context, wt workspace.Worktree) (now staged, err error) {
-	if now.state, err = t.read(ctx, wt); err != nil {
-		return now, err
-	}
-	now.files, err = now.Stage(ctx, t.temp, now.changes)
-	return now, err
-}
-
-// advance leaves alone the files that were added since that moment, and fails if HEAD has moved.
-func (from staged) advance(ctx context.Context, to capture.Commits) error {
-	if err := from.files.CheckOutBeyondCone(ctx, to.Files); err != nil {
-		return err
-	}
-	if from.changes.Staged || from.Head.Commit != to.Staged {
-		if err := errors.Join(from.ReadTree(ctx, to.Staged), from.RefreshIndex(ctx)); err != nil {
-			return err
-		}
-	}
-	if from.Head.Commit == to.Head {
-		return nil
-	}
-	return from.Shielded().MoveRef(ctx, "HEAD", from.Head.Commit, to.Head, "agent-wt: remote task")
 }

@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,6 +28,9 @@ type Move struct {
 	// Left lists the files that differ but are not changed, because a checkpoint skipped them or something is in their
 	// way.
 	Left []string
+	// index uses the next index, and ready says where the new content of each path waits. WriteAside sets both.
+	index gitcmd.Git
+	ready map[string]string
 }
 
 // PlanMove works out how to get from present, a checkpoint just taken, to target, a checkpoint of this log. It
@@ -77,56 +79,80 @@ func (m *Move) ChangesAnything() bool {
 	return m.present.Head != m.target.Head || m.present.BranchTip != m.target.BranchTip || !slices.Equal(m.present.Index, m.target.Index)
 }
 
-// Apply changes the worktree. It first writes all new content to a scratch directory, so that a damaged checkpoint or
-// a full disk stops it before any file changes. After a kill, the move can be planned and applied again.
-func (m *Move) Apply(ctx context.Context) error {
-	if err := gitdir.CheckIndexFree(m.wt.GitDir, m.wt.Path); err != nil {
-		return err
-	}
-	aside := m.wt.Scratch()
+// MovesHead reports whether HEAD would end on another commit.
+func (m *Move) MovesHead() bool {
+	return len(m.only) == 0 && m.present.Head.Commit != m.target.Head.Commit
+}
+
+// aside is the directory in which the new files wait.
+func (m *Move) aside() string {
 	if m.wt.RootID == "" {
-		aside = filepath.Join(filepath.Dir(m.wt.Path), ".agent-wt-"+m.wt.ID)
+		return filepath.Join(filepath.Dir(m.wt.Path), ".agent-wt-"+m.wt.ID)
 	}
-	if err := errors.Join(disk.RemoveTree(aside), os.MkdirAll(filepath.Join(aside, "files"), 0o700)); err != nil {
+	return m.wt.Scratch()
+}
+
+// WriteAside does all that could find damage or lack space, and leaves the worktree as it is. Defer Discard if it succeeds.
+func (m *Move) WriteAside(ctx context.Context, lock gitdir.IndexLock) (err error) {
+	defer func() {
+		if err != nil {
+			m.Discard()
+		}
+	}()
+	if err := disk.RemoveTree(m.aside()); err != nil {
 		return err
 	}
-	defer os.RemoveAll(aside)
-	if err := gitdir.CopyIndex(ctx, m.wt.GitDir, gitdir.Index(aside)); err != nil {
+	if err := os.MkdirAll(filepath.Join(m.aside(), "files"), 0o700); err != nil {
 		return err
 	}
-	g := m.wt.Git().Writer(m.from.w.GitConfig).WithIndex(gitdir.Index(aside))
-	if err := g.SetMarks(ctx, asNames(m.present.AssumeUnchanged), asNames(m.present.SkipWorktree), false); err != nil {
-		return err
-	}
-	if err := g.ReadTree(ctx, m.target.Head.Commit); err != nil {
-		return err
-	}
-	ready, err := m.writeAside(ctx, g, aside)
+	next, err := lock.BeginNextIndex(ctx)
 	if err != nil {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
-	if err := m.replaceFiles(ctx, ready); err != nil {
+	m.index = m.wt.Git().Writer(m.from.w.GitConfig).WithIndex(next)
+	if err := m.index.SetMarks(ctx, asNames(m.present.AssumeUnchanged), asNames(m.present.SkipWorktree), false); err != nil {
+		return err
+	}
+	if err := m.index.ReadTree(ctx, m.target.Head.Commit); err != nil {
+		return err
+	}
+	m.ready, err = m.writeFilesAside(ctx, m.index, m.aside())
+	return err
+}
+
+// Discard deletes what WriteAside has written and Apply has not used.
+func (m *Move) Discard() { _ = os.RemoveAll(m.aside()) }
+
+// Leave takes some files out of the move.
+func (m *Move) Leave(paths []string) {
+	isLeft := lists.Set(paths)
+	m.changes = slices.DeleteFunc(m.changes, func(one change) bool { return isLeft[one.path] })
+	m.Left = append(m.Left, paths...)
+}
+
+// Apply changes the worktree, after WriteAside. It can be planned and applied again after a kill.
+func (m *Move) Apply(ctx context.Context, lock gitdir.IndexLock) error {
+	if err := m.replaceFiles(ctx, m.ready); err != nil {
 		return err
 	}
 	if len(m.only) > 0 {
-		return m.setSomeEntries(ctx, g)
+		return m.setSomeEntries(ctx, lock)
 	}
-	if err := m.setIndex(ctx, g); err != nil {
+	if err := m.target.index().AddTo(ctx, m.index); err != nil {
 		return err
 	}
-	if err := gitdir.ReplaceIndex(ctx, m.wt.GitDir, gitdir.Index(aside)); err != nil {
+	if err := m.index.RefreshIndex(ctx); err != nil {
 		return err
 	}
-	if err := m.setHead(ctx); err != nil {
+	if err := lock.Install(); err != nil {
 		return err
 	}
-	return m.wt.Git().ReapplyCone(ctx)
+	return m.setHead(ctx)
 }
 
-// writeAside writes the new content of each path below aside, and returns where it is. A path that is not in the
+// writeFilesAside writes the new content of each path below aside, and returns where it is. A path that is not in the
 // result is to be deleted.
-func (m *Move) writeAside(ctx context.Context, g gitcmd.Git, aside string) (map[string]string, error) {
+func (m *Move) writeFilesAside(ctx context.Context, g gitcmd.Git, aside string) (map[string]string, error) {
 	ready := map[string]string{}
 	var others []string
 	for i, one := range m.changes {

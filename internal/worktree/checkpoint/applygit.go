@@ -3,46 +3,22 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-func (m *Move) stage(ctx context.Context, g gitcmd.Git) error {
-	entries := make([]gitcmd.StagedEntry, len(m.target.Index))
-	for i, entry := range m.target.Index {
-		entries[i] = gitcmd.StagedEntry{Entry: gitcmd.Entry{Mode: entry.Mode, ID: entry.ID, Path: string(entry.Path)}, Stage: entry.Stage}
-	}
-	return g.SetStagedEntries(ctx, entries)
-}
-
-// setIndex adds the checkpoint's staged changes and marks to an index that holds the checkpoint's HEAD.
-func (m *Move) setIndex(ctx context.Context, g gitcmd.Git) error {
-	if err := m.stage(ctx, g); err != nil {
-		return err
-	}
-	intended := slices.DeleteFunc(asNames(m.target.IntentToAdd), func(name string) bool {
-		info, err := os.Lstat(filepath.Join(m.wt.Path, name))
-		return err != nil || info.IsDir() || disk.Obstructed(m.wt.Path, name)
-	})
-	if err := errors.Join(g.AddIntended(ctx, intended), g.RefreshIndex(ctx)); err != nil {
-		return err
-	}
-	return g.SetMarks(ctx, asNames(m.target.AssumeUnchanged), asNames(m.target.SkipWorktree), true)
-}
-
 // setSomeEntries copies the entries of the chosen paths to the real index.
-func (m *Move) setSomeEntries(ctx context.Context, g gitcmd.Git) error {
-	if err := m.stage(ctx, g); err != nil {
+func (m *Move) setSomeEntries(ctx context.Context, lock gitdir.IndexLock) error {
+	if err := m.index.SetStagedEntries(ctx, m.target.index().Entries); err != nil {
 		return err
 	}
-	then, thenErr := g.IndexEntries(ctx)
+	then, thenErr := m.index.IndexEntries(ctx)
 	now, nowErr := m.wt.Git().IndexEntries(ctx)
 	if err := errors.Join(thenErr, nowErr); err != nil {
 		return err
@@ -62,7 +38,14 @@ func (m *Move) setSomeEntries(ctx context.Context, g gitcmd.Git) error {
 			entries = append(entries, entry.Entry)
 		}
 	}
-	return m.wt.Git().SetEntries(ctx, entries)
+	next, err := lock.BeginNextIndex(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.wt.Git().WithIndex(next).SetEntries(ctx, entries); err != nil {
+		return err
+	}
+	return lock.Install()
 }
 
 // setHead puts HEAD back as the checkpoint had it. It moves only the worktree's own branch. If HEAD was on a branch

@@ -55,20 +55,14 @@ func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
 }
 
 func (s scanner) readIndex(ctx context.Context, state *State) (capture.Marks, error) {
-	entries, intended, indexErr := s.IndexChanges(ctx, s.Head.Commit)
-	for _, entry := range entries {
-		state.Index = append(state.Index, indexEntry{Path(entry.Path), entry.Mode, entry.ID, entry.Stage})
-	}
-	marks, marksErr := s.Marks(ctx)
-	state.IntentToAdd = asPaths(intended)
-	state.AssumeUnchanged = asPaths(marks.AssumeUnchanged)
-	state.SkipWorktree = asPaths(marks.SkipWorktree)
+	index, indexErr := s.ReadIndex(ctx)
+	state.setIndex(index)
 	var operationErr, tipErr error
 	state.Operation, operationErr = s.PausedOperation(ctx)
 	if s.Head.Branch != s.wt.Branch {
 		state.BranchTip, tipErr = s.ResolveCommit(ctx, "refs/heads/"+s.wt.Branch)
 	}
-	return marks, errors.Join(indexErr, marksErr, operationErr, tipErr)
+	return index.Marks, errors.Join(indexErr, operationErr, tipErr)
 }
 
 // suspects lists the files that may differ from HEAD. The path of a nested repository ends in a slash. It prefers the

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
@@ -86,6 +87,26 @@ type State struct {
 	IntentToAdd     []Path       `json:"intentToAdd,omitempty"`
 	AssumeUnchanged []Path       `json:"assumeUnchanged,omitempty"`
 	SkipWorktree    []Path       `json:"skipWorktree,omitempty"`
+}
+
+func (s *State) setIndex(index capture.Index) {
+	for _, entry := range index.Entries {
+		s.Index = append(s.Index, indexEntry{Path(entry.Path), entry.Mode, entry.ID, entry.Stage})
+	}
+	s.IntentToAdd = asPaths(index.Intended)
+	s.AssumeUnchanged = asPaths(index.AssumeUnchanged)
+	s.SkipWorktree = asPaths(index.SkipWorktree)
+}
+
+func (s *State) index() capture.Index {
+	index := capture.Index{Intended: asNames(s.IntentToAdd)}
+	index.AssumeUnchanged = asNames(s.AssumeUnchanged)
+	index.SkipWorktree = asNames(s.SkipWorktree)
+	for _, entry := range s.Index {
+		staged := gitcmd.Entry{Mode: entry.Mode, ID: entry.ID, Path: string(entry.Path)}
+		index.Entries = append(index.Entries, gitcmd.StagedEntry{Entry: staged, Stage: entry.Stage})
+	}
+	return index
 }
 
 func (s *State) byPath() map[string]content {

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -56,7 +57,7 @@ func (r *rewinding) preferNewerWork(ctx context.Context, added *worktree.Added) 
 	if !isFromTrash && !r.isNewerThanCheckpoints(ctx, added.Worktree.StartCommit) {
 		return nil
 	}
-	present, err := r.takeFirst(ctx, added.Worktree, nil)
+	present, err := edit.SavePresent(ctx, r.Workspace, added.Worktree)
 	if err != nil || isFromTrash && !present.HasWork {
 		return err
 	}
@@ -102,7 +103,7 @@ func (r *rewinding) chooseAhead(ctx context.Context, wt workspace.Worktree, isTh
 		r.target = r.records[max(slices.IndexFunc(r.records, hasWork), 0)]
 		return nil
 	}
-	present, err := r.takeFirst(ctx, wt, nil)
+	present, err := edit.SavePresent(ctx, r.Workspace, wt)
 	if err != nil {
 		return err
 	}

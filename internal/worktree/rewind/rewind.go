@@ -1,24 +1,21 @@
 // Package rewind puts a checkpoint back into its worktree, and first brings that back if it is gone.
 //
-// It changes no file that the checkpoint which it takes beforehand does not hold.
+// It takes a checkpoint first, and changes only the files saved in it.
 package rewind
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // Options are the flags of rewind.
@@ -79,32 +76,23 @@ func Rewind(ctx context.Context, w *workspace.Workspace, argument string, option
 	if err != nil {
 		return nil, err
 	}
-	var result *Rewound
-	err = w.Store.With(ctx, store.NameLock(wt.Key()), func() error {
-		wt, err = w.Find(ctx, wt.Name)
-		if err == nil {
-			result, err = r.rewindLocked(ctx, wt)
-		}
-		return err
-	})
+	e, err := edit.Begin(ctx, w, wt, edit.Request{Command: edit.Rewind})
 	if err != nil {
-		return result, err
+		return nil, err
+	}
+	defer e.Close()
+	result, err := r.rewind(ctx, e, name)
+	if err != nil {
+		return nil, err
 	}
 	result.Created = created
-	if wt.Prepared != nil {
-		err = worktree.Prepare(ctx, w, wt.Record)
-	}
-	return result, err
+	return result, e.Done(ctx)
 }
 
-func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*Rewound, error) {
-	if err := worktree.CheckNoOtherTask(ctx, r.Location, wt); err != nil {
-		return nil, err
-	}
-	if err := gitdir.AwaitIndex(wt.GitDir, wt.Path); err != nil {
-		return nil, err
-	}
-	present, err := r.takeFirst(ctx, wt, nil)
+// rewind chooses a checkpoint of that name if the user has named none, and puts it back.
+func (r *rewinding) rewind(ctx context.Context, e *edit.Edit, name string) (*Rewound, error) {
+	wt := e.Worktree
+	present, err := edit.SavePresent(ctx, r.Workspace, wt)
 	if err != nil {
 		return nil, err
 	}
@@ -123,35 +111,17 @@ func (r *rewinding) rewindLocked(ctx context.Context, wt workspace.Worktree) (*R
 	if err := r.checkPaths(wt, move); err != nil {
 		return nil, err
 	}
-	// A file that is ignored by now may stand where the target has one.
-	inTheWay := slices.Concat(move.Files(), lists.NewPaths(move.Files()).Parents())
-	if present, err = r.takeFirst(ctx, wt, inTheWay); err != nil {
+	done, err := e.Rewind(ctx, edit.Destination{Log: name, Number: r.target.Number, Paths: r.Paths}, move.Files())
+	if err != nil {
 		return nil, err
 	}
-	if move, err = r.log.PlanMove(ctx, wt, present, r.target, r.Paths); err != nil {
-		return nil, err
-	}
-	worktree.NoteChanged(r.Workspace, wt.Record, move.Files())
-	if err := r.Save(wt.Record); err != nil {
-		return nil, err
-	}
-	if err := move.Apply(ctx); err != nil {
-		return nil, fmt.Errorf("%w\nthe checkpoint %s has the state from before", err, present.ID())
-	}
-	if len(r.Paths) == 0 && r.As == "" && present.Head != r.target.Head {
-		r.noteCommitsTakenBack(ctx, present)
-		r.warnOfSubmodules(ctx, wt, present)
-	}
-	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
-	if r.As == "" {
-		after.RewoundTo, after.RewoundPaths = r.target.Number, r.Paths
-	}
-	if _, err := checkpoint.Take(context.WithoutCancel(ctx), r.Workspace, wt, after); err != nil {
-		r.Warn("%v", err)
+	if len(r.Paths) == 0 && r.As == "" && done.Before.Head != r.target.Head {
+		r.noteCommitsTakenBack(ctx, done.Before)
+		r.warnOfSubmodules(ctx, wt, done.Before)
 	}
 	return &Rewound{
-		Name: wt.Name, Path: wt.Path, To: r.target.Describe(), Undo: present.ID(), BeforeLoss: r.beforeLoss(),
-		Files: phrase.List(lists.Except(move.Files(), move.Left)), Skipped: phrase.List(move.Left),
+		Name: wt.Name, Path: wt.Path, To: r.target.Describe(), Undo: done.Before.ID(), BeforeLoss: r.beforeLoss(),
+		Files: phrase.List(lists.Except(done.Files(), done.Left)), Skipped: phrase.List(done.Left),
 	}, nil
 }
 
@@ -171,15 +141,7 @@ func (r *rewinding) warnOfSubmodules(ctx context.Context, wt workspace.Worktree,
 	}
 }
 
-func (r *rewinding) takeFirst(ctx context.Context, wt workspace.Worktree, also []string) (*checkpoint.Record, error) {
-	present, err := checkpoint.Take(ctx, r.Workspace, wt, checkpoint.Options{Reason: checkpoint.BeforeRewind, Also: also})
-	if err != nil {
-		return nil, fmt.Errorf("nothing was rewound, since the present state could not be saved: %w", err)
-	}
-	return present, nil
-}
-
-// newestThatDiffers looks before the last rewind's target, if nothing has happened since that, and it had these paths.
+// newestThatDiffers picks the default checkpoint. Repeated rewinds of the same paths step further back.
 func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree, present *checkpoint.Record) (*checkpoint.Record, error) {
 	before := cmp.Or(present.RewoundTo, present.Number)
 	hadOtherPaths := len(present.RewoundPaths) > 0 && !slices.Equal(present.RewoundPaths, r.Paths)

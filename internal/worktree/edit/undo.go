@@ -1,4 +1,4 @@
-package capture
+package edit
 
 import (
 	"bytes"
@@ -9,18 +9,17 @@ import (
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// UndoWrites takes back what a fast-forward wrote before it stopped. The index is
+// undoWrites takes back the incoming files that git wrote before it stopped. The index that g uses is
 // still the old one. A file that git did not leave as it is now stays.
-func UndoWrites(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
+func undoWrites(ctx context.Context, g gitcmd.Git, incoming []gitcmd.Difference) error {
 	isSubmodule := func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() }
 	incoming = slices.DeleteFunc(slices.Clone(incoming), isSubmodule)
-	isNew, err := equalToIncoming(ctx, loc, g, incoming)
+	isNew, err := equalToIncoming(ctx, g, incoming)
 	if err != nil {
 		return err
 	}
@@ -57,12 +56,12 @@ func UndoWrites(ctx context.Context, loc *workspace.Location, g gitcmd.Git, inco
 }
 
 // equalToIncoming returns the files that are as the new commit has them. Git compares, through an index of those alone.
-func equalToIncoming(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) (map[string]bool, error) {
-	temp, err := gitcmd.NewTempObjects(loc.Repo)
+func equalToIncoming(ctx context.Context, g gitcmd.Git, incoming []gitcmd.Difference) (map[string]bool, error) {
+	dir, err := os.MkdirTemp("", "agent-wt-")
 	if err != nil {
 		return nil, err
 	}
-	defer temp.Close()
+	defer os.RemoveAll(dir)
 	var entries []gitcmd.Entry
 	var paths []string
 	for _, one := range incoming {
@@ -71,7 +70,7 @@ func equalToIncoming(ctx context.Context, loc *workspace.Location, g gitcmd.Git,
 			paths = append(paths, one.Path)
 		}
 	}
-	g = temp.Query(g).WithIndex(gitdir.Index(temp.Dir))
+	g = g.ReadOnly().WithoutHooks().WithIndex(gitdir.Index(dir))
 	if err := errors.Join(g.SetEntries(ctx, entries), g.RefreshIndex(ctx)); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package merge
+package edit
 
 import (
 	"context"
@@ -15,7 +15,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// fastForward is the one step that changes the user's checkout. It is on record from before git starts until it is finished.
+// fastForward is the journal of the one step that changes the user's own checkout. It is on record from before
+// git starts until it is finished. Git advances the real index, since a copy would drop what the user stages meanwhile.
 type fastForward struct {
 	store.Format
 	Top    string `json:"top"`
@@ -28,36 +29,19 @@ type fastForward struct {
 	ReflogLength int `json:"reflogLength"`
 }
 
-const unfinishedKey = "fast-forward"
+const fastForwardKey = "fast-forward"
 
-func unfinished(s store.Store) store.Table[fastForward, *fastForward] {
+func fastForwards(s store.Store) store.Table[fastForward, *fastForward] {
 	return store.Open[fastForward](s, "")
 }
 
-// Interrupted reports whether a merge was killed while it moved its target.
-func Interrupted(loc *workspace.Location) bool {
-	return disk.Exists(unfinished(loc.Store).File(unfinishedKey)) && !loc.Store.Held(store.MergeLock)
-}
-
-// Recover completes such a merge, or takes back what it wrote. It does not wait for one that is running.
-func Recover(ctx context.Context, loc *workspace.Location) error {
-	if !Interrupted(loc) {
-		return nil
-	}
-	unlock, err := loc.Store.TryLock(store.MergeLock)
-	if unlock == nil {
-		return err
-	}
-	defer unlock()
-	return recoverLocked(ctx, loc)
-}
-
-func recoverLocked(ctx context.Context, loc *workspace.Location) error {
-	step, err := unfinished(loc.Store).Get(unfinishedKey)
+// RecoverFastForward completes a merge that was killed, or takes back what it wrote. The caller holds the merge lock.
+func RecoverFastForward(ctx context.Context, loc *workspace.Location) error {
+	step, err := fastForwards(loc.Store).Get(fastForwardKey)
 	if step == nil {
 		return err
 	}
-	gitdir.RemoveStaleLocks(step.GitDir, disk.ModTime(unfinished(loc.Store).File(unfinishedKey)), true)
+	gitdir.RemoveStaleLocks(step.GitDir, disk.ModTime(fastForwards(loc.Store).File(fastForwardKey)), true)
 	if gitdir.IndexLocked(step.GitDir) {
 		return fault.New(fault.Busy, "a merge into %s was interrupted, and another git has locked the index in %s", step.Branch, step.Top).
 			Try("run the command again; if no git is running, delete index.lock in %s", step.GitDir)
@@ -104,9 +88,9 @@ func (f fastForward) finish(ctx context.Context, loc *workspace.Location) (moved
 	}
 	if err != nil {
 		return moved, fault.New(fault.Failed, "%s still has part of a merge into %s: %w", f.Top, f.Branch, err).
-			Try("fix the cause, and the next command tries again; to leave the files as they are, delete %s", unfinished(loc.Store).File(unfinishedKey))
+			Try("fix the cause, and the next command tries again; to leave the files as they are, delete %s", fastForwards(loc.Store).File(fastForwardKey))
 	}
-	return moved, unfinished(loc.Store).Delete(unfinishedKey)
+	return moved, fastForwards(loc.Store).Delete(fastForwardKey)
 }
 
 // completeOrUndo relies on the order: the files, then the index, then the branch.
@@ -138,14 +122,14 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 	}
 	// A reference-transaction hook refuses, the disk is full, or the user has moved HEAD meanwhile.
 	if indexIsNew && !f.hasCommitted(ctx, g, head.Commit, incoming) {
-		return false, f.unstage(ctx, loc, g.WithoutHooks(), incoming)
+		return false, f.unstage(ctx, g.WithoutHooks(), incoming)
 	}
 	// What the user has staged or committed since is theirs.
 	incoming = slices.DeleteFunc(incoming, func(one gitcmd.Difference) bool {
 		_, changed := staged[one.Path]
 		return changed
 	})
-	return false, capture.UndoWrites(ctx, loc, g, incoming)
+	return false, undoWrites(ctx, g, incoming)
 }
 
 // hasCommitted reports whether the user's HEAD has changed an incoming file since. It is true in doubt.
@@ -155,7 +139,7 @@ func (f fastForward) hasCommitted(ctx context.Context, g gitcmd.Git, head string
 }
 
 // unstage takes back a fast-forward that has reached the index. It overwrites no edit.
-func (f fastForward) unstage(ctx context.Context, loc *workspace.Location, g gitcmd.Git, incoming []gitcmd.Difference) error {
+func (f fastForward) unstage(ctx context.Context, g gitcmd.Git, incoming []gitcmd.Difference) error {
 	if err := g.Advance(ctx, f.To, f.From); err == nil {
 		return nil
 	}
@@ -167,16 +151,7 @@ func (f fastForward) unstage(ctx context.Context, loc *workspace.Location, g git
 	if err := g.SetEntries(ctx, entries); err != nil {
 		return err
 	}
-	return capture.UndoWrites(ctx, loc, g, incoming)
-}
-
-// removeVersion1Checkout removes the worktree that a killed merge of the first release left on the target.
-func removeVersion1Checkout(ctx context.Context, loc *workspace.Location) error {
-	top := disk.Canonical(loc.Store.Path("merging"))
-	if !gitdir.IsWorktreeOf(loc.Repo.CommonDir, top) {
-		return nil
-	}
-	return loc.ChangeShared(ctx, func(g gitcmd.Git) error { return g.RemoveWorktree(ctx, top) })
+	return undoWrites(ctx, g, incoming)
 }
 
 // hasMoved also reads the reflog, since the user may have reset the branch after git moved it.
@@ -189,11 +164,4 @@ func (f fastForward) hasMoved(ctx context.Context, g gitcmd.Git) bool {
 	log, _ := g.Reflog(ctx, ref)
 	since := log[min(f.ReflogLength, len(log)):]
 	return slices.ContainsFunc(since, func(entry gitdir.ReflogEntry) bool { return entry.From == f.To })
-}
-
-// RecoverOrWarn is Recover for a command that has other work to do.
-func RecoverOrWarn(ctx context.Context, loc *workspace.Location) {
-	if err := Recover(ctx, loc); err != nil {
-		loc.Warn("%v; %s", err, fault.From(err).Hint)
-	}
 }

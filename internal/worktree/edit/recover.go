@@ -1,0 +1,120 @@
+package edit
+
+import (
+	"context"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+)
+
+// Unfinished is an edit that was killed, and that could be neither finished nor undone.
+type Unfinished struct {
+	// Name is the worktree's, or that of the command if its record names none.
+	Name    string
+	Problem *fault.Error
+	// abandon is nil while a later try could still succeed.
+	abandon func() error
+}
+
+// CanAbandon reports whether no later try can succeed, as when the journal is damaged.
+func (u Unfinished) CanAbandon() bool { return u.abandon != nil }
+
+// Abandon forgets such an edit, and leaves the files as they are.
+func (u Unfinished) Abandon() error { return u.abandon() }
+
+// Recover finishes or undoes each edit that was killed, and returns those for which it could do neither.
+// It waits for no edit that is running. With nothing to do, it costs three system calls.
+func Recover(ctx context.Context, loc *workspace.Location) (left []Unfinished) {
+	if !loc.InGit() {
+		return nil
+	}
+	s := loc.Store
+	report := func(name string, err error, abandon func() error) {
+		if err == nil {
+			return
+		}
+		if !fault.Is(err, fault.Damaged) {
+			abandon = nil
+		}
+		left = append(left, Unfinished{Name: name, Problem: fault.From(err), abandon: abandon})
+	}
+	if disk.Exists(fastForwards(s).File(fastForwardKey)) {
+		err := ifFree(s, store.MergeLock, func() error { return RecoverFastForward(ctx, loc) })
+		report("merge", err, func() error {
+			return s.With(ctx, store.MergeLock, func() error { return fastForwards(s).Delete(fastForwardKey) })
+		})
+	}
+	if disk.Exists(oldSyncs(s).File(oldSyncKey)) {
+		err := ifFree(s, store.SyncLock, func() error { return migrateOldSync(ctx, loc) })
+		report("sync", err, func() error { return s.With(ctx, store.SyncLock, func() error { return deleteOldSync(s) }) })
+	}
+	keys, err := journals(s).Keys()
+	report("edits", err, nil)
+	for _, key := range keys {
+		err := ifFree(s, store.NameLock(key), func() error { return recoverJournal(ctx, loc, key) })
+		report(key, err, func() error {
+			return s.With(ctx, store.NameLock(key), func() error { return abandonJournal(loc, key) })
+		})
+	}
+	return left
+}
+
+// ifFree runs do under a lock, unless someone holds that.
+func ifFree(s store.Store, name store.LockName, do func() error) error {
+	unlock, err := s.TryLock(name)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}
+
+// recoverJournal settles the journal of one worktree, if it has one. The caller holds the name's lock.
+func recoverJournal(ctx context.Context, loc *workspace.Location, key string) error {
+	j, err := journals(loc.Store).Get(key)
+	isIncomplete := j != nil && (j.key() != key || (j.Advance == nil) == (j.Rewind == nil))
+	if isIncomplete || fault.Is(err, fault.Damaged) {
+		return fault.New(fault.Damaged, "a change to the files of %s was interrupted, and its record is corrupt", key).
+			Try("see 'git status' there; 'git agent-wt doctor --fix' leaves the files as they are, and 'git agent-wt checkpoint --list %s' has the state from before", key)
+	}
+	if j == nil {
+		return err
+	}
+	if j.isForAnotherTree() {
+		return j.end(loc.Store)
+	}
+	if err := gitdir.UnlockIndex(j.GitDir); err != nil {
+		return err
+	}
+	gitdir.RemoveStaleLocks(j.GitDir, disk.ModTime(journals(loc.Store).File(key)), true)
+	settle := j.recoverAdvance
+	if j.Rewind != nil {
+		settle = j.recoverRewind
+	}
+	switch finished, err := settle(context.WithoutCancel(ctx), loc); {
+	case err != nil:
+		return err
+	case finished:
+		loc.Note("an interrupted %s of %s is complete", j.Command, j.Name)
+	case j.Command == Result:
+		loc.Note("an interrupted %s of %s is undone", j.Command, j.Name)
+	default:
+		loc.Note("an interrupted %s of %s is undone; %[1]s again", j.Command, j.Name)
+	}
+	return nil
+}
+
+func abandonJournal(loc *workspace.Location, key string) error {
+	record, err := loc.Store.Worktrees().Get(key)
+	if err != nil {
+		return err
+	}
+	gitDir := ""
+	if record != nil {
+		gitDir = loc.Check(record).GitDir
+	}
+	return endJournal(loc.Store, key, gitDir)
+}

@@ -1,0 +1,246 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+)
+
+// Destination is the checkpoint that a rewind puts back.
+type Destination struct {
+	// Log is the name whose checkpoint it is. For rewind --as, that is not the name of the worktree that gets it.
+	Log    string `json:"log"`
+	Number int    `json:"number"`
+	// Paths, if there are any, limit the rewind.
+	Paths []string `json:"paths,omitempty"`
+}
+
+// rewinding is a rewind as its journal has it. It has written nothing until the journal has its Undo.
+type rewinding struct {
+	Destination
+	// IsOvertaken says that someone has worked on after the kill, so that only the user can choose how it ends.
+	IsOvertaken bool `json:"overtaken,omitempty"`
+}
+
+// Rewound is what Rewind has done.
+type Rewound struct {
+	*checkpoint.Move
+	// Before is the checkpoint that undoes it.
+	Before *checkpoint.Record
+}
+
+// SavePresent takes the checkpoint from which a rewind is planned.
+func SavePresent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (*checkpoint.Record, error) {
+	return savePresent(ctx, w, wt, nil)
+}
+
+func savePresent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, also []string) (*checkpoint.Record, error) {
+	present, err := checkpoint.Take(ctx, w, wt, checkpoint.Options{Reason: checkpoint.BeforeRewind, Also: also})
+	if err != nil {
+		return nil, fmt.Errorf("nothing was rewound, since the present state could not be saved: %w", err)
+	}
+	return present, nil
+}
+
+// Rewind puts a checkpoint back. files are those that a first plan has found to differ.
+// It takes a checkpoint first, and changes only the files saved in it. One that is edited meanwhile stays.
+func (e *Edit) Rewind(ctx context.Context, to Destination, files []string) (Rewound, error) {
+	s := e.w.Store
+	if e.unfinished != nil && len(to.Paths) > 0 {
+		return Rewound{}, e.unfinished
+	}
+	if e.unfinished != nil {
+		if err := endJournal(s, e.Worktree.Key(), e.Worktree.GitDir); err != nil {
+			return Rewound{}, err
+		}
+	}
+	j := e.newJournal()
+	j.Rewind = &rewinding{Destination: to}
+	lock, err := j.begin(s)
+	if err != nil {
+		return Rewound{}, err
+	}
+	rewound, err := e.planRewind(ctx, lock, to, files)
+	if err != nil {
+		return rewound, errors.Join(err, j.end(s))
+	}
+	defer rewound.Discard()
+	j.Undo = rewound.Before.ID()
+	if err := j.save(s); err != nil {
+		return rewound, errors.Join(err, j.end(s))
+	}
+	return rewound, e.applyRewind(context.WithoutCancel(ctx), j, lock, rewound.Move)
+}
+
+// planRewind saves what is in the way, and writes the checkpoint's files aside. It changes nothing in the worktree.
+func (e *Edit) planRewind(ctx context.Context, lock gitdir.IndexLock, to Destination, files []string) (rewound Rewound, err error) {
+	wt := e.Worktree
+	seen := lookAt(wt.Path, files)
+	// A file that is ignored by now may stand where the checkpoint has one.
+	inTheWay := slices.Concat(files, lists.NewPaths(files).Parents())
+	if rewound.Before, err = savePresent(ctx, e.w, wt, inTheWay); err != nil {
+		return rewound, err
+	}
+	head, err := e.w.HeadIn(ctx, wt.GitDir)
+	if err != nil {
+		return rewound, err
+	}
+	if rewound.Move, err = e.planMove(ctx, rewound.Before, to); err != nil {
+		return rewound, err
+	}
+	if e.w.Settings.Setup.HasInput(rewound.Files()...) {
+		if err := e.outdatePrepare(); err != nil {
+			return rewound, err
+		}
+	}
+	if err := rewound.WriteAside(ctx, lock); err != nil {
+		return rewound, err
+	}
+	if now, err := e.w.HeadIn(ctx, wt.GitDir); err != nil || now != head {
+		rewound.Discard()
+		return rewound, cmp.Or(err, e.changedMeanwhile())
+	}
+	rewound.Leave(seen.changed(wt.Path, rewound.Files()))
+	return rewound, nil
+}
+
+func (e *Edit) planMove(ctx context.Context, present *checkpoint.Record, to Destination) (*checkpoint.Move, error) {
+	log := checkpoint.Of(e.w, to.Log)
+	target, err := log.Find(strconv.Itoa(to.Number))
+	if err != nil {
+		return nil, err
+	}
+	return log.PlanMove(ctx, e.Worktree, present, target, to.Paths)
+}
+
+func (e *Edit) applyRewind(ctx context.Context, j *journal, lock gitdir.IndexLock, move *checkpoint.Move) error {
+	if err := move.Apply(ctx, lock); err != nil {
+		return j.stuck(e.w.Store, err)
+	}
+	if err := gitdir.UnlockIndex(j.GitDir); err != nil {
+		return err
+	}
+	if err := j.git().ReapplyCone(ctx); err != nil {
+		return j.stuck(e.w.Store, err)
+	}
+	// This checkpoint lets the next rewind step further back.
+	after := checkpoint.Options{Reason: checkpoint.AfterRewind}
+	if to := j.Rewind; to.Log == j.Name {
+		after.RewoundTo, after.RewoundPaths = to.Number, to.Paths
+	}
+	if _, err := checkpoint.Take(ctx, e.w, e.Worktree, after); err != nil {
+		e.w.Warn("%v", err)
+	}
+	return j.end(e.w.Store)
+}
+
+// recoverRewind finishes a rewind that has begun to write, if nobody has worked in the worktree since.
+func (j *journal) recoverRewind(ctx context.Context, loc *workspace.Location) (finished bool, err error) {
+	if j.Undo == "" {
+		return false, j.end(loc.Store)
+	}
+	if !j.Rewind.IsOvertaken {
+		err = j.finishRewind(ctx, loc)
+	}
+	switch {
+	case j.Rewind.IsOvertaken:
+		return false, j.overtaken()
+	case err != nil && fault.From(err).Hint == "":
+		return false, j.stuck(loc.Store, err)
+	}
+	return err == nil, errors.Join(err, gitdir.UnlockIndex(j.GitDir))
+}
+
+func (j *journal) overtaken() error {
+	return fault.New(fault.Damaged, "a rewind of %s was interrupted, and the worktree has changed since", j.Name).
+		Try("'git agent-wt rewind %s --to %s' goes back to before that rewind; 'git agent-wt doctor --fix' leaves the files as they are", j.Name, j.Undo)
+}
+
+func (j *journal) finishRewind(ctx context.Context, loc *workspace.Location) error {
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return err
+	}
+	wt, err := w.Find(ctx, j.Name)
+	if err != nil {
+		return err
+	}
+	e := &Edit{Worktree: wt, w: w, command: Rewind}
+	lock, err := gitdir.LockIndex(j.GitDir, j.Top)
+	if err != nil {
+		return err
+	}
+	present, err := SavePresent(ctx, w, wt)
+	if err != nil {
+		return err
+	}
+	first, err := e.planMove(ctx, present, j.Rewind.Destination)
+	if err != nil {
+		return err
+	}
+	rest, err := e.planRewind(ctx, lock, j.Rewind.Destination, first.Files())
+	if err != nil {
+		return err
+	}
+	defer rest.Discard()
+	if j.Rewind.IsOvertaken, err = e.hasOtherWork(ctx, j, rest); err != nil {
+		return err
+	}
+	if j.Rewind.IsOvertaken {
+		_ = j.save(w.Store) // without it, the next command only has to look again
+		return gitdir.UnlockIndex(j.GitDir)
+	}
+	return e.applyRewind(ctx, j, lock, rest.Move)
+}
+
+// hasOtherWork reports whether finishing a rewind would change a file or a HEAD that is neither as it was before nor as it is meant to be.
+func (e *Edit) hasOtherWork(ctx context.Context, j *journal, rest Rewound) (bool, error) {
+	own := checkpoint.Of(e.w, j.Name)
+	before, err := own.Find(j.Undo)
+	if err != nil {
+		return false, err
+	}
+	back, err := own.PlanMove(ctx, e.Worktree, rest.Before, before, j.Rewind.Paths)
+	if err != nil {
+		return false, err
+	}
+	differsFromBefore := lists.Set(back.Files())
+	hasOtherFile := slices.ContainsFunc(rest.Files(), func(path string) bool { return differsFromBefore[path] })
+	return hasOtherFile || rest.MovesHead() && back.MovesHead(), nil
+}
+
+// looks says how some files were at one moment. A file that was missing is nil.
+type looks map[string]fs.FileInfo
+
+func lookAt(top string, paths []string) looks {
+	seen := make(looks, len(paths))
+	for _, path := range paths {
+		seen[path], _ = os.Lstat(filepath.Join(top, path))
+	}
+	return seen
+}
+
+// changed keeps the paths that have been written since, or that were not looked at.
+func (l looks) changed(top string, paths []string) []string {
+	now := lookAt(top, paths)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		was, wasSeen := l[path]
+		is := now[path]
+		if was == nil || is == nil {
+			return wasSeen && was == is
+		}
+		return os.SameFile(was, is) && was.ModTime().Equal(is.ModTime()) && was.Size() == is.Size()
+	})
+}
