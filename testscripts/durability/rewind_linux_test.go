@@ -4,6 +4,9 @@ package durability
 
 import (
 	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -59,11 +62,24 @@ func TestCheckpointCutShortChangesNothing(t *testing.T) {
 	})
 }
 
+// rewindHint is the next step that a command gives for a rewind that it cannot finish.
+var rewindHint = regexp.MustCompile(`rewind ` + victim + ` --to \d+`)
+
+// The next command leaves the worktree as it was before the rewind or as it would be after it, or tells how to get there.
 func TestRewindCutShortLosesNothing(t *testing.T) {
 	t.Parallel()
 	cutShortAtEveryStep(t, []string{"rewind", victim}, func(s site) func() {
 		atCheckpoint, later := s.twoStates()
 		return func() {
+			next := s.try("list")
+			if hint := rewindHint.FindString(next.Stdout + next.Stderr); hint != "" {
+				s.WT(strings.Fields(hint)...)
+				next = s.try("list")
+			}
+			assert.Assert(s.T, next.Code == 0 && !rewindHint.MatchString(next.Stdout+next.Stderr), next.Stderr)
+			if found := s.saved(s.path(victim)); !reflect.DeepEqual(found, later) {
+				assert.DeepEqual(s.T, found, atCheckpoint)
+			}
 			s.assertBothComeBack(atCheckpoint, later)
 		}
 	})
