@@ -143,6 +143,11 @@ func (e *Edit) write(ctx context.Context, j *journal, lock gitdir.IndexLock, fil
 	}
 	// Git fails rather than overwrite a file that has been edited since it was read.
 	err := advance(ctx, j.Advance.From.Files, j.Advance.To.Files)
+	if gitcmd.StoppedAtEdit(err) {
+		refusal := fault.New(fault.Busy, "a file in %s was edited during the %s, so nothing was changed: %w", j.Name, e.command, err).
+			Try("run the command again")
+		return errors.Join(j.end(e.w.Store), refusal)
+	}
 	if err == nil {
 		j.Advance.FilesDone = true
 		err = j.save(e.w.Store)

@@ -66,7 +66,11 @@ func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 		if refreshErr := g.RefreshIndex(ctx); refreshErr != nil {
 			return err
 		}
-		if againErr := g.Advance(ctx, f.From, f.To); againErr != nil {
+		switch againErr := g.Advance(ctx, f.From, f.To); {
+		case againErr == nil:
+		case gitcmd.StoppedAtEdit(err): // only the second try can have written
+			return againErr
+		default:
 			return err
 		}
 	}

@@ -65,6 +65,12 @@ func (e *Edit) Land(ctx context.Context, temp *gitcmd.TempObjects, landing Landi
 	}
 	ctx = context.WithoutCancel(ctx)
 	gitErr := step.run(ctx, e.w.Location)
+	if gitcmd.StoppedAtEdit(gitErr) { // nothing was written, so every change is the user's
+		if err := fastForwards(e.w.Store).Delete(fastForwardKey); err != nil {
+			return false, err
+		}
+		return false, &NotMovedError{gitErr}
+	}
 	if moved, err = step.finish(ctx, e.w.Location); moved || err != nil {
 		return moved, err
 	}

@@ -87,6 +87,14 @@ func (j *journal) undoFiles(ctx context.Context, temp *gitcmd.TempObjects) error
 	if err := g.ReadTree(ctx, step.From.Files); err != nil {
 		return err
 	}
+	// An uncommitted file comes back outside a sparse cone too, so it must not count as skipped.
+	uncommitted, err := g.DiffTrees(ctx, step.From.Head, step.From.Files)
+	if err != nil {
+		return err
+	}
+	if err := g.SetEntries(ctx, gitcmd.Entries(onlyAt(uncommitted, incoming))); err != nil {
+		return err
+	}
 	return undoWrites(ctx, g, incoming)
 }
 
@@ -109,6 +117,31 @@ func (j *journal) recoverAdvance(ctx context.Context, loc *workspace.Location) (
 	}
 	if !j.Advance.FilesDone {
 		return false, j.undo(ctx, loc, temp)
+	}
+	return j.finishAdvance(ctx, loc, lock, temp)
+}
+
+// finishAdvance finishes a step whose files were all written, unless someone has gone another way since.
+func (j *journal) finishAdvance(ctx context.Context, loc *workspace.Location, lock gitdir.IndexLock, temp *gitcmd.TempObjects) (finished bool, err error) {
+	step, g := j.Advance, temp.Use(j.git())
+	head, err := loc.HeadIn(ctx, j.GitDir)
+	if err != nil {
+		return false, j.stuck(loc.Store, err)
+	}
+	switch isBuiltOn, err := step.isBuiltOn(ctx, g, head); {
+	case err != nil:
+		return false, j.stuck(loc.Store, err)
+	case isBuiltOn:
+		loc.Warn("a commit in %s may lack what an interrupted %s brought; 'git status' there shows that as uncommitted", j.Name, j.Command)
+		return true, j.tidy(ctx, loc.Store)
+	}
+	if head == step.headBefore() {
+		switch isGivenUp, err := step.isGivenUp(ctx, g); {
+		case err != nil:
+			return false, j.stuck(loc.Store, err)
+		case isGivenUp:
+			return false, j.undo(ctx, loc, temp)
+		}
 	}
 	if err := j.keepRestaged(ctx, temp); err != nil {
 		return false, j.stuck(loc.Store, err)

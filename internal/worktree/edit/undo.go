@@ -17,8 +17,7 @@ import (
 // undoWrites takes back the incoming files that git wrote before it stopped. The index that g uses is
 // still the old one. A file that git did not leave as it is now stays.
 func undoWrites(ctx context.Context, g gitcmd.Git, incoming []gitcmd.Difference) error {
-	isSubmodule := func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() }
-	incoming = slices.DeleteFunc(slices.Clone(incoming), isSubmodule)
+	incoming = withoutSubmodules(incoming)
 	isNew, err := equalToIncoming(ctx, g, incoming)
 	if err != nil {
 		return err
@@ -53,6 +52,11 @@ func undoWrites(ctx context.Context, g gitcmd.Git, incoming []gitcmd.Difference)
 	}
 	_ = g.RefreshIndex(ctx) // the next git status would do it too
 	return err
+}
+
+func withoutSubmodules(differences []gitcmd.Difference) []gitcmd.Difference {
+	isSubmodule := func(one gitcmd.Difference) bool { return one.IsSubmodule() || one.WasSubmodule() }
+	return slices.DeleteFunc(slices.Clone(differences), isSubmodule)
 }
 
 // equalToIncoming returns the files that are as the new commit has them. Git compares, through an index of those alone.
