@@ -2,6 +2,7 @@ package edit
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
@@ -99,12 +100,28 @@ func recoverJournal(ctx context.Context, loc *workspace.Location, key string) er
 		return err
 	case finished:
 		loc.Note("an interrupted %s of %s is complete", j.Command, j.Name)
+		if j.Advance != nil {
+			j.warnOfSubmodules(ctx, loc)
+		}
 	case j.Command == Result:
 		loc.Note("an interrupted %s of %s is undone", j.Command, j.Name)
 	default:
 		loc.Note("an interrupted %s of %s is undone; %[1]s again", j.Command, j.Name)
 	}
 	return nil
+}
+
+// warnOfSubmodules names the submodules that a recovered step has not moved, since someone may have worked in them after the kill.
+func (j *journal) warnOfSubmodules(ctx context.Context, loc *workspace.Location) {
+	incoming, err := j.git().DiffTrees(ctx, j.Advance.From.Head, j.Advance.To.Head)
+	if err != nil {
+		loc.Warn("the submodules of %s could not be checked: %v", j.Name, err)
+	}
+	for _, one := range incoming {
+		if one.IsSubmodule() && disk.Exists(filepath.Join(j.Top, one.Path, ".git")) {
+			loc.Warn("the submodule %s of %s is still at its old commit; run 'git submodule update' there", one.Path, j.Name)
+		}
+	}
 }
 
 func abandonJournal(loc *workspace.Location, key string) error {
