@@ -41,6 +41,8 @@ type Added struct {
 	Worktree workspace.Worktree `json:"-"`
 	// copiedAhead are the directories that setup copied while it was a spare.
 	copiedAhead []string
+	// installed are the paths that setup and prepare added while it was a spare.
+	installed []string
 }
 
 // Add creates a worktree, or resumes it. When only setup failed, it returns

@@ -27,6 +27,7 @@ const (
 func claimPrepared(ctx context.Context, w *workspace.Workspace, added *Added, to pool.Destination) error {
 	claimed, err := pool.Of(w).ClaimPrepared(ctx, to)
 	added.Worktree.Prepared, added.copiedAhead = claimed.Prepared, claimed.CopiedDirs
+	added.installed = claimed.Installed
 	return err
 }
 

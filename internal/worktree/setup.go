@@ -63,6 +63,11 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 	}
 	directories := slices.Concat(manifest.Directories, added.copiedAhead)
 	manifest.Directories = phrase.List(lists.Distinct(directories...))
+	// Once someone has had the worktree, its directories may hold their files too.
+	isNew := record.Phase == store.Creating
+	if isNew && err == nil {
+		sealPlaced(record, lists.Sorted(directories, added.installed))
+	}
 	needsPrepare := err == nil && NeedsPrepare(w, record)
 	if err == nil && len(w.Settings.Hooks.Prepare) > 0 {
 		added.Prepared = new(PreparedAhead)
@@ -71,7 +76,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		if err := savePhase(w, record, store.SettingUp, store.SetupBroken); err != nil {
 			return err
 		}
-		err = runSetupHooks(ctx, w, added, needsPrepare)
+		err = runSetupHooks(ctx, w, added, needsPrepare, isNew)
 	}
 	warnOfPitfalls(w, added.Worktree, manifest)
 	if naming := SharedHooksNaming(w, record.Path); len(naming) > 0 {
@@ -106,7 +111,7 @@ func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, 
 
 // runSetupHooks runs prepare, if it is needed, and post-create. When a hook changes a copied file, as by writing a port
 // into .env, that change does not count as work. An edit from before the hooks still does.
-func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare bool) error {
+func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare, isNew bool) error {
 	record := added.Worktree.Record
 	var untouched []*store.Copy
 	for i, copied := range record.Copies {
@@ -126,6 +131,9 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, ne
 		added.Prepared = new(PreparedNow)
 		if err := runPrepare(ctx, w, record); err != nil {
 			return err
+		}
+		if isNew {
+			sealPrepared(ctx, added)
 		}
 	}
 	began := time.Now()

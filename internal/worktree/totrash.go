@@ -170,7 +170,7 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err != nil {
 		return removed, err
 	}
-	if err := w.Trash().Put(&trash.Entry{Phase: trash.Whole, Worktree: *record}); err != nil {
+	if err := w.Trash().Admit(record); err != nil {
 		return removed, err
 	}
 	return removed, errors.Join(disk.RemoveTree(record.Scratch()), w.Store.Worktrees().Delete(record.Key()))

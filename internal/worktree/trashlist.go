@@ -79,11 +79,39 @@ func EmptyTrash(ctx context.Context, w *workspace.Workspace, list *TrashList) (*
 				return err
 			}
 			deleted.Entries = append(deleted.Entries, listed)
-			return checkpoint.Of(w, entry.Worktree.Name).Forget(ctx, entry.Worktree.ID)
+			return forgetCheckpoints(ctx, w, &entry.Worktree)
 		}))
 	}
 	if left := store.Undeletable(w.Root()); len(deleted.Entries) > 0 && disk.Exists(left) {
 		w.Warn("some files belong to another user; delete them with: sudo rm -rf %s", shellescape.Quote(left))
 	}
 	return deleted, errors.Join(problems...)
+}
+
+// forgetCheckpoints deletes the checkpoints of a worktree whose trash entry is gone. They stay while the worktree
+// lives on, as after rewind has brought it back, or while it has another entry.
+func forgetCheckpoints(ctx context.Context, w *workspace.Workspace, gone *store.Record) error {
+	records, unreadableRecords, recordsErr := w.Store.Worktrees().All()
+	entries, unreadableEntries, entriesErr := w.Trash().All()
+	if err := errors.Join(recordsErr, entriesErr); err != nil || len(unreadableRecords)+len(unreadableEntries) > 0 {
+		return err
+	}
+	for _, entry := range entries {
+		records = append(records, &entry.Worktree)
+	}
+	log := checkpoint.Of(w, gone.Name)
+	checkpoints, err := log.All()
+	if err != nil {
+		return err
+	}
+	unneeded := checkpoint.Lineage(checkpoints, gone.ID)
+	for _, record := range records {
+		for id := range checkpoint.Lineage(checkpoints, record.ID) {
+			delete(unneeded, id)
+		}
+	}
+	for id := range unneeded {
+		err = errors.Join(err, log.Forget(ctx, id))
+	}
+	return err
 }

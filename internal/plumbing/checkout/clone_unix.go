@@ -3,12 +3,8 @@
 package checkout
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"hash"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,7 +49,7 @@ func cloneFiles(ctx context.Context, writer gitcmd.Git, commit string, sources [
 	const batchSize = 1000
 	for batch := range slices.Chunk(files, batchSize) {
 		group.Go(func() error {
-			c := cloner{top: writer.WorkTree, sources: sources, hash: gitdir.NewHash(len(commit)), buffer: make([]byte, 128<<10)}
+			c := cloner{top: writer.WorkTree, sources: sources}
 			c.cloneAll(ctx, batch)
 			return ctx.Err()
 		})
@@ -67,8 +63,6 @@ func cloneFiles(ctx context.Context, writer gitcmd.Git, commit string, sources [
 type cloner struct {
 	top     string
 	sources []string
-	hash    hash.Hash
-	buffer  []byte
 	// made is the directory that the cloner created last.
 	made string
 }
@@ -100,7 +94,7 @@ func (c *cloner) clone(from string, file gitdir.IndexFile) error {
 	var before, after, cloned unix.Stat_t
 	// A file that changed within the clock's last tick could change again unseen.
 	settled := time.Now().Add(-20 * time.Millisecond).UnixNano()
-	if unix.Fstat(fd, &before) != nil || before.Mode&unix.S_IFMT != unix.S_IFREG || before.Ctim.Nano() > settled || !c.hashesTo(source, before.Size, file.ID) {
+	if unix.Fstat(fd, &before) != nil || before.Mode&unix.S_IFMT != unix.S_IFREG || before.Ctim.Nano() > settled || !hashesTo(source, before.Size, file.ID) {
 		return errNotTheBlob
 	}
 	target := filepath.Join(c.top, file.Path)
@@ -122,11 +116,4 @@ func (c *cloner) clone(from string, file gitdir.IndexFile) error {
 	}
 	file.Note(indexStat(&cloned), uint32(cloned.Dev), cloned.Uid, cloned.Gid)
 	return nil
-}
-
-func (c *cloner) hashesTo(file *os.File, size int64, id []byte) bool {
-	c.hash.Reset()
-	fmt.Fprintf(c.hash, "blob %d\x00", size)
-	_, err := io.CopyBuffer(c.hash, io.LimitReader(file, size), c.buffer)
-	return err == nil && bytes.Equal(c.hash.Sum(nil), id)
 }

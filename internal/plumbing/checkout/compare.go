@@ -32,9 +32,11 @@ type Difference struct {
 }
 
 type trackedFile struct {
-	name     string
-	mode     uint32
-	stat     gitdir.IndexStat
+	name string
+	mode uint32
+	stat gitdir.IndexStat
+	// blob is the object id, when the content has to be compared too.
+	blob     []byte
 	pristine bool
 	present  bool
 }
@@ -49,7 +51,17 @@ type trackedDir struct {
 // Compare finds how the tree at top differs from the snapshot. It walks the tree itself, because git's
 // listings leave out modes, hard links and empty directories. The files in foreign always count as residue.
 func (s *Snapshot) Compare(gitDir, top string, foreign map[string]bool) (Difference, error) {
-	dirs, err := readTracked(filepath.Join(gitDir, IndexFile), len(s.Commit))
+	return s.compare(gitDir, top, foreign, false)
+}
+
+// CompareForReuse is Compare for a tree that is about to change hands. On a filesystem where a write can leave
+// a file's times alone, it also reads the files, and each one that is not its blob counts as residue.
+func (s *Snapshot) CompareForReuse(gitDir, top string, foreign map[string]bool) (Difference, error) {
+	return s.compare(gitDir, top, foreign, disk.HidesMappedWrites(top))
+}
+
+func (s *Snapshot) compare(gitDir, top string, foreign map[string]bool, byContent bool) (Difference, error) {
+	dirs, err := readTracked(filepath.Join(gitDir, IndexFile), len(s.Commit), byContent)
 	if err != nil {
 		return Difference{}, err
 	}
@@ -131,7 +143,7 @@ func parentOf(rel string) string {
 }
 
 // readTracked groups an index by directory. A submodule is an empty directory.
-func readTracked(file string, idLength int) (map[string]*trackedDir, error) {
+func readTracked(file string, idLength int, withBlobs bool) (map[string]*trackedDir, error) {
 	dirs := map[string]*trackedDir{"": {}}
 	var ensure func(rel string) *trackedDir
 	ensure = func(rel string) *trackedDir {
@@ -152,7 +164,11 @@ func readTracked(file string, idLength int) (map[string]*trackedDir, error) {
 			if dir == nil {
 				dir = ensure(string(entry.Path[:slash]))
 			}
-			dir.files = append(dir.files, trackedFile{name: string(entry.Path[slash+1:]), mode: entry.Mode, stat: entry.Stat})
+			file := trackedFile{name: string(entry.Path[slash+1:]), mode: entry.Mode, stat: entry.Stat}
+			if withBlobs && entry.Mode != gitdir.ModeSymlink {
+				file.blob = bytes.Clone(entry.ID)
+			}
+			dir.files = append(dir.files, file)
 		}
 	})
 	if err == nil && extensions.Partial() {

@@ -3,9 +3,13 @@
 package checkout
 
 import (
+	"bytes"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -46,7 +50,8 @@ func newProbe(s *Snapshot, top fs.FileInfo, attributes string) probe {
 }
 
 // sameFile reports whether a file is provably as it was checked out. The proof is its change time, which
-// every write, chmod, link and rename updates, and which no program can set.
+// every write, chmod, link and rename updates, and which no program can set. A file whose blob is given must
+// also hash to it.
 func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	var stat unix.Stat_t
 	if unix.Fstatat(int(dir.Fd()), file.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
@@ -59,7 +64,32 @@ func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	case file.mode&0o100 != 0:
 		want = unix.S_IFREG | 0o777&^p.umask
 	}
-	return mode == want && stat.Nlink == 1 && stat.Ctim.Nano() < p.takenAt && file.stat == indexStat(&stat)
+	if mode != want || stat.Nlink != 1 || stat.Ctim.Nano() >= p.takenAt || file.stat != indexStat(&stat) {
+		return false
+	}
+	return file.blob == nil || sameContent(dir, file, stat.Size)
+}
+
+func sameContent(dir *os.File, file *trackedFile, size int64) bool {
+	fd, err := unix.Openat(int(dir.Fd()), file.name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	opened := os.NewFile(uintptr(fd), file.name)
+	defer opened.Close()
+	return hashesTo(opened, size, file.blob)
+}
+
+var readBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+
+// hashesTo reports whether the file's first size bytes are the blob with that id.
+func hashesTo(file *os.File, size int64, id []byte) bool {
+	buffer := readBuffers.Get().(*[128 << 10]byte)
+	defer readBuffers.Put(buffer)
+	hash := gitdir.NewHash(2 * len(id))
+	fmt.Fprintf(hash, "blob %d\x00", size)
+	_, err := io.CopyBuffer(hash, io.LimitReader(file, size), buffer[:])
+	return err == nil && bytes.Equal(hash.Sum(nil), id)
 }
 
 func indexStat(stat *unix.Stat_t) gitdir.IndexStat {

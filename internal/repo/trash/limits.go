@@ -1,7 +1,6 @@
 package trash
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -34,12 +33,9 @@ func (e *Entry) Files() string {
 	return e.Tree()
 }
 
-// Cap shrinks the trash towards maxSize, oldest entry first. It deletes only large ignored directories that
-// hold no work. An entry that may still be split is not counted, because most of its files are about to leave
-// the trash.
+// Cap shrinks the trash towards maxSize. It deletes only directories that can be made again, the largest first.
 func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 	entries, _, err := t.All()
-	var total int64
 	for _, entry := range entries {
 		if entry.Size == nil && (entry.Phase == Residue || entry.StaysWhole) {
 			err = errors.Join(err, t.Change(ctx, entry.ID(), func(current *Entry) error {
@@ -48,46 +44,55 @@ func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 				return t.Put(current)
 			}))
 		}
-		if entry.Size != nil {
-			total += *entry.Size
-		}
 	}
-	large := min(1e6, maxSize/10)
-	for _, entry := range slices.Backward(entries) {
-		if total > maxSize && entry.Size != nil && len(entry.Worktree.Removal.Disposable) > len(entry.Dropped) {
-			err = errors.Join(err, t.Change(ctx, entry.ID(), func(entry *Entry) error { return t.dropLargeDirs(entry, &total, maxSize, large) }))
+	total := totalSize(entries)
+	if total <= maxSize {
+		return err
+	}
+	for _, dir := range replaceableDirs(entries, maxSize) {
+		if total <= maxSize {
+			break
 		}
+		err = errors.Join(err, t.Change(ctx, dir.entryID, func(entry *Entry) error {
+			if entry.Size == nil || !entry.canDrop(dir.path) { // it has changed since it was listed
+				return nil
+			}
+			total -= dir.size
+			return t.drop(entry, dir)
+		}))
 	}
 	return err
 }
 
-func (t Trash) dropLargeDirs(entry *Entry, total *int64, maxSize, large int64) error {
-	if entry.Size == nil || entry.holdsMount() {
-		return nil
+// Irreplaceable is the space that the entries still take once Cap has dropped all that it may.
+func Irreplaceable(entries []*Entry, maxSize int64) int64 {
+	total := totalSize(entries)
+	if total <= maxSize {
+		return total
 	}
-	sizes := map[string]int64{}
-	dirs := slices.Clone(entry.Worktree.Removal.Disposable)
-	for _, dir := range dirs {
-		if !disk.Obstructed(entry.Files(), dir+"/") {
-			sizes[dir] = disk.Usage(filepath.Join(entry.Files(), dir))
-		}
+	for _, dir := range replaceableDirs(entries, maxSize) {
+		total -= dir.size
 	}
-	slices.SortFunc(dirs, func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) })
-	for _, dir := range dirs {
-		if *total <= maxSize || sizes[dir] <= large {
-			break
-		}
-		if !slices.Contains(entry.Dropped, dir) {
-			entry.Dropped = append(entry.Dropped, dir)
-		}
-		*entry.Size -= sizes[dir]
-		*total -= sizes[dir]
-		if err := t.Put(entry); err != nil {
-			return err
-		}
-		if err := disk.RemoveTree(filepath.Join(entry.Files(), dir)); err != nil {
-			return err
+	return total
+}
+
+// totalSize leaves out an entry that may still be split, because most of its files are about to leave the trash.
+func totalSize(entries []*Entry) (total int64) {
+	for _, entry := range entries {
+		if entry.Size != nil && entry.Phase != Deleting {
+			total += *entry.Size
 		}
 	}
-	return nil
+	return total
+}
+
+func (t Trash) drop(entry *Entry, dir replaceable) error {
+	if !slices.Contains(entry.Dropped, dir.path) {
+		entry.Dropped = append(entry.Dropped, dir.path)
+		*entry.Size -= dir.size
+	}
+	if err := t.Put(entry); err != nil {
+		return err
+	}
+	return disk.RemoveTree(filepath.Join(entry.Files(), dir.path))
 }

@@ -96,6 +96,9 @@ func (t Trash) Put(entry *Entry) error {
 // Get returns nil when there is no such entry.
 func (t Trash) Get(id string) (*Entry, error) {
 	entry, err := t.entries().Get(id)
+	if fault.Is(err, fault.Damaged) {
+		entry = t.salvage(id)
+	}
 	if entry == nil || !t.locate(entry) {
 		return nil, err
 	}
@@ -104,7 +107,15 @@ func (t Trash) Get(id string) (*Entry, error) {
 
 // All lists the entries, newest first. In a copied repository, it leaves out the entries that belong to the original.
 func (t Trash) All() ([]*Entry, []store.Unreadable, error) {
-	entries, unreadable, err := t.entries().All()
+	entries, failed, err := t.entries().All()
+	var unreadable []store.Unreadable
+	for _, bad := range failed {
+		if salvaged, _ := t.Get(bad.Key); salvaged != nil {
+			entries = append(entries, salvaged)
+		} else {
+			unreadable = append(unreadable, bad)
+		}
+	}
 	entries = slices.DeleteFunc(entries, func(entry *Entry) bool { return !t.locate(entry) })
 	slices.SortFunc(entries, func(a, b *Entry) int { return b.Worktree.Removal.At.Compare(a.Worktree.Removal.At) })
 	return entries, unreadable, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize"
 
 	"github.com/agent-wt/git-agent-wt/gc"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
@@ -195,7 +196,21 @@ func examineTrash(w *workspace.Workspace) ([]Finding, error) {
 			})
 		}
 	}
-	return findings, err
+	return append(findings, examineTrashSize(w, entries)...), err
+}
+
+// examineTrashSize reports a trash that stays over its limit, because what it holds cannot be made again.
+func examineTrashSize(w *workspace.Workspace, entries []*trash.Entry) []Finding {
+	limit := int64(w.Settings.Trash.MaxSize)
+	kept := trash.Irreplaceable(entries, limit)
+	if kept <= limit {
+		return nil
+	}
+	return []Finding{{
+		Code: "trash-over-limit", Name: "trash",
+		Detail: fmt.Sprintf("it holds %s that cannot be made again, and trash.max-size is %s", humanize.Bytes(uint64(kept)), humanize.Bytes(uint64(limit))),
+		Remedy: "'git agent-wt trash' shows each entry's size; delete one with 'git agent-wt trash empty ID', or raise trash.max-size",
+	}}
 }
 
 func examineHousekeeping(ctx context.Context, w *workspace.Workspace) []Finding {

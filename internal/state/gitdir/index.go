@@ -23,9 +23,10 @@ type IndexStat struct {
 	Inode, Size                              uint32
 }
 
-// IndexEntry is one tracked path. Path is only valid during the call that receives it.
+// IndexEntry is one tracked path. Path and ID are only valid during the call that receives them.
 type IndexEntry struct {
 	Path            []byte
+	ID              []byte
 	Mode            uint32
 	Stat            IndexStat
 	AssumeUnchanged bool
@@ -83,6 +84,7 @@ type indexReader struct {
 	idSize  int
 	version uint32
 	path    []byte
+	id      []byte
 	err     error
 }
 
@@ -137,7 +139,9 @@ func (r *indexReader) entry() IndexEntry {
 	fixed := r.take(40 + r.idSize + 2)
 	field := func(n int) uint32 { return binary.BigEndian.Uint32(fixed[4*n:]) }
 	flags := binary.BigEndian.Uint16(fixed[40+r.idSize:])
+	r.id = append(r.id[:0], fixed[40:40+r.idSize]...)
 	entry := IndexEntry{
+		ID:              r.id,
 		offset:          start,
 		Mode:            field(6),
 		Stat:            IndexStat{field(0), field(1), field(2), field(3), field(5), field(9)},

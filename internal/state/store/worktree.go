@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -77,6 +78,8 @@ type Record struct {
 	// AsCopied are those of Copies that no hook has adapted to this worktree.
 	AsCopied  []string  `json:"asCopied,omitempty"`
 	Published Published `json:"published,omitzero"`
+	// Placed has a seal for each directory that setup or prepare made before anyone had the worktree, by its path.
+	Placed map[string]disk.Seal `json:"placed,omitempty"`
 	// Prepared is set once hooks.prepare has run in the tree, here or while it was a spare.
 	Prepared *Prepared `json:"prepared,omitempty"`
 

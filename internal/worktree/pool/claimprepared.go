@@ -21,6 +21,8 @@ type Claimed struct {
 	Prepared *store.Prepared
 	// CopiedDirs are the directories that setup copied into the spare.
 	CopiedDirs []string
+	// Installed are the paths that setup and prepare added to the checkout.
+	Installed []string
 }
 
 // ClaimPrepared fills the destination from a prepared spare. If no spare fits, the destination stays as it was.
@@ -32,7 +34,7 @@ func (p Pool) ClaimPrepared(ctx context.Context, to Destination) (Claimed, error
 	prepared := &store.Prepared{Commands: s.Commands, Copies: s.Copies, Link: s.Tree}
 	prepared.Outdated = s.Mentions.InNames || !slices.Equal(s.Environ, provision.InstallEnviron())
 	provision.NoteChanged(p.Workspace, prepared, changed)
-	claimed := Claimed{Prepared: prepared}
+	claimed := Claimed{Prepared: prepared, Installed: s.Residue}
 	for _, dir := range s.Dirs {
 		claimed.CopiedDirs = append(claimed.CopiedDirs, dir.Path)
 	}

@@ -116,7 +116,7 @@ func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *tra
 	if left.Filtered, err = snapshot.Filtered(ctx, w.Repo, left.GitDir, left.Tree); err != nil {
 		return left, checkout.Difference{}, err
 	}
-	difference, err := snapshot.Compare(left.GitDir, left.Tree, left.Filtered)
+	difference, err := snapshot.CompareForReuse(left.GitDir, left.Tree, left.Filtered)
 	if err == nil && !difference.TopChanged && !renamedByCase(left.Tree, difference) {
 		left.Snapshot, left.Stale = snapshot, difference.Stale
 	}
