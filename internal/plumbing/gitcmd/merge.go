@@ -71,7 +71,9 @@ func (g Git) CommitTree(ctx context.Context, commit NewCommit) (string, error) {
 	if commit.SignOff {
 		ident, _ := g.output(ctx, "var", "GIT_COMMITTER_IDENT") // commit-tree reports a missing one
 		name, email, _ := splitIdent(ident)
-		message += fmt.Sprintf("\n\nSigned-off-by: %s <%s>", name, email)
+		if message, err = g.AddTrailers(ctx, message, fmt.Sprintf("Signed-off-by: %s <%s>", name, email)); err != nil {
+			return "", err
+		}
 	}
 	args := []string{"commit-tree", cmp.Or(commit.Sign, "--no-gpg-sign"), commit.Tree}
 	for _, parent := range commit.Parents {

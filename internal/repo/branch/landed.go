@@ -18,11 +18,13 @@ const (
 type Landing struct {
 	Tip     string
 	Targets []string
+	// DetachedIn is the git dir whose detached HEAD is at Tip, if there is one. Its reflog stands in for a branch's.
+	DetachedIn string
 }
 
 // Squashed reports, for each landing, whether its changes are already in a target. The proof is a merge of
 // the tip that is clean and changes nothing. It tries the target, and the earlier commits that may have
-// brought the work in.
+// brought the work in. The tip must also take back nothing of an earlier state that has landed.
 func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitcmd.Graph, landings []Landing) ([]bool, error) {
 	type question struct {
 		landing  int
@@ -66,10 +68,14 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 			candidates = append(candidates, q.target)
 		}
 		for _, candidate := range lists.Distinct(candidates...) {
-			if landed[q.landing], err = prover.holds(ctx, candidate, q.net.To); err != nil {
+			holds, err := prover.holds(ctx, candidate, q.net.To)
+			if holds {
+				landed[q.landing], err = prover.confirm(ctx, graph, landings[q.landing], q.target, candidate)
+			}
+			if err != nil {
 				return nil, err
 			}
-			if landed[q.landing] {
+			if holds {
 				break
 			}
 		}
@@ -116,34 +122,6 @@ func couldHold(paths []string, mainline []gitcmd.Step, changed map[gitcmd.Step]g
 		}
 	}
 	return candidates
-}
-
-type prover struct {
-	repo   git.Repo
-	config git.Config
-	temp   *gitcmd.TempObjects
-}
-
-func (p *prover) close() {
-	if p.temp != nil {
-		p.temp.Close()
-	}
-}
-
-func (p *prover) holds(ctx context.Context, commit, tip string) (bool, error) {
-	var err error
-	if p.temp == nil {
-		if p.temp, err = gitcmd.NewTempObjects(p.repo); err != nil {
-			return false, err
-		}
-	}
-	g := p.temp.Use(gitcmd.Shared(p.repo).Unreplaced()).WithoutMergeDrivers(p.config)
-	merge := g.MergeTree(ctx, gitcmd.MergePair{Ours: commit, Theirs: tip})
-	if !merge.Clean { // A merge also fails in a partial clone that is offline. That proves no landing either.
-		return false, nil
-	}
-	tree, err := g.ResolveObject(ctx, commit+"^{tree}")
-	return tree == merge.Tree, err
 }
 
 // InTargets reports whether a commit's work is in one of the targets. held is true if the commit itself is

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -63,17 +64,24 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 	if err != nil || len(commits) == 0 {
 		return err
 	}
+	marks, err := strangersMarks(ctx, p.Git(), commits, own, p.remote)
+	if err != nil {
+		return err
+	}
+	pull := &store.Pull{Number: plan.PR, Commits: commits, Marks: marks}
 	key := strconv.Itoa(plan.PR)
 	return p.Store.With(ctx, store.RepositoryLock, func() error {
 		if earlier, _ := p.Store.Pulls().Get(key); earlier != nil {
-			commits = lists.Sorted(commits, earlier.Commits)
+			pull.Commits = lists.Sorted(commits, earlier.Commits)
+			pull.Trusted = earlier.Trusted
+			maps.Copy(pull.Marks, earlier.Marks)
 		}
-		return p.Store.Pulls().Put(key, &store.Pull{Number: plan.PR, Commits: commits})
+		return p.Store.Pulls().Put(key, pull)
 	})
 }
 
 // PullRequestIn returns the number of an untrusted pull request with a commit in the history of commit, or 0.
-// Commits that the default branch contains are trusted.
+// A rebased or cherry-picked copy counts too. Commits that the default branch contains are trusted.
 func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (int, error) {
 	pulls, _, err := w.Store.Pulls().All()
 	if err != nil || len(pulls) == 0 || commit == "" {
@@ -84,13 +92,16 @@ func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (
 		return 0, err
 	}
 	commits, err := w.Git().Unreplaced().CommitsBeyond(ctx, commit, target.Tips()...)
+	if err != nil {
+		return 0, err
+	}
 	own := lists.Set(commits)
 	for _, pull := range pulls {
 		if slices.ContainsFunc(pull.Commits, func(id string) bool { return own[id] }) {
 			return pull.Number, nil
 		}
 	}
-	return 0, err
+	return pullCopiedIn(ctx, w.Git(), pulls, commits)
 }
 
 // TrustCommits marks commit and its history as trusted, by removing them from every remembered pull request.
@@ -107,6 +118,7 @@ func TrustCommits(ctx context.Context, w *workspace.Workspace, commit string) er
 		for _, pull := range pulls {
 			key := strconv.Itoa(pull.Number)
 			pull.Commits = lists.Except(pull.Commits, trusted)
+			pull.Trusted = lists.Sorted(pull.Trusted, trusted)
 			if len(pull.Commits) == 0 {
 				err = errors.Join(err, w.Store.Pulls().Delete(key))
 			} else {

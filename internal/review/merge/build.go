@@ -41,6 +41,11 @@ func (m *merging) build(ctx context.Context, work source, p plan, own pool.Tempo
 	if commit.Message, err = m.message(ctx, work, p); err != nil {
 		return "", err
 	}
+	if p.method == Squash {
+		if commit.Message, err = m.credit(ctx, p, commit.Message); err != nil {
+			return "", err
+		}
+	}
 	if p.ownBase != "" {
 		if p.tree, err = m.ownTree(ctx, p); err != nil {
 			return "", err

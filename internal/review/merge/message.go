@@ -22,6 +22,22 @@ func (m *merging) message(ctx context.Context, work source, p plan) (string, err
 	return p.into.git.MergeMessage(ctx, p.commit, cmp.Or(work.Head.Branch, m.wt.Name), p.into.Name, p.into.isCheckedOut)
 }
 
+// credit ends a squash's message with a trailer for each author of its commits, other than the one who merges.
+func (m *merging) credit(ctx context.Context, p plan, message string) (string, error) {
+	authors, err := m.Git().Authors(ctx, p.commit, cmp.Or(p.ownBase, p.into.tip))
+	if err != nil {
+		return "", err
+	}
+	name, email := p.into.git.Author(ctx)
+	var trailers []string
+	for _, author := range authors {
+		if !strings.EqualFold(author, name+" <"+email+">") {
+			trailers = append(trailers, "Co-authored-by: "+author)
+		}
+	}
+	return p.into.git.AddTrailers(ctx, message, trailers...)
+}
+
 // messageIsForMerge is false when the user's message goes to the commit of the uncommitted files alone.
 func (m *merging) messageIsForMerge(work source) bool {
 	return m.options.Message != "" && (m.options.Squash || !work.hasUncommitted())

@@ -83,6 +83,11 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	if merged.Err != nil {
 		return p, merged.Err
 	}
+	if base != into.tip && m.mayTakeBack(ctx, work) {
+		if p.ownBase, merged, err = m.afterSquash(ctx, work, p, merged); err != nil {
+			return p, err
+		}
+	}
 	if !merged.Clean {
 		files, err := conflicts.Paths(ctx, g, base, pair, merged)
 		return p, errors.Join(err, m.conflict(files))
@@ -94,6 +99,9 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	if p.method == UpToDate {
 		m.done(UpToDate, into.tip)
 		return p, nil
+	}
+	if err := m.checkSubmodules(ctx, p); err != nil {
+		return p, err
 	}
 	return p, m.checkNoLocalChanges(ctx, into, p.tree)
 }

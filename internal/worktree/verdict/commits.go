@@ -50,6 +50,7 @@ type Commits struct {
 type line struct {
 	workspace.Worktree
 	head              string
+	isDetached        bool
 	tips              []string // HEAD and our branch: the agent may have switched
 	targets, landings []string
 	unlanded          []string
@@ -61,7 +62,7 @@ func (q Inquiry) gatherCommits(ctx context.Context, worktrees []workspace.Worktr
 	var positions []int
 	for i, wt := range worktrees {
 		if wt.Kind == store.KindGit {
-			lines = append(lines, &line{Worktree: wt, head: facts[i].Head.Commit, out: &facts[i].Commits})
+			lines = append(lines, &line{Worktree: wt, head: facts[i].Head.Commit, isDetached: facts[i].Head.Branch == "", out: &facts[i].Commits})
 			positions = append(positions, i)
 		}
 	}
@@ -163,7 +164,11 @@ func (q Inquiry) findLanded(ctx context.Context, graph *gitcmd.Graph, lines []*l
 		}
 		for _, tip := range l.tips {
 			if len(graph.Only([]string{tip}, append([]string{l.BaseCommit}, l.landings...))) > 0 {
-				landings = append(landings, branch.Landing{Tip: tip, Targets: l.landings})
+				landing := branch.Landing{Tip: tip, Targets: l.landings}
+				if l.isDetached && tip == l.head {
+					landing.DetachedIn = l.GitDir
+				}
+				landings = append(landings, landing)
 			}
 		}
 	}
