@@ -59,7 +59,7 @@ func followOwnRename(ctx context.Context, w *workspace.Workspace, wt workspace.W
 	}
 	records, _, err := w.Store.Worktrees().All()
 	for _, child := range records {
-		if child.Target == wt.Branch {
+		if child.Target == wt.Branch && (child.ID == wt.ID || child.IsStackedOn(wt.Line)) {
 			err = errors.Join(err, Update{Target: renamed.Branch}.Apply(ctx, w, child))
 		}
 	}
@@ -84,6 +84,9 @@ func ownRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 func targetRename(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Update, error) {
 	if wt.Kind != store.KindGit || wt.Target == "" || branch.IsUsualDefault(wt.Target) {
 		return Update{}, nil
+	}
+	if branch.HasLostParent(w.Location, wt.Line) {
+		return toDefaultTarget(ctx, w, wt)
 	}
 	name, err := branch.RenamedTo(ctx, w.Git(), wt.Target, wt.CreatedAt)
 	return Update{Target: name}, err

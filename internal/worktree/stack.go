@@ -8,6 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
 // Restack retargets the worktrees that are stacked on parent, once parent's work has landed. A caller that has just
@@ -15,7 +16,7 @@ import (
 func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, landed store.Landed, into string) error {
 	records, _, err := w.Store.Worktrees().All()
 	children := slices.DeleteFunc(records, func(r *store.Record) bool {
-		return r.Target != parent.Branch || r.Branch == parent.Branch || r.Kind != store.KindGit || !r.Settled()
+		return !r.IsStackedOn(parent) || r.Kind != store.KindGit || !r.Settled()
 	})
 	if len(children) == 0 || parent.Branch == "" || parent.Branch == parent.Target || err != nil {
 		return err
@@ -31,7 +32,7 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 	}
 	for _, child := range children {
 		err = errors.Join(err, withLocked(ctx, w.Location, child, func(wt workspace.Worktree) error {
-			fork, err := branch.ForkPoint(ctx, w.Git(), parent.Branch, wt.Branch, "refs/heads/"+wt.Branch)
+			fork, err := branch.ForkPoint(ctx, w, wt.Line, "refs/heads/"+wt.Branch)
 			if err != nil || fork == "" {
 				return err
 			}
@@ -39,6 +40,7 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 				wt.StartCommit = fork
 			}
 			wt.Target, wt.BaseCommit = into, fork
+			wt.TargetID, wt.SyncedTo = branch.TargetID(w.Location, into), ""
 			wt.Landed = store.Landed{Commit: fork, As: landed.As}
 			w.Note("%s has landed, so the target of %s is now %s", parent.Branch, wt.Name, into)
 			return w.Save(wt.Record)
@@ -82,4 +84,25 @@ func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 		}
 	}
 	return w.Find(ctx, wt.Name)
+}
+
+// toDefaultTarget gives the default branch to a worktree whose parent is gone, and whose target's name was used again.
+func toDefaultTarget(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Update, error) {
+	target, err := branch.FindTarget(ctx, w, store.Line{})
+	if err != nil {
+		return Update{}, err
+	}
+	if target.Name == "" {
+		main, err := w.HeadIn(ctx, w.Repo.CommonDir)
+		if err != nil {
+			return Update{}, err
+		}
+		target.Name = main.Branch
+	}
+	if target.Name == "" {
+		return Update{}, fault.New(fault.Usage, "the branch that %s was stacked on is gone, and there is no default branch", wt.Name).
+			Try("switch the main checkout to the branch that it is meant for")
+	}
+	w.Note("%s is no longer the branch that %s was stacked on, so its target is %s", wt.Target, wt.Name, target.Name)
+	return Update{Target: target.Name, TargetID: new(branch.TargetID(w.Location, target.Name))}, nil
 }

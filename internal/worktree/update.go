@@ -14,6 +14,8 @@ type Update struct {
 	Published store.Published
 	// Branch and Target are new names.
 	Branch, Target string
+	// TargetID is set when Target is another branch, and not a new name of the same one.
+	TargetID *string
 }
 
 // Apply saves the change, under the name's lock.
@@ -28,6 +30,9 @@ func (u Update) change(record *store.Record) {
 	record.Landed = cmp.Or(u.Landed, record.Landed)
 	record.Published = cmp.Or(u.Published, record.Published)
 	record.Target = cmp.Or(u.Target, record.Target)
+	if u.TargetID != nil {
+		record.TargetID = *u.TargetID
+	}
 	if u.Branch != "" {
 		record.Branch = u.Branch
 		record.Renamed = record.IsMadeForWorktree()

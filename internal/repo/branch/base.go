@@ -18,14 +18,17 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 	request := p.request
 	switch {
 	case request.Line != nil:
-		return store.Line{BaseRef: request.Line.BaseRef, BaseCommit: request.Line.BaseCommit, Target: request.Line.Target, PR: request.Line.PR}, nil
+		from := request.Line
+		return store.Line{BaseRef: from.BaseRef, BaseCommit: from.BaseCommit, Target: from.Target, TargetID: from.TargetID, Aim: from.Aim, PR: from.PR}, nil
 	case request.PR > 0:
 		commit, err := fetchPullRequest(ctx, p.Workspace, p.remote, request.PR)
 		return store.Line{BaseRef: PullRequestBase(request.PR), BaseCommit: commit, Target: p.refs.Default(p.remote), PR: request.PR}, err
 	case request.Base != "":
 		line, err := p.named(ctx, request.Base)
-		if request.FromHead {
-			line.Target = cmp.Or(p.head.Branch, line.Target)
+		if request.FromHead && p.head.Branch != "" && p.head.Branch != line.Target {
+			if _, isStacked := LineOn(p.Location, line.Target); !isStacked {
+				line.Target, line.Aim = p.head.Branch, store.Assumed
+			}
 		}
 		return line, err
 	case request.FromHead || request.Carry:
@@ -84,7 +87,7 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	if text == "HEAD" || text == "@" {
 		return p.atHead()
 	}
-	line := store.Line{BaseRef: text, Target: cmp.Or(p.refs.Default(p.remote), p.head.Branch)}
+	line := store.Line{BaseRef: text, Target: cmp.Or(p.refs.Default(p.remote), p.head.Branch), Aim: store.Assumed}
 	full, commit, err := p.resolve(ctx, text)
 	remote, name := splitRemote(p.GitConfig, strings.TrimPrefix(text, "refs/remotes/"))
 	if err == nil && commit == "" && remote != "" && p.Git().ValidBranch(ctx, name) {
@@ -108,10 +111,10 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	}
 	line.BaseCommit = commit
 	if local, ok := strings.CutPrefix(full, "refs/heads/"); ok {
-		line.BaseRef, line.Target = local, local
+		line.BaseRef, line.Target, line.Aim = local, local, store.Meant
 	} else if tracking, ok := strings.CutPrefix(full, "refs/remotes/"); ok {
 		if _, name := splitRemote(p.GitConfig, tracking); name != "" {
-			line.BaseRef, line.Target = tracking, name
+			line.BaseRef, line.Target, line.Aim = tracking, name, store.Meant
 		}
 	}
 	return line, nil

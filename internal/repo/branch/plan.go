@@ -27,7 +27,7 @@ type Request struct {
 	FetchDaily bool
 	// FromHead starts from the caller's HEAD, and makes the caller's branch the target, as run does.
 	FromHead bool
-	// Line, when set, replaces the rules for base and target. Its branch is not used.
+	// Line, when set, replaces the rules for base and target. It does not choose the branch.
 	Line *store.Line
 }
 
@@ -103,6 +103,8 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 		line = p.freshen(ctx, line)
 	}
 	line.Branch, line.OwnsBranch = p.branch, true
+	line.Aim = cmp.Or(line.Aim, store.Meant)
+	line.TargetID = cmp.Or(line.TargetID, TargetID(p.Location, line.Target))
 	if plan, err = p.onBranch(ctx, Plan{Line: line, Start: line.BaseCommit, Create: true, Head: p.head}); err != nil {
 		return Plan{}, err
 	}
@@ -114,6 +116,11 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 		if upstream, _ := p.upstreamBeyond(ctx, plan.Branch, plan.Start); upstream != "" {
 			p.Note("the branch %s is behind %s; 'git pull' in the worktree brings it up to date", plan.Branch, upstream)
 		}
+	}
+	if earlier := p.request.Line; earlier != nil && earlier.Branch == plan.Branch {
+		plan.BranchID = earlier.BranchID
+	} else if plan.Create && plan.Tracks == "" {
+		plan.BranchID = store.NewID()
 	}
 	plan.PR, err = p.pullRequestOf(ctx, plan)
 	return plan, err
@@ -199,6 +206,9 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 		return Plan{}, err
 	}
 	surviving.BaseCommit = shared
+	if p.request.Branch != "" && p.request.Base == "" && p.request.Line == nil && fresh.Branch != fresh.Target {
+		surviving.Aim = store.Assumed
+	}
 	if kept, _ := p.Store.KeptBranches().Get(slug.Flatten(p.request.Name)); kept != nil && kept.Branch == fresh.Branch && local != "" {
 		if behind, _ := p.Git().MergeBase(ctx, kept.Tip, local); behind == kept.Tip {
 			surviving.Line = kept.Line
@@ -211,7 +221,8 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 	if surviving.Start == fresh.Start {
 		surviving.BaseRef = fresh.BaseRef
 		surviving.BaseCommit = fresh.BaseCommit
-		surviving.Target = fresh.Target
+		surviving.Target, surviving.TargetID, surviving.Aim = fresh.Target, fresh.TargetID, fresh.Aim
+		surviving.SyncedTo = ""
 		surviving.PR = fresh.PR
 		return surviving, nil
 	}

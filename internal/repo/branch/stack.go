@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -15,13 +16,13 @@ import (
 // "" when git's merge base is right.
 func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head string, target Target, tip string) (string, error) {
 	g := w.Git()
-	base := line.Landed.Commit
-	if hasLanded, _ := g.ContainsIfSet(ctx, line.Landed.As, tip); !hasLanded {
-		base = ""
+	base, err := landedBase(ctx, w, line.Landed, head, target.Name, tip)
+	if err != nil {
+		return "", err
 	}
 	if _, isStacked := Parent(w.Location, line); isStacked && target.Name == line.Target && target.Local != "" {
 		// The parent may have been rebased since.
-		fork, err := ForkPoint(ctx, g, target.Name, line.Branch, head)
+		fork, err := ForkPoint(ctx, w, line, head)
 		if err != nil {
 			return "", err
 		}
@@ -35,23 +36,60 @@ func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head 
 	if inTarget, err := g.Contains(ctx, base, tip); inTarget || err != nil {
 		return "", err
 	}
-	// Once the line has merged a commit that has this work, git's own merge base is right.
-	if hasMerged, _ := g.ContainsIfSet(ctx, line.Landed.As, head); hasMerged && base == line.Landed.Commit {
-		return "", nil
-	}
 	return base, nil
 }
 
-// ForkPoint returns the last commit in head's history that the child's branch got from the parent's branch,
-// or "". It corrects git merge-base --fork-point, which can name one of the child's own commits if the parent
-// merged that commit and then dropped it.
-func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (string, error) {
-	fork, err := g.ForkPoint(ctx, parent, head)
+// landedBase returns the last commit that has landed under another id, if the target still has that work at tip.
+// It returns "" once head has merged the work back, since git's own merge base is then right.
+func landedBase(ctx context.Context, w *workspace.Workspace, landed store.Landed, head, target, tip string) (string, error) {
+	g := w.Git()
+	if inHead, _ := g.ContainsIfSet(ctx, landed.Commit, head); !inHead || landed.As == "" {
+		return "", nil
+	}
+	if as, err := g.AuthoredAt(ctx, landed.As); len(as) == 0 {
+		return "", err
+	}
+	if held, err := stillHeld(ctx, w, landed.As, target, tip); held != landed.As {
+		return "", err
+	}
+	shared, err := g.MergeBase(ctx, head, tip)
+	if shared == "" {
+		return "", err
+	}
+	if held, err := stillHeld(ctx, w, landed.As, target, shared); held == landed.As || err != nil {
+		return "", err
+	}
+	return landed.Commit, nil
+}
+
+// ForkPoint returns the last commit in head's history that a stacked line got from its parent, and that the parent
+// still has in some form, or "". A commit that the parent has dropped is the line's own from then on.
+func ForkPoint(ctx context.Context, w *workspace.Workspace, line store.Line, head string) (string, error) {
+	g := w.Git()
+	fork, forkErr := lastInherited(ctx, g, line, head)
+	tip, tipErr := g.ResolveCommit(ctx, "refs/heads/"+line.Target)
+	if err := errors.Join(forkErr, tipErr); err != nil || fork == "" || tip == "" {
+		return "", err
+	}
+	return stillHeld(ctx, w, fork, line.Target, tip)
+}
+
+// lastInherited returns the last commit in head's history that came from the line's target, or "". The record knows
+// it when the reflog has expired, and the reflog when the line was rebased by hand.
+func lastInherited(ctx context.Context, g gitcmd.Git, line store.Line, head string) (string, error) {
+	fork, err := g.ForkPoint(ctx, line.Target, head)
 	if fork == "" {
 		return "", err
 	}
-	dropped, droppedErr := g.CommitsBeyond(ctx, fork, "refs/heads/"+parent)
-	log, logErr := g.Reflog(ctx, "refs/heads/"+child)
+	recorded := cmp.Or(line.SyncedTo, line.BaseCommit)
+	if isLater, _ := g.ContainsIfSet(ctx, fork, recorded); isLater && fork != recorded {
+		if inHead, _ := g.Contains(ctx, recorded, head); inHead {
+			fork = recorded
+		}
+	}
+	// git merge-base --fork-point names one of the line's own commits if the parent merged that and then dropped it.
+	dropped, droppedErr := g.CommitsBeyond(ctx, fork, "refs/heads/"+line.Target)
+	log, logErr := g.Reflog(ctx, "refs/heads/"+line.Branch)
 	if err := errors.Join(droppedErr, logErr); err != nil {
 		return "", err
 	}
@@ -66,20 +104,41 @@ func ForkPoint(ctx context.Context, g gitcmd.Git, parent, child, head string) (s
 
 // Parent returns the line that this line is stacked on: the worktree or kept branch whose branch is its target.
 func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
-	if line.Target == "" || line.Target == line.Branch || IsUsualDefault(line.Target) {
+	parent, found := LineOn(loc, line.Target)
+	if !found || !line.IsStackedOn(parent) {
+		return store.Line{}, false
+	}
+	return parent, true
+}
+
+// HasLostParent reports whether the line's target is gone, and an unrelated branch has its name now.
+func HasLostParent(loc *workspace.Location, line store.Line) bool {
+	namesake, found := LineOn(loc, line.Target)
+	return found && line.Target != line.Branch && !line.IsStackedOn(namesake)
+}
+
+// LineOn returns the worktree or kept branch that has a branch, if others can be stacked on that.
+func LineOn(loc *workspace.Location, name string) (store.Line, bool) {
+	if name == "" || IsUsualDefault(name) {
 		return store.Line{}, false
 	}
 	records, _, _ := loc.Store.Worktrees().All() // what cannot be read is no parent
 	for _, record := range records {
-		if record.Branch == line.Target && record.Target != record.Branch {
+		if record.Branch == name && record.Target != record.Branch {
 			return record.Line, true
 		}
 	}
 	kept, _, _ := loc.Store.KeptBranches().All()
 	for _, one := range kept {
-		if one.Branch == line.Target {
+		if one.Branch == name {
 			return one.Line, true
 		}
 	}
 	return store.Line{}, false
+}
+
+// TargetID returns what a line records as its TargetID when a branch becomes its target.
+func TargetID(loc *workspace.Location, name string) string {
+	parent, _ := LineOn(loc, name)
+	return parent.BranchID
 }

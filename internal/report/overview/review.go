@@ -8,7 +8,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/review/check"
 	"github.com/agent-wt/git-agent-wt/internal/review/forge"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -37,16 +36,21 @@ func (r *Row) addReview(ctx context.Context, w *workspace.Workspace, wt workspac
 }
 
 // parents has the name of each worktree, by its branch.
-type parents map[string]string
+type parents map[string]workspace.Worktree
 
 func byBranch(worktrees []workspace.Worktree) parents {
 	names := parents{}
 	for _, wt := range worktrees {
 		if wt.Branch != "" && wt.Branch != wt.Target {
-			names[wt.Branch] = wt.Name
+			names[wt.Branch] = wt
 		}
 	}
 	return names
 }
 
-func (p parents) of(wt workspace.Worktree) *string { return phrase.Known(p[wt.Target]) }
+func (p parents) of(wt workspace.Worktree) *string {
+	if parent, found := p[wt.Target]; found && wt.IsStackedOn(parent.Line) {
+		return &parent.Name
+	}
+	return nil
+}

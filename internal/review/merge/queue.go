@@ -98,7 +98,7 @@ func (m *merging) assumeParent(ctx context.Context) (err error) {
 		return nil
 	}
 	if parent.method == Squash || parent.method == Rebase {
-		m.assumedBase, err = branch.ForkPoint(ctx, m.Git(), m.wt.Target, m.wt.Branch, "refs/heads/"+m.wt.Branch)
+		m.assumedBase, err = branch.ForkPoint(ctx, m.Workspace, m.wt.Line, "refs/heads/"+m.wt.Branch)
 	}
 	// The branch that took it may have landed in turn.
 	for range m.queue.parents {

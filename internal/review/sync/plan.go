@@ -3,6 +3,7 @@ package sync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -61,18 +62,39 @@ func (s *syncing) isPushed(ctx context.Context) bool {
 	})
 }
 
-// rebase merges instead where a rebase would lose something, such as an edit that was made in a merge commit.
+// rebase merges instead where a rebase would copy commits of the remote, or could lose something, such as an edit
+// that was made in a merge commit.
 func (s *syncing) rebase(ctx context.Context, head string) (Outcome, string, error) {
-	commit, err := pool.Rebase(ctx, s.Workspace, "sync", head, cmp.Or(s.ownBase, s.tip), s.tip)
+	upstream := cmp.Or(s.ownBase, s.tip)
+	replayed, replayedErr := s.Git().AuthoredBeyond(ctx, []string{head}, upstream)
+	own, ownErr := s.Git().CommitsBeyond(ctx, head, append([]string{upstream}, s.remoteTips...)...)
+	if err := errors.Join(replayedErr, ownErr); err != nil {
+		return Rebased, "", err
+	}
+	if len(own) < len(replayed) {
+		return s.mergeInstead(ctx, head, "copy commits that the remote's "+s.result.Target+" has")
+	}
+	merged := s.temp.MergeFrom(ctx, s.work.Git, s.ownBase, gitcmd.MergePair{Ours: head, Theirs: s.tip})
+	if merged.Err != nil {
+		return Rebased, "", merged.Err
+	}
+	commit, err := pool.Rebase(ctx, s.Workspace, "sync", head, upstream, s.tip)
+	_, hasStopped := errors.AsType[*pool.ConflictError](err)
+	if (hasStopped || !merged.Clean) && slices.ContainsFunc(replayed, gitcmd.Authored.IsMerge) {
+		return s.mergeInstead(ctx, head, "leave out its merge commits")
+	}
 	if err != nil {
 		return Rebased, "", err
 	}
-	merged := s.temp.MergeFrom(ctx, s.work.Git, s.ownBase, gitcmd.MergePair{Ours: head, Theirs: s.tip})
 	if tree, err := s.Git().ResolveObject(ctx, commit+"^{tree}"); err != nil || !merged.Clean || tree == merged.Tree {
 		return Rebased, commit, err
 	}
-	s.Note("%s is merged, since a rebase would give it other files", s.wt.Name)
-	commit, err = s.merge(ctx, head)
+	return s.mergeInstead(ctx, head, "give it other files")
+}
+
+func (s *syncing) mergeInstead(ctx context.Context, head, harm string) (Outcome, string, error) {
+	s.Note("%s takes a merge, since a rebase would %s", s.wt.Name, harm)
+	commit, err := s.merge(ctx, head)
 	return Merged, commit, err
 }
 

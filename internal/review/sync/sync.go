@@ -22,7 +22,7 @@ import (
 )
 
 // Options are the flags of sync.
-type Options struct{ Merge, Resolve, Fetch bool }
+type Options struct{ Merge, Resolve, Fetch, All bool }
 
 // Outcome is what became of one worktree.
 type Outcome string
@@ -69,7 +69,9 @@ type syncing struct {
 	changes capture.Changes
 	// tip is the target's. ownBase is as branch.OwnBase has it.
 	tip, ownBase string
-	isTrusted    bool
+	// remoteTips are the target's tips on the remotes.
+	remoteTips []string
+	isTrusted  bool
 }
 
 // Sync syncs each worktree, a parent before those that are stacked on it. The first failure gives the error its code.
@@ -115,6 +117,11 @@ func (s *syncing) run(ctx context.Context) (err error) {
 	if s.wt, err = worktree.FollowParent(ctx, s.Workspace, s.wt); err != nil {
 		return err
 	}
+	if s.options.All && !branch.IsMeantForTarget(ctx, s.Workspace, s.wt.Record) {
+		s.result.Outcome = Skipped
+		return fault.New(fault.Refused, "%s was not made for %s, so it is synced only by name", s.wt.Name, s.wt.Target).
+			Try("if it is meant for that branch, run 'git agent-wt sync %s' once", s.wt.Name)
+	}
 	if s.temp, err = gitcmd.NewTempObjects(s.Repo); err != nil {
 		return err
 	}
@@ -156,6 +163,12 @@ func (s *syncing) runLocked(ctx context.Context) (err error) {
 	} else if err := s.catchUp(ctx); err != nil {
 		return err
 	}
+	if s.wt.SyncedTo != s.tip {
+		s.wt.SyncedTo = s.tip
+		if err := s.Save(s.wt.Record); err != nil {
+			return err
+		}
+	}
 	if !s.isTrusted {
 		return nil
 	}
@@ -184,6 +197,7 @@ func (s *syncing) read(ctx context.Context) (err error) {
 		target.Local = ""
 	}
 	s.result.Target, s.tip = target.Name, target.Newest(ctx, s.Git())
+	s.remoteTips = target.Remote
 	if s.tip == "" {
 		return fault.New(fault.Usage, "%s has no target to catch up with", s.wt.Name).Try("rebase it by hand")
 	}

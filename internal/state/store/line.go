@@ -13,6 +13,31 @@ type Line struct {
 	PR         int    `json:"pr,omitempty"`
 	// Landed is the part of the branch's history that the target already has under other commit ids.
 	Landed Landed `json:"landed,omitzero"`
+	// BranchID tells a branch that we created from others that have had its name. TargetID is the target's BranchID.
+	BranchID string `json:"branchId,omitempty"`
+	TargetID string `json:"targetId,omitempty"`
+	// SyncedTo is the target's commit that sync last brought in. The line's own commits start there, or else at BaseCommit.
+	SyncedTo string `json:"syncedTo,omitempty"`
+	Aim      Aim    `json:"aim,omitempty"`
+}
+
+// Aim says how a line came by its target. It is empty if that was not recorded.
+type Aim string
+
+const (
+	// Meant is the aim of a line that started from its target.
+	Meant Aim = "meant"
+	// Assumed is the aim of a line that started elsewhere, as from a tag or on a branch that existed.
+	Assumed Aim = "assumed"
+)
+
+// IsStackedOn reports whether the line's target is parent's branch, and not an earlier branch of the same name.
+func (l Line) IsStackedOn(parent Line) bool {
+	if l.Target != parent.Branch || l.Target == l.Branch {
+		return false
+	}
+	// A line that started from a new name before the rename was noticed has no TargetID.
+	return parent.BranchID == "" || parent.BranchID == l.TargetID || parent.Renamed && l.TargetID == ""
 }
 
 // Landed says that the work up to Commit is in the target's commit As, as after a squash.

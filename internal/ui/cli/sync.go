@@ -40,7 +40,7 @@ func (c *syncCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	results, err := sync.Sync(ctx, w, worktrees, sync.Options{Merge: c.Merge, Resolve: c.Resolve, Fetch: c.Fetch})
+	results, err := sync.Sync(ctx, w, worktrees, sync.Options{Merge: c.Merge, Resolve: c.Resolve, Fetch: c.Fetch, All: c.All})
 	return show(results, func() {
 		var rows [][]term.Cell
 		for _, synced := range results.Syncs {
