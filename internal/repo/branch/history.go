@@ -72,7 +72,11 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 	for _, move := range log {
 		listOwn(slices.Index(own, move.To) + 1)
 		if slices.Contains(former, move.To) && isFormerWork(graph, move.To, tip, target) {
-			h.states = append(h.states, state{commit: move.To, isDropped: !amended[move.To]})
+			one := state{commit: move.To, isDropped: !amended[move.To]}
+			if graph.MergeBase(one.commit, target) == h.fork {
+				one.onFork = one.commit
+			}
+			h.states = append(h.states, one)
 		}
 	}
 	listOwn(len(own))

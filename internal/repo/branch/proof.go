@@ -33,11 +33,12 @@ func LandedBase(ctx context.Context, repo git.Repo, config git.Config, tip, targ
 		return last.commit, err
 	}
 	lasting := &gitcmd.TempObjects{Dir: p.temp.Dir, Lasting: true}
-	merged := lasting.Query(p.git()).WithoutMergeDrivers(config).MergeTree(ctx, gitcmd.MergePair{Ours: h.fork, Theirs: last.commit})
+	g := gitcmd.Shared(repo).Unreplaced()
+	merged := lasting.Query(g).WithoutMergeDrivers(config).MergeTree(ctx, gitcmd.MergePair{Ours: h.fork, Theirs: last.commit})
 	if merged.Err != nil {
 		return "", merged.Err
 	}
-	return lasting.Commit(ctx, p.git(), gitcmd.Draft{Tree: merged.Tree, Parent: last.commit, Merged: h.fork})
+	return lasting.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: last.commit, Merged: h.fork})
 }
 
 // prover answers by merging, in a temporary object directory that it makes when it first needs one.

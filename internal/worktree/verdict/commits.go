@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
@@ -208,12 +209,21 @@ func (l *line) madeCommits(ctx context.Context, c gitcmd.Git) bool {
 	if err != nil || len(log) == 0 {
 		return err == nil
 	}
-	made := log.LastMade()
-	if made == "" || slices.Contains(l.tips, made) {
-		return made != ""
+	made := map[string]bool{}
+	for _, move := range log {
+		// To release held work, sync steps back to a commit that may be the target's.
+		if move.MadeCommit() && !strings.HasPrefix(move.Message, "sync: release") {
+			made[move.To] = true
+		}
 	}
-	kept, _ := c.Contains(ctx, made, l.tips...)
-	return kept
+	wasMade := func(commit string) bool { return made[commit] }
+	if len(made) == 0 || slices.ContainsFunc(l.tips, wasMade) {
+		return len(made) > 0
+	}
+	return slices.ContainsFunc(l.tips, func(tip string) bool {
+		history, _ := c.CommitsBeyond(ctx, tip, l.BaseCommit)
+		return slices.ContainsFunc(history, wasMade)
+	})
 }
 
 func (q Inquiry) findUnpushed(ctx context.Context, graph *gitcmd.Graph, lines []*line, holders branchHolders) error {
