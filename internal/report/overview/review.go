@@ -35,7 +35,7 @@ func (r *Row) addReview(ctx context.Context, w *workspace.Workspace, wt workspac
 	r.PullRequest = requests.Of(w, wt.Record, facts.PushedTip)
 }
 
-// parents has the name of each worktree, by its branch.
+// parents has each worktree, by its branch.
 type parents map[string]workspace.Worktree
 
 func byBranch(worktrees []workspace.Worktree) parents {

@@ -27,6 +27,11 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 	if err != nil {
 		return p, err
 	}
+	if !isBehind {
+		if err := s.skipSquashed(ctx, from.Head); err != nil {
+			return p, err
+		}
+	}
 	switch {
 	case isBehind:
 		p.outcome, p.To.Head = FastForward, s.tip
@@ -48,6 +53,22 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 	return p, err
 }
 
+// skipSquashed moves ownBase past work that was squashed into the target elsewhere, as on a forge. From git's own
+// merge base, whatever the worktree has taken back since would come in again.
+func (s *syncing) skipSquashed(ctx context.Context, head string) error {
+	landed, err := branch.LandedBase(ctx, s.Repo, s.GitConfig, head, s.tip)
+	if err != nil || landed == "" {
+		return err
+	}
+	if s.ownBase != "" {
+		if isLater, err := s.Git().Contains(ctx, s.ownBase, landed); !isLater {
+			return err
+		}
+	}
+	s.ownBase = landed
+	return nil
+}
+
 // isPushed is true also for a branch that came from a remote or a pull request, whose commits others have too.
 func (s *syncing) isPushed(ctx context.Context) bool {
 	if s.wt.PR != 0 || s.wt.Published.Commit != "" {
@@ -65,6 +86,15 @@ func (s *syncing) isPushed(ctx context.Context) bool {
 // rebase merges instead where a rebase would copy commits of the remote, or could lose something, such as an edit
 // that was made in a merge commit.
 func (s *syncing) rebase(ctx context.Context, head string) (Outcome, string, error) {
+	if s.ownBase != "" {
+		inHead, err := s.Git().Contains(ctx, s.ownBase, head)
+		if err != nil {
+			return Rebased, "", err
+		}
+		if !inHead {
+			return s.mergeInstead(ctx, head, "replay work that has landed")
+		}
+	}
 	upstream := cmp.Or(s.ownBase, s.tip)
 	replayed, replayedErr := s.Git().AuthoredBeyond(ctx, []string{head}, upstream)
 	own, ownErr := s.Git().CommitsBeyond(ctx, head, append([]string{upstream}, s.remoteTips...)...)
