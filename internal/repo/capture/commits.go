@@ -16,7 +16,7 @@ import (
 func (c Changes) StageIn(ctx context.Context, g gitcmd.Git) (err error) {
 	// An agent may delete a file between git's look at it and its reading.
 	const tries = 4
-	files := c.newFiles()
+	files := c.NewFiles()
 	if c.isPartial {
 		files = c.only
 	}

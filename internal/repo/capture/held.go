@@ -2,28 +2,69 @@ package capture
 
 import (
 	"context"
-	"maps"
+	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// The subjects of the commits in which sync --resolve holds uncommitted work. They are its only
-// record, so that it stays true through a rebase, a rewind and a restore.
+// The commits in which sync --resolve holds uncommitted work have one of these as their subject and as their author.
+// A hook can change only the subject, and a plain git commit at a conflict only the author.
+// Both stay true through a rebase, a rewind and a restore.
 const (
 	HeldStaged = "Staged changes, held by git agent-wt sync"
 	HeldFiles  = "Uncommitted changes, held by git agent-wt sync"
 )
 
-// HoldsWork reports whether a commit with this subject is one of those.
-func HoldsWork(subject string) bool { return subject == HeldStaged || subject == HeldFiles }
+// AsideDir is the directory at the top of a worktree in which its untracked files wait while a sync is paused.
+const AsideDir = ".agent-wt-held"
 
-// HeldWork returns the subject of each such commit that HEAD has and the target's tips lack.
+// IsAside reports whether a path lies in that directory.
+func IsAside(file string) bool { return strings.HasPrefix(file, AsideDir+"/") }
+
+// HoldsWork reports whether a commit with this subject is one of those.
+func HoldsWork(subject string) bool { return heldKind(gitcmd.Byline{Subject: subject}) != "" }
+
+func heldKind(commit gitcmd.Byline) string {
+	for _, kind := range []string{HeldStaged, HeldFiles} {
+		if commit.Author == kind || strings.Contains(commit.Subject, kind) {
+			return kind
+		}
+	}
+	return ""
+}
+
+// CommitHeldWork makes those commits on from.Head, and returns the last. It moves no ref.
+func CommitHeldWork(ctx context.Context, g gitcmd.Git, from Commits) (head string, err error) {
+	head = from.Head
+	steps := []struct{ before, after, kind string }{{from.Head, from.Staged, HeldStaged}, {from.Staged, from.Files, HeldFiles}}
+	for _, step := range steps {
+		if step.before == step.after {
+			continue
+		}
+		commit := gitcmd.NewCommit{Tree: step.after + "^{tree}", Message: step.kind, Parents: []string{head}}
+		if head, err = g.AsAuthor(step.kind).CommitTree(ctx, commit); err != nil {
+			return "", err
+		}
+	}
+	return head, nil
+}
+
+// HeldWork returns HeldStaged or HeldFiles for each such commit that HEAD has and the target's tips lack.
 func (c Checkout) HeldWork(ctx context.Context, tips ...string) (map[string]string, error) {
-	subjects, err := c.Subjects(ctx, c.Head.Commit, tips...)
-	maps.DeleteFunc(subjects, func(_, subject string) bool { return !HoldsWork(subject) })
-	return subjects, err
+	return heldBeyond(ctx, c.Git, c.Head.Commit, tips...)
+}
+
+func heldBeyond(ctx context.Context, g gitcmd.Git, tip string, others ...string) (map[string]string, error) {
+	commits, err := g.Bylines(ctx, tip, others...)
+	held := map[string]string{}
+	for _, commit := range commits {
+		if kind := heldKind(commit); kind != "" {
+			held[commit.Commit] = kind
+		}
+	}
+	return held, err
 }
 
 // CheckNoHeldWork keeps those commits from being merged or published.
@@ -39,7 +80,7 @@ func (c Checkout) CheckNoHeldWork(ctx context.Context, name string, tips ...stri
 func (c Checkout) HeldWorkRefusal(name string, held map[string]string) *fault.Error {
 	refusal := fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", name)
 	if held[c.Head.Commit] == "" {
-		return refusal.Try("other commits are on top of them; reword or drop them with 'git rebase -i' in %s", c.WorkTree)
+		return refusal.Try("other commits are on top of them; move them to the end with 'git rebase -i' in %s, and sync again", c.WorkTree)
 	}
 	return refusal.Try("'git agent-wt sync %s' makes it uncommitted again", name)
 }
@@ -50,8 +91,8 @@ func CheckTargetHoldsNoWork(ctx context.Context, g gitcmd.Git, target, tip strin
 	if branch.IsUsualDefault(target) {
 		return nil
 	}
-	subjects, err := g.Subjects(ctx, tip, tip+"^@")
-	if !HoldsWork(subjects[tip]) {
+	held, err := heldBeyond(ctx, g, tip, tip+"^@")
+	if len(held) == 0 {
 		return err
 	}
 	return fault.New(fault.Refused, "%s has its worktree's uncommitted work in temporary commits", target).Try("finish the sync of that worktree first")

@@ -55,10 +55,11 @@ func (c Changes) Empty() bool {
 
 // Files lists the uncommitted files. A repository inside is no file of this one.
 func (c Changes) Files() []string {
-	return lists.Sorted(c.Modified, c.newFiles())
+	return lists.Sorted(c.Modified, c.NewFiles())
 }
 
-func (c Changes) newFiles() []string {
+// NewFiles lists the untracked files.
+func (c Changes) NewFiles() []string {
 	return slices.DeleteFunc(slices.Clone(c.Untracked), func(path string) bool { return strings.HasSuffix(path, "/") })
 }
 
@@ -107,5 +108,14 @@ func (c Changes) Around(paths []string) Changes {
 	isOther := func(file string) bool { return !wanted.Meets(file) }
 	c.only = slices.DeleteFunc(c.Files(), isOther)
 	c.isPartial = true
+	return c
+}
+
+// Colliding leaves out the untracked files that are in the way of no incoming one.
+func (c Changes) Colliding(incoming []gitcmd.Difference) Changes {
+	written := lists.NewPaths(gitcmd.Paths(slices.DeleteFunc(slices.Clone(incoming), gitcmd.Difference.Deleted)))
+	c.Untracked = slices.DeleteFunc(slices.Clone(c.Untracked), func(file string) bool {
+		return !strings.HasSuffix(file, "/") && !written.Meets(file)
+	})
 	return c
 }

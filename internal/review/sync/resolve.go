@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // conflict changes nothing, unless the user has asked to resolve it. Then git itself stops in the worktree.
@@ -22,55 +25,69 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	if !s.options.Resolve {
 		return failure.Try("nothing was changed; '%s --resolve' stops at the conflict", again)
 	}
-	isMerge := p.outcome == Merged && p.To.Head == ""
-	hasUncommitted := p.From.Files != p.From.Head
-	incoming, err := s.writtenOnTheWay(ctx, p.From, isMerge)
+	pause, err := s.planPause(ctx, p)
 	if err != nil {
 		return err
 	}
-	pause, err := s.edit.BeginPause(ctx, s.reading(), incoming)
-	if err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	var gitErr error
-	next := "'git rebase --continue'"
-	switch {
-	case isMerge:
-		next = "'git commit'"
-		gitErr = pause.Merge(ctx, s.tip, s.mergeMessage())
-	case p.To.Head != "": // only the uncommitted work conflicts
-		gitErr = pause.Rebase(ctx, p.From, p.To.Head, p.From.Head)
-	default:
-		gitErr = pause.Rebase(ctx, p.From, s.tip, cmp.Or(s.ownBase, s.tip))
-	}
-	if operation, _ := s.wt.Git().PausedOperation(ctx); operation == "" {
-		if gitErr == nil { // a merge driver needed the worktree's own files
-			s.result.Outcome, s.result.Conflicts = p.outcome, []string{}
-		}
-		head, err := s.HeadIn(ctx, s.wt.GitDir)
-		s.work.Head = head
-		if err := errors.Join(err, s.edit.ReleaseHeldWork(ctx, &s.work, s.tip)); err != nil || gitErr == nil {
-			return err
-		}
-		if isMerge && hasUncommitted {
+	isMerge := pause.Upstream == ""
+	isPaused, err := s.edit.Pause(ctx, s.reading(), pause)
+	if notPaused, ok := errors.AsType[*edit.NotPausedError](err); ok {
+		failure = fault.New(fault.Conflict, "%w; %w", failure, notPaused)
+		if isMerge && pause.From.Files != pause.From.Head {
 			return failure.Try("git cannot pause this merge over uncommitted work; commit that, and run '%s --resolve'", again)
 		}
-		return fault.New(fault.Conflict, "%w; git could not stop there: %w", failure, gitErr).Try("fix what git reported, and sync again")
+		return failure.Try("nothing was changed; fix what git reported, and sync again")
+	}
+	if err != nil {
+		return err
+	}
+	if !isPaused { // a merge driver needed the worktree's own files
+		s.result.Outcome, s.result.Conflicts = p.outcome, []string{}
+		s.work.Head, err = s.HeadIn(ctx, s.wt.GitDir)
+		return err
 	}
 	s.result.Outcome = Paused
-	if !isMerge && hasUncommitted {
-		next += "; your uncommitted work is in the last commits until the next 'git agent-wt sync'"
+	next := "'git rebase --continue'"
+	if isMerge {
+		next = "'git commit'"
+	}
+	isHolding := !isMerge && pause.From.Files != pause.From.Head
+	if isHolding || disk.Exists(filepath.Join(s.wt.Path, capture.AsideDir)) {
+		next += "; the first 'git agent-wt' command after that gives back your uncommitted work"
 	}
 	return failure.Try("resolve the files in %s, add them, and run %s", s.wt.Path, next)
 }
 
-// writtenOnTheWay lists the files that git may write before it stops at the conflict.
-func (s *syncing) writtenOnTheWay(ctx context.Context, from capture.Commits, isMerge bool) ([]gitcmd.Difference, error) {
-	incoming, err := s.work.DiffTrees(ctx, from.Files, s.tip)
-	if err != nil || isMerge {
-		return incoming, err
+// planPause reads the worktree anew, since a rebase also writes files that its result does not have.
+func (s *syncing) planPause(ctx context.Context, p plan) (pause edit.Pause, err error) {
+	switch {
+	case p.To.Head != "": // only the uncommitted work conflicts
+		pause = edit.Pause{Onto: p.To.Head, Upstream: p.From.Head}
+	case p.outcome == Merged:
+		pause = edit.Pause{Onto: s.tip, Message: s.mergeMessage()}
+	default:
+		pause = edit.Pause{Onto: s.tip, Upstream: cmp.Or(s.ownBase, s.tip)}
 	}
-	replayed, err := s.work.AddedByRebase(ctx, from.Head, s.tip)
-	return append(incoming, replayed...), err
+	if pause.Incoming, err = s.work.DiffTrees(ctx, p.From.Staged, pause.Onto); err != nil {
+		return pause, err
+	}
+	if pause.Upstream != "" {
+		replayed, err := s.work.AddedByRebase(ctx, p.From.Head, pause.Upstream)
+		if err != nil {
+			return pause, err
+		}
+		pause.Incoming = append(pause.Incoming, replayed...)
+	}
+	pause.From, err = s.readWork(ctx, pause.Incoming)
+	return pause, err
+}
+
+// readWork returns the worktree as commits. Of its untracked files, they have only those that collide with an incoming one.
+func (s *syncing) readWork(ctx context.Context, incoming []gitcmd.Difference) (capture.Commits, error) {
+	changes, err := s.work.Uncommitted(ctx)
+	if err != nil {
+		return capture.Commits{}, err
+	}
+	s.changes = changes.Colliding(incoming)
+	return s.work.Commits(ctx, s.temp, s.changes)
 }

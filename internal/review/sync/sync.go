@@ -215,10 +215,11 @@ func (s *syncing) read(ctx context.Context) (err error) {
 }
 
 func (s *syncing) catchUp(ctx context.Context) (err error) {
-	if s.changes, err = s.work.Uncommitted(ctx); err != nil {
+	incoming, err := s.work.DiffTrees(ctx, s.work.Head.Commit, s.tip)
+	if err != nil {
 		return err
 	}
-	from, err := s.work.Commits(ctx, s.temp, s.changes)
+	from, err := s.readWork(ctx, incoming)
 	if err != nil {
 		return err
 	}

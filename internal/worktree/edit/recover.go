@@ -27,7 +27,7 @@ func (u Unfinished) CanAbandon() bool { return u.abandon != nil }
 func (u Unfinished) Abandon() error { return u.abandon() }
 
 // Recover finishes or undoes each edit that was killed, and returns those for which it could do neither.
-// It waits for no edit that is running. With nothing to do, it costs three system calls.
+// It waits for no edit that is running. With nothing to do, it costs four system calls.
 func Recover(ctx context.Context, loc *workspace.Location) (left []Unfinished) {
 	if !loc.InGit() {
 		return nil
@@ -59,6 +59,11 @@ func Recover(ctx context.Context, loc *workspace.Location) (left []Unfinished) {
 		report(key, err, func() error {
 			return s.With(ctx, store.NameLock(key), func() error { return abandonJournal(loc, key) })
 		})
+	}
+	ids, err := pauses(s).Keys()
+	report("sync", err, nil)
+	for _, id := range ids {
+		report("sync", recoverPause(ctx, loc, id), func() error { return pauses(s).Delete(id) })
 	}
 	return left
 }
