@@ -86,6 +86,8 @@ func (j *pauseJournal) start(ctx context.Context, pause Pause) error {
 		if err := g.MoveRef(ctx, "HEAD", pause.From.Head, held, "sync: hold the uncommitted work"); err != nil {
 			return err
 		}
+	}
+	if held != pause.From.Head || len(j.Intended) > 0 {
 		if err := j.stageHeld(ctx, pause.From); err != nil {
 			return err
 		}
