@@ -56,7 +56,8 @@ func (g Git) IgnoreRules(ctx context.Context, paths []string) (rules []IgnoreRul
 func (g Git) CheckIgnore(ctx context.Context, paths []string) (ignored []string, err error) {
 	rules, err := g.IgnoreRules(ctx, paths)
 	for _, rule := range rules {
-		if !strings.HasPrefix(rule.Pattern, "!") {
+		// A blank line that ends in CRLF is an empty pattern, which matches the empty name after a directory's slash.
+		if rule.Pattern != "" && !strings.HasPrefix(rule.Pattern, "!") {
 			ignored = append(ignored, rule.Path)
 		}
 	}

@@ -5,14 +5,17 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
 // Move is a plan for changing a worktree from its present state to a checkpoint's state.
@@ -20,9 +23,12 @@ type Move struct {
 	from            Log
 	wt              workspace.Worktree
 	present, target *State
+	targetCopies    []store.Copy
 	// only limits the move to these paths. HEAD then stays where it is.
 	only    []string
 	changes []change
+	// ruleChanges are the .gitignore files that differ, also outside the chosen paths.
+	ruleChanges []change
 	// attributesDiffer is whether the present .gitattributes would write the target's files wrongly.
 	attributesDiffer bool
 	// Left lists the files that differ but are not changed, because a checkpoint skipped them or something is in their
@@ -36,7 +42,7 @@ type Move struct {
 // PlanMove works out how to get from present, a checkpoint just taken, to target, a checkpoint of this log. It
 // restores any of target's objects that git has pruned.
 func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, target *Record, only []string) (m *Move, err error) {
-	m = &Move{from: l, wt: wt, only: only}
+	m = &Move{from: l, wt: wt, only: only, targetCopies: target.Copies}
 	if m.present, err = Of(l.w, wt.Name).State(present); err != nil {
 		return nil, err
 	}
@@ -51,6 +57,9 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 	chosen := lists.NewPaths(only)
 	for _, one := range found {
 		m.attributesDiffer = m.attributesDiffer || path.Base(one.path) == ".gitattributes"
+		if path.Base(one.path) == ".gitignore" {
+			m.ruleChanges = append(m.ruleChanges, one)
+		}
 		switch {
 		case len(only) > 0 && !chosen.Meets(one.path):
 		case skipped.Meets(one.path):
@@ -76,12 +85,29 @@ func (m *Move) ChangesAnything() bool {
 	if len(m.changes) > 0 || len(m.only) > 0 {
 		return len(m.changes) > 0
 	}
+	if m.target.Paused != nil && !reflect.DeepEqual(m.present.Paused, m.target.Paused) {
+		return true
+	}
 	return m.present.Head != m.target.Head || m.present.BranchTip != m.target.BranchTip || !slices.Equal(m.present.Index, m.target.Index)
 }
 
 // MovesHead reports whether HEAD would end on another commit.
 func (m *Move) MovesHead() bool {
 	return len(m.only) == 0 && m.present.Head.Commit != m.target.Head.Commit
+}
+
+// Copies returns the records of setup's copies as they are after the move. A copy that is put back has the digest that
+// it had at the checkpoint, so that it counts as edited only if it was edited then.
+func (m *Move) Copies() []store.Copy {
+	isWritten := lists.Set(lists.Except(m.Files(), m.Left))
+	copies := slices.Clone(m.wt.Copies)
+	for i, now := range copies {
+		then := slices.IndexFunc(m.targetCopies, func(copied store.Copy) bool { return copied.Path == now.Path })
+		if isWritten[now.Path] && then >= 0 {
+			copies[i] = m.targetCopies[then]
+		}
+	}
+	return copies
 }
 
 // aside is the directory in which the new files wait.
@@ -102,9 +128,6 @@ func (m *Move) WriteAside(ctx context.Context, lock gitdir.IndexLock) (err error
 	if err := disk.RemoveTree(m.aside()); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(m.aside(), "files"), 0o700); err != nil {
-		return err
-	}
 	next, err := lock.BeginNextIndex(ctx)
 	if err != nil {
 		return err
@@ -116,8 +139,13 @@ func (m *Move) WriteAside(ctx context.Context, lock gitdir.IndexLock) (err error
 	if err := m.index.ReadTree(ctx, m.target.Head.Commit); err != nil {
 		return err
 	}
-	m.ready, err = m.writeFilesAside(ctx, m.index, m.aside())
-	return err
+	if m.ready, err = m.writeFilesAside(ctx, m.index, m.aside(), m.changes); err != nil {
+		return err
+	}
+	if err := m.writePausedAside(); err != nil {
+		return err
+	}
+	return m.spareIgnored(ctx)
 }
 
 // Discard deletes what WriteAside has written and Apply has not used.
@@ -132,13 +160,16 @@ func (m *Move) Leave(paths []string) {
 
 // Apply changes the worktree, after WriteAside. It can be planned and applied again after a kill.
 func (m *Move) Apply(ctx context.Context, lock gitdir.IndexLock) error {
-	if err := m.replaceFiles(ctx, m.ready); err != nil {
+	if err := m.replaceFiles(); err != nil {
 		return err
 	}
 	if len(m.only) > 0 {
 		return m.setSomeEntries(ctx, lock)
 	}
 	if err := m.target.index().AddTo(ctx, m.index); err != nil {
+		return err
+	}
+	if err := m.placeSkippedAsStaged(ctx); err != nil {
 		return err
 	}
 	if err := m.index.RefreshIndex(ctx); err != nil {
@@ -152,10 +183,13 @@ func (m *Move) Apply(ctx context.Context, lock gitdir.IndexLock) error {
 
 // writeFilesAside writes the new content of each path below aside, and returns where it is. A path that is not in the
 // result is to be deleted.
-func (m *Move) writeFilesAside(ctx context.Context, g gitcmd.Git, aside string) (map[string]string, error) {
+func (m *Move) writeFilesAside(ctx context.Context, g gitcmd.Git, aside string, changes []change) (map[string]string, error) {
+	if err := os.MkdirAll(filepath.Join(aside, "files"), 0o700); err != nil {
+		return nil, err
+	}
 	ready := map[string]string{}
 	var others []string
-	for i, one := range m.changes {
+	for i, one := range changes {
 		if one.to == nil {
 			others = append(others, one.path)
 		} else if one.to.ID != "" {
@@ -180,54 +214,54 @@ func (m *Move) writeFilesAside(ctx context.Context, g gitcmd.Git, aside string) 
 	return ready, g.WriteFilesBelow(ctx, filepath.Join(aside, "files"), others)
 }
 
-// replaceFiles moves the new files into place, and deletes the files that the target lacks. It restores .gitignore
-// files first, because a file that was ignored at the checkpoint was not saved and must not be deleted.
-func (m *Move) replaceFiles(ctx context.Context, ready map[string]string) error {
-	var rules, writes, deletions []string
-	for _, one := range m.changes {
-		switch {
-		case ready[one.path] == "":
-			deletions = append(deletions, one.path)
-		case path.Base(one.path) == ".gitignore" && !disk.Obstructed(m.wt.Path, one.path):
-			rules = append(rules, one.path)
-		default:
-			writes = append(writes, one.path)
-		}
-	}
-	if err := m.place(rules, ready); err != nil {
-		return err
-	}
-	deletions = slices.DeleteFunc(deletions, func(name string) bool {
-		info, err := os.Lstat(filepath.Join(m.wt.Path, name))
-		return err != nil || info.IsDir() || disk.Obstructed(m.wt.Path, name)
-	})
-	ignored, err := m.ignoredThen(ctx, deletions, len(rules) > 0)
-	if err != nil {
-		return err
-	}
-	needed := lists.NewPaths(writes)
-	ignored = slices.DeleteFunc(ignored, needed.Meets)
-	for _, name := range lists.Except(deletions, ignored) {
+// replaceFiles deletes the files that the target lacks, and moves the new files into place.
+func (m *Move) replaceFiles() error {
+	writes, deletions := m.writesAndDeletions()
+	for _, name := range deletions {
 		if err := disk.RemoveWithEmptyParents(m.wt.Path, name); err != nil {
 			return err
 		}
 	}
-	return m.place(writes, ready)
+	return m.place(writes, m.ready)
 }
 
-// ignoredThen returns the paths that the checkpoint's rules ignore, and that so must not be deleted. They appear in
-// the move only because the rules have changed since, or because they were staged by force.
-func (m *Move) ignoredThen(ctx context.Context, paths []string, rulesDiffer bool) ([]string, error) {
-	isStaged := map[string]bool{}
-	for _, entry := range m.present.Index {
-		isStaged[string(entry.Path)] = true
+// writesAndDeletions divides the changes. It leaves out a deletion that has no file to delete.
+func (m *Move) writesAndDeletions() (writes, deletions []string) {
+	for _, one := range m.changes {
+		if m.ready[one.path] != "" {
+			writes = append(writes, one.path)
+			continue
+		}
+		info, err := os.Lstat(filepath.Join(m.wt.Path, one.path))
+		if err == nil && !info.IsDir() && !disk.Obstructed(m.wt.Path, one.path) {
+			deletions = append(deletions, one.path)
+		}
 	}
-	deleted := m.target.byPath()
-	paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
-		_, wasTracked := deleted[name]
-		return wasTracked || !rulesDiffer && !isStaged[name]
-	})
-	return m.wt.Git().CheckIgnore(ctx, paths)
+	return writes, deletions
+}
+
+// placeSkippedAsStaged brings back the missing files that the checkpoint skipped, but that its index has.
+func (m *Move) placeSkippedAsStaged(ctx context.Context) error {
+	isSkipped := lists.Set(asNames(m.target.Skipped))
+	aside := filepath.Join(m.aside(), "staged")
+	ready := map[string]string{}
+	var names []string
+	for _, entry := range m.target.index().Entries {
+		isFile := entry.Stage == 0 && asCheckedOut(entry.Entry).ID != ""
+		if isFile && isSkipped[entry.Path] && !disk.Exists(filepath.Join(m.wt.Path, entry.Path)) {
+			names = append(names, entry.Path)
+			ready[entry.Path] = filepath.Join(aside, entry.Path)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if err := m.index.WriteFilesBelow(ctx, aside, names); err != nil {
+		return err
+	}
+	m.from.w.Note("too large for a checkpoint, and so put back as staged: %s", phrase.Few(names))
+	m.Left = lists.Except(m.Left, names)
+	return m.place(names, ready)
 }
 
 func (m *Move) place(paths []string, ready map[string]string) error {

@@ -13,6 +13,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
+// reason is what the reflog says of a rewind.
+const reason = "reset: git agent-wt rewind"
+
 // setSomeEntries copies the entries of the chosen paths to the real index.
 func (m *Move) setSomeEntries(ctx context.Context, lock gitdir.IndexLock) error {
 	if err := m.index.SetStagedEntries(ctx, m.target.index().Entries); err != nil {
@@ -51,12 +54,9 @@ func (m *Move) setSomeEntries(ctx context.Context, lock gitdir.IndexLock) error 
 // setHead puts HEAD back as the checkpoint had it. It moves only the worktree's own branch. If HEAD was on a branch
 // that has since moved or is checked out elsewhere, HEAD is detached.
 func (m *Move) setHead(ctx context.Context) error {
-	const reason = "reset: git agent-wt rewind"
 	w, g, head := m.from.w, m.wt.Git().Shielded().WithoutHooks(), m.target.Head
-	if paused := m.present.Operation; paused != "" && (paused != m.target.Operation || m.present.Head != head) {
-		if err := g.QuitOperation(ctx, paused); err != nil {
-			return err
-		}
+	if err := m.setPaused(ctx, g); err != nil {
+		return err
 	}
 	if head.Branch == m.target.Branch {
 		head.Branch = m.wt.Branch
@@ -64,6 +64,10 @@ func (m *Move) setHead(ctx context.Context) error {
 	ownTip := m.target.BranchTip
 	if head.Branch != "" && head.Branch == m.wt.Branch { // it may have had another name then
 		ownTip = head.Commit
+	}
+	rebased, rebasedTip := m.rebasedBranch()
+	if rebased != "" && rebased == m.wt.Branch { // git finishes a rebase only if the branch is where it began
+		ownTip = rebasedTip
 	}
 	isFree := func(name string) bool {
 		_, gitDir, err := branch.CheckoutOf(ctx, w, name)
@@ -74,6 +78,9 @@ func (m *Move) setHead(ctx context.Context) error {
 			if err := g.SetRef(ctx, "refs/heads/"+m.wt.Branch, ownTip, reason); err != nil {
 				return err
 			}
+		}
+		if err := m.detachRebaseIfMoved(ctx, g); err != nil {
+			return err
 		}
 		if tip, _ := g.ResolveCommit(ctx, "refs/heads/"+head.Branch); tip == head.Commit && isFree(head.Branch) {
 			return g.SetSymbolicRef(ctx, "HEAD", "refs/heads/"+head.Branch)

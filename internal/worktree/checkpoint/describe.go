@@ -34,8 +34,12 @@ type Listing struct {
 
 // Describe turns a record into the form that commands print.
 func (r *Record) Describe() Checkpoint {
+	message := r.Message
+	if r.Reason == BeforeCommand { // earlier releases stored the whole command
+		message = withoutArguments(message)
+	}
 	return Checkpoint{
-		ID: r.ID(), At: r.At.Truncate(time.Second), Reason: r.Reason, Message: phrase.Known(r.Message), Head: r.Head,
+		ID: r.ID(), At: r.At.Truncate(time.Second), Reason: r.Reason, Message: phrase.Known(message), Head: r.Head,
 		Files: phrase.List(r.Changed), Lost: phrase.List(r.Lost), Skipped: phrase.List(r.Skipped),
 	}
 }

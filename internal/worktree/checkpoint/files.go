@@ -56,6 +56,11 @@ func (s scanner) readFiles(ctx context.Context, state *State, paths []string) er
 	if err != nil {
 		return err
 	}
+	large, err := s.largeAsCommitted(ctx, state, candidates, committed)
+	if err != nil {
+		return err
+	}
+	maps.Copy(unchanged, lists.Set(large))
 	candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return unchanged[string(c.Path)] })
 	if err := s.storeAll(ctx, candidates); err != nil {
 		return err
@@ -167,19 +172,38 @@ func (s scanner) unchanged(ctx context.Context, candidates []*candidate, committ
 	return lists.Set(append(absent, lists.Except(equal, converted)...)), err
 }
 
-// storeAll stores the candidates' content, smallest first. It skips the rest once this checkpoint nears
-// checkpoint.max-size.
+// largeAsCommitted returns the files over the size limit that HEAD can give back. Git decides that, since such files
+// often pass through a filter.
+func (s scanner) largeAsCommitted(ctx context.Context, state *State, candidates []*candidate, committed map[string]gitcmd.Entry) ([]string, error) {
+	var large []string
+	for _, c := range candidates {
+		if c.size > largestFile && committed[string(c.Path)].ID != "" {
+			large = append(large, string(c.Path))
+		}
+	}
+	if len(large) == 0 {
+		return nil, nil
+	}
+	status, err := s.Status(ctx)
+	unproved := slices.Concat(status.Modified, status.Untracked, asNames(state.AssumeUnchanged), asNames(state.SkipWorktree))
+	for _, entry := range state.Index {
+		unproved = append(unproved, string(entry.Path))
+	}
+	return lists.Except(large, unproved), err
+}
+
+// storeAll stores the candidates' content, smallest first. It skips the files for which there is no room.
 func (s scanner) storeAll(ctx context.Context, candidates []*candidate) error {
-	room := int64(s.w.Settings.Checkpoint.MaxSize) / 10 * 9
+	room := s.newRoom()
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for _, c := range slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(a.size, b.size) }) {
 		if c.isSkipped || c.ID == "" || ctx.Err() != nil {
 			continue
 		}
-		room -= c.size
-		c.isSkipped = room < 0
-		if c.isSkipped || s.has(c.ID) {
+		isStored := s.has(c.ID)
+		c.isSkipped = !room.take(c.size, isStored)
+		if c.isSkipped || isStored {
 			continue
 		}
 		group.Go(func() error {

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -80,6 +79,11 @@ func objectsOf(record *Record, state *State) []string {
 	for _, one := range state.Files {
 		ids = append(ids, one.ID)
 	}
+	if state.Paused != nil {
+		for _, one := range state.Paused.Files {
+			ids = append(ids, one.ID)
+		}
+	}
 	return lists.Distinct(ids...)
 }
 
@@ -98,8 +102,10 @@ func (l Log) sizeOf(id string) int64 {
 	if err != nil {
 		return 0
 	}
-	return (info.Size() + block - 1) / block * block
+	return inBlocks(info.Size())
 }
+
+func inBlocks(size int64) int64 { return max(size+block-1, block) / block * block }
 
 const block = 4096
 
@@ -149,51 +155,6 @@ func allLogs(w *workspace.Workspace) (logs []Log) {
 		logs = append(logs, Log{w, entry.Name()})
 	}
 	return logs
-}
-
-// Cap deletes checkpoints, the least valuable and the oldest first, until all fit in checkpoint.max-size.
-func Cap(ctx context.Context, w *workspace.Workspace) (err error) {
-	excess := disk.Usage(w.Store.Path(logsDir)) - int64(w.Settings.Checkpoint.MaxSize)
-	if excess <= 0 {
-		return nil
-	}
-	type rated struct {
-		*Record
-		worth worth
-		log   Log
-		files []string
-	}
-	var all []rated
-	users := map[string]int{}
-	for _, l := range allLogs(w) {
-		records, _ := l.All() // a newer release's are left alone
-		for i, rating := range worths(records) {
-			ids, _ := l.objects(records[i])
-			all = append(all, rated{records[i], rating, l, ids})
-			for _, id := range ids {
-				users[l.object(id)]++
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b rated) int { return cmp.Or(cmp.Compare(a.worth, b.worth), a.At.Compare(b.At)) })
-	dropped := map[Log][]*Record{}
-	for _, one := range all {
-		if excess <= 0 {
-			break
-		}
-		dropped[one.log] = append(dropped[one.log], one.Record)
-		excess -= block
-		for _, id := range one.files {
-			users[one.log.object(id)]--
-			if users[one.log.object(id)] == 0 {
-				excess -= one.log.sizeOf(id)
-			}
-		}
-	}
-	for l, records := range dropped {
-		err = errors.Join(err, l.drop(ctx, records))
-	}
-	return err
 }
 
 // Expire deletes the checkpoints that are older than trash.keep. A worktree's essential checkpoints are kept until the

@@ -48,6 +48,8 @@ type Record struct {
 	Sparse     []string   `json:"sparse,omitempty"`
 	Untrusted  bool       `json:"untrusted,omitempty"`
 	Head       string     `json:"head"`
+	// Copies say what setup's copies held when they were last placed, which tells an edited copy from an old one.
+	Copies []store.Copy `json:"copies,omitempty"`
 	// State is the id of the stored State.
 	State string `json:"state"`
 	// Packs are the ids of the stored packs that hold its commits and staged files. It is nil when none were saved.

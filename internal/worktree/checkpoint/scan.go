@@ -59,6 +59,9 @@ func (s scanner) readIndex(ctx context.Context, state *State) (capture.Marks, er
 	state.setIndex(index)
 	var operationErr, tipErr error
 	state.Operation, operationErr = s.PausedOperation(ctx)
+	if operationErr == nil {
+		state.Paused, operationErr = s.readPaused(ctx, state.Operation)
+	}
 	if s.Head.Branch != s.wt.Branch {
 		state.BranchTip, tipErr = s.ResolveCommit(ctx, "refs/heads/"+s.wt.Branch)
 	}
@@ -98,35 +101,48 @@ func (s scanner) unknownToSnapshot(ctx context.Context, snapshot *checkout.Snaps
 	return append(paths, gitcmd.Paths(committed)...), err
 }
 
+// notIgnored lists the files of the residue that git does not ignore.
 func (s scanner) notIgnored(ctx context.Context, difference checkout.Difference) ([]string, error) {
 	isAdded := lists.Set(difference.Added)
-	var asked, files, dirs []string
+	var asked, files, repositories []string
 	for _, name := range difference.Residue {
 		info, err := os.Lstat(filepath.Join(s.WorkTree, name))
 		switch {
-		case err != nil || path.Base(name) == ".git":
-		case info.IsDir():
-			asked = append(asked, name+"/")
-		case isAdded[name]:
+		case err != nil || name == ".git":
+		case path.Base(name) == ".git":
+			repositories = append(repositories, path.Dir(name))
+		case info.IsDir() || isAdded[name]:
 			asked = append(asked, name)
 		default:
 			files = append(files, name)
 		}
 	}
-	ignored, err := s.CheckIgnore(ctx, asked)
+	// Only the index tells a submodule from a tracked directory in which someone has run git init.
+	inRepositories, err := s.Untracked(ctx, repositories)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range lists.Except(asked, ignored) {
-		if dir, isDir := strings.CutSuffix(name, "/"); isDir {
-			dirs = append(dirs, dir)
-		} else {
-			files = append(files, name)
-		}
-	}
+	asked = slices.DeleteFunc(asked, lists.NewPaths(repositories).Holds)
+	listed, err := s.listedByGit(ctx, asked)
+	return slices.Concat(files, inRepositories, listed), err
+}
+
+// mostNamed is how many paths are named to git. Beyond that, one walk of the whole tree is quicker.
+const mostNamed = 500
+
+// listedByGit returns the files at or below paths that git does not ignore, tracked or not.
+func (s scanner) listedByGit(ctx context.Context, paths []string) ([]string, error) {
 	// Without an index, git also looks into a directory that stands where a tracked file was.
-	inside, err := s.WithIndex(filepath.Join(s.GitDir, "no-index")).Untracked(ctx, dirs)
-	return append(files, inside...), err
+	g := s.WithIndex(filepath.Join(s.GitDir, "no-index"))
+	if len(paths) <= mostNamed {
+		return g.Untracked(ctx, paths)
+	}
+	all, err := g.Untracked(ctx, []string{"."})
+	if err != nil {
+		return nil, err
+	}
+	wanted := lists.NewPaths(paths)
+	return slices.DeleteFunc(all, func(name string) bool { return !wanted.Holds(strings.TrimSuffix(name, "/")) }), nil
 }
 
 func (s scanner) suspectsByStatus(ctx context.Context) ([]string, error) {

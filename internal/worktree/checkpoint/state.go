@@ -80,6 +80,8 @@ type State struct {
 	Branch    string `json:"branch"`
 	BranchTip string `json:"branchTip"`
 	Operation string `json:"operation,omitempty"`
+	// Paused is what git needs to go on with the Operation. It is nil in the checkpoints of earlier releases.
+	Paused *paused `json:"paused,omitempty"`
 	// Files are those that differ from a checkout of HEAD.
 	Files           []file       `json:"files,omitempty"`
 	Skipped         []Path       `json:"skipped,omitempty"`
@@ -120,6 +122,9 @@ func (s *State) byPath() map[string]content {
 // gitObjects lists what the state needs of the repository.
 func (s *State) gitObjects() []string {
 	ids := []string{s.Head.Commit, s.BranchTip}
+	if s.Paused != nil {
+		ids = append(ids, s.Paused.Commits...)
+	}
 	for _, entry := range s.Index {
 		if staged := (gitcmd.Entry{Mode: entry.Mode}); !staged.IsRemoval() && !staged.IsSubmodule() {
 			ids = append(ids, entry.ID)

@@ -132,6 +132,12 @@ func (e *Edit) applyRewind(ctx context.Context, j *journal, lock gitdir.IndexLoc
 	if err := gitdir.UnlockIndex(j.GitDir); err != nil {
 		return err
 	}
+	if copies := move.Copies(); !slices.Equal(copies, e.Worktree.Copies) {
+		e.Worktree.Copies = copies
+		if err := e.w.Save(e.Worktree.Record); err != nil {
+			return j.stuck(e.w.Store, err)
+		}
+	}
 	if err := j.git().ReapplyCone(ctx); err != nil {
 		return j.stuck(e.w.Store, err)
 	}

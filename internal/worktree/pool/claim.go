@@ -158,8 +158,8 @@ func (p Pool) moveIn(ctx context.Context, s *spare, planned move, to Destination
 		}
 	}
 	_, err = p.filterKept(to, kept, func(dir string) bool {
-		ignored, _ := c.CheckIgnore(ctx, []string{dir + "/"})
-		return len(ignored) > 0
+		visible, err := c.Untracked(ctx, []string{dir})
+		return err == nil && len(visible) == 0
 	})
 	return err
 }

@@ -3,13 +3,16 @@ package rewind
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
@@ -84,7 +87,7 @@ func (r *rewinding) mayContinue(ctx context.Context, line store.Line) bool {
 		return false
 	}
 	tip, _ := r.Git().ResolveCommit(ctx, "refs/heads/"+line.Branch)
-	if line.OwnsBranch || tip == "" || !r.isNewerThanCheckpoints(ctx, tip) {
+	if line.OwnsBranch || line.Renamed || tip == "" || !r.isNewerThanCheckpoints(ctx, tip) {
 		return true
 	}
 	r.Note("%s has moved on and stays as it is, so the worktree gets a branch of its own", line.Branch)
@@ -119,6 +122,7 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 	line := r.target.Line
 	if known.Record != nil && known.ID == r.target.WorktreeID { // its parent may have landed since
 		line.Target, line.Landed = known.Target, known.Landed
+		line.Branch, line.OwnsBranch, line.Renamed = known.Branch, known.OwnsBranch, known.Renamed
 	}
 	if base, _ := r.Git().ResolveCommit(ctx, line.BaseCommit); base == "" {
 		line.BaseCommit = r.target.Head
@@ -131,15 +135,54 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 		if err := worktree.CheckNoOtherTask(ctx, r.Location, known); err != nil {
 			return nil, err
 		}
+		staged := r.stagedSince(ctx, known)
 		policy := verdict.Policy{Allow: verdict.Allow{KeepBranch: true, Force: true}}
 		if _, err := worktree.Remove(ctx, r.Workspace, []workspace.Worktree{known}, worktree.RemoveOptions{Policy: policy}); err != nil {
 			return nil, err
 		}
+		if entry, _ := r.Trash().Find(name); entry != nil && len(staged) > 0 {
+			r.Warn("staged since the checkpoint, and now in the trash: %s; 'git agent-wt restore %s --as NEW' brings that back", phrase.Few(staged), entry.ID())
+		}
 	} else if entry, _ := r.Trash().Find(name); entry != nil && !entry.Worktree.Removal.NoFiles {
 		return worktree.Restore(ctx, r.Workspace, entry.ID(), "", nil)
+	}
+	since := r.target.At
+	if known.Record != nil {
+		since = known.CreatedAt
+	}
+	renamed, err := branch.RenamedTo(ctx, r.Git(), line.Branch, since)
+	if err != nil {
+		return nil, err
+	}
+	if renamed != "" {
+		line.Branch, line.OwnsBranch, line.Renamed = renamed, false, line.OwnsBranch || line.Renamed
 	}
 	if r.mayContinue(ctx, line) {
 		options.Branch = line.Branch
 	}
-	return worktree.Add(ctx, r.Location, options)
+	added, err := worktree.Add(ctx, r.Location, options)
+	if added == nil || known.Record == nil || known.ID != r.target.WorktreeID || options.Branch == "" {
+		return added, err
+	}
+	added.Worktree.Published = known.Published
+	return added, errors.Join(err, r.Save(added.Worktree.Record))
+}
+
+// stagedSince lists the files that a deleted worktree's index has, and that the checkpoint's index has not.
+func (r *rewinding) stagedSince(ctx context.Context, deleted workspace.Worktree) (paths []string) {
+	state, err := r.log.State(r.target)
+	if err != nil || deleted.GitDir == "" {
+		return nil
+	}
+	saved := map[string]string{}
+	for _, entry := range state.Index {
+		saved[string(entry.Path)] = entry.ID
+	}
+	staged, _ := gitcmd.Checkout(deleted.GitDir, deleted.GitDir).ReadOnly().Staged(ctx, "HEAD") // only a warning depends on it
+	for _, one := range staged {
+		if saved[one.Path] != one.ID {
+			paths = append(paths, one.Path)
+		}
+	}
+	return paths
 }

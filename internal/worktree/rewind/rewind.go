@@ -119,6 +119,9 @@ func (r *rewinding) rewind(ctx context.Context, e *edit.Edit, name string) (*Rew
 		r.noteCommitsTakenBack(ctx, done.Before)
 		r.warnOfSubmodules(ctx, wt, done.Before)
 	}
+	if len(r.Paths) == 0 && r.As == "" {
+		r.noteBranchTakenBack(ctx, wt, done.Before)
+	}
 	return &Rewound{
 		Name: wt.Name, Path: wt.Path, To: r.target.Describe(), Undo: done.Before.ID(), BeforeLoss: r.beforeLoss(),
 		Files: phrase.List(lists.Except(done.Files(), done.Left)), Skipped: phrase.List(done.Left),
@@ -128,6 +131,17 @@ func (r *rewinding) rewind(ctx context.Context, e *edit.Edit, name string) (*Rew
 func (r *rewinding) noteCommitsTakenBack(ctx context.Context, present *checkpoint.Record) {
 	if count, _ := r.Git().CountCommits(ctx, present.Head, r.target.Head); count > 0 {
 		r.Note("this takes back %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), present.ID())
+	}
+}
+
+// noteBranchTakenBack counts the commits that the worktree's own branch has lost while HEAD was elsewhere.
+func (r *rewinding) noteBranchTakenBack(ctx context.Context, wt workspace.Worktree, present *checkpoint.Record) {
+	before, err := r.log.State(present)
+	if err != nil || before.BranchTip == "" || before.BranchTip == present.Head && present.Head != r.target.Head {
+		return
+	}
+	if count, _ := r.Git().CountCommits(ctx, before.BranchTip, "refs/heads/"+wt.Branch); count > 0 {
+		r.Note("this takes %s off %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), wt.Branch, present.ID())
 	}
 }
 
