@@ -17,7 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// paused is what a worktree's git dir holds of a paused rebase, merge, cherry-pick, revert or sync.
+// paused is what a worktree's git dir holds of a paused rebase, merge, cherry-pick or revert.
 type paused struct {
 	// Files have paths that are relative to the git dir.
 	Files []file `json:"files,omitempty"`
@@ -33,37 +33,21 @@ var (
 	hexWord     = regexp.MustCompile(`\b[0-9a-f]{40,64}\b`)
 )
 
-// pausedSyncPrefix starts the names of the files in which a paused sync keeps its own record.
-const pausedSyncPrefix = "agent-wt-pause"
-
-// pausedEntries returns the names in a git dir that belong to a paused operation.
-func pausedEntries(dir string, hasOperation bool) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, pausedSyncPrefix) || hasOperation && slices.Contains(pausedFiles, name) {
-			names = append(names, name)
-		}
-	}
-	return names, err
-}
-
 // isResumable reports whether a checkpoint saves the operation.
 func isResumable(operation string) bool { return operation != "" && operation != "bisect" }
 
 // readPaused stores the paused operation. It returns nil if there is none.
 func (s scanner) readPaused(ctx context.Context, operation string) (*paused, error) {
-	names, err := pausedEntries(s.GitDir, isResumable(operation))
-	if err != nil || len(names) == 0 && !isResumable(operation) {
-		return nil, err
+	if !isResumable(operation) {
+		return nil, nil
 	}
 	p := &paused{Refs: map[string]string{}}
-	for _, name := range names {
+	for _, name := range pausedFiles {
 		err := fs.WalkDir(os.DirFS(s.GitDir), name, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				err = s.storePausedFile(p, name)
 			}
-			if disk.Absent(err) { // git is still running
+			if disk.Absent(err) { // the operation has no such file
 				return nil
 			}
 			return err
@@ -156,9 +140,7 @@ func (m *Move) setPaused(ctx context.Context, g gitcmd.Git) error {
 			return err
 		}
 	}
-	if isResumable(then.Operation) {
-		m.from.w.Note("the %s is paused again, as it was at the checkpoint", then.Operation)
-	}
+	m.from.w.Note("the %s is paused again, as it was at the checkpoint", then.Operation)
 	return gitdir.RenamePausedBranch(m.wt.GitDir, then.Branch, m.wt.Branch)
 }
 
@@ -168,7 +150,7 @@ func (m *Move) endPaused(ctx context.Context, g gitcmd.Git) error {
 		return nil
 	}
 	// Quitting moves an autostash to the stash list. That is not wanted if the operation is only set back.
-	if isResumable(m.present.Operation) && (m.target.Paused == nil || m.target.Operation != m.present.Operation) {
+	if m.target.Paused == nil || m.target.Operation != m.present.Operation {
 		if err := g.QuitOperation(ctx, m.present.Operation); err != nil {
 			return err
 		}
@@ -178,13 +160,12 @@ func (m *Move) endPaused(ctx context.Context, g gitcmd.Git) error {
 			return err
 		}
 	}
-	names, err := pausedEntries(m.wt.GitDir, true)
-	for _, name := range names {
+	for _, name := range pausedFiles {
 		if err := disk.RemoveTree(filepath.Join(m.wt.GitDir, name)); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // rebaseDir returns the directory of the rebase that was put back, relative to the git dir, or "".

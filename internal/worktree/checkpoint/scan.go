@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
@@ -48,10 +50,28 @@ func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
 		for _, entry := range state.Index {
 			suspects = append(suspects, string(entry.Path))
 		}
-		suspects = append(suspects, asNames(state.IntentToAdd)...)
+		aside, err := s.setAside()
+		if err != nil {
+			return nil, err
+		}
+		suspects = slices.Concat(suspects, asNames(state.IntentToAdd), aside)
 		paths = append(paths, s.withoutRepositories(state, suspects, marks.Submodules)...)
 	}
 	return state, s.readFiles(ctx, state, lists.Sorted(paths))
+}
+
+// setAside lists the untracked files that wait while a sync is paused. Git ignores them, but they are work.
+func (s scanner) setAside() (paths []string, err error) {
+	err = fs.WalkDir(os.DirFS(s.WorkTree), ".agent-wt-held", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, name)
+		}
+		if disk.Absent(err) {
+			return nil
+		}
+		return err
+	})
+	return paths, err
 }
 
 func (s scanner) readIndex(ctx context.Context, state *State) (capture.Marks, error) {
