@@ -62,7 +62,7 @@ func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
 
 // setAside lists the untracked files that wait while a sync is paused. Git ignores them, but they are work.
 func (s scanner) setAside() (paths []string, err error) {
-	err = fs.WalkDir(os.DirFS(s.WorkTree), ".agent-wt-held", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(s.WorkTree), capture.AsideDir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			paths = append(paths, name)
 		}

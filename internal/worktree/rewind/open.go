@@ -121,7 +121,7 @@ func (r *rewinding) chooseAhead(ctx context.Context, wt workspace.Worktree, isTh
 func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.Worktree) (*worktree.Added, error) {
 	line := r.target.Line
 	if known.Record != nil && known.ID == r.target.WorktreeID { // its parent may have landed since
-		line.Target, line.Landed = known.Target, known.Landed
+		line.Target, line.TargetID, line.Landed = known.Target, known.TargetID, known.Landed
 		line.Branch, line.OwnsBranch, line.Renamed = known.Branch, known.OwnsBranch, known.Renamed
 	}
 	if base, _ := r.Git().ResolveCommit(ctx, line.BaseCommit); base == "" {

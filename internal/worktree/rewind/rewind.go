@@ -162,7 +162,7 @@ func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree
 	if hadOtherPaths {
 		before = present.Number
 	}
-	isOwn := r.ownWorktreeIDs(wt)
+	isOwn := checkpoint.Lineage(r.records, wt.ID)
 	for _, record := range r.records {
 		if hadOtherPaths && (record.Reason == checkpoint.BeforeRewind || record.Reason == checkpoint.AfterRewind) { // that would undo it
 			continue
@@ -180,20 +180,6 @@ func (r *rewinding) newestThatDiffers(ctx context.Context, wt workspace.Worktree
 		}
 	}
 	return nil, fault.New(fault.NotFound, "no earlier checkpoint of %s differs from the present", wt.Name).Try("see 'git agent-wt checkpoint --list %s'", wt.Name)
-}
-
-// ownWorktreeIDs has the worktree's id, and those of the earlier ones that a rewind has brought back as this one.
-func (r *rewinding) ownWorktreeIDs(wt workspace.Worktree) map[string]bool {
-	worktrees, rewoundTo := map[string]bool{wt.ID: true}, map[int]bool{}
-	for _, record := range r.records {
-		if rewoundTo[record.Number] {
-			worktrees[record.WorktreeID] = true
-		}
-		if worktrees[record.WorktreeID] {
-			rewoundTo[record.RewoundTo] = true
-		}
-	}
-	return worktrees
 }
 
 // checkPaths fails for a path that neither the worktree nor the checkpoint has.
