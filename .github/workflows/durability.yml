@@ -1,4 +1,5 @@
-# An ordinary run strikes each command at a sample of its steps. This one strikes at all of them.
+# An ordinary run strikes each command at a sample of its steps, and plays a few working days.
+# This one strikes at every step, and plays many days.
 name: durability
 
 on:
@@ -24,3 +25,16 @@ jobs:
         run: >-
           sudo env "PATH=$PATH" CI=true AGENT_WT_TEST_LONG=1 GOFLAGS=-buildvcs=false "AGENT_WT_TEST_SEED=$GITHUB_SHA"
           "$RUNNER_TEMP/durability.test" -test.timeout 5h -test.run 'AtEveryStep|CutShort|AtRandomMoments'
+
+  days:
+    runs-on: ubuntu-latest
+    timeout-minutes: 200
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      # Each run plays seeds that no earlier one has.
+      - run: >-
+          AGENT_WT_TEST_FIRST_DAY=$((GITHUB_RUN_NUMBER * 2000 + 1)) AGENT_WT_TEST_DAYS=2000
+          go test -timeout 3h ./testscripts/days
