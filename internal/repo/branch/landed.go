@@ -51,6 +51,7 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 		return nil, err
 	}
 	landed := make([]bool, len(landings))
+	provedIn := make([]string, len(landings))
 	prover := prover{repo: repo, config: config}
 	defer prover.close()
 	for _, q := range questions {
@@ -61,6 +62,7 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 			if landed[q.landing], err = squashedEarlier(ctx, repo, config, graph, q.net.To, q.target); err != nil {
 				return nil, err
 			}
+			provedIn[q.landing] = q.target
 			continue
 		}
 		candidates := couldHold(changed[q.net].Files, q.mainline, changed)
@@ -76,11 +78,32 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 				return nil, err
 			}
 			if holds {
+				provedIn[q.landing] = q.target
 				break
 			}
 		}
 	}
+	for _, q := range questions {
+		// A target that has gone its own way may have an earlier state, of which the tip takes something back.
+		if landed[q.landing] && len(graph.Only([]string{q.target}, []string{provedIn[q.landing]})) > 0 {
+			owes, err := prover.owes(ctx, graph, landings[q.landing], q.target)
+			if err != nil {
+				return nil, err
+			}
+			landed[q.landing] = !owes
+		}
+	}
 	return landed, nil
+}
+
+// owes reports whether a target has taken in an earlier state of the work, and lacks what the tip has changed since.
+func (p *prover) owes(ctx context.Context, graph *gitcmd.Graph, landing Landing, target string) (bool, error) {
+	h, err := p.history(ctx, graph, landing, target)
+	if err != nil || len(h.states) <= 1 {
+		return false, err
+	}
+	last, err := p.replay(ctx, h, "")
+	return last.commit != "" && last.commit != landing.Tip, err
 }
 
 // squashedEarlier handles a tip that differs in nothing from its merge base with the target. The branch may
