@@ -150,7 +150,13 @@ func (d *day) focus() *worktree {
 
 func (d *day) head(w *worktree) *commit { return d.objects.commit(w.headRef) }
 
-func (d *day) tip(b *branch) *commit { return d.objects.commit("refs/heads/" + b.name) }
+// tip returns nil once a branch is gone both here and on the remote.
+func (d *day) tip(b *branch) *commit {
+	if local := d.objects.commit("refs/heads/" + b.name); local != nil {
+		return local
+	}
+	return d.objects.commit("refs/remotes/origin/" + b.name)
+}
 
 func (d *day) remoteMain() *commit { return d.objects.commit("refs/remotes/origin/main") }
 

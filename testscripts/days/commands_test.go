@@ -110,7 +110,7 @@ func (d *day) reuseName(w *worktree) {
 	delete(before, w)
 	d.ours("remove", w.name, "--discard-changes")
 	d.checkAll(before)
-	if !d.exists(w.dir) && d.branches["worktree-"+w.name] == nil && w.name != "pr-1" {
+	if !d.exists(w.dir) && d.objects.commit("refs/heads/worktree-"+w.name) == nil && w.name != "pr-1" {
 		d.start(w.name, d.main)
 	}
 }

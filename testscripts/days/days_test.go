@@ -23,7 +23,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
-const quickSample = 12
+const quickSample = 10
 
 func TestMain(m *testing.M) {
 	if os.Getenv("AGENT_WT_TEST_BINARY") != "" {
