@@ -38,6 +38,8 @@ func (c changes) without(others ...changes) changes {
 	return rest
 }
 
+func (c changes) sharedWith(other changes) changes { return c.without(c.without(other)) }
+
 // files holds contents by path.
 type files map[string]string
 

@@ -86,8 +86,8 @@ func (d *day) checkCommitted(name string, tip *commit) {
 	}
 }
 
-// checkTarget requires that a command chose a branch that the work was meant for, and passed over no parent that
-// is still at work.
+// checkTarget requires that a command chose a branch that the work was meant for, and passed over no parent from
+// which it has work that has not landed.
 func (d *day) checkTarget(w *worktree, chosen string, before moment) {
 	chosen = strings.TrimPrefix(chosen, "origin/")
 	targets := w.targets()
@@ -98,7 +98,8 @@ func (d *day) checkTarget(w *worktree, chosen string, before moment) {
 	if parent == nil || targets[0].name == chosen {
 		return
 	}
-	unlanded := before[parent].head.changes.without(d.takenBack, d.remoteMain().changes, before[d.user].head.changes)
+	inherited := before[parent].head.changes.sharedWith(before[w].head.changes)
+	unlanded := inherited.without(d.takenBack, d.remoteMain().changes, before[d.user].head.changes)
 	for _, target := range targets[1:] {
 		if target != d.main {
 			unlanded = unlanded.without(d.tip(target).changes)
