@@ -70,14 +70,16 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own pool.Tempo
 	m.done(p.method, built)
 	m.result.Checked = checked
 	if disk.Exists(own.WorkTree) && p.method == Squash {
-		m.postCommit(ctx, p, own, built)
+		m.postCommit(ctx, work, p, own, built)
 	}
 	return err
 }
 
-// postCommit runs the hook. If the hook amends the commit, the target's checkout follows.
-func (m *merging) postCommit(ctx context.Context, p plan, own pool.Temporary, built string) {
+// postCommit runs the hook. If the hook amends the commit, the target's checkout follows,
+// unless the amended commit fails the check. Then the target goes back to the commit that passed.
+func (m *merging) postCommit(ctx context.Context, work source, p plan, own pool.Temporary, built string) {
 	_ = own.RunCommitHook(ctx, m.Output, "post-commit") // git ignores its status too
+	interruptible := ctx
 	ctx = context.WithoutCancel(ctx)
 	tip, _ := m.Git().ResolveCommit(ctx, "refs/heads/"+p.into.Name)
 	if tip == built || tip == "" {
@@ -86,8 +88,19 @@ func (m *merging) postCommit(ctx context.Context, p plan, own pool.Temporary, bu
 	if differences, err := own.Staged(ctx, tip); err != nil || len(differences) > 0 { // the commit is someone else's
 		return
 	}
+	checked, err := m.check(interruptible, work, p, tip)
+	if err != nil {
+		undoErr := m.ChangeShared(ctx, func(g gitcmd.Git) error {
+			return g.MoveRef(ctx, "refs/heads/"+p.into.Name, tip, built, "merge: back to the checked commit")
+		})
+		if undoErr == nil {
+			m.Warn("post-commit made %s, which did not pass the check, so %s stays at the commit that did", tip, p.into.Name)
+			return
+		}
+		m.Warn("post-commit made %s, which did not pass the check, and %s could not go back: %v", tip, p.into.Name, undoErr)
+	}
 	m.done(p.method, tip)
-	m.result.Checked = false
+	m.result.Checked = checked
 	if !p.into.isCheckedOut {
 		return
 	}

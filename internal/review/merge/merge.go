@@ -135,6 +135,9 @@ func (m *merging) run(ctx context.Context) (err error) {
 		return err
 	}
 	if m.options.DryRun {
+		if err := m.dryRebase(ctx, m.planned); err != nil {
+			return err
+		}
 		return m.assume(ctx)
 	}
 	if work, err = m.preMerge(ctx, work); err != nil {

@@ -17,6 +17,40 @@ import (
 
 func asideFiles(top string) string { return filepath.Join(top, capture.AsideDir, "files") }
 
+// asideLinks holds a hard link to each waiting file, out of the reach of git clean.
+func asideLinks(gitDir string) string { return filepath.Join(gitDir, "agent-wt-held") }
+
+// makeAside makes the directory in which the files wait.
+func makeAside(top string) error {
+	if err := os.MkdirAll(asideFiles(top), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(top, capture.AsideDir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
+// linkAside links a waiting file. That cannot work across file systems, where the file only waits in the worktree.
+func linkAside(c capture.Checkout, file string) {
+	link := filepath.Join(asideLinks(c.GitDir), file)
+	if os.MkdirAll(filepath.Dir(link), 0o777) == nil {
+		_ = os.Link(filepath.Join(asideFiles(c.WorkTree), file), link)
+	}
+}
+
+// settleLinks drops the links. If git clean has deleted the waiting files, the links take their place.
+func settleLinks(top, gitDir string) error {
+	links := asideLinks(gitDir)
+	if !disk.Exists(links) || disk.Exists(asideFiles(top)) {
+		return os.RemoveAll(links)
+	}
+	if err := os.MkdirAll(filepath.Join(top, capture.AsideDir), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(links, asideFiles(top)); err != nil {
+		return err
+	}
+	return makeAside(top)
+}
+
 // setAside moves every untracked file. That includes those which only an uncommitted rule had ignored.
 func setAside(ctx context.Context, c capture.Checkout) error {
 	for {
@@ -25,10 +59,7 @@ func setAside(ctx context.Context, c capture.Checkout) error {
 		if err != nil || len(files) == 0 {
 			return err
 		}
-		if err := os.MkdirAll(asideFiles(c.WorkTree), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(c.WorkTree, capture.AsideDir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+		if err := makeAside(c.WorkTree); err != nil {
 			return err
 		}
 		hasMovedRules := false
@@ -36,9 +67,11 @@ func setAside(ctx context.Context, c capture.Checkout) error {
 			if capture.IsAside(file) {
 				continue
 			}
-			if err := moveFile(filepath.Join(c.WorkTree, file), asideFiles(c.WorkTree), freePath(asideFiles(c.WorkTree), file)); err != nil {
+			free := freePath(asideFiles(c.WorkTree), file)
+			if err := moveFile(filepath.Join(c.WorkTree, file), asideFiles(c.WorkTree), free); err != nil {
 				return err
 			}
+			linkAside(c, free)
 			hasMovedRules = hasMovedRules || filepath.Base(file) == ".gitignore"
 		}
 		if !hasMovedRules {

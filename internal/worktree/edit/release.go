@@ -25,6 +25,9 @@ func (e *Edit) ReleaseHeldWork(ctx context.Context, work *capture.Checkout, tip 
 // It returns the new HEAD. After a kill, it can run again.
 func release(ctx context.Context, loc *workspace.Location, name string, c capture.Checkout, tip string) (string, error) {
 	head := c.Head.Commit
+	if err := settleLinks(c.WorkTree, c.GitDir); err != nil {
+		return head, err
+	}
 	if err := bringBack(loc, c.WorkTree); err != nil {
 		return head, err
 	}

@@ -87,6 +87,9 @@ func (e *Edit) Rewind(ctx context.Context, to Destination, files []string) (Rewo
 // planRewind saves what is in the way, and writes the checkpoint's files aside. It changes nothing in the worktree.
 func (e *Edit) planRewind(ctx context.Context, lock gitdir.IndexLock, to Destination, files []string) (rewound Rewound, err error) {
 	wt := e.Worktree
+	if err := settleLinks(wt.Path, wt.GitDir); err != nil { // they belong to the present
+		return rewound, err
+	}
 	seen := lookAt(wt.Path, files)
 	// A file that is ignored by now may stand where the checkpoint has one.
 	inTheWay := slices.Concat(files, lists.NewPaths(files).Parents())
