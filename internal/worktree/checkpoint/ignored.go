@@ -6,7 +6,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
@@ -20,6 +22,11 @@ func (m *Move) spareIgnored(ctx context.Context) error {
 		_, wasMissing := saved[name]
 		return wasMissing || needed.Meets(name)
 	})
+	// A file that waits for a paused sync is judged by the place that it returns to.
+	home := func(name string) string { return strings.TrimPrefix(name, capture.AsideDir+"/files/") }
+	for i, name := range deletions {
+		deletions[i] = home(name)
+	}
 	g := m.wt.Git()
 	if len(deletions) > 0 && len(m.ruleChanges) > 0 {
 		top, err := m.writeRulesAside(ctx, deletions)
@@ -30,7 +37,18 @@ func (m *Move) spareIgnored(ctx context.Context) error {
 	}
 	ignored, err := g.CheckIgnore(ctx, deletions)
 	isIgnored := lists.Set(ignored)
-	m.changes = slices.DeleteFunc(m.changes, func(one change) bool { return isIgnored[one.path] })
+	_, all := m.writesAndDeletions()
+	isSpared := map[string]bool{}
+	for _, name := range all {
+		if _, isSaved := saved[name]; isSaved || !isIgnored[home(name)] {
+			continue
+		}
+		isSpared[name] = true
+		if capture.IsAside(name) {
+			isSpared[capture.AsideDir+"/.gitignore"] = true
+		}
+	}
+	m.changes = slices.DeleteFunc(m.changes, func(one change) bool { return isSpared[one.path] })
 	return err
 }
 
