@@ -16,7 +16,7 @@ func Pattern(path string) string {
 
 // Exclude adds lines to info/exclude, once. They go first, so that the user's own lines win.
 func Exclude(common string, lines ...string) error {
-	path := disk.Canonical(filepath.Join(common, "info", "exclude"))
+	path := disk.Canonical(InfoExclude(common))
 	data, err := os.ReadFile(path)
 	if err != nil && !disk.Absent(err) {
 		return err
@@ -27,3 +27,6 @@ func Exclude(common string, lines ...string) error {
 	}
 	return disk.WriteAtomic(path, []byte("# Added by git agent-wt.\n"+strings.Join(lines, "\n")+"\n"+text))
 }
+
+// InfoExclude is the file with the ignore rules of one clone.
+func InfoExclude(common string) string { return filepath.Join(common, "info", "exclude") }

@@ -23,7 +23,9 @@ type Move struct {
 	from            Log
 	wt              workspace.Worktree
 	present, target *State
-	targetCopies    []store.Copy
+	// outerRules are those of the target.
+	outerRules   []byte
+	targetCopies []store.Copy
 	// only limits the move to these paths. HEAD then stays where it is.
 	only    []string
 	changes []change
@@ -42,7 +44,7 @@ type Move struct {
 // PlanMove works out how to get from present, a checkpoint just taken, to target, a checkpoint of this log. It
 // restores any of target's objects that git has pruned.
 func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, target *Record, only []string) (m *Move, err error) {
-	m = &Move{from: l, wt: wt, only: only, targetCopies: target.Copies}
+	m = &Move{from: l, wt: wt, only: only, targetCopies: target.Copies, outerRules: target.OuterRules}
 	if m.present, err = Of(l.w, wt.Name).State(present); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package checkpoint
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -9,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
@@ -34,6 +38,13 @@ func (m *Move) spareIgnored(ctx context.Context) error {
 			return err
 		}
 		g.Dir, g.WorkTree = top, top
+	}
+	if len(deletions) > 0 && len(m.outerRules) > 0 {
+		file := filepath.Join(m.aside(), "outer-rules")
+		if err := os.WriteFile(file, m.outerRules, 0o600); err != nil {
+			return err
+		}
+		g = g.WithExcludesFile(file, m.from.w.GitConfig.Bool("core.ignorecase"))
 	}
 	ignored, err := g.CheckIgnore(ctx, deletions)
 	isIgnored := lists.Set(ignored)
@@ -78,4 +89,16 @@ func (m *Move) writeRulesAside(ctx context.Context, paths []string) (string, err
 		}
 	}
 	return top, nil
+}
+
+// outerRules returns the user's ignore file and then the clone's info/exclude, as one file that ignores the same.
+func outerRules(w *workspace.Workspace) (rules []byte) {
+	usual := filepath.Join(disk.XDG("XDG_CONFIG_HOME", ".config"), "git", "ignore")
+	user := disk.ExpandHome(cmp.Or(w.GitConfig.Get("core.excludesfile"), usual))
+	for _, file := range []string{user, gitdir.InfoExclude(w.Repo.CommonDir)} {
+		text, _ := os.ReadFile(file) // git, too, passes over what it cannot read
+		rules = append(rules, bytes.TrimPrefix(text, []byte("\uFEFF"))...)
+		rules = append(rules, '\n')
+	}
+	return rules
 }

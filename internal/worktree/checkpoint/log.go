@@ -59,7 +59,9 @@ type Record struct {
 	Changed []string `json:"changed,omitempty"`
 	Lost    []string `json:"lost,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
-	HasWork bool     `json:"hasWork,omitempty"`
+	// OuterRules were the ignore rules from outside the tree.
+	OuterRules []byte `json:"outerRules,omitempty"`
+	HasWork    bool   `json:"hasWork,omitempty"`
 	// RewoundTo is the checkpoint that a rewind has just put back.
 	RewoundTo int `json:"rewoundTo,omitempty"`
 	// RewoundPaths are the paths to which that rewind was limited.
