@@ -88,7 +88,7 @@ func claudeHooksOn(c *Client, dir, _ string) (RunHooks, error) {
 }
 
 func claudeProjectFiles(c *Client, l Layout) []SettingsFile {
-	access := element(l.rootFrom("."), "permissions", "additionalDirectories")
+	access := grant(l.rootFrom("."), "permissions", "additionalDirectories")
 	return []SettingsFile{
 		{Path: ".claude/settings.json", JSON: slices.Concat(claudeHookEntries(c), access)},
 		{Path: ".mcp.json", JSON: server("mcpServers", plainServer)},

@@ -16,7 +16,7 @@ func cursorProjectFiles(_ *Client, l Layout) []SettingsFile {
 	const setup = "git agent-wt adopt . && git agent-wt add . --setup"
 	return []SettingsFile{
 		{Path: ".cursor/mcp.json", JSON: server("mcpServers", stdioServer)},
-		{Path: ".cursor/sandbox.json", JSON: element(l.absoluteRoot(), "additionalReadwritePaths")},
+		{Path: ".cursor/sandbox.json", JSON: grant(l.absoluteRoot(), "additionalReadwritePaths")},
 		{Path: ".cursor/worktrees.json", JSON: element(setup, "setup-worktree")},
 	}
 }

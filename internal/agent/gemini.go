@@ -103,7 +103,7 @@ func geminiHooksOn(c *Client, dir, top string) (RunHooks, error) {
 }
 
 func geminiProjectFiles(c *Client, l Layout) []SettingsFile {
-	access := element(l.rootFrom("."), "context", "includeDirectories")
+	access := grant(l.rootFrom("."), "context", "includeDirectories")
 	entries := slices.Concat(server("mcpServers", plainServer), access, c.hookEntries())
 	return []SettingsFile{{Path: geminiSettings, JSON: entries}}
 }

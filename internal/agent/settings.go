@@ -50,6 +50,8 @@ type JSONEntry struct {
 	HookMark string
 	// IsExclusive is for an element that does harm beside other elements.
 	IsExclusive bool
+	// IsGrant marks the element that opens the whole root to the client.
+	IsGrant bool
 }
 
 // TOMLEntries are our entries in a TOML file: the table of our MCP server, and the root in a list of directories.
@@ -76,12 +78,17 @@ func server(key, declaration string) []JSONEntry {
 	return []JSONEntry{{Path: []string{key, ServerName}, Value: declaration}}
 }
 
-// element adds a string to the array at path. An empty string adds nothing.
+// element adds a string to the array at path.
 func element(text string, path ...string) []JSONEntry {
-	if text == "" {
+	return []JSONEntry{{Path: path, Value: Quote(text), Element: text}}
+}
+
+// grant adds the root to the array of directories at path. An empty root adds nothing.
+func grant(root string, path ...string) []JSONEntry {
+	if root == "" {
 		return nil
 	}
-	return []JSONEntry{{Path: path, Value: Quote(text), Element: text}}
+	return []JSONEntry{{Path: path, Value: Quote(root), Element: root, IsGrant: true}}
 }
 
 // Quote spells a string for JSON. The result is valid TOML too.

@@ -19,7 +19,7 @@ var VSCode = &Client{
 }
 
 func vscodeProjectFiles(_ *Client, l Layout) []SettingsFile {
-	access := element(l.absoluteRoot(), "github.copilot.chat.additionalReadAccessPaths")
+	access := grant(l.absoluteRoot(), "github.copilot.chat.additionalReadAccessPaths")
 	return []SettingsFile{
 		{Path: ".vscode/mcp.json", JSON: server("servers", stdioServer)},
 		{Path: ".vscode/settings.json", JSON: access},

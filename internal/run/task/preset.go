@@ -66,11 +66,11 @@ func (r *Run) expandPreset(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	start := agent.Start{
+	launch := agent.Launch{Preset: preset, Main: w.Main, Cwd: r.Cwd, FilesDir: w.Store.Path("clients")}
+	launch.Start = agent.Start{
 		Prompt: r.Preset.Prompt, Notice: r.Notice, Session: r.Preset.Session, Args: r.Preset.Args,
 		IsInteractive: r.Preset.IsInteractive, Resumes: r.Preset.Resumes,
 	}
-	top := ""
 	if r.isolated() {
 		wt, err := r.FindWorktree(r.Loc)
 		if err != nil {
@@ -80,22 +80,19 @@ func (r *Run) expandPreset(ctx context.Context) error {
 			return fault.New(fault.Untrusted, "%s has a pull request's code, whose settings could make the agent run anything", wt.Name).
 				Try("once you have read it, pass --setup")
 		}
-		top = wt.Path
+		launch.Top = wt.Path
 		if wt.GitDir != "" {
-			start.GitDirs = gitdir.WrittenByCommit(wt.GitDir, w.Repo.CommonDir)
+			launch.GitDirs = gitdir.WrittenByCommit(wt.GitDir, w.Repo.CommonDir)
 		}
 	}
-	hooks, err := agent.TurnHooksOn(preset.Client, w.Store.Path("clients"), top)
+	command, environ, err := launch.Command()
 	if err != nil {
 		return err
 	}
-	if hooks.Warning != "" {
-		w.WarnOnce(preset.Client+" hooks", "%s", hooks.Warning)
+	for _, warning := range launch.Warnings {
+		w.Warn("%s", warning)
 	}
-	start.Hooks = hooks.Argument
-	var command []string
-	command, r.Env = start.Expand(preset)
-	r.Command = Words(command)
+	r.Command, r.Env = Words(command), environ
 	return r.Save()
 }
 

@@ -120,8 +120,9 @@ type Plan struct {
 	Keep       bool          `json:"keep,omitempty"`
 	Confine    bool          `json:"confine,omitempty"`
 	// Preset is set for a task of run --agent. Command and Env then come from it.
-	Preset *Preset  `json:"preset,omitempty"`
-	Env    []string `json:"env,omitempty"`
+	Preset *Preset `json:"preset,omitempty"`
+	// Env is made anew for each start. It is never stored, since it may repeat the user's keys.
+	Env []string `json:"-"`
 	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
 	PostCreate []string `json:"postCreate,omitempty"`
 }

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
+)
+
+// Launch is one start of an agent by run --agent.
+//
+// A client's flags tend to replace the user's settings instead of adding to them. So before the preset is
+// expanded, the client's prepare function reads those settings, and changes the launch to keep them in force.
+type Launch struct {
+	Start
+	Preset config.Agent
+	// Main is the main checkout, and Top is the agent's worktree. Each is "" when there is none.
+	Main, Top string
+	// Cwd is the directory in which the agent starts.
+	Cwd string
+	// FilesDir holds the files that we hand to clients. All runs share it.
+	FilesDir string
+	// Warnings tell the user what of ours is off, or which of their settings do not apply.
+	Warnings []string
+}
+
+// Command returns the agent's command, and the NAME=VALUE pairs to add to its environment.
+func (l *Launch) Command() (command, environ []string, err error) {
+	if client := Named(l.Preset.Client); client != nil && client.prepare != nil {
+		if err := client.prepare(client, l); err != nil {
+			return nil, nil, err
+		}
+	}
+	hooks, err := TurnHooksOn(l.Preset.Client, l.FilesDir, l.Top)
+	if err != nil {
+		return nil, nil, err
+	}
+	if hooks.Argument != "" {
+		l.Hooks = hooks.Argument
+	}
+	if hooks.Warning != "" {
+		l.warn("%s", hooks.Warning)
+	}
+	command, environ = l.Expand(l.Preset)
+	return command, environ, nil
+}
+
+func (l *Launch) warn(format string, args ...any) {
+	l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
+}
+
+// words returns the preset's words for this launch, with their placeholders.
+func (l *Launch) words() []string { return slices.Concat(l.Preset.Command, l.mode(l.Preset)) }
+
+// replaceWord puts other words, or none, in the place of one of the preset's words.
+func (l *Launch) replaceWord(word string, others ...string) {
+	p := &l.Preset
+	for _, list := range []*[]string{&p.Command, &p.Interactive, &p.Headless, &p.ResumeInteractive, &p.ResumeHeadless} {
+		if at := slices.Index(*list, word); at >= 0 {
+			*list = slices.Concat((*list)[:at], others, (*list)[at+1:])
+		}
+	}
+}
+
+// hasFlag reports whether the user's own words have one of the flags, alone or as FLAG=VALUE.
+func (l *Launch) hasFlag(flags ...string) bool {
+	return slices.ContainsFunc(l.Args, func(word string) bool {
+		name, _, _ := strings.Cut(word, "=")
+		return slices.Contains(flags, name)
+	})
+}
+
+// takeFlag takes a flag out of the user's own words, and returns its values in order.
+// It knows the spellings FLAG=VALUE and FLAG VALUE.
+func (l *Launch) takeFlag(flag string) (values []string) {
+	var rest []string
+	for at := 0; at < len(l.Args); at++ {
+		word := l.Args[at]
+		if value, found := strings.CutPrefix(word, flag+"="); found {
+			values = append(values, value)
+		} else if word == flag && at+1 < len(l.Args) {
+			at++
+			values = append(values, l.Args[at])
+		} else {
+			rest = append(rest, word)
+		}
+	}
+	l.Args = rest
+	return values
+}
