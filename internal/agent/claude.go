@@ -14,10 +14,7 @@ var ClaudeCode = &Client{
 	Name:       "claude-code",
 	PresetName: "claude",
 	Preset: config.Agent{
-		Command: []string{
-			"claude", "--permission-mode=acceptEdits", "--settings={hooks}", "--append-system-prompt={notice}",
-			"--allowedTools=Bash(git add:*),Bash(git commit:*),Bash(git status:*),Bash(git diff:*),Bash(git log:*)",
-		},
+		Command:           []string{"claude", claudeOwnWorkWord, claudeHooksWord, claudeNoticeWord},
 		Interactive:       []string{"--session-id={session}", "{args}", "--", "{prompt}"},
 		Headless:          []string{"--session-id={session}", "{args}", "-p", "--", "{prompt}"},
 		ResumeInteractive: []string{"--resume={session}", "{args}", "--", "{prompt}"},
@@ -40,11 +37,12 @@ var ClaudeCode = &Client{
 	},
 	Menu: Menu{Allow: "Enter", Deny: "Escape", Close: "Escape"},
 	Settings: Settings{
-		Project: claudeProjectFiles,
-		User:    claudeUserFiles,
-		Next:    func(Layout) string { return "restart Claude Code, and approve the agent-wt server when it asks" },
+		Project:   claudeProjectFiles,
+		User:      claudeUserFiles,
+		Obstacles: claudeObstacles,
+		Next:      func(Layout) string { return "restart Claude Code, and approve the agent-wt server when it asks" },
 	},
-	turnHooksOn:    claudeHooksOn,
+	prepare:        claudePrepare,
 	refusal:        claudeRefusal,
 	wasInterrupted: claudeWasInterrupted,
 }
@@ -81,16 +79,10 @@ func claudeWasInterrupted(transcript string) bool {
 	return false
 }
 
-// claudeHooksOn writes the file for --settings.
-func claudeHooksOn(c *Client, dir, _ string) (RunHooks, error) {
-	file := filepath.Join(dir, "claude-code.json")
-	return RunHooks{Argument: file}, disk.WriteAtomic(file, c.hookSettings())
-}
-
 func claudeProjectFiles(c *Client, l Layout) []SettingsFile {
 	access := grant(l.rootFrom("."), "permissions", "additionalDirectories")
 	return []SettingsFile{
-		{Path: ".claude/settings.json", JSON: slices.Concat(claudeHookEntries(c), access)},
+		{Path: claudeSharedSettings, JSON: slices.Concat(claudeHookEntries(c), access)},
 		{Path: ".mcp.json", JSON: server("mcpServers", plainServer)},
 		// Setup copies this file, so worktrees have the hooks before settings.json is committed.
 		{Path: config.ClaudeLocalSettings, JSON: claudeHookEntries(c), IsLocal: true},
@@ -98,10 +90,9 @@ func claudeProjectFiles(c *Client, l Layout) []SettingsFile {
 }
 
 func claudeUserFiles(c *Client) []SettingsFile {
-	const variable = "CLAUDE_CONFIG_DIR"
 	return []SettingsFile{
-		{Path: filepath.Join(userDir(variable, "~/.claude"), "settings.json"), JSON: claudeHookEntries(c)},
-		{Path: filepath.Join(userDir(variable, "~"), ".claude.json"), JSON: server("mcpServers", stdioServer)},
+		{Path: claudeUserSettings(), JSON: claudeHookEntries(c)},
+		{Path: filepath.Join(userDir("CLAUDE_CONFIG_DIR", "~"), ".claude.json"), JSON: server("mcpServers", stdioServer)},
 	}
 }
 

@@ -21,6 +21,8 @@ type Launch struct {
 	Cwd string
 	// FilesDir holds the files that we hand to clients. All runs share it.
 	FilesDir string
+	// Input is the text for a headless agent's standard input.
+	Input string
 	// Warnings tell the user what of ours is off, or which of their settings do not apply.
 	Warnings []string
 }
@@ -45,6 +47,9 @@ func (l *Launch) Command() (command, environ []string, err error) {
 	command, environ = l.Expand(l.Preset)
 	return command, environ, nil
 }
+
+// withoutHooks says what the user loses when a client does not run our hooks.
+const withoutHooks = "no checkpoint is taken before a command, and activity comes from the agent's output"
 
 func (l *Launch) warn(format string, args ...any) {
 	l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
@@ -88,4 +93,9 @@ func (l *Launch) takeFlag(flag string) (values []string) {
 	}
 	l.Args = rest
 	return values
+}
+
+// flagValues returns the values of a flag among words, in order.
+func flagValues(words []string, flag string) []string {
+	return (&Launch{Start: Start{Args: words}}).takeFlag(flag)
 }

@@ -2,8 +2,6 @@ package agent
 
 import (
 	_ "embed"
-	"fmt"
-	"net/url"
 	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
@@ -21,7 +19,7 @@ var Opencode = &Client{
 		// This uses run, since the full-screen interface drops the prompt when it continues a session.
 		ResumeInteractive: []string{"run", "--interactive", "--session={session}", "{args}", "--", "{prompt}"},
 		ResumeHeadless:    []string{"run", "--session={session}", "{args}", "--", "{prompt}"},
-		Env:               []string{"OPENCODE_CONFIG_CONTENT={hooks}"},
+		Env:               []string{opencodeVariable + "={hooks}"},
 	},
 	Hooks: []Hook{
 		{Event: "UserPromptSubmit", read: working},
@@ -40,10 +38,11 @@ var Opencode = &Client{
 		Project:     opencodeProjectFiles,
 		User:        opencodeUserFiles,
 		Next:        func(Layout) string { return "restart opencode" },
+		Obstacles:   opencodeObstacles,
 		PerCheckout: opencodePluginFile,
 	},
-	turnHooksOn: opencodeHooksOn,
-	refusal:     claudeRefusal, // the plugin reads this format
+	prepare: opencodePrepare,
+	refusal: claudeRefusal, // the plugin reads this format
 }
 
 //go:embed opencode.js
@@ -54,14 +53,6 @@ const (
 	opencodeServer     = `{"type": "local", "command": ["git", "agent-wt", "mcp"]}`
 )
 
-// opencodeHooksOn writes the plugin, and returns the settings that load it.
-func opencodeHooksOn(_ *Client, dir, _ string) (RunHooks, error) {
-	file := filepath.Join(dir, "opencode.js")
-	link := url.URL{Scheme: "file", Path: filepath.ToSlash(file)}
-	settings := fmt.Sprintf(`{"plugin": [%q]}`, link.String())
-	return RunHooks{Argument: settings}, disk.WriteAtomic(file, []byte(opencodePlugin))
-}
-
 func opencodeProjectFiles(_ *Client, l Layout) []SettingsFile {
 	return []SettingsFile{
 		{Path: opencodeSettings(l.Project), JSON: server("mcp", opencodeServer)},
@@ -69,8 +60,12 @@ func opencodeProjectFiles(_ *Client, l Layout) []SettingsFile {
 	}
 }
 
+func opencodeUserDir() string {
+	return filepath.Join(disk.XDG("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
 func opencodeUserFiles(*Client) []SettingsFile {
-	dir := filepath.Join(disk.XDG("XDG_CONFIG_HOME", ".config"), "opencode")
+	dir := opencodeUserDir()
 	return []SettingsFile{
 		{Path: filepath.Join(dir, opencodeSettings(dir)), JSON: server("mcp", opencodeServer)},
 		{Path: filepath.Join(dir, "plugins", "agent-wt.js"), Script: opencodePlugin},

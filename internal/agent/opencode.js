@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process"
 export const AgentWorktrees = async ({ directory }) => {
   const subagents = new Set()
   const lastText = new Map()
+  const userMessages = new Set()
   const send = (name, session, fields) => {
     const agent_id = subagents.has(session) ? session : undefined
     const input = JSON.stringify({ hook_event_name: name, session_id: session, agent_id, cwd: directory, ...fields })
@@ -14,7 +15,10 @@ export const AgentWorktrees = async ({ directory }) => {
       const session = properties?.sessionID
       if (type === "session.created" && properties.info.parentID) {
         subagents.add(properties.info.id)
-      } else if (type === "message.part.updated" && properties.part.type === "text") {
+      } else if (type === "message.updated" && properties.info.role === "user" && !userMessages.has(properties.info.id)) {
+        userMessages.add(properties.info.id)
+        lastText.delete(properties.info.sessionID)
+      } else if (type === "message.part.updated" && properties.part.type === "text" && !userMessages.has(properties.part.messageID)) {
         lastText.set(properties.part.sessionID, properties.part.text)
       } else if (type === "session.status" && properties.status.type === "busy") {
         send("UserPromptSubmit", session)

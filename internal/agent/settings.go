@@ -19,6 +19,9 @@ type Settings struct {
 	User func(*Client) []SettingsFile
 	// Next returns what the user must still do after the project's files have changed.
 	Next func(Layout) string
+	// Obstacles finds the user's settings that keep our entries from taking effect. It may be nil.
+	// project is "" for the files of User.
+	Obstacles func(project string) []string
 	// PerCheckout names the file with our hooks, if the client reads it only from the checkout that it runs in.
 	PerCheckout string
 }

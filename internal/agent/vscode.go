@@ -12,8 +12,7 @@ var VSCode = &Client{
 		Project: vscodeProjectFiles,
 		User:    vscodeUserFiles,
 		Next: func(l Layout) string {
-			return "VS Code's setting grants reading only; " +
-				"to edit without being asked, add " + l.Root + " to the workspace"
+			return "to let VS Code edit a worktree without asking, add its folder in " + l.Root + " to the workspace"
 		},
 	},
 }

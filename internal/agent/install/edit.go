@@ -57,9 +57,9 @@ func edit(project string, file agent.SettingsFile, options Options) (Action, err
 	if err != nil && !disk.Absent(err) {
 		return Skipped, err
 	}
-	change := editorFor(file).install
+	change := editorWith(file, options).install
 	if options.Uninstall {
-		change = editorFor(file).uninstall
+		change = editorWith(file, options).uninstall
 	}
 	edited, err := keepingForm(string(data), change)
 	if err != nil {

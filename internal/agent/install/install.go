@@ -7,21 +7,21 @@ package install
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/cli/safeexec"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
 // Options are the flags of install.
-type Options struct{ DryRun, Uninstall bool }
+type Options struct{ DryRun, Uninstall, GrantRoot bool }
 
 // Action is what happens to a file.
 type Action string
@@ -51,6 +51,8 @@ type Result struct {
 	Files  []File `json:"files"`
 	// Next is what the user must still do.
 	Next *string `json:"next"`
+	// Obstacles say why our entries will not take effect as things stand.
+	Obstacles []string `json:"obstacles,omitempty"`
 }
 
 // ForProject adds our entries to a client's project settings, or takes them out.
@@ -64,18 +66,36 @@ func ForProject(ctx context.Context, w *workspace.Workspace, name string, option
 	if client == nil {
 		return nil, unknownClient(name)
 	}
-	if !options.DryRun && !options.Uninstall {
+	if !options.DryRun && options.GrantRoot {
 		// Clients drop a grant for a directory that is not there when they start.
 		if err := makeRoot(ctx, w); err != nil {
 			return nil, err
 		}
 	}
 	files := client.Settings.Project(client, where)
+	hadGrant := slices.ContainsFunc(files, func(file agent.SettingsFile) bool { return hasGrant(where.Project, file) })
 	result, err := editAll(where.Project, files, client.Settings.Next(where), options)
+	if result.Next != nil {
+		result.Obstacles = obstacles(client, where.Project)
+		if hadGrant && !options.GrantRoot {
+			*result.Next = "the grant for all worktrees is gone from the settings; commit that, and sync the worktrees that have a copy; then " + *result.Next
+		}
+	}
 	if options.DryRun || !w.InGit() {
 		return result, err
 	}
-	return result, errors.Join(err, shareWithWorktrees(ctx, w, files, options))
+	return result, errors.Join(err, settleGrant(w, where, name, options), shareWithWorktrees(ctx, w, files, options))
+}
+
+// obstacles finds what keeps a client's installed entries from taking effect. project is "" for the user's own files.
+func obstacles(client *agent.Client, project string) (found []string) {
+	if _, err := safeexec.LookPath("git-agent-wt"); err != nil {
+		found = append(found, "git-agent-wt is not on PATH, where the client will look for it")
+	}
+	if client.Settings.Obstacles != nil {
+		found = append(found, client.Settings.Obstacles(project)...)
+	}
+	return found
 }
 
 func layoutOf(w *workspace.Workspace) (agent.Layout, error) {
@@ -98,15 +118,7 @@ func makeRoot(ctx context.Context, w *workspace.Workspace) error {
 	if err := w.CheckRoot(w.Root()); err != nil {
 		return err
 	}
-	root := w.Root()
-	if err := w.MakeRoot(ctx, root); err != nil {
-		return err
-	}
-	// Committed settings grant ../NAME.worktrees, and a client in a worktree resolves that from there.
-	if link := filepath.Join(root, filepath.Base(root)); filepath.Dir(root) == filepath.Dir(w.Main) && !disk.Exists(link) {
-		_ = os.Symlink(".", link) // without it, the client asks before it enters another worktree
-	}
-	return nil
+	return w.MakeRoot(ctx, w.Root())
 }
 
 // ForUser is like ForProject, for the settings that apply to all of the user's projects.
@@ -115,7 +127,11 @@ func ForUser(name string, options Options) (*Result, error) {
 	if client == nil {
 		return nil, unknownClient(name)
 	}
-	return editAll("", client.Settings.User(client), "restart the client", options)
+	result, err := editAll("", client.Settings.User(client), "restart the client", options)
+	if result.Next != nil {
+		result.Obstacles = obstacles(client, "")
+	}
+	return result, err
 }
 
 func unknownClient(name string) error {
@@ -130,12 +146,15 @@ func editAll(project string, files []agent.SettingsFile, next string, options Op
 	}
 	var failures []error
 	for _, settings := range files {
-		entries, err := editorFor(settings).install("")
+		entries, err := editorWith(settings, options).install("")
 		if err != nil {
 			return result, err
 		}
+		if entries == "" && !hasGrant(project, settings) {
+			continue
+		}
 		// If the first file was refused, perhaps for a hook that conflicts with ours, the local file must not add ours.
-		if entries == "" || settings.IsLocal && result.Files[0].Action == Skipped && !options.Uninstall {
+		if settings.IsLocal && result.Files[0].Action == Skipped && !options.Uninstall {
 			continue
 		}
 		file := File{Path: filepath.Join(project, settings.Path), Entries: &entries}

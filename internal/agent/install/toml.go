@@ -49,7 +49,11 @@ func (c tomlEntries) install(text string) (string, error) {
 	return text, c.means(text, want)
 }
 
-func (c tomlEntries) uninstall(text string) (string, error) {
+// tomlGrant takes out the root alone, and leaves our server.
+type tomlGrant struct{ tomlEntries }
+
+func (g tomlGrant) uninstall(text string) (string, error) {
+	c := g.tomlEntries
 	want, err := decodeTOML(text)
 	if err != nil {
 		return "", err
@@ -68,6 +72,20 @@ func (c tomlEntries) uninstall(text string) (string, error) {
 			edited = edited[:element[0]] + edited[element[1]:]
 		}
 	}
+	subtable(want, c.ServersKey)
+	return edited, c.means(edited, want)
+}
+
+func (c tomlEntries) uninstall(text string) (string, error) {
+	edited, err := tomlGrant{c}.uninstall(text)
+	if err != nil {
+		return "", err
+	}
+	want, err := decodeTOML(edited)
+	if err != nil {
+		return "", err
+	}
+	subtable(want, c.RootsTable)
 	if servers := subtable(want, c.ServersKey); servers[agent.ServerName] != nil {
 		delete(servers, agent.ServerName)
 		edited = dropTable(edited, c.ServersKey+`\."?`+agent.ServerName+`"?(\.[^\]\n]+)?`)

@@ -103,7 +103,7 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 	}
 	findings = append(findings, examineEdits(ctx, w)...)
 	more, err := examineTrash(w)
-	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examinePrepare(ctx, w), examineHousekeeping(ctx, w)), err
+	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examineGrants(w), examinePrepare(ctx, w), examineHousekeeping(ctx, w)), err
 }
 
 // examineEdits reports the merges, syncs, rewinds and remote results that were killed and could not be recovered.

@@ -45,6 +45,8 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
 	if r.Preset == nil || r.Preset.IsInteractive { // a headless agent would wait for the end of a pipe
 		cmd.Stdin = os.Stdin
+	} else if r.Input != "" {
+		cmd.Stdin = strings.NewReader(r.Input)
 	}
 	cmd.Stdout = cmp.Or(r.stdout, os.Stdout)
 	cmd.Stderr = os.Stderr

@@ -92,7 +92,7 @@ func (r *Run) expandPreset(ctx context.Context) error {
 	for _, warning := range launch.Warnings {
 		w.Warn("%s", warning)
 	}
-	r.Command, r.Env = Words(command), environ
+	r.Command, r.Env, r.Input = Words(command), environ, launch.Input
 	return r.Save()
 }
 

@@ -123,6 +123,8 @@ type Plan struct {
 	Preset *Preset `json:"preset,omitempty"`
 	// Env is made anew for each start. It is never stored, since it may repeat the user's keys.
 	Env []string `json:"-"`
+	// Input is the standard input of a headless agent. Like Env, it is made anew for each start.
+	Input string `json:"-"`
 	// PostCreate runs first, as part of the task. Only the host of a remote task has it.
 	PostCreate []string `json:"postCreate,omitempty"`
 }

@@ -11,7 +11,8 @@ import (
 func installSpec() spec {
 	return spec{
 		name: "install", group: connect, make: of[installCmd], summary: "Connect an agent client, or install the man page",
-		detail: "For a client, it adds the hooks, the MCP server and access to the worktrees to the project's settings. Running it again upgrades them. " +
+		detail: "For a client, it adds the hooks and the MCP server to the project's settings. Running it again upgrades them, " +
+			"and without --grant-root takes out an earlier grant. " +
 			"All else in a file is kept, comments included. A file that cannot be edited safely is left alone, and the lines to paste are shown.",
 		examples: []string{"git agent-wt install claude-code", "git agent-wt install codex --dry-run", "git agent-wt install man"},
 	}
@@ -19,17 +20,21 @@ func installSpec() spec {
 
 type installCmd struct {
 	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,opencode,vscode,man" help:"claude-code, codex, cursor, gemini, opencode, vscode or man."`
-	User      bool   `help:"Change your own settings, for all projects, and not this project's."`
+	User      bool   `xor:"user" help:"Change your own settings, for all projects, and not this project's."`
+	GrantRoot bool   `xor:"user,uninstall" help:"Open all worktrees to the client. Each agent can then change its siblings."`
 	DryRun    bool   `help:"Only show what would change."`
-	Uninstall bool   `help:"Take out what install put in."`
+	Uninstall bool   `xor:"uninstall" help:"Take out what install put in."`
 	JSONFlag
 }
 
 func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	result, err := c.install(ctx, s, install.Options{DryRun: c.DryRun, Uninstall: c.Uninstall})
+	result, err := c.install(ctx, s, install.Options{DryRun: c.DryRun, Uninstall: c.Uninstall, GrantRoot: c.GrantRoot})
 	return show(result, func() {
 		for _, file := range result.Files {
 			c.print(s, file)
+		}
+		for _, obstacle := range result.Obstacles {
+			s.notify(true, obstacle)
 		}
 		if result.Next != nil && err == nil {
 			s.notify(false, *result.Next)

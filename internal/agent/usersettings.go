@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+)
+
+// decodeJSONC decodes a client's settings, which may have comments and trailing commas. Blank text sets nothing.
+func decodeJSONC[T any](text string) (T, error) {
+	var settings T
+	if strings.TrimSpace(text) == "" {
+		return settings, nil
+	}
+	plain, err := hujson.Standardize([]byte(text + "\n"))
+	if err != nil {
+		return settings, err
+	}
+	err = json.Unmarshal(plain, &settings)
+	return settings, err
+}
+
+// readJSONC decodes a file of settings. A missing file sets nothing.
+func readJSONC[T any](file string) (settings T, err error) {
+	text, err := disk.ReadText(file)
+	if err != nil {
+		return settings, err
+	}
+	return decodeJSONC[T](text)
+}
+
+// differsInMain reports whether the main checkout has a file of settings that the worktree lacks, or has in another
+// version. The client would obey that file when started by hand, and does not see it in the worktree.
+func (l *Launch) differsInMain(name string) bool {
+	if l.Main == "" || l.Top == "" || !disk.Exists(filepath.Join(l.Main, name)) {
+		return false
+	}
+	inMain, mainErr := disk.ReadText(filepath.Join(l.Main, name))
+	inWorktree, worktreeErr := disk.ReadText(filepath.Join(l.Top, name))
+	return mainErr != nil || worktreeErr != nil || inMain != inWorktree
+}
