@@ -55,6 +55,11 @@ func (p Pane) Screen(ctx context.Context) (string, error) {
 	return p.run(ctx, "", "capture-pane", "-p", "-t", p.ID)
 }
 
+// StyledScreen returns the text that the pane shows, with the sequences that set its colours and styles.
+func (p Pane) StyledScreen(ctx context.Context) (string, error) {
+	return p.run(ctx, "", "capture-pane", "-p", "-e", "-t", p.ID)
+}
+
 // Type enters text as one message, and presses Enter. Control characters are left out, since they would be keys.
 func (p Pane) Type(ctx context.Context, text string) error {
 	text = strings.Map(func(r rune) rune {

@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// ScreenKind is what a client's screen offers to the user.
+type ScreenKind int
+
+// The kinds of screen.
+const (
+	// ScreenUnknown is any screen that we do not recognize. Nothing may be typed into it.
+	ScreenUnknown ScreenKind = iota
+	// ScreenIdle and ScreenWorking have the input for a message.
+	ScreenIdle
+	ScreenWorking
+	// ScreenPermission is a request to use a tool.
+	ScreenPermission
+	// ScreenStartUp is a question that comes before the first turn, and that no hook announces.
+	ScreenStartUp
+	// ScreenQuestion is any other menu.
+	ScreenQuestion
+)
+
+// Screen is what we have read on a client's screen.
+type Screen struct {
+	Kind ScreenKind
+
+	// Draft is the text that stands in the input. InputTop and InputBottom are the input's first and last row.
+	Draft                 string
+	InputTop, InputBottom int
+
+	// Question is a menu's question in one line, and Text is all that the menu shows above its choices.
+	Question, Text string
+	// Command is the shell command that a request is about, if any.
+	Command string
+	// IsOneOfSeveral is true if the menu says that it belongs to a series of requests.
+	IsOneOfSeveral bool
+	Choices        []string
+	// NextKey is empty where a digit chooses. Otherwise that key moves the highlight on, and Enter chooses.
+	NextKey     string
+	Highlighted int
+}
+
+// HasInput reports whether the screen takes a message.
+func (s Screen) HasInput() bool { return s.Kind == ScreenIdle || s.Kind == ScreenWorking }
+
+// HasMenu reports whether the screen asks a question.
+func (s Screen) HasMenu() bool { return !s.HasInput() && s.Kind != ScreenUnknown }
+
+var (
+	// agreement leaves out the choices that grant more than was asked, such as "Yes, and don't ask again".
+	agreement = regexp.MustCompile(`^(Yes|Yes, proceed( \(y\))?|Allow once|` +
+		`Yes, I trust this folder|Trust and continue|Trust folder \(.*)$`)
+	disagreement = regexp.MustCompile(`^(No|No, exit|No, quit|Don't trust)$`)
+)
+
+// Yes returns the index of the choice that agrees to the question and to nothing more, or -1.
+func (s Screen) Yes() int { return slices.IndexFunc(s.Choices, agreement.MatchString) }
+
+// No returns the index of the choice that plainly declines, or -1.
+func (s Screen) No() int { return slices.IndexFunc(s.Choices, disagreement.MatchString) }
+
+// ReadScreen reads the text of the client's pane. It needs the text's styles only to tell a draft from a
+// placeholder, and to find a highlighted choice.
+func (c *Client) ReadScreen(styled string) Screen {
+	if !c.HasScreen() {
+		return Screen{}
+	}
+	return screenReaders[c.Name](parseRows(styled))
+}
+
+// numberedChoice matches a row such as "❯ 1. Yes", once its frame is removed.
+var numberedChoice = regexp.MustCompile(`^(?:[❯›●] +)?(\d)\. +(.*)$`)
+
+// readMenu reads a menu with numbered choices. body is the part of the screen that the menu takes.
+func readMenu(body rows) Screen {
+	first := body.last(regexp.MustCompile(`^(?:[❯›●] +)?1\. `))
+	if first < 0 {
+		return Screen{}
+	}
+	menu := describeMenu(body[:first])
+	for _, row := range body[first:] {
+		if match := numberedChoice.FindStringSubmatch(row.content()); match != nil && match[1] == strconv.Itoa(len(menu.Choices)+1) {
+			menu.Choices = append(menu.Choices, match[2])
+		}
+	}
+	if len(menu.Choices) < 2 {
+		return Screen{}
+	}
+	return menu
+}
+
+// describeMenu reads the rows above a menu's choices.
+func describeMenu(head rows) Screen {
+	menu := Screen{Kind: ScreenQuestion, Text: head.text()}
+	menu.Question, _, _ = strings.Cut(menu.Text, "\n")
+	if question := regexp.MustCompile(`(?m)^\pL.*?\?( |$)`).FindString(menu.Text); question != "" {
+		menu.Question = strings.TrimSpace(question)
+	}
+	return menu
+}
+
+// readInput reads the rows from top to bottom as a client's input. mark is the sign at which the input begins.
+func readInput(screen rows, top, bottom int, mark string, isWorking bool) Screen {
+	input := Screen{Kind: ScreenIdle, InputTop: top, InputBottom: bottom}
+	if isWorking {
+		input.Kind = ScreenWorking
+	}
+	for _, row := range screen[top : bottom+1] {
+		input.Draft += row.typed() + "\n"
+	}
+	input.Draft = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(input.Draft), mark))
+	return input
+}
+
+// Squeeze leaves out what a screen adds to a text when it wraps and frames it, so that the two can be compared.
+func Squeeze(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune(frame, r) {
+			return -1
+		}
+		return r
+	}, text)
+}
