@@ -3,10 +3,8 @@ package agent
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // ClaudeCode is Anthropic's Claude Code.
@@ -21,13 +19,14 @@ var ClaudeCode = &Client{
 		ResumeHeadless:    []string{"--resume={session}", "{args}", "-p", "--", "{prompt}"},
 	},
 	Hooks: []Hook{
+		{Event: "SessionStart", read: claudeSessionStart},
 		{Event: "UserPromptSubmit", read: working},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
 		{Event: "PermissionRequest", read: requestsPermission},
-		{Event: "PostToolUse", read: working},
-		{Event: "PostToolUseFailure", read: working},
+		{Event: "PostToolUse", read: endsTool},
+		{Event: "PostToolUseFailure", read: endsTool},
 		{Event: "Stop", read: claudeStop},
-		{Event: "StopFailure", read: finished},
+		{Event: "StopFailure", read: failed},
 		{Event: "SubagentStop", read: finished},
 		{Event: "SessionEnd", read: func(payload) Meaning { return Meaning{Status: SessionEnded} }},
 	},
@@ -42,9 +41,9 @@ var ClaudeCode = &Client{
 		Obstacles: claudeObstacles,
 		Next:      func(Layout) string { return "restart Claude Code, and approve the agent-wt server when it asks" },
 	},
-	prepare:        claudePrepare,
-	refusal:        claudeRefusal,
-	wasInterrupted: claudeWasInterrupted,
+	prepare:    claudePrepare,
+	refusal:    claudeRefusal,
+	readEnding: claudeEnding,
 }
 
 // The events with which Claude Code asks for a worktree, and gives it back.
@@ -55,29 +54,6 @@ const (
 
 const claudeRefusal = `{"hookSpecificOutput": {"hookEventName": "PreToolUse", ` +
 	`"permissionDecision": "deny", "permissionDecisionReason": %s}}`
-
-// claudePayload has the fields that only Claude Code sends.
-type claudePayload struct {
-	BackgroundTasks []struct{} `json:"background_tasks"`
-}
-
-// claudeStop reads the end of a turn. With tasks in the background, the agent has only paused.
-func claudeStop(p payload) Meaning {
-	if len(p.BackgroundTasks) > 0 {
-		return Meaning{Status: Working}
-	}
-	return finished(p)
-}
-
-// claudeWasInterrupted looks at the last message of the transcript, since Esc fires no hook.
-func claudeWasInterrupted(transcript string) bool {
-	for _, line := range slices.Backward(strings.Split(disk.Tail(transcript, 16<<10), "\n")) {
-		if strings.Contains(line, `"type":"user"`) || strings.Contains(line, `"type":"assistant"`) {
-			return strings.Contains(line, `"text":"[Request interrupted by user`)
-		}
-	}
-	return false
-}
 
 func claudeProjectFiles(c *Client, l Layout) []SettingsFile {
 	access := grant(l.rootFrom("."), "permissions", "additionalDirectories")

@@ -33,8 +33,8 @@ type Client struct {
 	turnHooksOn func(c *Client, dir, top string) (RunHooks, error)
 	// refusal is the answer that stops a tool call. Its %s takes the reason as a JSON string.
 	refusal string
-	// wasInterrupted reads the transcript of a client that fires no hook when the user interrupts it.
-	wasInterrupted func(transcript string) bool
+	// readEnding does the work of Ending.
+	readEnding func(transcript string) Meaning
 }
 
 // Clients lists every client that we know.
@@ -63,10 +63,4 @@ type Menu struct {
 	Allow, Deny string
 	// Close leaves the menu, so that a message can be typed.
 	Close string
-}
-
-// WasInterrupted reports whether the transcript ends with the user interrupting the agent.
-// It is false for a client that tells us of an interruption through a hook.
-func (c *Client) WasInterrupted(transcript string) bool {
-	return c.wasInterrupted != nil && c.wasInterrupted(transcript)
 }

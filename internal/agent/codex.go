@@ -36,10 +36,10 @@ var Codex = &Client{
 	Hooks: []Hook{
 		{Event: "UserPromptSubmit", read: working},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
-		{Event: "PermissionRequest", read: requestsPermission},
-		{Event: "PostToolUse", read: working},
+		{Event: "PermissionRequest", read: codexRequestsPermission},
+		{Event: "PostToolUse", read: endsTool},
 		{Event: "Stop", read: finished},
-		{Event: "Interrupt", read: func(payload) Meaning { return Meaning{Status: Finished, Message: "interrupted"} }},
+		{Event: "Interrupt", read: func(payload) Meaning { return interrupted }},
 	},
 	Tools: Tools{Shell: []string{"Bash"}},
 	Menu:  Menu{Allow: "Enter", Deny: "Escape", Close: "Escape"},
@@ -53,6 +53,7 @@ var Codex = &Client{
 	},
 	turnHooksOn: codexHooksOn,
 	refusal:     claudeRefusal, // Codex has the same format
+	readEnding:  codexEnding,
 }
 
 // codexHooksOn returns our hooks as a value for --config. Codex runs a hook only if its hash is approved,

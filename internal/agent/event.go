@@ -26,10 +26,24 @@ type Event struct {
 // Meaning is the part of an event that depends on which hook has fired.
 type Meaning struct {
 	Status Status
-	// Message is the agent's question, or its last words when it has finished.
+	// Message is the agent's last words when it has finished, and the reason when it has failed.
 	Message string
+	// Question is what the agent asks. For ToolEnded, it names the call that has ended.
+	Question Question
+	// ComesFirst is true if the client shows this question ahead of those that are already open.
+	ComesFirst bool
+	// Background is what goes on after the turn, or nil if the client does not say.
+	Background *Background
 	// Call is the tool call that is about to run, or nil.
 	Call *ToolCall
+}
+
+// Background is the work that outlasts a turn.
+type Background struct {
+	// Subagents has the ids of the subagents that are still at work.
+	Subagents []string
+	// MayWake is true if a task, such as a command, can start another turn without the user.
+	MayWake bool
 }
 
 // Status is what an event says that the agent is doing.
@@ -38,10 +52,14 @@ type Status int
 // The statuses. Unknown is for an event that says nothing of the agent.
 const (
 	Unknown Status = iota
+	// Ready is a session that has begun, and has had no prompt yet.
+	Ready
 	Working
-	AsksPermission
-	AsksQuestion
+	Asks
+	ToolEnded
 	Finished
+	// Failed is a turn that has ended on an error, such as a rate limit.
+	Failed
 	SessionEnded
 )
 
@@ -62,6 +80,9 @@ type payload struct {
 	Tool        string    `json:"tool_name"`
 	Input       toolInput `json:"tool_input"`
 	LastMessage string    `json:"last_assistant_message"`
+	Error       string    `json:"error"`
+	// Request is the id of a question, which our plugin for opencode passes on.
+	Request string `json:"request_id"`
 	claudePayload
 	geminiPayload
 }
@@ -130,18 +151,28 @@ func working(payload) Meaning { return Meaning{Status: Working} }
 
 func finished(p payload) Meaning { return Meaning{Status: Finished, Message: p.LastMessage} }
 
+func failed(p payload) Meaning {
+	return Meaning{Status: Failed, Message: cmp.Or(p.LastMessage, p.Error, "the turn ended on an error")}
+}
+
+func endsTool(p payload) Meaning { return Meaning{Status: ToolEnded, Question: p.question()} }
+
 // usesTool reads the start of a tool call. A tool that puts questions to the user makes the agent wait.
 func usesTool(p payload) Meaning {
-	if len(p.Input.Questions) > 0 {
-		return Meaning{Status: AsksQuestion, Message: p.Input.Questions[0].Question}
+	if len(p.Input.Questions) == 0 {
+		return Meaning{Status: Working}
 	}
-	return Meaning{Status: Working}
+	question := p.question()
+	question.Text = question.Subject
+	return Meaning{Status: Asks, Question: question}
 }
 
 func requestsPermission(p payload) Meaning {
 	if len(p.Input.Questions) > 0 {
 		return usesTool(p)
 	}
-	request := "allow " + p.Tool + ": " + cmp.Or(p.Input.Command, p.Input.FilePath)
-	return Meaning{Status: AsksPermission, Message: strings.TrimSuffix(request, ": ") + "?"}
+	question := p.question()
+	question.IsPermission = true
+	question.Text = Shorten(strings.TrimSuffix("allow "+p.Tool+": "+question.Subject, ": ") + "?")
+	return Meaning{Status: Asks, Question: question}
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -32,7 +31,7 @@ var Gemini = &Client{
 		{Event: "BeforeAgent", read: working},
 		{Event: "BeforeTool", read: usesTool, precedesTool: true},
 		{Event: "Notification", read: geminiNotification},
-		{Event: "AfterTool", read: working},
+		{Event: "AfterTool", read: endsTool},
 		{Event: "AfterAgent", read: geminiAfterAgent},
 	},
 	Tools: Tools{
@@ -50,32 +49,10 @@ var Gemini = &Client{
 	},
 	turnHooksOn: geminiHooksOn,
 	refusal:     `{"decision": "deny", "reason": %s}`,
+	readEnding:  geminiEnding,
 }
 
 const geminiSettings = ".gemini/settings.json"
-
-// geminiPayload has the fields that only Gemini sends.
-type geminiPayload struct {
-	Response     string    `json:"prompt_response"`
-	Notification string    `json:"notification_type"`
-	Message      string    `json:"message"`
-	Details      toolInput `json:"details"`
-}
-
-// geminiNotification reads a request to use a tool, and ignores every other notification.
-func geminiNotification(p payload) Meaning {
-	switch {
-	case p.Notification != "ToolPermission":
-		return Meaning{}
-	case p.Details.Command != "":
-		return Meaning{Status: AsksPermission, Message: "allow " + p.Details.Command + "?"}
-	}
-	return Meaning{Status: AsksPermission, Message: p.Message}
-}
-
-func geminiAfterAgent(p payload) Meaning {
-	return Meaning{Status: Finished, Message: cmp.Or(p.LastMessage, p.Response)}
-}
 
 // geminiPolicy lets the agent commit. The lowest priority leaves the user's own rules in force.
 const geminiPolicy = `[[rule]]

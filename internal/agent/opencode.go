@@ -25,8 +25,9 @@ var Opencode = &Client{
 		{Event: "UserPromptSubmit", read: working},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
 		{Event: "PermissionRequest", read: requestsPermission},
-		{Event: "PostToolUse", read: working},
+		{Event: "PostToolUse", read: endsTool},
 		{Event: "Stop", read: finished},
+		{Event: "StopFailure", read: failed},
 		{Event: "SubagentStop", read: finished},
 	},
 	Tools: Tools{

@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process"
 export const AgentWorktrees = async ({ directory }) => {
   const subagents = new Set()
   const lastText = new Map()
+  const errors = new Map()
   const userMessages = new Set()
   const send = (name, session, fields) => {
     const agent_id = subagents.has(session) ? session : undefined
@@ -21,15 +22,29 @@ export const AgentWorktrees = async ({ directory }) => {
       } else if (type === "message.part.updated" && properties.part.type === "text" && !userMessages.has(properties.part.messageID)) {
         lastText.set(properties.part.sessionID, properties.part.text)
       } else if (type === "session.status" && properties.status.type === "busy") {
+        errors.delete(session)
         send("UserPromptSubmit", session)
       } else if (type === "permission.asked") {
-        send("PermissionRequest", session, { tool_name: properties.permission, tool_input: { command: properties.patterns.join(" ") } })
+        const command = properties.metadata?.command ?? properties.patterns.join(" ")
+        send("PermissionRequest", session, { request_id: properties.id, tool_name: properties.permission, tool_input: { command } })
       } else if (type === "question.asked") {
-        send("PreToolUse", session, { tool_name: "AskUserQuestion", tool_input: { questions: properties.questions } })
+        send("PreToolUse", session, { request_id: properties.id, tool_name: "AskUserQuestion", tool_input: { questions: properties.questions } })
       } else if (["permission.replied", "question.replied", "question.rejected"].includes(type)) {
-        send("PostToolUse", session)
+        send("PostToolUse", session, { request_id: properties.requestID })
+      } else if (type === "session.error") {
+        errors.set(session, properties.error)
       } else if (type === "session.idle") {
-        send(subagents.has(session) ? "SubagentStop" : "Stop", session, { last_assistant_message: lastText.get(session) })
+        // The error is kept until the next turn, since this event may come twice.
+        const error = errors.get(session)
+        if (subagents.has(session)) {
+          send("SubagentStop", session, { last_assistant_message: lastText.get(session) })
+        } else if (error?.name === "MessageAbortedError") {
+          send("Stop", session, { last_assistant_message: "interrupted" })
+        } else if (error) {
+          send("StopFailure", session, { error: error.data?.message ?? error.name })
+        } else {
+          send("Stop", session, { last_assistant_message: lastText.get(session) })
+        }
       }
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {

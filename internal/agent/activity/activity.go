@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
@@ -36,8 +35,10 @@ const (
 type Activity struct {
 	State State     `json:"state"`
 	Since time.Time `json:"since"`
-	// Message is the agent's question when it waits, and its last words when it is done.
+	// Message is the agent's question or error when it waits, and its last words when it is done.
 	Message *string `json:"message"`
+	// MayWake is true for an agent that is done, but has a background task whose end would start another turn.
+	MayWake bool `json:"mayWake"`
 }
 
 // Is reports whether the agent is in one of the states. It is false for nil.
@@ -63,22 +64,32 @@ func (a *Activity) Label() string {
 // Report is the latest news of an agent, as it is stored.
 type Report struct {
 	store.Format
+	// Activity sums up the turn, the subagents and the questions, as of the time At.
 	Activity
 	At      time.Time `json:"at"`
 	Process proc.ID   `json:"process"`
 	Task    string    `json:"task,omitempty"`
-	// Client names the client whose hook made the report.
+	// Client names the client that the report is about.
 	Client string `json:"client,omitempty"`
-	// FromHooks is false for a report that was made from a task's output.
+	// FromHooks is false for a report that was made from a task's output or screen.
 	FromHooks bool `json:"fromHooks,omitempty"`
-	// AsksPermission tells a request to use a tool from any other question.
+	// AsksPermission is true if the first open question is a request to use a tool.
 	AsksPermission bool `json:"asksPermission,omitempty"`
-	// Subagent is the id of the subagent that made the report.
-	// HasParent is true if the main agent works in the same worktree.
+	// HasParent is true if the main agent works in this worktree. If it does not, Subagent is the id of the
+	// subagent that made the report.
 	Subagent   string    `json:"subagent,omitempty"`
 	HasParent  bool      `json:"hasParent,omitempty"`
 	Transcript string    `json:"transcript,omitempty"`
 	Pane       tmux.Pane `json:"pane,omitzero"`
+	// OwnsPane is set by a reader who knows that Pane shows this agent. The pane in a hook's variables is no proof:
+	// a client may have inherited it, or run its hooks in a process that several panes share.
+	OwnsPane bool `json:"-"`
+
+	Turn Turn `json:"turn,omitzero"`
+	// Subagents has the ids of the subagents that are at work.
+	Subagents []string `json:"subagents,omitempty"`
+	// Questions are those that no hook has settled, in the order in which the client shows them.
+	Questions []Asked `json:"questions,omitempty"`
 }
 
 // client returns the client that made the report. Earlier releases did not record it, and treated every
@@ -90,32 +101,25 @@ func reports(s store.Store) store.Table[Report, *Report] { return store.Open[Rep
 // Read returns the stored report, or nil. The key is a worktree's id, or the id of a task that has no worktree.
 func Read(s store.Store, key string) *Report {
 	report, _ := reports(s).Get(key) // the next event replaces a damaged report
+	if report != nil && report.FromHooks && report.Turn.State == "" {
+		report.deriveTurn()
+	}
 	return report
 }
 
-// Record stores a report, and tells whether the agent has just started to wait.
-func Record(ctx context.Context, s store.Store, key string, report Report) (startsWaiting bool, err error) {
-	report.Version, report.At = store.Version, store.Now()
-	report.Since = report.At.Truncate(time.Second)
-	if report.Message != nil {
-		report.Message = phrase.Known(fmt.Sprintf("%.1000s", strings.TrimSpace(*report.Message)))
-	}
-	err = s.With(ctx, store.ItemLock("activity", key), func() error {
-		before := Read(s, key)
-		if before == nil || before.Process != report.Process {
-			before = &Report{}
-		}
-		report.HasParent = before.HasParent || report.Subagent == ""
-		// A subagent's progress must not hide another agent's question, and its end is not the end of its parent.
-		hidesQuestion := before.Subagent != report.Subagent && before.State == Waiting && report.State == Working
-		endsBeforeParent := report.State == Done && report.HasParent
-		if report.Subagent != "" && (hidesQuestion || endsBeforeParent) {
+// update replaces a report with what change makes of it, unless that is nil. It gives change an empty report if
+// there is none.
+func update(ctx context.Context, s store.Store, key string, change func(before *Report) *Report) error {
+	return s.With(ctx, store.ItemLock("activity", key), func() error {
+		before := cmp.Or(Read(s, key), &Report{})
+		report := change(before)
+		if report == nil {
 			return nil
 		}
-		if before.State == report.State && before.Now("").Is(report.State) {
+		report.Version, report.At = store.Version, store.Now()
+		report.Since = report.At.Truncate(time.Second)
+		if before.Process == report.Process && before.State == report.State && before.sinceIsCurrent() {
 			report.Since = before.Since
-		} else {
-			startsWaiting = report.State == Waiting
 		}
 		data, err := json.Marshal(report)
 		if err != nil {
@@ -123,39 +127,33 @@ func Record(ctx context.Context, s store.Store, key string, report Report) (star
 		}
 		return disk.WriteQuickly(reports(s).File(key), data)
 	})
+}
+
+// sinceIsCurrent is false if the agent has left the stored state meanwhile, without a hook.
+func (r *Report) sinceIsCurrent() bool {
+	isSilent := r.State == Working && time.Since(r.At) > silentAfter
+	return !isSilent && r.untoldEnding().Status == agent.Unknown
+}
+
+// Observe stores what a task's output or screen shows, and tells whether the agent has just started to wait.
+// It changes nothing once the task's own hooks report, since they know more.
+func Observe(ctx context.Context, s store.Store, key string, report Report) (startsWaiting bool, err error) {
+	if report.Message != nil {
+		report.Message = phrase.Known(agent.Shorten(*report.Message))
+	}
+	err = update(ctx, s, key, func(before *Report) *Report {
+		if before.IsFromLiveHooks(report.Task) {
+			return nil
+		}
+		startsWaiting = report.State == Waiting && (before.State != Waiting || before.Process != report.Process)
+		return &report
+	})
 	return startsWaiting, err
 }
 
-// How long a working agent may give no sign before it counts as silent.
-// The limit is shorter for a client in a pane, which redraws its screen all the time while it works.
-const (
-	silentAfter       = 2 * time.Minute
-	screenSilentAfter = 15 * time.Second
-)
-
-// Now returns the agent's present activity, or nil if the agent died before it had finished.
-// log is the file with the agent's output, or "".
-func (r *Report) Now(log string) *Activity {
-	switch {
-	case r == nil:
-		return nil
-	case r.State == Done:
-		return &r.Activity
-	case r.Process.Life() == proc.Dead:
-		return nil
-	}
-	if written := disk.ModTime(r.Transcript); written.After(r.At) && r.client().WasInterrupted(r.Transcript) {
-		return &Activity{State: Done, Since: written.UTC().Truncate(time.Second), Message: new("interrupted")}
-	}
-	lastSign := slices.MaxFunc([]time.Time{r.At, disk.ModTime(log)}, time.Time.Compare)
-	limit := silentAfter
-	if r.FromHooks && r.Pane.ID != "" && log != "" {
-		limit = screenSilentAfter
-	}
-	if r.State == Working && time.Since(lastSign) > limit {
-		return &Activity{State: Silent, Since: lastSign.UTC().Truncate(time.Second)}
-	}
-	return &r.Activity
+// IsFromLiveHooks reports whether the task's client made the report, and still runs. It is false for nil.
+func (r *Report) IsFromLiveHooks(task string) bool {
+	return r != nil && r.Task == task && r.FromHooks && r.Process.Life() == proc.Alive
 }
 
 // Expire deletes the reports of agents that ended longer ago than keep.

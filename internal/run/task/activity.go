@@ -10,7 +10,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 // activityKey is the key of the task's reports. It is the worktree's id, which other agents there use too.
@@ -25,6 +24,7 @@ func (r *Record) activityKey() string {
 // Report returns the latest report from the task's current attempt, or nil.
 func (r *Record) Report(s store.Store) *activity.Report {
 	if report := activity.Read(s, r.activityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
+		report.OwnsPane = r.Mode == InTmux && report.Pane.ID != "" && report.Pane.ID == r.Pane
 		return report
 	}
 	return nil
@@ -38,14 +38,15 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 	case r.Role != store.Agent || r.State == Queued:
 		return nil
 	case r.State == Succeeded || r.State == Failed:
-		if report != nil && report.State == activity.Done {
-			return &report.Activity
-		}
-		return &activity.Activity{State: activity.Done, Since: r.EndedAt.Truncate(time.Second), Message: activity.LastLine(log)}
+		return r.lastActivity(report, log)
 	case r.State != Running:
 		return nil
 	case r.Mode == Foreground:
 		log = ""
+	}
+	// A session that was given a prompt is about to work on it.
+	if report != nil && report.Turn.IsAhead && r.Preset != nil && r.Preset.Prompt != "" {
+		report.State, report.Turn.State = activity.Working, activity.Working
 	}
 	if now := report.Now(log); now != nil {
 		return now
@@ -55,6 +56,20 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 		return &working
 	}
 	return (&activity.Report{Activity: working, At: r.SpawnedAt, Process: r.Supervisor}).Now(log)
+}
+
+// lastActivity is the activity of a task that has ended. Its message is the agent's last words or its error, and
+// otherwise the last line of its output.
+func (r *Record) lastActivity(report *activity.Report, log string) *activity.Activity {
+	ended := &activity.Activity{State: activity.Done, Since: r.EndedAt.Truncate(time.Second)}
+	if failure := report.Failure(); failure != "" {
+		ended.Message = &failure
+	} else if report != nil && report.FromHooks && report.State == activity.Done && !report.Turn.IsAhead {
+		ended.Since, ended.Message = report.Since, report.Message
+	} else {
+		ended.Message = activity.LastLine(log)
+	}
+	return ended
 }
 
 // listenForBell follows the output of an agent that has no hooks, until ctx ends. A bell means that the agent
@@ -86,8 +101,7 @@ func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, 
 		if output == "" {
 			continue
 		}
-		before := activity.Read(s, key)
-		if before != nil && before.Task == r.ID && before.FromHooks && before.Process.Life() == proc.Alive {
+		if activity.Read(s, key).IsFromLiveHooks(r.ID) {
 			return
 		}
 		report := activity.Report{Process: r.Supervisor, Task: r.ID, Activity: activity.Activity{State: activity.Waiting, Message: activity.LastLine(log)}}
@@ -99,10 +113,20 @@ func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, 
 		case time.Since(rangAt) > 300*time.Millisecond || strings.Contains(output, "\n"): // earlier text belongs to the question
 			report.Activity, rangAt = activity.Activity{State: activity.Working}, time.Time{}
 		}
-		startsWaiting, _ := activity.Record(ctx, s, key, report) // a lost report must not stop the task
-		if w, err := r.Loc.Load(ctx); startsWaiting && err == nil {
-			_ = activity.CallForAttention(ctx, w, facts, phrase.Or(report.Message, ""))
-		}
+		r.observe(ctx, facts, key, report)
+	}
+}
+
+// observe stores what the output or the screen shows. A lost report must not stop the task.
+func (r *Run) observe(ctx context.Context, facts hooks.Facts, key string, report activity.Report) {
+	if startsWaiting, _ := activity.Observe(ctx, r.Loc.Store, key, report); startsWaiting {
+		r.callForAttention(ctx, facts, phrase.Or(report.Message, ""))
+	}
+}
+
+func (r *Run) callForAttention(ctx context.Context, facts hooks.Facts, reason string) {
+	if w, err := r.Loc.Load(ctx); err == nil {
+		_ = activity.CallForAttention(ctx, w, facts, reason)
 	}
 }
 

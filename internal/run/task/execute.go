@@ -147,6 +147,9 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 		defer stop()
 		facts.Name = cmp.Or(facts.Name, r.Name)
 		go r.listenForBell(listening, facts, r.activityKey(), logSize(r.Loc.Store, r.ID))
+		if r.Mode == InTmux && r.Preset != nil {
+			go r.watchScreen(listening, facts, r.activityKey(), *r.Preset)
+		}
 	}
 	if r.Confine && cmd.Err == nil {
 		if err := r.confine(ctx, cmd); err != nil {

@@ -11,64 +11,62 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// states gives the activity for each status. An event with another status changes nothing.
-var states = map[agent.Status]activity.State{
-	agent.Working:        activity.Working,
-	agent.AsksPermission: activity.Waiting,
-	agent.AsksQuestion:   activity.Waiting,
-	agent.Finished:       activity.Done,
-}
-
 // record stores what the event says, and calls for the user if the agent has started to wait.
 func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key string, wt *store.Record) error {
+	if e.Status == agent.Unknown {
+		return nil
+	}
 	id := os.Getenv(workspace.TaskVariable)
 	if _, err := slug.Parse(id); err != nil || !disk.Exists(loc.Store.Path("tasks", id+".json")) {
 		id = ""
 	}
-	report := activity.Report{
-		Activity:       activity.Activity{State: states[e.Status], Message: phrase.Known(e.Message)},
-		AsksPermission: e.Status == agent.AsksPermission,
-		Client:         e.client.Name,
-		FromHooks:      true,
-		Process:        proc.Client(),
-		Subagent:       e.Subagent,
-		Transcript:     e.Transcript,
-		Pane:           tmux.Own(),
-	}
-	if report.State == "" {
-		return nil
-	}
+	source := activity.Source{Client: e.client.Name, Process: proc.Client(), Pane: tmux.Own()}
 	// The report is the task's only in the task's own worktree. A subagent may work in another.
 	if id != "" && (wt.Path == "" || wt.Path == os.Getenv("AGENT_WT_PATH")) {
-		report.Task = id
-		e.rememberConversation(loc.Store, key, report)
+		source.Task = id
+		e.rememberConversation(loc.Store, key, source)
+	} else if id != "" && e.Subagent != "" {
+		e.tellParent(ctx, id, source)
 	}
-	startsWaiting, err := activity.Record(ctx, loc.Store, key, report)
-	if !startsWaiting || err != nil {
+	reason, err := activity.Record(ctx, loc.Store, key, source, e.Event)
+	if reason == "" || err != nil {
 		return err
 	}
 	w, err := loc.Load(ctx)
 	if err != nil {
 		return err
 	}
-	return activity.CallForAttention(ctx, w, workspace.HookFacts(wt, w.RepoDir()), phrase.Or(report.Message, ""))
+	return activity.CallForAttention(ctx, w, workspace.HookFacts(wt, w.RepoDir()), reason)
+}
+
+// tellParent records the event of a subagent that has a worktree of its own for its task too, because its
+// questions appear on the task's screen.
+func (e sessionEvent) tellParent(ctx context.Context, task string, source activity.Source) {
+	path := os.Getenv("AGENT_WT_PATH")
+	if path == "" {
+		return
+	}
+	if loc, wt, found := app.OpenAround(ctx, path); found {
+		source.Task = task
+		_, _ = activity.Record(ctx, loc.Store, wt.ID, source, e.Event) // the subagent's own report still tells the user
+	}
 }
 
 // rememberConversation saves the session id for resume. It ignores an agent that the task's agent has started.
-func (e sessionEvent) rememberConversation(s store.Store, key string, report activity.Report) {
-	file := task.ConversationFile(s, report.Task)
+func (e sessionEvent) rememberConversation(s store.Store, key string, source activity.Source) {
+	file := task.ConversationFile(s, source.Task)
 	known := gitdir.Line(file, "")
 	if e.Session == "" || e.Session == known || e.Subagent != "" {
 		return
 	}
 	before := activity.Read(s, key)
-	if known == "" || before == nil || before.Process == report.Process || before.Process.Life() == proc.Dead {
+	if known == "" || before == nil || before.Process == source.Process || before.Process.Life() == proc.Dead {
 		// Without the file, resume uses the id that run gave the agent.
 		_ = disk.WriteAtomic(file, []byte(e.Session+"\n"))
 	}

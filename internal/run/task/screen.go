@@ -1,0 +1,64 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
+)
+
+// watchScreen reports what a client's hooks do not, until ctx ends. Before the first hook, that is whatever the
+// pane shows, such as a question about trusting the folder. Later it is an error that fires no hook.
+func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, preset Preset) {
+	client := r.client(ctx, preset)
+	if !client.HasScreen() {
+		return
+	}
+	s := r.Loc.Store
+	var seen int64
+	var shown agent.Screen
+	// A client shows its empty prompt for a moment before it takes up the prompt that it was given.
+	isPromptAhead := preset.Prompt != ""
+	for hasDrawn := false; Pause(ctx, 500*time.Millisecond) == nil; {
+		size := logSize(s, r.ID)
+		isDrawing, hadDrawn := size != seen, hasDrawn
+		seen, hasDrawn = size, isDrawing
+		if !isDrawing && !hadDrawn {
+			continue
+		}
+		if activity.Read(s, key).IsFromLiveHooks(r.ID) {
+			if reason, _ := activity.RecordFailure(ctx, s, key); reason != "" {
+				r.callForAttention(ctx, facts, reason)
+			}
+			continue
+		}
+		styled, _ := tmux.Own().StyledScreen(ctx) // a screen that cannot be read is unknown
+		screen := client.ReadScreen(styled)
+		isPromptAhead = isPromptAhead && screen.Kind != agent.ScreenWorking
+		if screen.Kind == shown.Kind && screen.Question == shown.Question {
+			continue
+		}
+		shown = screen
+		now := activity.Activity{State: activity.Working}
+		if screen.HasMenu() {
+			now = activity.Activity{State: activity.Waiting, Message: phrase.Known(screen.Question)}
+		} else if screen.Kind == agent.ScreenIdle && !isPromptAhead {
+			now.State = activity.Done
+		}
+		r.observe(ctx, facts, key, activity.Report{Activity: now, Process: r.Supervisor, Task: r.ID, Client: client.Name})
+	}
+}
+
+// client returns the client that a preset starts, or nil if it is none that we know.
+func (r *Run) client(ctx context.Context, preset Preset) *agent.Client {
+	w, err := r.Loc.Load(ctx)
+	if err != nil {
+		return nil
+	}
+	found, _ := agent.Find(w.Settings, preset.Name) // the task has already found it once
+	return agent.Named(found.Client)
+}
