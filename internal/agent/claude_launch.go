@@ -15,7 +15,6 @@ const (
 	claudeHooksWord  = "--settings={hooks}"
 	claudeNoticeWord = "--append-system-prompt={notice}"
 	// claudeOwnWorkWord allows edits and commits. In a flag, /** is everything below the starting directory.
-	// The mode acceptEdits would replace the user's mode, and reach into each of their additional directories.
 	// git diff and git log need no rule, and with one their --output could write anywhere.
 	claudeOwnWorkWord = "--allowedTools=Edit(/**),Bash(git add:*),Bash(git commit:*)"
 )
@@ -87,9 +86,21 @@ func claudeKeepMode(l *Launch, layers claudeStack) {
 	case mode == "plan" || mode == "dontAsk":
 		l.warn("the agent gets no right to edit or commit from us, because your permission mode is %s", mode)
 	default:
+		claudeAcceptEdits(l, layers, mode)
 		return
 	}
 	l.replaceWord(claudeOwnWorkWord)
+}
+
+// claudeAcceptEdits adds the mode that also allows mkdir, mv and rm in the worktree. That mode would replace one that
+// the user has chosen, and would reach into every other directory that they have opened, so it yields to both.
+func claudeAcceptEdits(l *Launch, layers claudeStack, mode string) {
+	words := slices.Concat(l.words(), l.Args)
+	choosesMode := mode != "" || l.hasFlag("--dangerously-skip-permissions", "--agent")
+	opensMore := layers.opensOtherDirectories() || len(flagValues(words, "--add-dir")) > 0 || slices.ContainsFunc(l.Args, hasEditRule)
+	if !choosesMode && !opensMore {
+		l.replaceWord(claudeOwnWorkWord, "--permission-mode=acceptEdits", claudeOwnWorkWord)
+	}
 }
 
 // claudeAsPlugin hands over our settings when the user has taken --settings, of which only one counts.

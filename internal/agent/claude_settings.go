@@ -19,6 +19,8 @@ const claudeSharedSettings = ".claude/settings.json"
 type claudeSettings struct {
 	Permissions struct {
 		DefaultMode string   `json:"defaultMode,omitempty"`
+		Directories []string `json:"additionalDirectories,omitempty"`
+		Allow       []string `json:"allow,omitempty"`
 		Deny        []string `json:"deny,omitempty"`
 		Ask         []string `json:"ask,omitempty"`
 	} `json:"permissions,omitzero"`
@@ -98,6 +100,17 @@ func (layers claudeStack) mode() (mode string, isUnseen bool) {
 		}
 	}
 	return "", false
+}
+
+// opensOtherDirectories reports whether the settings may name a place for edits beyond the starting directory.
+func (layers claudeStack) opensOtherDirectories() bool {
+	return slices.ContainsFunc(layers, func(layer claudeLayer) bool {
+		return len(layer.Permissions.Directories) > 0 || slices.ContainsFunc(layer.Permissions.Allow, hasEditRule)
+	})
+}
+
+func hasEditRule(rules string) bool {
+	return strings.Contains(rules, "Edit") || strings.Contains(rules, "Write")
 }
 
 // disablingHooks names the source that turns all hooks off, or returns "".

@@ -21,6 +21,8 @@ type Event struct {
 	Subagent   string
 	Cwd        string
 	Transcript string
+	// OutsidePath is set when the client asks about a file only because it lies outside the working directories.
+	OutsidePath string
 }
 
 // Meaning is the part of an event that depends on which hook has fired.
@@ -85,11 +87,13 @@ type payload struct {
 	Request string `json:"request_id"`
 	claudePayload
 	geminiPayload
+	claudeRequest
 }
 
 type toolInput struct {
 	Command      string                      `json:"command"`
 	FilePath     string                      `json:"file_path"`
+	Path         string                      `json:"path"`
 	NotebookPath string                      `json:"notebook_path"`
 	Questions    []struct{ Question string } `json:"questions"`
 }
@@ -107,6 +111,7 @@ func (c *Client) ReadEvent(input io.Reader) (Event, error) {
 		return Event{}, fmt.Errorf("the event is not one JSON object: %w", err)
 	}
 	event := Event{Session: p.Session, Subagent: p.Subagent, Cwd: p.Cwd, Transcript: p.Transcript}
+	event.OutsidePath = outsidePath(p)
 	if hook, found := c.hookFor(p.Event); found {
 		event.Meaning = hook.read(p)
 		if hook.precedesTool {

@@ -78,16 +78,27 @@ func TestClaudeAfterInstall(t *testing.T) {
 		s, m := claude.start(t)
 		s.WT("install", "claude-code", "--user")
 		m.will(subagent, say("Nothing needed."), subagent, claude.shell("touch work"), say("Made it."), say("Both are back."))
-		s.Run(s.Repo, "env", "claude", "--allowedTools=Bash,Agent", "-p", "delegate")
+		s.Run(s.Repo, "env", "claude", "--permission-mode=acceptEdits", "--allowedTools=Agent", "-p", "delegate")
 		assert.Equal(t, len(names(s)), 1, s.WT("list"))
 		s.Sh(s.worktree(names(s)[0]), "test -f work")
 		s.awaitActivity(names(s)[0], "done: Made it.")
 	})
-	t.Run("the MCP server answers", func(t *testing.T) {
+	t.Run("enter_worktree opens that worktree, and no other", func(t *testing.T) {
 		s, m := claude.start(t)
+		s.Write(s.home, ".claude/settings.json", `{"permissions": {"ask": ["Read(//**/guarded)"]}}`)
 		s.WT("install", "claude-code")
-		m.will(call("mcp__agent-wt__create_worktree", "name", "asked"), say("Created."))
-		s.Run(s.Repo, "env", "claude", "--allowedTools=mcp__agent-wt", "-p", "create")
-		assert.Assert(t, strings.Contains(m.conversation(), s.worktree("asked")))
+		sibling, entered := s.WT("add", "sibling"), s.WT("add", "entered")
+		s.Write(sibling, "notes", "of-the-sibling")
+		s.Write(entered, "notes", "of-its-own")
+		s.Write(entered, "guarded", "needs-a-question")
+		read := func(path string) step { return call("Read", "file_path", path) }
+		m.will(call("mcp__agent-wt__enter_worktree", "name", "entered"),
+			read(entered+"/guarded"), read(sibling+"/notes"), read(entered+"/notes"),
+			claude.write(entered+"/new", "x"), claude.shell("rm "+sibling+"/notes"), say("Done."))
+		s.Run(s.Repo, "env", "claude", "--permission-mode=acceptEdits", "--allowedTools=mcp__agent-wt", "-p", "enter")
+		for text, want := range map[string]bool{"of-its-own": true, "of-the-sibling": false, "needs-a-question": false} {
+			assert.Check(t, strings.Contains(m.conversation(), text) == want, text)
+		}
+		s.Sh(s.Dir, "test -f "+entered+"/new -a -f "+sibling+"/notes")
 	})
 }

@@ -8,18 +8,24 @@ import (
 func TestClaudeKeepsTheUsersPermissions(t *testing.T) {
 	comparePermissions(t, claude, []string{"claude", "-p"}, []permissionRow{
 		{
-			name: "after install, with an additional directory",
+			name:    "no settings, after install",
+			install: "claude-code",
+			attempts: []attempt{
+				writes(ownWork, "OWN/new"), deletes(ownWork, "OWN/old"), commits(ownWork),
+				deletes(refused, "SIBLING/work"), deletes(beyondOwnWork, "MAIN/work"), makes(refused, "git diff --output=", "MAIN/diff"),
+			},
+		},
+		{
+			name: "an additional directory",
 			settings: func(s *site) {
 				s.Write(s.Dir, "notes/.keep", "")
 				s.Write(s.home, ".claude/settings.json", fmt.Sprintf(
-					`{"permissions": {"defaultMode": "default", "additionalDirectories": [%q], "deny": ["Edit(locked-*)"]}}`, s.Dir+"/notes"))
+					`{"permissions": {"additionalDirectories": [%q], "deny": ["Edit(locked-*)"]}}`, s.Dir+"/notes"))
 			},
-			install: "claude-code",
 			attempts: []attempt{
-				writes(ownWork, "OWN/new"), makes(ownWork, "touch ", "OWN/touched"), commits(ownWork),
+				writes(ownWork, "OWN/new"), commits(ownWork),
 				reveals(allowed, "git log -1 --format=%T-%%-seen", "-%-seen"),
-				writes(refused, "OWN/locked"), writes(refused, "MAIN/../notes/new"), deletes(refused, "SIBLING/work"),
-				makes(refused, "git diff --output=", "MAIN/diff"), tags(refused, "new"),
+				writes(refused, "OWN/locked"), writes(refused, "MAIN/../notes/new"), deletes(refused, "MAIN/../notes/old"), tags(refused, "new"),
 			},
 		},
 		{

@@ -19,9 +19,10 @@ func forEachClient(t *testing.T, test func(t *testing.T, c client)) {
 func TestHeadlessAgentCommitsAndIsResumed(t *testing.T) {
 	forEachClient(t, func(t *testing.T, c client) {
 		s, m := c.start(t)
-		const prompt = "--first request, with $HOME and {session}"
+		const typed = `--first request, with $HOME, "quotes" and {session}`
+		prompt := strings.ReplaceAll(typed, `"`, `\"`) // as it stands in a request
 		m.will(c.write(s.worktree("job")+"/new.txt", "written"), c.shell("git add new.txt"), c.shell("git commit -m Scripted"), say("It is committed."))
-		s.WT("run", "--name", "job", "--detach", "--agent", c.name, "--prompt", prompt)
+		s.WT("run", "--name", "job", "--detach", "--agent", c.name, "--prompt", typed)
 		ended := s.Try(s.Repo, "git-agent-wt", "wait", "job", "--timeout", "2m")
 		log := s.WT("logs", "job")
 		assert.Equal(t, ended.Code, 0, log)

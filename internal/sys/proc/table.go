@@ -145,8 +145,19 @@ func everyPID(yield func(int) bool) {
 }
 
 // Client is the program that ran us as its hook: our nearest ancestor that is neither a shell nor git.
-func Client() ID {
-	process, found := inspect(os.Getppid())
+func Client() ID { return clientFrom(os.Getppid()) }
+
+// ClientOf is like Client, for another of our processes, such as an MCP server.
+func ClientOf(pid int) ID {
+	process, found := inspect(pid)
+	if !found {
+		return ID{}
+	}
+	return clientFrom(process.parent)
+}
+
+func clientFrom(parent int) ID {
+	process, found := inspect(parent)
 	for between := []string{"sh", "bash", "dash", "zsh", "fish", "git"}; found && slices.Contains(between, process.Name); {
 		// Skip a shell only if it was started to run our hook. Any other shell may be the agent itself.
 		if words := Arguments(process.PID); process.Name != "git" && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "agent-wt event") }) {

@@ -36,6 +36,9 @@ func ServeEvent(ctx context.Context, clientName string, input io.Reader) (string
 	if e.Status == agent.SessionEnded {
 		return "", e.endSession(ctx)
 	}
+	if answer := e.openEntered(ctx); answer != "" {
+		return answer, nil
+	}
 	loc, wt, found := e.worktree(ctx)
 	if found {
 		recordErr := e.record(ctx, loc, wt.ID, wt.Record)
