@@ -42,7 +42,7 @@ func TestClaudeActivityBetweenHooks(t *testing.T) {
 	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "serve", "--", "--allowedTools=Bash(sleep:*)")
 	s.awaitActivity("job", "waiting: ")
 	waiting := s.WT("wait", "--attention")
-	assert.Assert(t, strings.Contains(waiting, "trust"), waiting+s.screen())
+	assert.Assert(t, strings.Contains(waiting, "Trust this"), waiting+s.screen())
 
 	press := func(keys ...string) {
 		time.Sleep(time.Second) // a client ignores keys that come just as its question appears

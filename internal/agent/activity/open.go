@@ -78,7 +78,7 @@ func (r *Report) notRunning(questions []Asked) []Asked {
 }
 
 // runs reports whether a process with those arguments runs exactly that command line. Codex gives the line to a
-// shell, which may become the command itself. Claude Code has its shell evaluate the line, and Gemini puts it in
+// shell, which may become the line's last command. Claude Code has its shell evaluate the line, and Gemini puts it in
 // a subshell.
 func runs(arguments []string, command string) bool {
 	if len(arguments) == 0 {
@@ -86,8 +86,9 @@ func runs(arguments []string, command string) bool {
 	}
 	script := arguments[len(arguments)-1]
 	isScript := len(arguments) > 2 && slices.Contains([]string{"-c", "-lc"}, arguments[len(arguments)-2])
-	return isScript && script == command ||
-		strings.Join(arguments, " ") == command ||
+	words := strings.Join(arguments, " ")
+	isLastCommand := words == command || strings.HasSuffix(command, "&& "+words) || strings.HasSuffix(command, "; "+words)
+	return isScript && script == command || isLastCommand ||
 		strings.Contains(script, "eval "+shellescape.Quote(command)+" ") ||
 		strings.Contains(script, "eval '"+command+"' ") ||
 		strings.Contains(script, " EXIT\n"+command+"\n)")
