@@ -39,7 +39,8 @@ func TestClaudeActivityBetweenHooks(t *testing.T) {
 	server.input = strings.Replace(server.input, "{", `{"run_in_background":true,`, 1)
 	held := claude.shell("git tag begun && sh -c 'until test -e released; do sleep 0.1; done'")
 	m.will(held, server, say("It serves."))
-	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "serve", "--", "--allowedTools=Bash(sleep:*)")
+	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "serve", "--",
+		"--permission-mode=acceptEdits", "--allowedTools=Bash(sleep:*)")
 	s.awaitActivity("job", "waiting: ")
 	waiting := s.WT("wait", "--attention")
 	assert.Assert(t, strings.Contains(waiting, "Trust this"), waiting+s.screen())
