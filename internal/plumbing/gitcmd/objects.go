@@ -61,6 +61,21 @@ func (g Git) ReadText(ctx context.Context, name string) (string, error) {
 	return disk.DecodeText(name, data.Bytes())
 }
 
+// FilesIn lists the paths of the files that a commit has directly in a directory, which is "" for the top.
+func (g Git) FilesIn(ctx context.Context, commit, dir string) (files []string, err error) {
+	args := []string{"ls-tree", "-z", "--full-tree", commit}
+	if dir != "" {
+		args = append(args, "--", dir+"/")
+	}
+	entries, err := g.fields(ctx, args...)
+	for _, entry := range entries {
+		if details, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(details, "100") {
+			files = append(files, path)
+		}
+	}
+	return files, err
+}
+
 // EmptyTree returns the id of the tree without files.
 func (g Git) EmptyTree(ctx context.Context) (string, error) {
 	return g.output(ctx, "hash-object", "-t", "tree", "--stdin")

@@ -2,7 +2,6 @@ package gitcmd
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
@@ -45,10 +44,4 @@ func (g Git) RemoteRefs(ctx context.Context, remote string, names ...string) (ma
 		refs[name] = ref
 	}
 	return refs, err
-}
-
-// Push pushes HEAD to a remote's branch, never by force, and shows what git and its hooks print.
-func (g Git) Push(ctx context.Context, remote, branch string, output io.Writer) error {
-	streams := git.Streams{Stdout: output, Stderr: output}
-	return g.Unpinned().stream(ctx, streams, "push", "--quiet", "--set-upstream", "--no-follow-tags", "--", remote, "HEAD:refs/heads/"+branch)
 }

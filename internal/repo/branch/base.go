@@ -19,10 +19,9 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 	switch {
 	case request.Line != nil:
 		from := request.Line
-		return store.Line{BaseRef: from.BaseRef, BaseCommit: from.BaseCommit, Target: from.Target, TargetID: from.TargetID, Aim: from.Aim, PR: from.PR}, nil
+		return store.Line{BaseRef: from.BaseRef, BaseCommit: from.BaseCommit, Target: from.Target, TargetID: from.TargetID, Aim: from.Aim, PR: from.PR, PRRemote: from.PRRemote}, nil
 	case request.PR > 0:
-		commit, err := fetchPullRequest(ctx, p.Workspace, p.remote, request.PR)
-		return store.Line{BaseRef: PullRequestBase(request.PR), BaseCommit: commit, Target: p.refs.Default(p.remote), PR: request.PR}, err
+		return p.atPullRequest(ctx, request.PR)
 	case request.Base != "":
 		line, err := p.named(ctx, request.Base)
 		if request.FromHead && p.head.Branch != "" && p.head.Branch != line.Target {
@@ -44,6 +43,15 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 		return p.atHead()
 	}
 	return store.Line{BaseRef: p.remote + "/" + name, BaseCommit: p.refs.Tracking(p.remote, name), Target: name}, nil
+}
+
+func (p *Planner) atPullRequest(ctx context.Context, number int) (line store.Line, err error) {
+	line = store.Line{BaseRef: PullRequestBase(number), Target: p.refs.Default(p.remote), PR: number}
+	line.PRRemote, line.BaseCommit, err = fetchPullRequest(ctx, p.Workspace, number, pullRequestRemotes(p.Workspace, line.Target)...)
+	if err == nil {
+		p.Note("took pull request %d from %s", number, line.PRRemote)
+	}
+	return line, err
 }
 
 // PullRequestBase is the base ref of a worktree that starts from a pull request.

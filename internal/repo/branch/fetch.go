@@ -95,23 +95,28 @@ func fetchDefault(ctx context.Context, w *workspace.Workspace, remote string) er
 	})
 }
 
-// fetchPullRequest returns the head of a pull request. It writes no ref.
-func fetchPullRequest(ctx context.Context, w *workspace.Workspace, remote string, number int) (string, error) {
-	if remote == "" {
-		return "", fault.New(fault.Usage, "--pr needs a remote").Try("add one with 'git remote add origin URL'")
+// fetchPullRequest fetches the head of a pull request from the first of the remotes that has it. It writes no ref.
+func fetchPullRequest(ctx context.Context, w *workspace.Workspace, number int, remotes ...string) (remote, commit string, err error) {
+	if cmp.Or(remotes...) == "" {
+		return "", "", fault.New(fault.Usage, "--pr needs a remote").Try("add one with 'git remote add origin URL'")
 	}
 	names := []string{fmt.Sprintf("refs/pull/%d/head", number), fmt.Sprintf("refs/merge-requests/%d/head", number)}
-	refs, err := w.Git().RemoteRefs(ctx, remote, names...)
-	if err != nil {
-		return "", fault.New(fault.Unreachable, "%w", err).Try("check the remote and the network")
-	}
-	for _, name := range names {
-		if ref, published := refs[name]; published {
-			return ref.ID, fetch(ctx, w, gitcmd.Fetch{Remote: remote, Refspec: name})
+	for _, remote := range remotes {
+		refs, err := w.Git().RemoteRefs(ctx, remote, names...)
+		if err != nil {
+			return "", "", fault.New(fault.Unreachable, "%w", err).Try("check the remote and the network")
+		}
+		for _, name := range names {
+			if ref, published := refs[name]; published {
+				return remote, ref.ID, fetch(ctx, w, gitcmd.Fetch{Remote: remote, Refspec: name})
+			}
 		}
 	}
-	return "", fault.New(fault.Usage, "%s publishes no pull request %d", remote, number).
-		Try("check the number; on Bitbucket Cloud, which publishes none, use --branch")
+	missing := fmt.Sprintf("%s publishes no pull request %d", remotes[0], number)
+	for _, remote := range remotes[1:] {
+		missing += ", nor does " + remote
+	}
+	return "", "", fault.New(fault.Usage, "%s", missing).Try("check the number; on Bitbucket Cloud, which publishes none, use --branch")
 }
 
 func fetchRemote(ctx context.Context, w *workspace.Workspace, remote string, prune bool) error {

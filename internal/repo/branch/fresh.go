@@ -125,7 +125,7 @@ func NoteIfBehind(ctx context.Context, w *workspace.Workspace, record *store.Rec
 		}
 		return nil
 	}
-	head, err := fetchPullRequest(ctx, w, p.remote, record.PR)
+	_, head, err := fetchPullRequest(ctx, w, record.PR, PullRequestRemote(w, record.Line))
 	if err != nil {
 		return err
 	}

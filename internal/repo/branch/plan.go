@@ -214,6 +214,7 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 			surviving.Line = kept.Line
 		}
 		surviving.PR = cmp.Or(kept.PR, fresh.PR)
+		surviving.PRRemote = cmp.Or(kept.PRRemote, fresh.PRRemote)
 	}
 	if p.request.Branch != "" {
 		return surviving, nil
@@ -223,7 +224,7 @@ func (p *Planner) onBranch(ctx context.Context, fresh Plan) (Plan, error) {
 		surviving.BaseCommit = fresh.BaseCommit
 		surviving.Target, surviving.TargetID, surviving.Aim = fresh.Target, fresh.TargetID, fresh.Aim
 		surviving.SyncedTo = ""
-		surviving.PR = fresh.PR
+		surviving.PR, surviving.PRRemote = fresh.PR, fresh.PRRemote
 		return surviving, nil
 	}
 	landed, held, err := p.landed(ctx, surviving, fresh)

@@ -60,7 +60,10 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 		}
 	}
 	own, _ = p.Git().ExistingCommits(ctx, lists.Distinct(own...))
-	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, append(own, "--remotes="+p.remote)...)
+	// A fork may lag behind the project that the request came from.
+	projectTip := p.refs.Tracking(plan.PRRemote, p.refs.RemoteDefault(plan.PRRemote))
+	trusted := append(lists.Distinct(projectTip, "--remotes="+p.remote), own...)
+	commits, err := p.Git().CommitsBeyond(ctx, plan.BaseCommit, trusted...)
 	if err != nil || len(commits) == 0 {
 		return err
 	}

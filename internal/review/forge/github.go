@@ -4,54 +4,187 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
+
+type gitHub struct {
+	project
+	w *workspace.Workspace
+}
+
+const gitHubFields = `number url state isDraft headRefName headRefOid isCrossRepository headRepositoryOwner { login } headRepository { name }`
 
 type gitHubRequest struct {
 	Number                                              int
 	URL, State, HeadRefName, HeadRefOid, ReviewDecision string
 	IsDraft, IsCrossRepository                          bool
-	// A check run has a conclusion once it has ended. A commit status has a state instead.
-	StatusCheckRollup []struct{ Conclusion, State string }
+	HeadRepositoryOwner                                 struct{ Login string }
+	HeadRepository                                      struct{ Name string }
+	StatusCheckRollup                                   gitHubRollup
 }
 
-func (p program) listGitHub(ctx context.Context, name string) (requests []listed, err error) {
-	args := []string{"pr", "list", "--state=all", "--limit=100", "--json=number,url,state,isDraft,headRefName,headRefOid,isCrossRepository,reviewDecision,statusCheckRollup"}
-	if name != "" {
-		args = append(args, "--head="+name)
+func (r gitHubRequest) listed() listed {
+	one := listed{Branch: r.HeadRefName, Commit: r.HeadRefOid, IsFork: r.IsCrossRepository}
+	one.Request = Request{Number: r.Number, URL: r.URL, State: strings.ToLower(r.State)}
+	if r.IsDraft && one.State == "open" {
+		one.State = "draft"
 	}
-	output, err := p.run(ctx, args...)
+	review := strings.ToLower(strings.TrimPrefix(r.ReviewDecision, "REVIEW_"))
+	one.Review = phrase.Known(strings.ReplaceAll(review, "_", "-"))
+	if one.IsFork {
+		one.Fork = r.HeadRepositoryOwner.Login + "/" + r.HeadRepository.Name
+	}
+	return one
+}
+
+// page is a part of a long list in a GraphQL answer.
+type page[T any] struct {
+	Nodes    []T
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+}
+
+// quote makes a GraphQL string, whose syntax is JSON's.
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string can always be encoded
+	return string(quoted)
+}
+
+// after is the argument that asks for the page behind a cursor.
+func after(cursor string) string {
+	if cursor == "" {
+		return ""
+	}
+	return ", after: " + quote(cursor)
+}
+
+var errForbidden = errors.New("the token lacks a permission")
+
+// askGitHub queries fields of the project, which all have the type T. It leaves out those that do not exist.
+func askGitHub[T any](ctx context.Context, g gitHub, fields ...string) ([]T, error) {
+	query := "query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) {"
+	for i, field := range fields {
+		query += fmt.Sprintf("\nf%d: %s", i, field)
+	}
+	owner, name, _ := strings.Cut(g.path, "/")
+	output, runErr := g.run(ctx, g.w, "api", "graphql", "--hostname="+g.host,
+		"--raw-field=query="+query+" } }", "--raw-field=owner="+owner, "--raw-field=name="+name)
+	var answer struct {
+		Data   struct{ Repository map[string]*T }
+		Errors []struct{ Type, Message string }
+	}
+	if err := json.Unmarshal(output, &answer); err != nil {
+		return nil, cmp.Or(runErr, fmt.Errorf("reading gh's answer: %w", err))
+	}
+	if answer.Data.Repository == nil {
+		return nil, cmp.Or(runErr, g.notFound())
+	}
+	for _, problem := range answer.Errors {
+		switch problem.Type {
+		case "NOT_FOUND":
+		case "FORBIDDEN":
+			return nil, fmt.Errorf("%w: %s", errForbidden, problem.Message)
+		default:
+			return nil, cmp.Or(runErr, errors.New(problem.Message))
+		}
+	}
+	var values []T
+	for _, value := range answer.Data.Repository {
+		if value != nil {
+			values = append(values, *value)
+		}
+	}
+	return values, nil
+}
+
+func (g gitHub) byNumber(ctx context.Context, numbers []int) (requests []listed, err error) {
+	found, err := g.askNumbers(ctx, numbers, gitHubChecks(""))
+	if errors.Is(err, errForbidden) {
+		g.w.Warn("the CI state is unknown, since gh's token may not read the checks of %s", g.path)
+		found, err = g.askNumbers(ctx, numbers, "")
+	}
 	if err != nil {
 		return nil, err
 	}
-	var found []gitHubRequest
-	if err := json.Unmarshal([]byte(output), &found); err != nil {
-		return nil, fmt.Errorf("reading gh's answer: %w", err)
-	}
 	for _, one := range found {
-		request := Request{Number: one.Number, URL: one.URL, State: strings.ToLower(one.State), CI: phrase.Known(one.ci())}
-		if one.IsDraft && request.State == "open" {
-			request.State = "draft"
+		checks, err := g.allChecks(ctx, one)
+		if err != nil {
+			return nil, err
 		}
-		request.Review = phrase.Known(strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(one.ReviewDecision, "REVIEW_")), "_", "-"))
-		requests = append(requests, listed{request, one.HeadRefName, one.HeadRefOid, one.IsCrossRepository})
+		request := one.listed()
+		request.CI = phrase.Known(stateOfChecks(checks))
+		requests = append(requests, request)
 	}
 	return requests, nil
 }
 
-func (r gitHubRequest) ci() (state string) {
-	for _, one := range r.StatusCheckRollup {
-		switch cmp.Or(one.State, one.Conclusion, "PENDING") {
-		case "SUCCESS", "NEUTRAL", "SKIPPED":
-			state = cmp.Or(state, "passed")
-		case "PENDING", "EXPECTED":
-			state = "pending"
-		default:
-			return "failed"
+func (g gitHub) askNumbers(ctx context.Context, numbers []int, moreFields string) ([]gitHubRequest, error) {
+	var fields []string
+	for _, number := range numbers {
+		fields = append(fields, fmt.Sprintf("pullRequest(number: %d) { %s reviewDecision %s }", number, gitHubFields, moreFields))
+	}
+	return askGitHub[gitHubRequest](ctx, g, fields...)
+}
+
+func (g gitHub) byHead(ctx context.Context, heads []head) (requests []listed, err error) {
+	var fields []string
+	for _, h := range heads {
+		fields = append(fields, gitHubRequestsOf(h.branch, ""))
+	}
+	for len(fields) > 0 {
+		pages, err := askGitHub[page[gitHubRequest]](ctx, g, fields...)
+		if err != nil {
+			return nil, err
+		}
+		fields = nil
+		for _, page := range pages {
+			name := ""
+			for _, one := range page.Nodes {
+				requests = append(requests, one.listed())
+				name = one.HeadRefName
+			}
+			if page.PageInfo.HasNextPage && lacksRequest(heads, name, requests) {
+				fields = append(fields, gitHubRequestsOf(name, page.PageInfo.EndCursor))
+			}
 		}
 	}
-	return state
+	return requests, nil
+}
+
+// gitHubRequestsOf is the field for the requests from branches of that name, in the project and in all its forks.
+func gitHubRequestsOf(name, cursor string) string {
+	const field = `pullRequests(headRefName: %s, first: 100%s, orderBy: {field: CREATED_AT, direction: DESC}) {
+nodes { %s } pageInfo { hasNextPage endCursor } }`
+	return fmt.Sprintf(field, quote(name), after(cursor), gitHubFields)
+}
+
+func (g gitHub) create(ctx context.Context, request proposal, words []string) error {
+	name := request.head.branch
+	if request.head.isFork() {
+		owner, _, _ := strings.Cut(request.head.source.path, "/")
+		if projectOwner, _, _ := strings.Cut(g.path, "/"); strings.EqualFold(owner, projectOwner) {
+			// gh names a fork by its owner alone, which here would mean the project's own branch.
+			return fault.New(fault.Failed, "gh cannot open a request from %s in %s, which has the same owner", request.head.source.path, g.path).
+				Try("open it on the forge; publish then finds it")
+		}
+		name = owner + ":" + name
+	}
+	args := []string{"pr", "create", "--repo=" + g.String(), "--head=" + name, "--base=" + request.base, "--title=" + request.title, "--body=" + request.body}
+	_, err := g.run(ctx, g.w, append(args, words...)...)
+	return err
+}
+
+func (g gitHub) update(ctx context.Context, number int, words []string) error {
+	args := []string{"pr", "edit", strconv.Itoa(number), "--repo=" + g.String()}
+	_, err := g.run(ctx, g.w, append(args, words...)...)
+	return err
 }

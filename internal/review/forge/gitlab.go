@@ -1,53 +1,122 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
+	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// gitLabQuery lists merge requests with their pipelines. With glab mr list, each pipeline would need another query.
-const gitLabQuery = `query($path: ID!) { project(fullPath: $path) { mergeRequests(first: 100, sort: CREATED_DESC%s) { nodes {
-iid webUrl state draft sourceBranch diffHeadSha sourceProjectId targetProjectId detailedMergeStatus
-approvedBy { nodes { id } } headPipeline { status } } } } }`
+type gitLab struct {
+	project
+	w *workspace.Workspace
+}
+
+const (
+	gitLabFields       = `iid webUrl state draft sourceBranch diffHeadSha sourceProjectId targetProjectId sourceProject { fullPath }`
+	gitLabReviewFields = ` detailedMergeStatus approvedBy { nodes { id } } headPipeline { status }`
+)
 
 type gitLabRequest struct {
 	IID                                                           int `json:"iid,string"`
 	WebURL, State, SourceBranch, DiffHeadSha, DetailedMergeStatus string
 	Draft                                                         bool
 	SourceProjectID, TargetProjectID                              int
+	SourceProject                                                 struct{ FullPath string }
 	ApprovedBy                                                    struct{ Nodes []struct{} }
 	HeadPipeline                                                  struct{ Status string }
 }
 
-func (p program) listGitLab(ctx context.Context, name string) (requests []listed, err error) {
-	filter := ""
-	if name != "" {
-		quoted, _ := json.Marshal(name) // a string can always be encoded
-		filter = fmt.Sprintf(", sourceBranches: [%s]", quoted)
+// ask returns one page of the project's requests. With glab mr list, each pipeline would need another query.
+func (g gitLab) ask(ctx context.Context, filter, fields string) (page[gitLabRequest], error) {
+	const query = `query($path: ID!) { project(fullPath: $path) { mergeRequests(%s, first: 100, sort: CREATED_DESC) {
+nodes { %s } pageInfo { hasNextPage endCursor } } } }`
+	args := []string{"api", "graphql", "--raw-field=query=" + fmt.Sprintf(query, filter, fields), "--raw-field=path=" + g.path}
+	if !strings.Contains(g.host, ":") { // the flag takes no port, and run also names the host in GITLAB_HOST
+		args = append(args, "--hostname="+g.host)
 	}
-	output, err := p.run(ctx, "api", "graphql", "--raw-field", "query="+fmt.Sprintf(gitLabQuery, filter), "--raw-field", "path="+projectPath(p.w, branch.DefaultRemote(p.w)))
+	var none page[gitLabRequest]
+	output, err := g.run(ctx, g.w, args...)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	var answer struct {
 		Data struct {
-			Project struct {
-				MergeRequests struct{ Nodes []gitLabRequest }
-			}
+			Project *struct{ MergeRequests *page[gitLabRequest] }
 		}
+		Errors []struct{ Message string }
 	}
-	if err := json.Unmarshal([]byte(output), &answer); err != nil {
-		return nil, fmt.Errorf("reading glab's answer: %w", err)
+	if err := json.Unmarshal(output, &answer); err != nil {
+		return none, fmt.Errorf("reading glab's answer: %w", err)
 	}
-	for _, one := range answer.Data.Project.MergeRequests.Nodes {
-		request := Request{Number: one.IID, URL: one.WebURL, State: one.state(), Review: phrase.Known(one.review()), CI: phrase.Known(one.ci())}
-		requests = append(requests, listed{request, one.SourceBranch, one.DiffHeadSha, one.SourceProjectID != one.TargetProjectID})
+	if len(answer.Errors) > 0 {
+		return none, fault.New(fault.Unreachable, "glab api: %s", answer.Errors[0].Message).Try("check 'glab auth status'")
 	}
-	return requests, nil
+	if answer.Data.Project == nil || answer.Data.Project.MergeRequests == nil {
+		return none, g.notFound()
+	}
+	return *answer.Data.Project.MergeRequests, nil
+}
+
+func (g gitLab) byNumber(ctx context.Context, numbers []int) (requests []listed, err error) {
+	var quoted []string
+	for _, number := range numbers {
+		quoted = append(quoted, quote(strconv.Itoa(number)))
+	}
+	found, err := g.ask(ctx, "iids: ["+strings.Join(quoted, ", ")+"]", gitLabFields+gitLabReviewFields)
+	for _, one := range found.Nodes {
+		requests = append(requests, one.listed())
+	}
+	return requests, err
+}
+
+func (g gitLab) byHead(ctx context.Context, heads []head) (requests []listed, err error) {
+	var quoted []string
+	for _, h := range heads {
+		quoted = append(quoted, quote(h.branch))
+	}
+	cursor := ""
+	for {
+		found, err := g.ask(ctx, "sourceBranches: ["+strings.Join(quoted, ", ")+"]"+after(cursor), gitLabFields)
+		for _, one := range found.Nodes {
+			requests = append(requests, one.listed())
+		}
+		if err != nil || !found.PageInfo.HasNextPage {
+			return requests, err
+		}
+		cursor = found.PageInfo.EndCursor
+	}
+}
+
+func (g gitLab) create(ctx context.Context, request proposal, words []string) error {
+	args := []string{
+		"mr", "create", "--repo=https://" + g.String(), "--head=https://" + request.head.source.String(),
+		"--source-branch=" + request.head.branch, "--target-branch=" + request.base,
+		"--title=" + request.title, "--description=" + cmp.Or(request.body, request.title), "--yes",
+	}
+	_, err := g.run(ctx, g.w, append(args, words...)...)
+	return err
+}
+
+func (g gitLab) update(ctx context.Context, number int, words []string) error {
+	args := []string{"mr", "update", strconv.Itoa(number), "--repo=https://" + g.String()}
+	_, err := g.run(ctx, g.w, append(args, words...)...)
+	return err
+}
+
+func (r gitLabRequest) listed() listed {
+	one := listed{Branch: r.SourceBranch, Commit: r.DiffHeadSha, IsFork: r.SourceProjectID != r.TargetProjectID}
+	one.Request = Request{Number: r.IID, URL: r.WebURL, State: r.state(), Review: phrase.Known(r.review()), CI: phrase.Known(r.ci())}
+	if one.IsFork {
+		one.Fork = r.SourceProject.FullPath
+	}
+	return one
 }
 
 func (r gitLabRequest) state() string {

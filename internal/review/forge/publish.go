@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -21,7 +16,8 @@ import (
 
 // Options are the flags of publish.
 type Options struct {
-	Head string
+	Head           string
+	ForceWithLease bool
 	// Words are the user's extra arguments for gh or glab.
 	Words []string
 }
@@ -32,45 +28,71 @@ type Published struct {
 	Remote string `json:"remote"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
+	// Pushed is false after a failure, and when the request for this commit is already merged or closed.
+	Pushed bool `json:"pushed"`
+	// Project is the host and path of the project that takes the request.
+	Project *string `json:"project"`
 	// Request is nil when the branch was pushed, and no request could be opened.
 	Request *Request `json:"pullRequest"`
 	Created bool     `json:"created"`
+	// Problem is why one of several failed.
+	Problem *fault.Error `json:"problem"`
 }
 
+// publishing is one publish under way.
 type publishing struct {
 	*workspace.Workspace
 	*Published
-	wt     workspace.Worktree
-	target branch.Target
-	words  []string
+	finder                *finder
+	options               Options
+	wt                    workspace.Worktree
+	checkedOut            string
+	target, defaultBranch branch.Target
+	// to becomes the record's note of where the branch is published.
+	to    store.Published
+	words words
 }
 
 // Publish pushes a worktree's commits, and opens a pull request unless it has one.
 func Publish(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options Options) (*Published, error) {
-	wt, err := worktree.FollowParent(ctx, w, wt)
-	if err != nil {
-		return nil, err
-	}
-	p := publishing{Workspace: w, Published: &Published{Name: wt.Name}, wt: wt, words: options.Words}
-	if err := p.plan(ctx, options.Head); err != nil {
-		return nil, err
-	}
-	err = wt.Git().Push(ctx, p.Remote, p.Branch, w.Output)
-	if gitcmd.Failed(err) {
-		return nil, fault.New(fault.Failed, "git could not push %s to %s", wt.Name, p.Remote).Try("see its message above; if the remote has newer commits, 'git pull' in the worktree")
-	}
-	if err != nil {
-		return nil, err
-	}
-	requestErr := p.request(ctx)
-	update := worktree.Update{Published: store.Published{Remote: p.Remote, Branch: p.Branch, Commit: p.Commit}}
-	if p.Request != nil {
-		update.Published.Request = p.Request.Number
-	}
-	return p.Published, errors.Join(requestErr, update.Apply(ctx, w, wt.Record))
+	return publish(ctx, newFinder(w), wt, options)
 }
 
-func (p *publishing) plan(ctx context.Context, head string) error {
+func publish(ctx context.Context, f *finder, wt workspace.Worktree, options Options) (*Published, error) {
+	wt, err := worktree.FollowParent(ctx, f.w, wt)
+	if err != nil {
+		return nil, err
+	}
+	p := publishing{Workspace: f.w, Published: &Published{Name: wt.Name}, finder: f, options: options, wt: wt}
+	if err := p.plan(ctx); err != nil {
+		return nil, err
+	}
+	// Without a forge to ask, the branch is still pushed.
+	s, forgeErr := p.findRequest(ctx)
+	if fault.Is(forgeErr, fault.Usage) {
+		return nil, forgeErr
+	}
+	if err := p.checkNoSecondRequest(forgeErr); err != nil {
+		return nil, err
+	}
+	if p.Request != nil && !p.Request.isOpen() && s.found.Commit == p.Commit {
+		p.Note("request %d has all of %s, and is %s, so there is nothing to publish", p.Request.Number, p.Name, p.Request.State)
+		return p.Published, remember(ctx, f.w, false, s)
+	}
+	if err := p.push(ctx); err != nil {
+		return nil, err
+	}
+	if forgeErr == nil {
+		forgeErr = p.submit(ctx, s)
+	}
+	if p.Request != nil {
+		p.to.Request = p.Request.Number
+	}
+	return p.Published, errors.Join(forgeErr, worktree.Update{Published: p.to}.Apply(ctx, f.w, wt.Record))
+}
+
+// plan chooses the remote and the branch there, and refuses what must not be pushed.
+func (p *publishing) plan(ctx context.Context) error {
 	c, err := capture.Open(ctx, p.Location, p.wt)
 	if err != nil {
 		return err
@@ -79,11 +101,17 @@ func (p *publishing) plan(ctx context.Context, head string) error {
 		return err
 	}
 	p.Remote, p.Branch = branch.PushedTo(p.Workspace, p.wt.Record)
-	p.Branch, p.Commit = cmp.Or(head, p.Branch), c.Head.Commit
-	project, projectErr := branch.FindTarget(ctx, p.Workspace, store.Line{})
-	p.target, err = branch.FindTarget(ctx, p.Workspace, p.wt.Line)
-	if err != nil || projectErr != nil {
-		return cmp.Or(err, projectErr)
+	p.Branch = cmp.Or(p.options.Head, p.Branch)
+	p.Commit, p.checkedOut = c.Head.Commit, c.Head.Branch
+	p.to = p.wt.Published
+	if p.to.Branch != p.Branch {
+		p.to = store.Published{Remote: p.Remote, Branch: p.Branch, Project: p.to.Project}
+	}
+	if p.defaultBranch, err = branch.FindTarget(ctx, p.Workspace, store.Line{}); err != nil {
+		return err
+	}
+	if p.target, err = branch.FindTarget(ctx, p.Workspace, p.wt.Line); err != nil {
+		return err
 	}
 	isEmpty, _ := p.Git().ContainsIfSet(ctx, p.Commit, cmp.Or(p.target.Remote...))
 	switch {
@@ -91,7 +119,7 @@ func (p *publishing) plan(ctx context.Context, head string) error {
 		return fault.New(fault.Usage, "the repository has no remote").Try("add one with 'git remote add origin URL'")
 	case !p.Git().ValidBranch(ctx, p.Branch):
 		return fault.New(fault.BadName, "%q is not a valid branch name", p.Branch).Try("name another with --head")
-	case p.Branch == p.target.Name || p.Branch == project.Name:
+	case p.Branch == p.target.Name || p.Branch == p.defaultBranch.Name:
 		return fault.New(fault.Usage, "publishing as %s would push to the target itself", p.Branch).Try("name another branch with --head")
 	case isEmpty:
 		return fault.New(fault.Usage, "%s has no commits that %s lacks", p.Name, p.target.Upstream).Try("commit its work first")
@@ -106,72 +134,83 @@ func (p *publishing) plan(ctx context.Context, head string) error {
 	return err
 }
 
-func (p *publishing) request(ctx context.Context) error {
-	forge, err := findProgram(p.Workspace)
-	if err == nil {
-		err = p.lookUp(ctx, forge)
-	}
-	if err != nil || p.Request != nil && len(p.words) == 0 {
-		return err
-	}
-	var args []string
-	switch {
-	case p.Request == nil:
-		p.Created = true
-		args = p.createArgs(ctx, forge)
-	case forge.name == "gh":
-		args = []string{"pr", "edit", strconv.Itoa(p.Request.Number)}
-	default:
-		args = []string{"mr", "update", strconv.Itoa(p.Request.Number)}
-	}
-	if _, err := forge.run(ctx, append(args, p.words...)...); err != nil {
-		p.Created = false
-		return err
-	}
-	return p.lookUp(ctx, forge)
-}
-
-func (p *publishing) lookUp(ctx context.Context, forge program) error {
-	requests, err := forge.list(ctx, p.Branch)
+// findRequest reads the user's words, which may name the project, and looks for the branch's request there.
+func (p *publishing) findRequest(ctx context.Context) (*search, error) {
+	usual, err := p.finder.projectAt(ctx, remoteSide{remote: p.projectRemote()})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	open := slices.DeleteFunc(slices.Clone(requests), func(one listed) bool { return !one.isOpen() })
-	p.Request = find(open, p.Branch, p.Commit)
-	// Prefer the request that we already know, since a forge takes a moment to show a pushed commit.
-	if at := slices.IndexFunc(open, func(one listed) bool { return one.Number == p.wt.Published.Request }); at >= 0 {
-		p.Request = &open[at].Request
+	if p.words, err = readWords(usual.program, p.options.Words); err != nil {
+		return nil, err
 	}
-	return remember(ctx, p.Workspace, requests)
+	p.to.Project = cmp.Or(p.words.project, p.to.Project)
+	s, err := p.finder.searchFor(ctx, p.wt.Record, p.to, Load(p.Workspace))
+	if err != nil {
+		return nil, err
+	}
+	s.commit = p.Commit
+	p.Project = new(s.head.project.String())
+	if err := p.finder.lookUp(ctx, s); err != nil {
+		return nil, err
+	}
+	if s.found != nil {
+		p.Request = &s.found.Request
+	}
+	return s, nil
 }
 
-// createArgs returns the arguments that open a request, with a title and body from the commits. The user's
-// arguments are added after these, and so override them.
-func (p *publishing) createArgs(ctx context.Context, forge program) []string {
-	messages, _ := p.Git().Messages(ctx, p.Commit, cmp.Or(p.target.Newest(ctx, p.Git()), p.wt.BaseCommit)) // the name will do as a title
-	title, body, _ := strings.Cut(cmp.Or(strings.Join(messages, "\n\n* "), p.Name), "\n")
-	body = fmt.Sprintf("%.20000s", strings.TrimSpace(body))
-	base := p.target.Name
-	records, _, _ := p.Store.Worktrees().All()
-	for _, parent := range records {
-		if parent.Branch == p.target.Name {
-			_, base = branch.PushedTo(p.Workspace, parent)
+func (p *publishing) projectRemote() string {
+	remote, _ := branch.ProjectOf(p.Workspace, p.wt.Line)
+	return remote
+}
+
+// checkNoSecondRequest refuses to publish a checked-out request under a new name, unless the user has given one.
+func (p *publishing) checkNoSecondRequest(forgeErr error) error {
+	isCheckedOut := p.wt.PR != 0 && p.wt.BaseRef == branch.PullRequestBase(p.wt.PR)
+	isNamed := p.options.Head != "" || p.wt.Published.Branch != ""
+	if !isCheckedOut || isNamed || p.Request != nil {
+		return nil
+	}
+	if forgeErr != nil {
+		return forgeErr
+	}
+	return fault.New(fault.Refused, "%s was made from pull request %d, and publishing it as %s would open a second one", p.Name, p.wt.PR, p.Branch).
+		Try("if that request's branch is on %s, name it with --head; any other name opens a new request", p.Remote)
+}
+
+// submit opens the pushed branch's request, or updates the one that is open, and reads its new state.
+func (p *publishing) submit(ctx context.Context, s *search) error {
+	forge := s.head.project.client(p.Workspace)
+	if p.Request == nil || !p.Request.isOpen() {
+		p.Request, s.number = nil, 0
+		if err := forge.create(ctx, p.propose(ctx, s.head), p.words.create); err != nil {
+			return err
+		}
+		p.Created = true
+	} else if err := p.update(ctx, forge); err != nil {
+		return err
+	}
+	if err := p.finder.lookUp(ctx, s); err != nil {
+		return err
+	}
+	if s.found == nil {
+		p.Warn("%s shows no request for %s yet; 'git agent-wt list --fetch' looks again", s.head.project, p.Branch)
+	} else {
+		p.Request = &s.found.Request
+		// A forge takes a moment to see a push. Until then its checks are those of the earlier commit.
+		if isStale := s.found.Commit != "" && s.found.Commit != p.Commit; isStale && p.Request.CI != nil {
+			p.Request.CI = new("pending")
 		}
 	}
-	// In a fork's clone, the branch is in another repository than the request.
-	fork := projectPath(p.Workspace, p.Remote)
-	owner, _, hasOwner := strings.Cut(fork, "/")
-	isFork := p.Remote != branch.DefaultRemote(p.Workspace) && hasOwner
-	if forge.name == "gh" {
-		head := p.Branch
-		if isFork {
-			head = owner + ":" + head
-		}
-		return []string{"pr", "create", "--head=" + head, "--base=" + base, "--title=" + title, "--body=" + body}
+	return remember(ctx, p.Workspace, false, s)
+}
+
+func (p *publishing) update(ctx context.Context, forge client) error {
+	if len(p.words.createOnly) > 0 {
+		p.Note("request %d exists, so this has no effect: %s", p.Request.Number, phrase.Few(p.words.createOnly))
 	}
-	args := []string{"mr", "create", "--source-branch=" + p.Branch, "--target-branch=" + base, "--title=" + title, "--description=" + cmp.Or(body, title), "--yes"}
-	if isFork {
-		args = append(args, "--head="+fork)
+	if len(p.words.update) == 0 {
+		return nil
 	}
-	return args
+	return forge.update(ctx, p.Request.Number, p.words.update)
 }

@@ -11,6 +11,8 @@ type Line struct {
 	BaseCommit string `json:"baseCommit"`
 	Target     string `json:"target"`
 	PR         int    `json:"pr,omitempty"`
+	// PRRemote is the remote that add --pr fetched the request from.
+	PRRemote string `json:"prRemote,omitempty"`
 	// Landed is the part of the branch's history that the target already has under other commit ids.
 	Landed Landed `json:"landed,omitzero"`
 	// BranchID tells a branch that we created from others that have had its name. TargetID is the target's BranchID.
@@ -53,6 +55,10 @@ type Published struct {
 	Commit string `json:"commit"`
 	// Request is the number of the branch's pull request. Unlike Line.PR, it does not make the worktree untrusted.
 	Request int `json:"request,omitempty"`
+	// Since is a commit beyond which publish itself has pushed all of Commit's history.
+	Since string `json:"since,omitempty"`
+	// Project is the project that the user named for the request, with --repo.
+	Project string `json:"project,omitempty"`
 }
 
 // KeptBranch remembers a branch of ours that outlived its worktree.

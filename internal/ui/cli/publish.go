@@ -10,15 +10,17 @@ import (
 func publishSpec() spec {
 	return spec{
 		name: "publish", group: reviewing, make: of[publishCmd], rest: "[-- WORDS...]",
-		summary:  "Push a worktree's branch, and open or update its pull request",
-		detail:   "It uses gh or glab, which get the words after --. It is the only command that pushes, and it never forces.",
-		examples: []string{"git agent-wt publish fix-login", "git agent-wt publish fix-login --head fix/login -- --draft"},
+		summary: "Push worktrees' branches, and open or update their pull requests",
+		detail: "It uses gh or glab, which get the words after --. The request opens in the project that 'gh repo set-default' names, " +
+			"else on the remote that the target follows. It is the only command that pushes, and it is safe to repeat.",
+		examples: []string{"git agent-wt publish fix-login", "git agent-wt publish fix-login --head fix/login -- --draft", "git agent-wt publish --team api"},
 	}
 }
 
 type publishCmd struct {
-	NameArg
-	Head string `placeholder:"BRANCH" help:"The name of the branch on the remote. It is remembered."`
+	Selection
+	Head           string `placeholder:"BRANCH" help:"The name of the branch on the remote. It is remembered."`
+	ForceWithLease bool   `help:"Replace the published commits after a rebase or an amend. It never drops one that came from the remote."`
 	JSONFlag
 	words []string
 }
@@ -29,15 +31,28 @@ func (c *publishCmd) takeRest(args []string) []string {
 }
 
 func (c *publishCmd) run(ctx context.Context, s *invocation) (outcome, error) {
-	w, wt, err := s.find(ctx, inGit, c.Name)
+	w, worktrees, err := s.selected(ctx, inGit, c.Selection)
 	if err != nil {
 		return outcome{}, err
 	}
-	published, err := forge.Publish(ctx, w, wt, forge.Options{Head: c.Head, Words: c.words})
-	return show(published, func() {
-		s.notify(false, fmt.Sprintf("pushed %s to %s as %s", published.Name, published.Remote, published.Branch))
-		if published.Request != nil {
-			s.out.Line("%s", published.Request.URL)
+	options := forge.Options{Head: c.Head, ForceWithLease: c.ForceWithLease, Words: c.words}
+	if c.Team == "" && len(c.Names) < 2 {
+		published, err := forge.Publish(ctx, w, worktrees[0], options)
+		return show(published, func() { s.printPublished(published) }), err
+	}
+	results, err := forge.PublishAll(ctx, w, worktrees, options)
+	return show(results, func() {
+		for _, published := range results.Published {
+			s.printPublished(published)
 		}
 	}), err
+}
+
+func (s *invocation) printPublished(published *forge.Published) {
+	if published.Pushed {
+		s.notify(false, fmt.Sprintf("pushed %s to %s as %s", published.Name, published.Remote, published.Branch))
+	}
+	if published.Request != nil {
+		s.out.Line("%s", published.Request.URL)
+	}
 }
