@@ -44,6 +44,10 @@ func (p *Planner) followRenamedDefault(ctx context.Context) error {
 	if known == "" || !tracks(p.Workspace, p.remote) {
 		return nil
 	}
+	if p.refs["refs/remotes/"+p.remote+"/HEAD"].Symbolic == "" {
+		// Git before 2.48 records the default branch only when it clones, and a usual name would be a guess.
+		return fetchDefault(ctx, p.Workspace, p.remote)
+	}
 	refs, err := p.Git().RemoteRefs(ctx, p.remote, "HEAD", "refs/heads/"+known)
 	name, named := strings.CutPrefix(refs["HEAD"].Symbolic, "refs/heads/")
 	if _, exists := refs["refs/heads/"+known]; err != nil || exists || !named {
