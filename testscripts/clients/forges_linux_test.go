@@ -217,7 +217,7 @@ func TestCIStateAgreesWithGh(t *testing.T) {
 		"second page":      append(many, object{"__typename": "StatusContext", "context": "lint", "state": "FAILURE"}),
 	} {
 		h.with(func() { h.requests[0].checks = checks })
-		byGh := h.Try(h.Repo, "gh", "pr", "checks", "1")
+		byGh := h.Try(h.Repo, "sh", "-c", "gh pr checks 1")
 		assert.Assert(t, cmp.Contains(byGh.Stdout, "test"), byGh.Stderr)
 		want := map[int]string{0: "passed", 1: "failed", 8: "pending"}[byGh.Code]
 		assert.Assert(t, cmp.Contains(h.WT("list", "--fetch"), "#1 approved CI "+want), name)
