@@ -30,9 +30,13 @@ rename*)
   ;;
 *manual*)
   echo "Run shop.sh." >MANUAL.md
-  printf '● Write(MANUAL.md)\n  Wrote 1 line\n\n● Bash(make test)\n  Do you want to proceed?\n  1. Yes\n  2. No\n'
+  printf '● Write(MANUAL.md)\n──────────────────────────\n Bash command: make test\n'
+  printf ' Do you want to proceed?\n 1. Yes\n 2. No\n esc to cancel\n'
   tell PermissionRequest ', "tool_name": "Bash", "tool_input": {"command": "make test"}'
-  read -r _
+  stty -icanon
+  dd bs=1 count=1 >/dev/null 2>&1
+  stty icanon
+  printf '\033[H\033[2J'
   finish "Write the manual" "The manual is written."
   ;;
 *)

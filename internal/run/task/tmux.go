@@ -64,8 +64,13 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 		if way[0] == "split-window" && !r.hasRoom(ctx, way[2]) {
 			continue
 		}
+		args := slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})
+		if way[0] == "new-session" {
+			// Nobody is attached to our session, so the user's destroy-unattached would end it at once.
+			args = append(args, ";", "set-option", "-t", target, "destroy-unattached", "off")
+		}
 		var pid string
-		pid, err = r.tmux(ctx, slices.Concat(way, []string{"-d", "-P", "-F", "#{pane_pid}", "--", self.Path, SuperviseCommand, r.Loc.Store.Dir, r.ID})...)
+		pid, err = r.tmux(ctx, args...)
 		if err == nil {
 			return strconv.Atoi(pid)
 		}

@@ -33,19 +33,25 @@ func pids() []int {
 	return list
 }
 
-// inspect reads proc_pid_stat(5). A zombie has ended, unless it is a main thread that left others running.
-func inspect(pid int) (Process, bool) {
+// readStat reads proc_pid_stat(5). The fields start with the state, which follows the name.
+func readStat(pid int) (name string, fields []string, ok bool) {
 	data, err := os.ReadFile(procPath(pid, "stat"))
 	open := bytes.IndexByte(data, '(')
 	closing := bytes.LastIndexByte(data, ')')
 	if err != nil || open < 0 || closing < open {
+		return "", nil, false
+	}
+	fields = strings.Fields(string(data[closing+1:]))
+	return string(data[open+1 : closing]), fields, len(fields) >= 20
+}
+
+// inspect describes a running process. A zombie has ended, unless it is a main thread that left others running.
+func inspect(pid int) (Process, bool) {
+	name, fields, ok := readStat(pid)
+	if !ok || fields[0] == "Z" && fields[17] == "1" || fields[0] == "X" {
 		return Process{}, false
 	}
-	fields := strings.Fields(string(data[closing+1:]))
-	if len(fields) < 20 || fields[0] == "Z" && fields[17] == "1" || fields[0] == "X" {
-		return Process{}, false
-	}
-	process := Process{PID: pid, Name: string(data[open+1 : closing])}
+	process := Process{PID: pid, Name: name}
 	process.parent, _ = strconv.Atoi(fields[1])
 	process.group, _ = strconv.Atoi(fields[2])
 	process.session, _ = strconv.Atoi(fields[3])

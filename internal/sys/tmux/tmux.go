@@ -8,9 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/term"
 
@@ -58,57 +55,6 @@ func (p Pane) Screen(ctx context.Context) (string, error) {
 // StyledScreen returns the text that the pane shows, with the sequences that set its colours and styles.
 func (p Pane) StyledScreen(ctx context.Context) (string, error) {
 	return p.run(ctx, "", "capture-pane", "-p", "-e", "-t", p.ID)
-}
-
-// Type enters text as one message, and presses Enter. Control characters are left out, since they would be keys.
-func (p Pane) Type(ctx context.Context, text string) error {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-	buffer := fmt.Sprint("agent-wt-", os.Getpid())
-	paste := []string{"load-buffer", "-b", buffer, "-", ";", "paste-buffer", "-d", "-b", buffer, "-t", p.ID}
-	// A menu takes a single character only as a key, and not as pasted text.
-	if utf8.RuneCountInString(text) > 1 {
-		paste = append(paste, "-p")
-	}
-	if _, err := p.run(ctx, "", "copy-mode", "-q", "-t", p.ID); err != nil {
-		return err
-	}
-	if text != "" {
-		before, _ := p.Screen(ctx) // pasting reports a pane that is gone
-		if _, err := p.run(ctx, text, paste...); err != nil {
-			return err
-		}
-		p.awaitEcho(ctx, before, text)
-		time.Sleep(200 * time.Millisecond) // an Enter that comes at once counts as part of the paste
-	}
-	return p.Press(ctx, "Enter")
-}
-
-// awaitEcho waits until the end of the text appears on the screen, which shows that the program has read it.
-// It gives up after a few seconds, since a program may hide its input or fold a long paste.
-func (p Pane) awaitEcho(ctx context.Context, before, text string) {
-	words := strings.Fields(text)
-	if len(words) == 0 {
-		return
-	}
-	last := []rune(words[len(words)-1])
-	end := string(last[max(len(last)-8, 0):])
-	for began := time.Now(); time.Since(began) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
-		now, err := p.Screen(ctx)
-		if err != nil || strings.Count(now, end) > strings.Count(before, end) {
-			return
-		}
-	}
-}
-
-// Press sends one key, by tmux's name for it.
-func (p Pane) Press(ctx context.Context, key string) error {
-	_, err := p.run(ctx, "", "copy-mode", "-q", "-t", p.ID, ";", "send-keys", "-t", p.ID, key)
-	return err
 }
 
 // Attach shows the pane. Outside its server, it returns when the user detaches.

@@ -2,31 +2,43 @@ package cli
 
 import (
 	"context"
+	"io"
+	"os"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/message"
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
 func sendSpec() spec {
 	return spec{
 		name: "send", group: working, make: of[sendCmd], isQuery: true,
 		summary: "Type a message into an agent's pane",
-		detail: "When the agent asks for permission, yes allows it, no refuses, a digit chooses, and other words refuse and are then sent. " +
+		detail: "When the agent asks the question that list shows, yes allows it, no refuses, a digit chooses, and other words refuse and are then sent. " +
+			"It types only while the agent is the pane's foreground program, and it reads a client's screen first. " +
+			"When it cannot be sure what the text would do, it exits with 3 and gives the attach line. " +
 			"For an agent that has no live pane, it exits with 1 and gives the resume line.",
-		examples: []string{`git agent-wt send fix-login "use the new API"`},
+		examples: []string{`git agent-wt send fix-login "use the new API"`, "git agent-wt send fix-login - < review.txt"},
 	}
 }
 
 type sendCmd struct {
 	Task string   `arg:"" predictor:"task" help:"Its id or name."`
-	Text []string `arg:"" help:"The message. Enter follows it."`
+	Text []string `arg:"" help:"The message. Enter follows it. A single - reads it from stdin."`
+	Raw  bool     `help:"Do not read the screen, for a client whose screen has changed."`
+	// Question is for watch, where the question may change while the user types the reply.
+	Question *string `hidden:"" help:"Answer no other question than this."`
 	JSONFlag
 }
 
-// sent is the result of send. Resume is set where nothing was sent.
+// sent is the result of send. Resume is set for an agent that has no live pane.
 type sent struct {
 	Name   string  `json:"name"`
 	Sent   bool    `json:"sent"`
@@ -38,13 +50,18 @@ func (c *sendCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	found, err := overview.Reach(ctx, loc, c.Task)
+	text, err := c.text(ctx, s)
 	if err != nil {
 		return outcome{}, err
 	}
-	text := strings.Join(c.Text, " ")
+	found, err := overview.ReachStarted(ctx, loc, c.Task)
+	if err != nil {
+		return outcome{}, err
+	}
 	if found.Pane.ID != "" {
-		err := found.Report.Answer(ctx, found.Pane, text)
+		to := found.Recipient(loc)
+		options := message.Options{MayAnswer: c.mayAnswer(to), Raw: c.Raw}
+		err := message.Send(ctx, loc.Store, to, text, options)
 		return show(&sent{Name: found.Name, Sent: err == nil}, func() {}), err
 	}
 	line := "git agent-wt resume " + shellescape.Quote(found.Name)
@@ -56,4 +73,31 @@ func (c *sendCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		when = "once it has ended, run"
 	}
 	return show(&sent{Name: found.Name, Resume: &line}, func() {}), fault.New(fault.Failed, "%s has no live pane", found.Name).Try("%s: %s", when, line)
+}
+
+// mayAnswer is false if the agent asks something else than what the user has seen.
+func (c *sendCmd) mayAnswer(to message.Recipient) bool {
+	return c.Question == nil || len(to.Questions) > 0 && to.Questions[0].Text == *c.Question
+}
+
+// text returns the message. The line break at the end of stdin is no part of it.
+func (c *sendCmd) text(ctx context.Context, s *invocation) (string, error) {
+	if !slices.Equal(c.Text, []string{"-"}) {
+		return strings.Join(c.Text, " "), nil
+	}
+	if term.NewStream(os.Stdin).IsTerminal {
+		s.notify(false, "type the message, and end it with Ctrl-D")
+	}
+	data, err := unlessInterrupted(ctx, func() ([]byte, error) {
+		decoded := transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop))
+		return io.ReadAll(io.LimitReader(decoded, message.MaxLength+1))
+	})
+	if err != nil || len(data) > message.MaxLength {
+		return string(data), err // message.Send refuses a text that is too long
+	}
+	text := strings.TrimRight(string(data), "\r\n")
+	if text == "" {
+		return "", fault.New(fault.Usage, "stdin has no message").Try("pipe the text in, or give it as an argument")
+	}
+	return text, nil
 }

@@ -148,7 +148,11 @@ func (m *model) endInput(isAccepted bool) tea.Cmd {
 		}
 		return m.run(row.Name, "resume", row.BackgroundTask.ID, how, "--prompt="+text)
 	default:
-		return m.run(row.Name, "send", "--", row.Name, text)
+		question := ""
+		if row.Activity.Is(activity.Waiting) && row.Activity.Message != nil {
+			question = *row.Activity.Message
+		}
+		return m.run(row.Name, "send", "--question="+question, "--", row.Name, text)
 	}
 	return m.refreshPreview()
 }

@@ -1,0 +1,64 @@
+package overview
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/agent/message"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// ReachStarted is like Reach, but gives a task that has just got its pane a moment to start its command.
+func ReachStarted(ctx context.Context, loc *workspace.Location, argument string) (Reachable, error) {
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		found, err := Reach(ctx, loc, argument)
+		isStarting := err == nil && found.Task != nil && !found.Task.Over() && found.Task.Mode == task.InTmux && found.Task.Agent.PID == 0
+		if !isStarting || time.Since(began) > 3*time.Second {
+			return found, err
+		}
+	}
+}
+
+// Recipient describes an agent that has a pane, for message.Send.
+func (r Reachable) Recipient(loc *workspace.Location) message.Recipient {
+	to := message.Recipient{Name: r.Name, Pane: r.Pane, Questions: r.Report.Pending()}
+	if r.Task != nil {
+		to.Process, to.Client = r.Task.Agent, clientOf(r.Task)
+	}
+	if r.Report == nil {
+		return to
+	}
+	// A client may run below the task's command, such as in a shell, which must not get the client's messages.
+	isBelowCommand := r.Task != nil && to.Client == nil && r.Report.Process != r.Task.Supervisor && r.Report.Process.Life() != proc.Unknown
+	if r.Report.FromHooks && (r.Task == nil || isBelowCommand) {
+		to.Process = r.Report.Process
+	}
+	to.Client = cmp.Or(to.Client, agent.Named(r.Report.Client))
+	if r.Report.FromHooks {
+		to.Client = cmp.Or(to.Client, agent.ClaudeCode) // earlier releases did not record the client
+	}
+	// A question that no hook has announced is known only from the screen.
+	if len(to.Questions) == 0 && r.Task != nil && r.Report.Failure() == "" {
+		if now := task.Describe(loc.Store, r.Task).Activity; now.Is(activity.Waiting) {
+			to.Questions = []agent.Question{{Text: phrase.Or(now.Message, "")}}
+		}
+	}
+	return to
+}
+
+// clientOf returns the client that is the task's own command, or nil. It is known before any hook has fired.
+func clientOf(record *task.Record) *agent.Client {
+	for _, client := range agent.Clients {
+		if len(record.Command) > 0 && filepath.Base(string(record.Command[0])) == client.PresetName {
+			return client
+		}
+	}
+	return nil
+}
