@@ -35,9 +35,7 @@ func (r Reachable) Recipient(loc *workspace.Location) message.Recipient {
 	if r.Report == nil {
 		return to
 	}
-	// A client may run below the task's command, such as in a shell, which must not get the client's messages.
-	isBelowCommand := r.Task != nil && to.Client == nil && r.Report.Process != r.Task.Supervisor && r.Report.Process.Life() != proc.Unknown
-	if r.Report.FromHooks && (r.Task == nil || isBelowCommand) {
+	if r.Report.FromHooks && r.isReporterTheAgent() {
 		to.Process = r.Report.Process
 	}
 	to.Client = cmp.Or(to.Client, agent.Named(r.Report.Client))
@@ -51,6 +49,20 @@ func (r Reachable) Recipient(loc *workspace.Location) message.Recipient {
 		}
 	}
 	return to
+}
+
+// isReporterTheAgent reports whether the process that ran the hooks is the agent, and not the task's command.
+// The command may be a shell that has started the client, and that must not get the client's messages.
+func (r Reachable) isReporterTheAgent() bool {
+	switch reporter := r.Report.Process; {
+	case r.Task == nil:
+		return true
+	case reporter == r.Task.Supervisor || reporter.Life() == proc.Unknown:
+		return false
+	default:
+		// A client's own tool may have run another client, away from the terminal.
+		return clientOf(r.Task) == nil || reporter.SharesTerminalWith(r.Task.Agent.PID)
+	}
 }
 
 // clientOf returns the client that is the task's own command, or nil. It is known before any hook has fired.

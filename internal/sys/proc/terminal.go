@@ -8,13 +8,16 @@ type seat struct {
 	isStopped              bool
 }
 
+// SharesTerminalWith reports whether the process is alive, and has the same terminal as another process.
+func (id ID) SharesTerminalWith(pid int) bool {
+	own, isKnown := seatOf(id.PID)
+	other, isOtherKnown := seatOf(pid)
+	return isKnown && isOtherKnown && own.terminal == other.terminal && id.Life() == Alive
+}
+
 // HasKeyboardOf reports whether the process gets what is typed at the terminal of another process. For that it must
 // belong to that terminal's foreground job, and must not be suspended.
 func (id ID) HasKeyboardOf(pid int) bool {
-	own, isKnown := seatOf(id.PID)
-	other, isOtherKnown := seatOf(pid)
-	if !isKnown || !isOtherKnown || id.Life() != Alive {
-		return false
-	}
-	return own.terminal == other.terminal && own.group > 0 && own.group == own.foregroundGroup && !own.isStopped
+	own, _ := seatOf(id.PID)
+	return id.SharesTerminalWith(pid) && own.group > 0 && own.group == own.foregroundGroup && !own.isStopped
 }
