@@ -21,9 +21,20 @@ type step struct {
 	text  string
 	// hangs is for an answer that never comes.
 	hangs bool
+	// further are more calls in the same answer.
+	further []step
 }
 
 func say(text string) step { return step{text: text} }
+
+// together is one answer with several calls.
+func together(first step, further ...step) step {
+	first.further = further
+	return first
+}
+
+// parts lists what the answer consists of.
+func (s step) parts() []step { return append([]step{s}, s.further...) }
 
 // call takes the names and the values of the tool's input in turn.
 func call(tool string, pairs ...string) step {
@@ -119,38 +130,50 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func anthropicEvents(s step, id string) []string {
-	block, delta, reason := `{"type":"text","text":""}`, `{"type":"text_delta","text":`+quote(s.text)+`}`, "end_turn"
-	if s.tool != "" {
-		block = `{"type":"tool_use","id":"toolu_` + id + `","name":"` + s.tool + `","input":{}}`
-		delta, reason = `{"type":"input_json_delta","partial_json":`+quote(s.input)+`}`, "tool_use"
-	}
-	return []string{
+func anthropicEvents(answer step, id string) []string {
+	events := []string{
 		`{"type":"message_start","message":{"id":"msg_` + id + `","type":"message","role":"assistant","model":"scripted","content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
-		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
-		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
-		`{"type":"content_block_stop","index":0}`,
-		`{"type":"message_delta","delta":{"stop_reason":"` + reason + `"},"usage":{"output_tokens":1}}`,
+	}
+	reason := "end_turn"
+	for i, s := range answer.parts() {
+		index := fmt.Sprint(i)
+		block, delta := `{"type":"text","text":""}`, `{"type":"text_delta","text":`+quote(s.text)+`}`
+		if s.tool != "" {
+			block = `{"type":"tool_use","id":"toolu_` + id + index + `","name":"` + s.tool + `","input":{}}`
+			delta, reason = `{"type":"input_json_delta","partial_json":`+quote(s.input)+`}`, "tool_use"
+		}
+		events = append(events,
+			`{"type":"content_block_start","index":`+index+`,"content_block":`+block+`}`,
+			`{"type":"content_block_delta","index":`+index+`,"delta":`+delta+`}`,
+			`{"type":"content_block_stop","index":`+index+`}`,
+		)
+	}
+	return append(events,
+		`{"type":"message_delta","delta":{"stop_reason":"`+reason+`"},"usage":{"output_tokens":1}}`,
 		`{"type":"message_stop"}`,
-	}
+	)
 }
 
-func openAIEvents(s step, id string) []string {
-	item := `{"type":"message","role":"assistant","id":"msg_` + id + `","content":[{"type":"output_text","text":` + quote(s.text) + `}]}`
-	if s.tool != "" {
-		item = `{"type":"function_call","call_id":"call_` + id + `","name":"` + s.tool + `","arguments":` + quote(s.input) + `}`
+func openAIEvents(answer step, id string) []string {
+	events := []string{`{"type":"response.created","response":{"id":"resp_` + id + `"}}`}
+	for i, s := range answer.parts() {
+		item := `{"type":"message","role":"assistant","id":"msg_` + id + `","content":[{"type":"output_text","text":` + quote(s.text) + `}]}`
+		if s.tool != "" {
+			item = `{"type":"function_call","call_id":"call_` + id + fmt.Sprint(i) + `","name":"` + s.tool + `","arguments":` + quote(s.input) + `}`
+		}
+		events = append(events, `{"type":"response.output_item.done","item":`+item+`}`)
 	}
-	return []string{
-		`{"type":"response.created","response":{"id":"resp_` + id + `"}}`,
-		`{"type":"response.output_item.done","item":` + item + `}`,
-		`{"type":"response.completed","response":{"id":"resp_` + id + `"}}`,
-	}
+	return append(events, `{"type":"response.completed","response":{"id":"resp_`+id+`"}}`)
 }
 
-func googleEvents(s step, _ string) []string {
-	part := `{"text":` + quote(s.text) + `}`
-	if s.tool != "" {
-		part = `{"functionCall":{"name":"` + s.tool + `","args":` + s.input + `}}`
+func googleEvents(answer step, _ string) []string {
+	var parts []string
+	for _, s := range answer.parts() {
+		part := `{"text":` + quote(s.text) + `}`
+		if s.tool != "" {
+			part = `{"functionCall":{"name":"` + s.tool + `","args":` + s.input + `}}`
+		}
+		parts = append(parts, part)
 	}
-	return []string{`{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}]}`}
+	return []string{`{"candidates":[{"content":{"role":"model","parts":[` + strings.Join(parts, ",") + `]},"finishReason":"STOP"}]}`}
 }
