@@ -57,17 +57,24 @@ func (w walk) startBelowShell() {
 			program = found
 		}
 	}
-	const shell = "#!/bin/bash\nset -m\n%q \"$@\"\necho the shell reads\nwhile read -r -n 1 key; do echo \"$key\" >> %q; done\n"
+	const shell = `#!/bin/bash
+set -m
+unset GEMINI_CLI_TRUST_WORKSPACE
+for word; do shift; [ "$word" = --skip-trust ] || set -- "$@" "$word"; done
+%q "$@"
+echo the shell reads
+while read -r -n 1 key; do echo "$key" >> %q; done
+`
 	w.Write(w.Dir, "shell/"+w.client.name, fmt.Sprintf(shell, program, w.Dir+"/typed"))
 	w.Write(w.Dir, "typed", "")
 	w.Sh(w.Dir, "chmod +x shell/*")
 	w.Env = append(w.Env, "PATH="+w.Dir+"/shell:"+w.Sh(w.Dir, "echo $PATH"))
-	w.Sh(w.home, map[string]string{
-		"claude":   `sed -i 's/"hasTrustDialogAccepted": true//' .claude.json`,
-		"codex":    `sed -i /trust_level/d .codex/config.toml`,
-		"gemini":   `rm -f .gemini/trustedFolders.json`,
-		"opencode": `true`,
-	}[w.client.name])
+	distrust := map[string]string{
+		"claude": `sed -i 's/"hasTrustDialogAccepted": true//' .claude.json`,
+		"codex":  `sed -i /trust_level/d .codex/config.toml`,
+		"gemini": `rm -f .gemini/trustedFolders.json`,
+	}
+	w.Sh(w.home, distrust[w.client.name])
 	w.model.will(say("Started."))
 	w.WT("run", "--name", "job", "--tmux", "--agent", w.client.name, "--prompt", "begin")
 }
