@@ -55,7 +55,7 @@ func (s Screen) HasMenu() bool { return !s.HasInput() && s.Kind != ScreenUnknown
 var (
 	// agreement leaves out the choices that grant more than was asked, such as "Yes, and don't ask again".
 	agreement = regexp.MustCompile(`^(Yes|Yes, proceed( \(y\))?|Allow once|` +
-		`Yes, I trust this folder|Trust and continue|Trust folder \(.*)$`)
+		`Yes, I trust this (folder|repository)|Trust and continue|Trust folder \(.*)$`)
 	disagreement = regexp.MustCompile(`^(No|No, exit|No, quit|Don't trust)$`)
 )
 
