@@ -78,3 +78,13 @@ sleep 600
 	assert.Assert(t, is.Contains(result.Stderr, "shows another question"))
 	assert.Assert(t, strings.HasSuffix(w.Run(w.Dir, "tmux", "capture-pane", "-p"), "esc to cancel"), "a key was pressed")
 }
+
+func TestSendRefusesWhileAnotherJobHasThePane(t *testing.T) {
+	testenv.Need(t, "bash")
+	w := startListeners(t, "")
+	w.WT("run", "--name", "a", "--tmux", "--", "bash", "-c", `set -m; sh -c 'printf "ready\a"; cat'; true`)
+	w.WT("wait", "--attention")
+	result := w.Try(w.Repo, "git-agent-wt", "send", "a", "--raw", "hello")
+	assert.Equal(t, result.Code, 3)
+	assert.Assert(t, is.Contains(result.Stderr, "foreground"))
+}

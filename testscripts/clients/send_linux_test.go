@@ -13,6 +13,8 @@ import (
 
 	"gotest.tools/v3/assert"
 	is "gotest.tools/v3/assert/cmp"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 // walk takes one process of a client through the states in which send may find it.
@@ -48,7 +50,7 @@ func TestSendInEveryStateOfAClient(t *testing.T) {
 	})
 }
 
-// startBelowShell starts the client as a job of a shell, which gets the pane when the client stops or ends.
+// startBelowShell starts the client from a shell script, which reads the keyboard once the client has ended.
 // The client starts without the setting that would spare it a question.
 func (w walk) startBelowShell() {
 	var program string
@@ -58,7 +60,7 @@ func (w walk) startBelowShell() {
 		}
 	}
 	const shell = `#!/bin/bash
-set -m
+echo $$ > "$0.pid"
 unset GEMINI_CLI_TRUST_WORKSPACE
 for word; do shift; [ "$word" = --skip-trust ] || set -- "$@" "$word"; done
 %q "$@"
@@ -216,22 +218,26 @@ func (w walk) working() {
 	w.awaitActivity("job", "done: Went on.")
 }
 
-func (w walk) suspended() {
-	shellOfPane := w.Run(w.Dir, "tmux", "display-message", "-p", "#{pane_pid}")
-	job, err := strconv.Atoi(w.Sh(w.Dir, "sed 's/.*) //' /proc/"+shellOfPane+"/stat | cut -d ' ' -f 6"))
+// signal sends a signal to all of the client's processes.
+func (w walk) signal(signal syscall.Signal) {
+	shell, err := strconv.Atoi(w.Sh(w.Dir, "cat shell/*.pid"))
 	assert.NilError(w.t, err)
-	assert.Assert(w.t, job > 1)
-	w.Write(w.Dir, "job", strconv.Itoa(job))
-	assert.NilError(w.t, syscall.Kill(-job, syscall.SIGSTOP))
-	w.eventually("the shell reads", func() string { return w.WT("logs", "job") })
+	for _, process := range proc.Descendants(shell) {
+		_ = syscall.Kill(process.PID, signal) // it may have ended
+	}
+}
+
+func (w walk) suspended() {
+	w.signal(syscall.SIGSTOP)
 	w.refuses("foreground", "touch up the readme")
 	w.refuses("foreground", "--raw", "touch up the readme")
 }
 
 func (w walk) exited() {
-	w.Sh(w.Dir, "kill -s KILL -- -$(cat job)")
-	w.refuses("not sent", "touch up the readme")
-	w.refuses("not sent", "--raw", "touch up the readme")
+	w.signal(syscall.SIGKILL)
+	w.eventually("the shell reads", func() string { return w.WT("logs", "job") })
+	w.refuses("foreground", "touch up the readme")
+	w.refuses("foreground", "--raw", "touch up the readme")
 	assert.Assert(w.t, !strings.Contains(w.Sh(w.Dir, `tr -d '\n' < typed`), "readme"), "the shell got the message")
 	w.WT("stop", "job")
 	ended := w.Try(w.Repo, "git-agent-wt", "send", "job", "hello")

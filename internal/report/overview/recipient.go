@@ -61,7 +61,7 @@ func (r Reachable) isReporterTheAgent() bool {
 		return false
 	default:
 		// A client's own tool may have run another client, away from the terminal.
-		return clientOf(r.Task) == nil || reporter.SharesTerminalWith(r.Task.Agent.PID)
+		return reporter.Life() == proc.Dead || clientOf(r.Task) == nil || reporter.SharesTerminalWith(r.Task.Agent.PID)
 	}
 }
 
