@@ -76,7 +76,7 @@ sleep 600
 	result := w.Try(w.Repo, "git-agent-wt", "send", "a", "yes")
 	assert.Equal(t, result.Code, 3)
 	assert.Assert(t, is.Contains(result.Stderr, "shows another question"))
-	assert.Assert(t, strings.HasSuffix(w.Run(w.Dir, "tmux", "capture-pane", "-p"), "esc to cancel"), "a key was pressed")
+	assert.Assert(t, strings.HasSuffix(strings.TrimSpace(w.Run(w.Dir, "tmux", "capture-pane", "-p")), "esc to cancel"), "a key was pressed")
 }
 
 func TestSendRefusesWhileAnotherJobHasThePane(t *testing.T) {
