@@ -44,6 +44,8 @@ type Screen struct {
 	// NextKey is empty where a digit chooses. Otherwise that key moves the highlight on, and Enter chooses.
 	NextKey     string
 	Highlighted int
+	// pointer is the index of the numbered choice that has the pointer.
+	pointer int
 }
 
 // HasInput reports whether the screen takes a message.
@@ -86,6 +88,9 @@ func readMenu(body rows) Screen {
 	menu := describeMenu(body[:first])
 	for _, row := range body[first:] {
 		if match := numberedChoice.FindStringSubmatch(row.content()); match != nil && match[1] == strconv.Itoa(len(menu.Choices)+1) {
+			if !strings.HasPrefix(match[0], match[1]) {
+				menu.pointer = len(menu.Choices)
+			}
 			menu.Choices = append(menu.Choices, match[2])
 		}
 	}

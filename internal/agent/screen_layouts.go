@@ -44,6 +44,9 @@ var startUpQuestion = regexp.MustCompile(`(?i)\btrust\b|API key|sign in|log ?in\
 func orStartUp(menu Screen) Screen {
 	if menu.Kind == ScreenQuestion && startUpQuestion.MatchString(menu.Text) {
 		menu.Kind = ScreenStartUp
+		if menu.NextKey == "" { // Codex grants trust only on Enter, and not on a digit
+			menu.NextKey, menu.Highlighted = "Down", menu.pointer
+		}
 	}
 	return menu
 }

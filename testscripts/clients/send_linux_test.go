@@ -77,6 +77,7 @@ while read -r -n 1 key; do echo "$key" >> %q; done
 		"gemini": `rm -f .gemini/trustedFolders.json`,
 	}
 	w.Sh(w.home, distrust[w.client.name])
+	w.Write(w.home, ".claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
 	w.model.will(say("Started."))
 	w.WT("run", "--name", "job", "--tmux", "--agent", w.client.name, "--prompt", "begin")
 }
