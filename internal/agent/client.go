@@ -29,8 +29,6 @@ type Client struct {
 
 	// prepare turns our hooks on for one launch, and fits the launch to the user's own settings and words.
 	prepare func(c *Client, l *Launch) error
-	// turnHooksOn does the work of TurnHooksOn.
-	turnHooksOn func(c *Client, dir, top string) (RunHooks, error)
 	// refusal is the answer that stops a tool call. Its %s takes the reason as a JSON string.
 	refusal string
 	// readEnding does the work of Ending.

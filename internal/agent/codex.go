@@ -1,13 +1,9 @@
 package agent
 
 import (
-	"fmt"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // Codex is OpenAI's Codex CLI.
@@ -17,20 +13,20 @@ var Codex = &Client{
 	Preset: config.Agent{
 		Command: []string{"codex"},
 		Interactive: []string{
-			"--no-daemon", "--sandbox=workspace-write", "--add-dir={git-dirs}", "--config={hooks}",
-			"{args}", "--", "{notice}\n\n{prompt}",
+			"--no-daemon", codexSandboxWord, codexGitDirsWord, "{args}", "--config={hooks}",
+			"--", "{notice}\n\n{prompt}",
 		},
 		Headless: []string{
-			"exec", "--sandbox=workspace-write", "--add-dir={git-dirs}", "--config={hooks}",
-			"{args}", "--", "{notice}\n\n{prompt}",
+			"exec", codexSandboxWord, codexGitDirsWord, "{args}", "--config={hooks}",
+			"--", "{notice}\n\n{prompt}",
 		},
 		ResumeInteractive: []string{
-			"resume", "--no-daemon", "--sandbox=workspace-write", "--add-dir={git-dirs}", "--config={hooks}",
-			"{args}", "--", "{session}", "{prompt}",
+			"resume", "--no-daemon", codexSandboxWord, codexGitDirsWord, "{args}", "--config={hooks}",
+			"--", "{session}", "{prompt}",
 		},
 		ResumeHeadless: []string{
-			"exec", "--sandbox=workspace-write", "--add-dir={git-dirs}", "--config={hooks}",
-			"{args}", "resume", "--", "{session}", "{prompt}",
+			"exec", codexSandboxWord, codexGitDirsWord, "{args}", "--config={hooks}",
+			"resume", "--", "{session}", "{prompt}",
 		},
 	},
 	Hooks: []Hook{
@@ -51,38 +47,14 @@ var Codex = &Client{
 				"it reads these files only in a project that you have trusted"
 		},
 	},
-	turnHooksOn: codexHooksOn,
-	refusal:     claudeRefusal, // Codex has the same format
-	readEnding:  codexEnding,
-}
-
-// codexHooksOn returns our hooks as a value for --config. Codex runs a hook only if its hash is approved,
-// so the value also approves our hooks, and no others.
-func codexHooksOn(c *Client, _, _ string) (RunHooks, error) {
-	const (
-		listFormat     = `%s=[{hooks=[{type="command",command=%q,timeout=%d}]}]`
-		identityFormat = `{"event_name":%q,"hooks":[{"async":false,"command":%q,"timeout":%d,"type":"command"}]}`
-		approvalFormat = `"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%s"}`
-	)
-	innerCapital := regexp.MustCompile(`\B[A-Z]`)
-	var lists, approvals []string
-	for _, hook := range c.Hooks {
-		seconds := 30
-		if hook.Event == "Interrupt" {
-			seconds = 3 // the most that Codex allows for this event
-		}
-		snakeCase := strings.ToLower(innerCapital.ReplaceAllString(hook.Event, "_$0"))
-		identity := fmt.Sprintf(identityFormat, snakeCase, c.hookCommand(), seconds)
-		lists = append(lists, fmt.Sprintf(listFormat, hook.Event, c.hookCommand(), seconds))
-		approvals = append(approvals, fmt.Sprintf(approvalFormat, snakeCase, disk.TextDigest(identity)))
-	}
-	setting := fmt.Sprintf("hooks={%s,state={%s}}", strings.Join(lists, ","), strings.Join(approvals, ","))
-	return RunHooks{Argument: setting}, nil
+	prepare:    prepareCodex,
+	refusal:    claudeRefusal, // Codex has the same format
+	readEnding: codexEnding,
 }
 
 func codexProjectFiles(c *Client, l Layout) []SettingsFile {
 	return []SettingsFile{
-		{Path: ".codex/config.toml", TOML: codexConfig(l.rootFrom(".codex"))},
+		{Path: codexConfigFile, TOML: codexConfig(l.rootFrom(".codex"))},
 		{Path: ".codex/hooks.json", JSON: c.hookEntries()},
 	}
 }

@@ -55,24 +55,6 @@ func (c *Client) hookSettings() []byte {
 	return []byte(`{"hooks": {` + strings.Join(members, ",") + "\n}}\n")
 }
 
-// RunHooks is the result of TurnHooksOn.
-type RunHooks struct {
-	// Argument replaces {hooks} in the preset.
-	Argument string
-	// Warning tells the user that the hooks may be off, and how to turn them on. It is usually empty.
-	Warning string
-}
-
-// TurnHooksOn prepares a client's hooks for one run, and keeps the files that it needs in dir.
-// top is the worktree, or "" for a run without one. It does nothing for a client without hooks, or an unknown name.
-func TurnHooksOn(name, dir, top string) (RunHooks, error) {
-	client := Named(name)
-	if client == nil || client.turnHooksOn == nil {
-		return RunHooks{}, nil
-	}
-	return client.turnHooksOn(client, dir, top)
-}
-
 // HasHooks reports whether a settings file has our hooks.
 func HasHooks(file string) bool {
 	data, _ := disk.ReadLimited(file) // a file that cannot be read has no hooks

@@ -34,16 +34,6 @@ func (l *Launch) Command() (command, environ []string, err error) {
 			return nil, nil, err
 		}
 	}
-	hooks, err := TurnHooksOn(l.Preset.Client, l.FilesDir, l.Top)
-	if err != nil {
-		return nil, nil, err
-	}
-	if hooks.Argument != "" {
-		l.Hooks = hooks.Argument
-	}
-	if hooks.Warning != "" {
-		l.warn("%s", hooks.Warning)
-	}
 	command, environ = l.Expand(l.Preset)
 	return command, environ, nil
 }
@@ -93,9 +83,4 @@ func (l *Launch) takeFlag(flag string) (values []string) {
 	}
 	l.Args = rest
 	return values
-}
-
-// flagValues returns the values of a flag among words, in order.
-func flagValues(words []string, flag string) []string {
-	return (&Launch{Start: Start{Args: words}}).takeFlag(flag)
 }

@@ -3,13 +3,16 @@ package confine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/cli/safeexec"
@@ -23,11 +26,21 @@ import (
 )
 
 // line returns the arguments that run a command under bubblewrap.
-// Bubblewrap would die of a signal that the command survives, so it ignores signals and only the command gets them.
+// Bubblewrap would die of a signal that the command survives, so it is started with signals ignored.
 func line(mounts, command []string) []string {
 	return slices.Concat(
 		proc.Shell(`trap '' INT QUIT TERM; exec "$@"`), []string{"sh", "bwrap", "--dev-bind", "/", "/"}, mounts,
-		[]string{"--", "env", "--default-signal=INT,QUIT,TERM", "--"}, command)
+		[]string{"--"}, command)
+}
+
+// ExecCommand is the internal command that calls Exec with its arguments.
+const ExecCommand = "__confined"
+
+// Exec replaces this process with a command, which gets the signals that bubblewrap ignores. A shell cannot
+// restore an ignored signal, and not every env can. It returns only if the command cannot be started.
+func Exec(command []string) error {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM) // exec resets a caught signal
+	return fmt.Errorf("cannot run %q: %w", command[0], syscall.Exec(command[0], command, os.Environ()))
 }
 
 // Check fails where the kernel will not confine a command.
@@ -43,10 +56,19 @@ func Check(ctx context.Context) error {
 	output, err := proc.Command(ctx, "/", os.Environ(), line(nil, []string{"true"})...).CombinedOutput()
 	if err != nil {
 		reason := cmp.Or(strings.TrimSpace(string(output)), err.Error())
-		return fault.New(fault.Failed, "bubblewrap cannot confine a command here: %s", reason).
-			Try("allow unprivileged user namespaces, or leave out --confine")
+		return fault.New(fault.Failed, "bubblewrap cannot confine a command here: %s", reason).Try("%s", cure("/proc/sys"))
 	}
 	return nil
+}
+
+// cure says how to let bubblewrap work under the kernel's settings, which are in the directory sysctl.
+func cure(sysctl string) string {
+	restricts, _ := os.ReadFile(filepath.Join(sysctl, "kernel/apparmor_restrict_unprivileged_userns"))
+	if strings.TrimSpace(string(restricts)) == "1" { // as Ubuntu does since 24.04
+		return "AppArmor denies it a user namespace: add a profile for bwrap with the rule 'userns,' " +
+			"to /etc/apparmor.d, and load it with apparmor_parser; or leave out --confine"
+	}
+	return "allow unprivileged user namespaces, or leave out --confine"
 }
 
 // Wrap changes a command so that the other checkouts, the spares, the trash and git's hooks are read-only to it.
@@ -84,7 +106,11 @@ func Wrap(w *workspace.Workspace, wt workspace.Worktree, cmd *exec.Cmd) error {
 			mounts = append(mounts, "--ro-bind-try", path, path)
 		}
 	}
-	cmd.Args = line(append(mounts, "--chdir", cmd.Dir), append([]string{cmd.Path}, cmd.Args[1:]...))
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd.Args = line(append(mounts, "--chdir", cmd.Dir), append([]string{self, ExecCommand, cmd.Path}, cmd.Args[1:]...))
 	cmd.Path = cmd.Args[0]
 	return nil
 }

@@ -51,9 +51,10 @@ func WriteSparsePatterns(dir, patterns string) error {
 // Hooks is where hooks are unless core.hooksPath is set.
 func Hooks(common string) string { return filepath.Join(common, "hooks") }
 
-// WrittenByCommit lists the directories that a commit in a linked worktree writes to. Config and hooks are not among them.
+// WrittenByCommit lists the directories that a commit in a linked worktree writes to.
+// Config and hooks are not among them, nor are tags and the stash unless the refs are in reftable.
 func WrittenByCommit(dir, common string) (dirs []string) {
-	for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs"} {
+	for _, name := range []string{"objects", "refs/heads", "logs/refs/heads", "reftable", "lfs"} {
 		if shared := filepath.Join(common, name); disk.IsDir(shared) {
 			dirs = append(dirs, shared)
 		}

@@ -4,18 +4,24 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/confine"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
 // Main runs one command, and returns its exit code.
 func Main(version string, args []string) int {
+	if len(args) > 1 && args[0] == confine.ExecCommand { // the words are another program's, so they are not parsed
+		fmt.Fprintln(os.Stderr, "error:", confine.Exec(args[1:]))
+		return 126 // as from a shell, for a program that cannot be run
+	}
 	own, _ := splitAtDashes(args)
 	s := &invocation{version: versionOf(version), json: slices.Contains(own, "--json"), out: term.NewStream(os.Stdout), err: term.NewStream(os.Stderr)}
 	chosen, rest, err := choose(args)
