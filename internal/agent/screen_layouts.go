@@ -128,7 +128,8 @@ func readGeminiScreen(screen rows) Screen {
 	if rule := screen.lastAtEdge(`^───`); rule > boxEnd {
 		return readGeminiInput(screen, rule)
 	}
-	if boxTop < 0 || boxEnd < boxTop {
+	// An answered question about trust stays on the screen while Gemini restarts.
+	if boxTop < 0 || boxEnd < boxTop || screen[boxEnd:].has(`is restarting`) {
 		return Screen{}
 	}
 	body := screen[boxTop+1 : boxEnd]

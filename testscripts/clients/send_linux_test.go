@@ -74,11 +74,9 @@ while read -r -n 1 key; do echo "$key" >> %q; done
 	distrust := map[string]string{
 		"claude": `sed -i 's/"hasTrustDialogAccepted": true//' .claude.json`,
 		"codex":  `sed -i /trust_level/d .codex/config.toml`,
-		"gemini": `rm -f .gemini/trustedFolders.json`,
 	}
 	w.Sh(w.home, distrust[w.client.name])
-	w.Write(w.home, ".claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
-	w.model.will(say("Started."))
+	w.model.will(say("Started."), say("Started.")) // Gemini starts over once it is trusted
 	w.WT("run", "--name", "job", "--tmux", "--agent", w.client.name, "--prompt", "begin")
 }
 

@@ -30,7 +30,8 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 		if !isDrawing && !hadDrawn {
 			continue
 		}
-		if activity.Read(s, key).IsFromLiveHooks(r.ID) {
+		// The report of a client that has ended stays, since the screen that it leaves behind says nothing.
+		if report := activity.Read(s, key); report != nil && report.Task == r.ID && report.FromHooks && !report.At.Before(r.SpawnedAt) {
 			if reason, _ := activity.RecordFailure(ctx, s, key); reason != "" {
 				r.callForAttention(ctx, facts, reason)
 			}
