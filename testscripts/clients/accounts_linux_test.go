@@ -2,6 +2,8 @@ package clients
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 )
 
@@ -71,7 +73,12 @@ var opencode = client{
 }
 
 func (c client) start(t *testing.T) (*site, *model) {
-	s := newSite(t)
+	parent := os.TempDir()
+	// Codex's sandbox has a /dev of its own, which hides /dev/shm.
+	if c.name == "codex" && strings.HasPrefix(parent, "/dev/") {
+		parent = "/tmp"
+	}
+	s := newSiteIn(t, parent)
 	m := startModel(t)
 	c.configure(s, m.url)
 	return s, m

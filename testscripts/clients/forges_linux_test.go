@@ -213,6 +213,8 @@ func TestCIStateAgreesWithGh(t *testing.T) {
 	for name, checks := range map[string][]object{
 		"superseded":       {run("test", "ci", "CANCELLED", 0), run("test", "ci", "SUCCESS", 5)},
 		"another workflow": {run("test", "ci", "FAILURE", 0), run("test", "docs", "SUCCESS", 5)},
+		"cancelled":        {run("test", "ci", "CANCELLED", 0), run("lint", "ci", "SUCCESS", 0)},
+		"not all ended":    {run("test", "ci", "CANCELLED", 0), {"__typename": "StatusContext", "context": "lint", "state": "PENDING"}},
 		"stale":            {run("test", "ci", "STALE", 0)},
 		"second page":      append(many, object{"__typename": "StatusContext", "context": "lint", "state": "FAILURE"}),
 	} {
@@ -220,6 +222,10 @@ func TestCIStateAgreesWithGh(t *testing.T) {
 		byGh := h.Try(h.Repo, "sh", "-c", "gh pr checks 1")
 		assert.Assert(t, cmp.Contains(byGh.Stdout, "test"), byGh.Stderr)
 		want := map[int]string{0: "passed", 1: "failed", 8: "pending"}[byGh.Code]
+		// The exit code does not tell a cancelled check from a passed one.
+		if byGh.Code == 0 && strings.Contains(h.Sh(h.Repo, "gh pr checks 1 --json bucket"), "cancel") {
+			want = "cancelled"
+		}
 		assert.Assert(t, cmp.Contains(h.WT("list", "--fetch"), "#1 approved CI "+want), name)
 	}
 

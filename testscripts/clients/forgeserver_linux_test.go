@@ -152,7 +152,11 @@ func (f *forge) gitHubFields(query, project string) object {
 		fields[alias] = nil
 		for _, r := range slices.Backward(f.requests) {
 			if r.project == project && strconv.Itoa(r.number) == number {
-				fields[alias] = r.onGitHub(query)
+				found := r.onGitHub(query)
+				if !strings.Contains(query, "statusCheckRollup") {
+					delete(found, "statusCheckRollup")
+				}
+				fields[alias] = found
 			} else if r.project == project && r.branch == branch {
 				nodes = append(nodes, r.onGitHub(""))
 			}

@@ -47,7 +47,9 @@ type site struct {
 	home string
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T) *site { return newSiteIn(t, os.TempDir()) }
+
+func newSiteIn(t *testing.T, parent string) *site {
 	t.Parallel()
 	if os.Getenv(offlineVariable) == "" {
 		testenv.Lack(t, programsVariable+", and the right to make a network namespace")
@@ -59,7 +61,7 @@ func newSite(t *testing.T) *site {
 		assert.Assert(t, one.Flags&net.FlagLoopback != 0 || one.Flags&net.FlagUp == 0, "the network %s is up", one.Name)
 	}
 	// A socket's path must be short.
-	dir, err := os.MkdirTemp("", "wt")
+	dir, err := os.MkdirTemp(parent, "wt")
 	assert.NilError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	s := &site{World: testenv.NewWorld(t, dir, nil), t: t}

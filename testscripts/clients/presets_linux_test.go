@@ -19,6 +19,8 @@ func forEachClient(t *testing.T, test func(t *testing.T, c client)) {
 func TestHeadlessAgentCommitsAndIsResumed(t *testing.T) {
 	forEachClient(t, func(t *testing.T, c client) {
 		s, m := c.start(t)
+		// On a slow machine the timer would take the checkpoint that the hook is to take.
+		s.Write(s.Repo, ".git/agent-wt/config.toml", "checkpoint.every = '0s'\n")
 		const typed = `--first request, with $HOME, "quotes" and {session}`
 		prompt := strings.ReplaceAll(typed, `"`, `\"`) // as it stands in a request
 		m.will(c.write(s.worktree("job")+"/new.txt", "written"), c.shell("git add new.txt"), c.shell("git commit -m Scripted"), say("It is committed."))
@@ -31,7 +33,7 @@ func TestHeadlessAgentCommitsAndIsResumed(t *testing.T) {
 		assert.Assert(t, strings.Contains(m.conversation(), prompt), "the prompt did not stay text")
 		assert.Assert(t, strings.Contains(m.conversation(), "You work in your own worktree"), "the agent was not told where it is")
 		s.awaitActivity("job", "done: It is committed.")
-		assert.Assert(t, strings.Contains(s.WT("checkpoint", "--list", "job"), "git add new.txt"), "no hook ran before the command")
+		assert.Assert(t, strings.Contains(s.WT("checkpoint", "--list", "job"), "git add …"), "no hook ran before the command")
 
 		// A newer conversation in a sibling must not be the one that goes on.
 		m.will(say("Nothing to do."))

@@ -77,8 +77,10 @@ func currentChecks(checks []gitHubCheck) (current []gitHubCheck) {
 	return current
 }
 
-// stateOfChecks returns passed, failed or pending, or "" if there are no checks.
-func stateOfChecks(checks []gitHubCheck) (state string) {
+// stateOfChecks returns the first of failed, pending, cancelled and passed that any check is, as gh pr checks does.
+// It returns "" if there are no checks.
+func stateOfChecks(checks []gitHubCheck) string {
+	var failed, pending, cancelled, passed string
 	for _, check := range currentChecks(checks) {
 		result := check.State
 		if check.Status == "COMPLETED" {
@@ -86,12 +88,14 @@ func stateOfChecks(checks []gitHubCheck) (state string) {
 		}
 		switch result {
 		case "SUCCESS", "NEUTRAL", "SKIPPED":
-			state = cmp.Or(state, "passed")
-		case "ERROR", "FAILURE", "CANCELLED", "TIMED_OUT", "ACTION_REQUIRED":
-			return "failed"
+			passed = "passed"
+		case "CANCELLED":
+			cancelled = "cancelled"
+		case "ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED":
+			failed = "failed"
 		default:
-			state = "pending"
+			pending = "pending"
 		}
 	}
-	return state
+	return cmp.Or(failed, pending, cancelled, passed)
 }

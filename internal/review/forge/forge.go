@@ -13,7 +13,8 @@ type Request struct {
 	URL    string `json:"url"`
 	// State is open, draft, merged or closed.
 	State string `json:"state"`
-	// Review is approved, changes-requested or required, and CI is passed, failed or pending. Each is nil where there is none.
+	// Review is approved, changes-requested or required, and CI is passed, failed, pending or cancelled.
+	// Each is nil where there is none.
 	Review *string `json:"review"`
 	CI     *string `json:"ci"`
 }

@@ -147,8 +147,10 @@ func (r gitLabRequest) ci() string {
 		return ""
 	case "SUCCESS":
 		return "passed"
-	case "FAILED", "CANCELED":
+	case "FAILED":
 		return "failed"
+	case "CANCELED":
+		return "cancelled"
 	}
 	return "pending"
 }
