@@ -200,11 +200,13 @@ decision = "allow"
 priority = 0
 modes = ["default", "autoEdit"]
 `
-	// Other options of diff and log can write or read a file anywhere.
-	const looks = `git (?:diff|log)(?: (?:--cached|--staged|--stat|--name-only|--oneline|-p|-n|-?[0-9]+|HEAD))*"`
-	// The patterns match the arguments as JSON. No part of the path may begin with two dots.
-	const part = `\.?[^./"\\][^/"\\]*`
+	// The patterns match the arguments as JSON. They use lookaheads, since Gemini rejects a group that repeats.
+	// Every word must be one of these: other options of diff and log can write or read a file anywhere.
+	const word = `(?:--cached|--staged|--stat|--name-only|--oneline|-p|-n|-?[0-9]+|HEAD)[ "]`
+	const looks = `git (?:diff|log)(?![^"]* (?!` + word + `))(?: [^"\\]*|)"`
+	// No part of the path may begin with two dots.
+	const relative = `(?!\.\.|[^"]*/\.\.)[^/"\\][^"\\]*`
 	prefix := regexp.QuoteMeta(strings.Trim(Quote(top), `"`))
-	below := `\x00"file_path":"(?:` + prefix + `/|\./)?(?:` + part + `/)*` + part + `"`
+	below := `\x00"file_path":"(?:` + prefix + `/|)` + relative + `"`
 	return fmt.Sprintf(format, Quote(below), Quote(looks))
 }
