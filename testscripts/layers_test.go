@@ -38,7 +38,7 @@ var layers = [][]string{
 	{"verdict", "pool", "checkpoint", "confine", "install"},
 	{"provision"},
 	{"setup"},
-	{"capture", "activity"},
+	{"capture", "activity", "message"},
 	{"branch"},
 	{"workspace"},
 	{"trash", "hooks"},
