@@ -176,6 +176,13 @@ func geminiOwnWork(top string) string {
 	const format = `[[rule]]
 toolName = ["write_file", "replace"]
 argsPattern = %s
+decision = "ask_user"
+priority = 0
+modes = ["default"]
+
+[[rule]]
+toolName = ["write_file", "replace"]
+argsPattern = %s
 decision = "allow"
 priority = 0
 modes = ["default"]
@@ -200,13 +207,13 @@ decision = "allow"
 priority = 0
 modes = ["default", "autoEdit"]
 `
-	// The patterns match the arguments as JSON. They use lookaheads, since Gemini rejects a group that repeats.
-	// Every word must be one of these: other options of diff and log can write or read a file anywhere.
-	const word = `(?:--cached|--staged|--stat|--name-only|--oneline|-p|-n|-?[0-9]+|HEAD)[ "]`
-	const looks = `git (?:diff|log)(?![^"]* (?!` + word + `))(?: [^"\\]*|)"`
-	// No part of the path may begin with two dots.
-	const relative = `(?!\.\.|[^"]*/\.\.)[^/"\\][^"\\]*`
+	// The patterns match the arguments as JSON. Gemini takes neither a lookahead nor a group that repeats.
+	// Other options of diff and log can write or read a file anywhere.
+	const word = `(?: (?:--cached|--staged|--stat|--name-only|--oneline|-p|-n|-?[0-9]+|HEAD)|)`
+	looks := `git (?:diff|log)` + strings.Repeat(word, 6) + `"`
+	// The rule for a path that goes up comes first, and so wins.
+	const goesUp = `\x00"file_path":"(?:[^"]*/|)\.\.`
 	prefix := regexp.QuoteMeta(strings.Trim(Quote(top), `"`))
-	below := `\x00"file_path":"(?:` + prefix + `/|)` + relative + `"`
-	return fmt.Sprintf(format, Quote(below), Quote(looks))
+	below := `\x00"file_path":"(?:` + prefix + `/|)[^/"\\][^"\\]*"`
+	return fmt.Sprintf(format, Quote(goesUp), Quote(below), Quote(looks))
 }

@@ -40,6 +40,7 @@ func TestGeminiKeepsTheUsersPermissions(t *testing.T) {
 				writes(refused, "OWN/by-policy"), writes(refused, "OWN/by-extension"), writes(refused, "OWN/.gemini/new"),
 				writes(refused, "MAIN/../library/new"), writes(refused, "SIBLING/new"),
 				makes(refused, "git log --output=", "SIBLING/log"), tags(refused, "v1"),
+				writes(refused, "OWN/../../library/up"),
 			},
 		},
 		{
