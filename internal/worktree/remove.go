@@ -131,7 +131,7 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	}
 	if wt.Kind == store.KindGit {
 		renameErr := followOwnRename(ctx, w, wt)
-		if err := errors.Join(renameErr, Restack(ctx, w, wt.Line, store.Landed{}, "")); err != nil {
+		if err := errors.Join(renameErr, retargetOrphans(ctx, w, wt.Line), Restack(ctx, w, wt.Line, store.Landed{}, "")); err != nil {
 			w.Warn("%v", err)
 		}
 	}

@@ -57,6 +57,9 @@ func followOwnRename(ctx context.Context, w *workspace.Workspace, wt workspace.W
 	if renamed.Branch == "" {
 		return err
 	}
+	if err := retargetOrphans(ctx, w, wt.Line); err != nil {
+		return err
+	}
 	records, _, err := w.Store.Worktrees().All()
 	for _, child := range records {
 		if child.Target == wt.Branch && (child.ID == wt.ID || child.IsStackedOn(wt.Line)) {

@@ -86,6 +86,26 @@ func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	return w.Find(ctx, wt.Name)
 }
 
+// retargetOrphans gives the default branch to the worktrees that were stacked on an earlier branch with the name of
+// namesake's. It must run before namesake's record goes or forgets that name, since only the record tells the two apart.
+func retargetOrphans(ctx context.Context, w *workspace.Workspace, namesake store.Line) error {
+	if namesake.BranchID == "" || branch.IsUsualDefault(namesake.Branch) {
+		return nil
+	}
+	records, _, err := w.Store.Worktrees().All()
+	for _, record := range records {
+		if record.Target != namesake.Branch || record.Target == record.Branch || record.IsStackedOn(namesake) {
+			continue
+		}
+		update, updateErr := toDefaultTarget(ctx, w, workspace.Worktree{Record: record})
+		if updateErr == nil {
+			updateErr = update.Apply(ctx, w, record)
+		}
+		err = errors.Join(err, updateErr)
+	}
+	return err
+}
+
 // toDefaultTarget gives the default branch to a worktree whose parent is gone, and whose target's name was used again.
 func toDefaultTarget(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (Update, error) {
 	target, err := branch.FindTarget(ctx, w, store.Line{})

@@ -163,6 +163,8 @@ func (d *day) reset(w *worktree) {
 	dropped := d.head(w).adds()
 	mode := pick(d, "--hard", "--hard", "--soft", "--mixed")
 	d.git(w.dir, "reset", "-q", mode, "HEAD~1")
+	// Without the commit that made a change, the worktree has nothing that takes it back.
+	w.removals = w.removals.without(dropped)
 	if mode != "--hard" {
 		// Whoever commits them next is their author.
 		maps.DeleteFunc(d.authors, func(line change, _ string) bool { return dropped[line] })

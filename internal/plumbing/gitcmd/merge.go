@@ -117,3 +117,21 @@ func (g Git) DetachHead(ctx context.Context, commit string) error {
 func (g Git) StartMerge(ctx context.Context, commit, message string) error {
 	return g.run(ctx, "merge", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-squash", "--no-ff", "--no-edit", "--message="+message, commit)
 }
+
+// StartMergeFrom is StartMerge with base as the merge base. pair.Ours is HEAD's commit, and temp must be lasting.
+// git merge cannot be given a base, so it is shown both commits as children of base, through replace refs that no other command reads.
+func (g Git) StartMergeFrom(ctx context.Context, temp *TempObjects, base string, pair MergePair, message string) error {
+	replacements := "refs/agent-wt/replace/" + base + "/"
+	sides, err := temp.sidesOn(ctx, g, base, pair)
+	if err != nil {
+		return err
+	}
+	refs := g.WithoutHooks()
+	create := []string{"update " + replacements + pair.Ours + " " + sides.Ours, "update " + replacements + pair.Theirs + " " + sides.Theirs}
+	if err := refs.input("\n", create...).run(ctx, "update-ref", "--stdin"); err != nil {
+		return err
+	}
+	err = g.env("GIT_REPLACE_REF_BASE="+replacements).config("core.useReplaceRefs=true").StartMerge(ctx, pair.Theirs, message)
+	remove := []string{"delete " + replacements + pair.Ours, "delete " + replacements + pair.Theirs}
+	return errors.Join(err, refs.input("\n", remove...).run(ctx, "update-ref", "--stdin"))
+}

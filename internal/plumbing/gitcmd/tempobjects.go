@@ -97,13 +97,22 @@ func (t *TempObjects) MergeFrom(ctx context.Context, g Git, base string, pair Me
 	if base == "" {
 		return g.MergeTree(ctx, pair)
 	}
-	trees, err := g.ExistingObjects(ctx, []string{pair.Ours + "^{tree}", pair.Theirs + "^{tree}"})
-	if len(trees) != 2 {
-		return MergeResult{Err: cmp.Or(err, errors.New("a commit of the merge is missing"))}
-	}
-	sides, err := t.CommitAll(ctx, g, Draft{Tree: trees[0], Parent: base}, Draft{Tree: trees[1], Parent: base})
+	sides, err := t.sidesOn(ctx, g, base, pair)
 	if err != nil {
 		return MergeResult{Err: err}
 	}
-	return g.MergeTree(ctx, MergePair{Ours: sides[0], Theirs: sides[1]})
+	return g.MergeTree(ctx, sides)
+}
+
+// sidesOn returns two commits with the pair's files, whose parent is base.
+func (t *TempObjects) sidesOn(ctx context.Context, g Git, base string, pair MergePair) (MergePair, error) {
+	trees, err := g.ExistingObjects(ctx, []string{pair.Ours + "^{tree}", pair.Theirs + "^{tree}"})
+	if len(trees) != 2 {
+		return MergePair{}, cmp.Or(err, errors.New("a commit of the merge is missing"))
+	}
+	sides, err := t.CommitAll(ctx, g, Draft{Tree: trees[0], Parent: base}, Draft{Tree: trees[1], Parent: base})
+	if err != nil {
+		return MergePair{}, err
+	}
+	return MergePair{Ours: sides[0], Theirs: sides[1]}, nil
 }

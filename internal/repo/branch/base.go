@@ -25,7 +25,7 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 	case request.Base != "":
 		line, err := p.named(ctx, request.Base)
 		if request.FromHead && p.head.Branch != "" && p.head.Branch != line.Target {
-			if _, isStacked := LineOn(p.Location, line.Target); !isStacked {
+			if !isWorktreeBranch(ctx, p.Workspace, line.Target) {
 				line.Target, line.Aim = p.head.Branch, store.Assumed
 			}
 		}

@@ -18,6 +18,8 @@ type state struct {
 	onFork string
 	// isDropped is whether a reset or a rebase has taken it off the branch.
 	isDropped bool
+	// landedAt is the position in the mainline of the commit that took it in, once that is known.
+	landedAt int
 }
 
 // history is what happened to some work and to its target since they forked.

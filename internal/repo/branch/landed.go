@@ -2,6 +2,7 @@ package branch
 
 import (
 	"context"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
@@ -83,27 +84,53 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 			}
 		}
 	}
-	for _, q := range questions {
-		// A target that has gone its own way may have an earlier state, of which the tip takes something back.
-		if landed[q.landing] && len(graph.Only([]string{q.target}, []string{provedIn[q.landing]})) > 0 {
-			owes, err := prover.owes(ctx, graph, landings[q.landing], q.target)
-			if err != nil {
-				return nil, err
+	for i, landing := range landings {
+		for _, target := range landing.Targets {
+			// A target that has gone its own way may have an earlier state, of which the tip takes something back.
+			if landed[i] && len(graph.Only([]string{target}, []string{provedIn[i]})) > 0 {
+				owes, err := prover.owes(ctx, graph, landing, target, provedIn[i])
+				if err != nil {
+					return nil, err
+				}
+				landed[i] = !owes
 			}
-			landed[q.landing] = !owes
 		}
 	}
 	return landed, nil
 }
 
 // owes reports whether a target has taken in an earlier state of the work, and lacks what the tip has changed since.
-func (p *prover) owes(ctx context.Context, graph *gitcmd.Graph, landing Landing, target string) (bool, error) {
+// The tip has landed in provedIn, which is another target.
+func (p *prover) owes(ctx context.Context, graph *gitcmd.Graph, landing Landing, target, provedIn string) (bool, error) {
+	fork := graph.MergeBase(landing.Tip, target)
+	takesBack, err := p.takesBack(ctx, graph.MergeBase(fork, provedIn), fork, landing.Tip)
+	if err != nil || len(graph.FirstParentSteps(target, landing.Tip)) == 0 {
+		return takesBack, err
+	}
 	h, err := p.history(ctx, graph, landing, target)
-	if err != nil || len(h.states) <= 1 {
+	if err != nil || len(h.states) <= 1 && !takesBack {
 		return false, err
 	}
-	last, err := p.replay(ctx, h, "")
-	return last.commit != "" && last.commit != landing.Tip, err
+	last, err := p.replay(ctx, &h, "")
+	return (takesBack || last.commit != "") && last.commit != landing.Tip, err
+}
+
+// takesBack reports whether tip undoes a change that its ancestor made since base. A squash of tip onto base has no
+// trace of that, so the change comes back when the squash and the ancestor are merged.
+func (p *prover) takesBack(ctx context.Context, base, ancestor, tip string) (bool, error) {
+	if base == "" || base == ancestor {
+		return false, nil
+	}
+	if err := p.openTemp(); err != nil {
+		return false, err
+	}
+	merged := p.temp.MergeFrom(ctx, p.git(), base, gitcmd.MergePair{Ours: tip, Theirs: ancestor})
+	if merged.Err != nil {
+		return false, merged.Err
+	}
+	returned, err := p.git().DiffTrees(ctx, tip, merged.Tree)
+	isUnnoticed := func(file gitcmd.Difference) bool { return !slices.Contains(merged.Conflicts, file.Path) }
+	return slices.ContainsFunc(returned, isUnnoticed), err
 }
 
 // squashedEarlier handles a tip that differs in nothing from its merge base with the target. The branch may

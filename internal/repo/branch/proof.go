@@ -11,36 +11,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// LandedBase returns the latest state of tip's work that target has under other commit ids, or "". As the base of
-// a merge it keeps a later commit that takes a part of that work back, which git's own merge base would drop.
-// The state is tip, a commit of its history or one that was amended. If the branch has taken in more of
-// the target since, it is an unreferenced merge of that commit with git's merge base.
-func LandedBase(ctx context.Context, repo git.Repo, config git.Config, tip, target string) (string, error) {
-	p := prover{repo: repo, config: config}
-	defer p.close()
-	graph, err := p.git().LoadGraph(ctx, []string{tip, target}, nil)
-	if err != nil || len(graph.FirstParentSteps(target, tip)) == 0 {
-		return "", err
-	}
-	h, err := p.history(ctx, graph, Landing{Tip: tip}, target)
-	if err != nil {
-		return "", err
-	}
-	// A commit that was dropped may have been handed to another branch, so its absence takes nothing back.
-	h.states = slices.DeleteFunc(h.states, func(s state) bool { return s.isDropped })
-	last, err := p.replay(ctx, h, "")
-	if err != nil || last.onFork == last.commit {
-		return last.commit, err
-	}
-	lasting := &gitcmd.TempObjects{Dir: p.temp.Dir, Lasting: true}
-	g := gitcmd.Shared(repo).Unreplaced()
-	merged := lasting.Query(g).WithoutMergeDrivers(config).MergeTree(ctx, gitcmd.MergePair{Ours: h.fork, Theirs: last.commit})
-	if merged.Err != nil {
-		return "", merged.Err
-	}
-	return lasting.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: last.commit, Merged: h.fork})
-}
-
 // prover answers by merging, in a temporary object directory that it makes when it first needs one.
 type prover struct {
 	repo     git.Repo
@@ -91,15 +61,15 @@ func (p *prover) confirm(ctx context.Context, graph *gitcmd.Graph, landing Landi
 	if err != nil || len(h.states) == 1 {
 		return err == nil, err
 	}
-	last, err := p.replay(ctx, h, holder)
+	last, err := p.replay(ctx, &h, holder)
 	return last.commit == landing.Tip, err
 }
 
 // replay follows the work and the target side by side, and returns the last state that has landed. A state has
 // landed if a commit of the target holds its changes since the previous such state, and is no older than the
 // commit that holds that one. holder, if set, is known to hold the tip's changes since the fork.
-func (p *prover) replay(ctx context.Context, h history, holder string) (last state, err error) {
-	if err := p.moveOntoFork(ctx, &h); err != nil {
+func (p *prover) replay(ctx context.Context, h *history, holder string) (last state, err error) {
+	if err := p.moveOntoFork(ctx, h); err != nil {
 		return state{}, err
 	}
 	if err := h.readChanges(ctx, p.git()); err != nil {
@@ -108,18 +78,18 @@ func (p *prover) replay(ctx context.Context, h history, holder string) (last sta
 	if holder != "" && h.changesEachFileOnce() {
 		return h.states[len(h.states)-1], nil
 	}
-	from := 0
 	for _, next := range h.states {
 		if last.commit == "" && len(h.files(next)) == 0 || next.isDropped && !h.sharesFileWithTip(next) {
 			continue
 		}
-		candidates := h.candidates(next, from, holder)
+		candidates := h.candidates(next, last.landedAt, holder)
 		found, err := p.firstHolder(ctx, candidates, cmp.Or(last.onFork, h.fork), next.onFork)
 		if err != nil {
 			return state{}, err
 		}
 		if found != "" {
-			last, from = next, h.position(found)
+			last = next
+			last.landedAt = h.position(found)
 		}
 	}
 	return last, nil

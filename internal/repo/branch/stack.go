@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -135,6 +136,25 @@ func LineOn(loc *workspace.Location, name string) (store.Line, bool) {
 		}
 	}
 	return store.Line{}, false
+}
+
+// isWorktreeBranch reports whether a branch has a worktree's work. The records need not know that yet: an agent
+// may have renamed its branch, or switched to a new one.
+func isWorktreeBranch(ctx context.Context, w *workspace.Workspace, name string) bool {
+	if _, isRecorded := LineOn(w.Location, name); isRecorded || name == "" || IsUsualDefault(name) {
+		return isRecorded
+	}
+	ref := "refs/heads/" + name
+	log, _ := w.Git().Reflog(ctx, ref)
+	all, _, _ := w.All() // what cannot be read is no parent
+	headOf := gitcmd.Heads(ctx, w.Repo)
+	return slices.ContainsFunc(all, func(wt workspace.Worktree) bool {
+		if wt.GitDir == "" || wt.Target == name {
+			return false
+		}
+		head, _ := headOf(wt.GitDir)
+		return head.Branch == name || log.NameAfterRenames("refs/heads/"+wt.Branch, wt.CreatedAt) == ref
+	})
 }
 
 // TargetID returns what a line records as its TargetID when a branch becomes its target.

@@ -84,7 +84,7 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 		return p, merged.Err
 	}
 	if base != into.tip && m.mayTakeBack(ctx, work) {
-		if p.ownBase, merged, err = m.afterSquash(ctx, work, p, merged); err != nil {
+		if p.ownBase, merged, err = m.afterSquash(ctx, p, merged); err != nil {
 			return p, err
 		}
 	}

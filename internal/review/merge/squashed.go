@@ -24,17 +24,12 @@ func (m *merging) mayTakeBack(ctx context.Context, work source) bool {
 
 // afterSquash merges again if a part of the work was squashed into the target elsewhere, and returns the base and the
 // merge that count. The plain merge would drop whatever the work has taken back since.
-func (m *merging) afterSquash(ctx context.Context, work source, p plan, plain gitcmd.MergeResult) (string, gitcmd.MergeResult, error) {
-	landed, err := branch.LandedBase(ctx, m.Repo, m.GitConfig, work.Head.Commit, p.into.Tips()[0])
-	if err != nil || landed == "" {
+func (m *merging) afterSquash(ctx context.Context, p plan, plain gitcmd.MergeResult) (string, gitcmd.MergeResult, error) {
+	landed, err := branch.LandedBase(ctx, m.Workspace, m.wt, m.taken.Commit, p.into.Tips()[0], p.ownBase)
+	if err != nil || landed == p.ownBase {
 		return p.ownBase, plain, err
 	}
 	g := m.temp.Query(p.into.git)
-	if p.ownBase != "" {
-		if isLater, err := g.Contains(ctx, p.ownBase, landed); !isLater {
-			return p.ownBase, plain, err
-		}
-	}
 	merged := m.temp.MergeFrom(ctx, g, landed, gitcmd.MergePair{Ours: p.into.tip, Theirs: p.commit})
 	if merged.Clean && plain.Clean && merged.Tree == plain.Tree {
 		return p.ownBase, plain, nil

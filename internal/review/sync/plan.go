@@ -28,7 +28,7 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 		return p, err
 	}
 	if !isBehind {
-		if err := s.skipSquashed(ctx, from.Head); err != nil {
+		if s.ownBase, err = branch.LandedBase(ctx, s.Workspace, s.wt, from.Head, s.tip, s.ownBase); err != nil {
 			return p, err
 		}
 	}
@@ -51,22 +51,6 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 	}
 	p.To.Files, err = s.carry(ctx, from.Staged, from.Files, p.To.Staged)
 	return p, err
-}
-
-// skipSquashed moves ownBase past work that was squashed into the target elsewhere, as on a forge. From git's own
-// merge base, whatever the worktree has taken back since would come in again.
-func (s *syncing) skipSquashed(ctx context.Context, head string) error {
-	landed, err := branch.LandedBase(ctx, s.Repo, s.GitConfig, head, s.tip)
-	if err != nil || landed == "" {
-		return err
-	}
-	if s.ownBase != "" {
-		if isLater, err := s.Git().Contains(ctx, s.ownBase, landed); !isLater {
-			return err
-		}
-	}
-	s.ownBase = landed
-	return nil
 }
 
 // isPushed is true also for a branch that came from a remote or a pull request, whose commits others have too.

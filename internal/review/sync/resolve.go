@@ -64,10 +64,7 @@ func (s *syncing) planPause(ctx context.Context, p plan) (pause edit.Pause, err 
 	case p.To.Head != "": // only the uncommitted work conflicts
 		pause = edit.Pause{Onto: p.To.Head, Upstream: p.From.Head}
 	case p.outcome == Merged:
-		pause = edit.Pause{Message: s.mergeMessage()}
-		if pause.Onto, err = s.tipWithLandedWork(ctx, p.From.Head); err != nil {
-			return pause, err
-		}
+		pause = edit.Pause{Onto: s.tip, Base: s.ownBase, Message: s.mergeMessage()}
 	default:
 		pause = edit.Pause{Onto: s.tip, Upstream: cmp.Or(s.ownBase, s.tip)}
 	}
@@ -83,24 +80,6 @@ func (s *syncing) planPause(ctx context.Context, p plan) (pause edit.Pause, err 
 	}
 	pause.From, err = s.readWork(ctx, pause.Incoming)
 	return pause, err
-}
-
-// tipWithLandedWork returns a commit with the target's files from which git itself finds ownBase as the merge base.
-// From an earlier base, a merge would bring back what the worktree has reverted since its squash.
-func (s *syncing) tipWithLandedWork(ctx context.Context, head string) (string, error) {
-	if s.ownBase == "" {
-		return s.tip, nil
-	}
-	inHead, headErr := s.Git().Contains(ctx, s.ownBase, head)
-	inTip, tipErr := s.Git().Contains(ctx, s.ownBase, s.tip)
-	if err := errors.Join(headErr, tipErr); err != nil || inTip || !inHead {
-		return s.tip, err
-	}
-	commit := gitcmd.NewCommit{Tree: s.tip + "^{tree}", Message: "Record the work that " + s.result.Target + " has taken", Parents: []string{s.tip, s.ownBase}}
-	if s.GitConfig.Bool("commit.gpgsign") {
-		commit.Sign = "-S"
-	}
-	return s.wt.Git().CommitTree(ctx, commit)
 }
 
 // readWork returns the worktree as commits. Of its untracked files, they have only those that collide with an incoming one.

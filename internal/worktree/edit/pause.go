@@ -22,6 +22,8 @@ type Pause struct {
 	Onto string
 	// Upstream has the commits that a rebase leaves out. It is "" for a merge.
 	Upstream string
+	// Base is the base of a merge, or "" for git's own.
+	Base string
 	// Message is that of a merge.
 	Message string
 	// Incoming are the files that git may write before it stops.
@@ -50,7 +52,7 @@ func (e *Edit) Pause(ctx context.Context, read Reading, pause Pause) (isPaused b
 		return false, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	gitErr := j.start(ctx, pause)
+	gitErr := j.start(ctx, read.Temp, pause)
 	isPaused, err = j.settle(ctx, e.w.Location)
 	if err != nil || isPaused || gitErr == nil {
 		return isPaused, err
@@ -77,8 +79,11 @@ func (e *Edit) newPauseJournal(ctx context.Context, read Reading, pause Pause) (
 }
 
 // start runs git. That rebases only a clean checkout, so HEAD first moves to the commits that hold the uncommitted work.
-func (j *pauseJournal) start(ctx context.Context, pause Pause) error {
+func (j *pauseJournal) start(ctx context.Context, temp *gitcmd.TempObjects, pause Pause) error {
 	g, held := j.git(), j.Start.Head
+	if j.Start.IsMerge && pause.Base != "" {
+		return g.StartMergeFrom(ctx, temp, pause.Base, gitcmd.MergePair{Ours: held, Theirs: pause.Onto}, pause.Message)
+	}
 	if j.Start.IsMerge {
 		return g.StartMerge(ctx, pause.Onto, pause.Message)
 	}
