@@ -94,11 +94,12 @@ func claudeKeepMode(l *Launch, layers claudeStack) {
 
 // claudeAcceptEdits adds the mode that also allows mkdir, mv and rm in the worktree. That mode would replace one that
 // the user has chosen, and would reach into every other directory that they have opened, so it yields to both.
+// It is for headless runs only: in a terminal Claude Code starts in auto mode, whose checks it would turn off.
 func claudeAcceptEdits(l *Launch, layers claudeStack, mode string) {
 	words := slices.Concat(l.words(), l.Args)
 	choosesMode := mode != "" || l.hasFlag("--dangerously-skip-permissions", "--agent")
 	opensMore := layers.opensOtherDirectories() || len(flagValues(words, "--add-dir")) > 0 || slices.ContainsFunc(l.Args, hasEditRule)
-	if !choosesMode && !opensMore {
+	if !l.IsInteractive && !choosesMode && !opensMore {
 		l.replaceWord(claudeOwnWorkWord, "--permission-mode=acceptEdits", claudeOwnWorkWord)
 	}
 }

@@ -20,7 +20,7 @@ const (
 	ScreenWorking
 	// ScreenPermission is a request to use a tool.
 	ScreenPermission
-	// ScreenStartUp is a question that comes before the first turn, and that no hook announces.
+	// ScreenStartUp is a question about how the session is set up, which no hook announces.
 	ScreenStartUp
 	// ScreenQuestion is any other menu.
 	ScreenQuestion
@@ -40,7 +40,9 @@ type Screen struct {
 	Command string
 	// IsOneOfSeveral is true if the menu says that it belongs to a series of requests.
 	IsOneOfSeveral bool
-	Choices        []string
+	// IsUnannounced is true for a question that comes in the middle of a turn, and fires no hook.
+	IsUnannounced bool
+	Choices       []string
 	// NextKey is empty where a digit chooses. Otherwise that key moves the highlight on, and Enter chooses.
 	NextKey     string
 	Highlighted int

@@ -62,20 +62,40 @@ func readClaudeScreen(screen rows) Screen {
 	}
 	body := screen[rule+1:]
 	menu := readMenu(body)
+	isNumbered := menu.Kind != ScreenUnknown
+	if !isNumbered {
+		menu = readClaudeList(body)
+	}
 	switch {
 	case menu.Kind == ScreenUnknown:
-		return orStartUp(readClaudeList(body))
-	case body.has(`^Ask ·|to navigate`):
+		return readClaudeAutoNotice(body)
+	case isNumbered && body.has(`^Ask ·|to navigate`):
 		return menu
 	case !body.has(`^Do you want to `) || body.has(`API key\?$`):
 		return orStartUp(menu)
 	}
 	menu.Kind = ScreenPermission
+	if !isNumbered && body.has(`^Auto mode can't check`) {
+		// Only the whole text tells one such request from the next.
+		menu.IsUnannounced, menu.Question = true, strings.ReplaceAll(menu.Text, "\n", " ")
+	}
 	end := body.lastAtEdge(`^╌╌╌`)
 	if start := body[:max(end, 0)].lastAtEdge(`^╌╌╌`); start >= 0 && strings.HasPrefix(menu.Text, "Bash command") {
 		menu.Command = body[start+1 : end].text()
 	}
 	return menu
+}
+
+// readClaudeAutoNotice reads the notice that auto mode cannot reach its safety check. It has keys in place of
+// choices. We offer only Enter, since the other key loosens the user's permission mode.
+func readClaudeAutoNotice(body rows) Screen {
+	if !strings.HasPrefix(body.text(), "Auto mode can't check") || !body.has(`^enter to stay in auto mode`) {
+		return Screen{}
+	}
+	notice := describeMenu(body)
+	notice.Kind, notice.Choices, notice.NextKey = ScreenStartUp, []string{"Stay in auto mode"}, "Down"
+	notice.IsUnannounced = true
+	return notice
 }
 
 // readClaudeList reads a menu whose choices have no numbers. They are the paragraph with the pointer.

@@ -68,3 +68,19 @@ func TestClaudeActivityBetweenHooks(t *testing.T) {
 	s.eventually("It serves.", s.screen)
 	s.awaitActivity("job", "done")
 }
+
+// Auto mode's check does not get through a scripted server. Claude Code says so in a notice that fires no hook.
+func TestClaudeWaitsAtItsNoticeAboutAutoMode(t *testing.T) {
+	s, m := claude.start(t)
+	w := walk{s, claude, m}
+	m.will(claude.shell("git tag checked"), say("Tagged."))
+	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "tag it")
+	s.awaitActivity("job", "waiting: Auto mode can't check actions")
+	w.refuses("Stay in auto mode", "go on")
+	w.send("1")
+	s.awaitActivity("job", "git tag checked Auto mode can't check")
+	assert.Equal(t, s.Git(s.Repo, "tag"), "")
+	w.send("yes")
+	s.awaitActivity("job", "done: Tagged.")
+	assert.Equal(t, s.Git(s.Repo, "tag"), "checked")
+}

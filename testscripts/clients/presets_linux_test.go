@@ -51,8 +51,11 @@ func TestAgentInTmuxWaitsForTheUser(t *testing.T) {
 		s, m := c.start(t)
 		s.Write(s.Repo, ".git/agent-wt/config.toml", fmt.Sprintf("hooks.attention = 'echo $AGENT_WT_NAME $AGENT_WT_MESSAGE >> %s/called'\n", s.Dir))
 		m.will(c.write(s.worktree("job")+"/new.txt", "written"), c.ask, say("It is tagged."))
-		s.Write(s.home, ".claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
-		s.WT("run", "--name", "job", "--tmux", "--agent", c.name, "--prompt", "first request")
+		run := []string{"run", "--name", "job", "--tmux", "--agent", c.name, "--prompt", "first request"}
+		if c.name == "claude" { // the check of its auto mode needs a real server
+			run = append(run, "--", "--permission-mode=acceptEdits")
+		}
+		s.WT(run...)
 		s.awaitActivity("job", "waiting: allow")
 		assert.Assert(t, strings.Contains(s.WT("wait", "--attention"), "git tag"))
 		assert.Equal(t, s.Git(s.Repo, "tag"), "")

@@ -83,6 +83,32 @@ func RecordFailure(ctx context.Context, s store.Store, key string) (reason strin
 	return reason, err
 }
 
+// MayShowMenu reports whether the hooks say that the agent works, while its screen may ask something.
+func (r *Report) MayShowMenu() bool {
+	return r.Turn.State == Working && len(notPassed(r.Questions)) == 0
+}
+
+// RecordMenu stores a question that interrupts a turn without a hook, or its end for "". The next hook also ends it.
+// Like Record, it returns a new reason to wait.
+func RecordMenu(ctx context.Context, s store.Store, key, question string) (reason string, err error) {
+	isNews := func(r *Report) bool { return r != nil && r.MayShowMenu() && phrase.Or(r.Message, "") != question }
+	if !isNews(Read(s, key)) {
+		return "", nil
+	}
+	err = update(ctx, s, key, func(before *Report) *Report {
+		if !isNews(before) {
+			return nil
+		}
+		report := *before.withUntoldEnding()
+		report.Activity = report.sumUp(nil)
+		if question != "" {
+			reason, report.Activity = question, Activity{State: Waiting, Message: &question}
+		}
+		return &report
+	})
+	return reason, err
+}
+
 // apply changes the report by an event of a subagent, or of the main agent for "". It returns a new reason to wait.
 func (r *Report) apply(subagent string, event agent.Meaning) (reason string) {
 	r.Questions, r.Subagents = slices.Clone(r.Questions), slices.Clone(r.Subagents)

@@ -12,7 +12,7 @@ import (
 )
 
 // watchScreen reports what a client's hooks do not, until ctx ends. Before the first hook, that is whatever the
-// pane shows, such as a question about trusting the folder. Later it is an error that fires no hook.
+// pane shows, such as a question about trusting the folder. Later it is an error or a menu that fires no hook.
 func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, preset Preset) {
 	client := r.client(ctx, preset)
 	if !client.HasScreen() {
@@ -21,6 +21,7 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 	s := r.Loc.Store
 	var seen int64
 	var shown agent.Screen
+	var lookedAt time.Time
 	// A client shows its empty prompt for a moment before it takes up the prompt that it was given.
 	isPromptAhead := preset.Prompt != ""
 	for hasDrawn := false; Pause(ctx, 500*time.Millisecond) == nil; {
@@ -32,6 +33,11 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 		}
 		// The report of a client that has ended stays, since the screen that it leaves behind says nothing.
 		if report := activity.Read(s, key); report != nil && report.Task == r.ID && report.FromHooks && !report.At.Before(r.SpawnedAt) {
+			// A client that works draws all the time, and each look starts tmux.
+			if report.MayShowMenu() && (!isDrawing || time.Since(lookedAt) > 2*time.Second) {
+				lookedAt = time.Now()
+				r.recordMenu(ctx, facts, key, client)
+			}
 			if reason, _ := activity.RecordFailure(ctx, s, key); reason != "" {
 				r.callForAttention(ctx, facts, reason)
 			}
@@ -51,6 +57,21 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 			now.State = activity.Done
 		}
 		r.observe(ctx, facts, key, activity.Report{Activity: now, Process: r.Supervisor, Task: r.ID, Client: client.Name})
+	}
+}
+
+// recordMenu stores whether the screen shows a question that no hook announces.
+func (r *Run) recordMenu(ctx context.Context, facts hooks.Facts, key string, client *agent.Client) {
+	styled, err := tmux.Own().StyledScreen(ctx)
+	if err != nil {
+		return
+	}
+	var question string
+	if screen := client.ReadScreen(styled); screen.IsUnannounced {
+		question = agent.Shorten(screen.Question)
+	}
+	if reason, _ := activity.RecordMenu(ctx, r.Loc.Store, key, question); reason != "" {
+		r.callForAttention(ctx, facts, reason)
 	}
 }
 
