@@ -56,7 +56,7 @@ type RunOptions struct {
 	Commands []string
 	Dir      string
 	Facts    Facts
-	// Environ has NAME=VALUE pairs to add to the facts.
+	// Environ has NAME=VALUE pairs to add to the facts. A NAME alone removes that variable.
 	Environ []string
 	// Input is given to each command on stdin.
 	Input          string
@@ -66,7 +66,13 @@ type RunOptions struct {
 // Run runs the commands in turn, and stops at the first that fails.
 func Run(ctx context.Context, options RunOptions) error {
 	environ := append(options.Facts.Environ(), store.HeldLocks())
-	environ = append(environ, options.Environ...)
+	for _, change := range options.Environ {
+		if strings.Contains(change, "=") {
+			environ = append(environ, change)
+		} else {
+			environ = proc.Without(environ, change)
+		}
+	}
 	for _, command := range options.Commands {
 		cmd := proc.Command(ctx, options.Dir, environ, proc.Shell(command)...)
 		cmd.Stdout, cmd.Stderr = options.Stdout, options.Stderr

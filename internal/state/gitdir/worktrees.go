@@ -134,7 +134,7 @@ func Prunable(common string) (dirs []string) {
 // DropState deletes the files of a linked worktree's git dir that can name a commit, except the named files.
 // Submodules, keys and settings stay.
 func DropState(dir string, except ...string) error {
-	keep := slices.Concat(except, []string{"commondir", "gitdir", "locked", "config.worktree", "info", "modules", "lfs", "git-crypt"})
+	keep := slices.Concat(except, []string{"commondir", "gitdir", "locked", "config.worktree", "info", "modules", "lfs", "git-crypt", OwnHooksName})
 	if slices.Contains(except, "HEAD") {
 		keep = append(keep, "reftable", "refs")
 	}

@@ -2,15 +2,15 @@ package provision
 
 import (
 	"context"
+	"errors"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 // Prepare runs hooks.prepare in the checkout at top, and returns what the result was made from.
@@ -25,24 +25,47 @@ func Prepare(
 	if last != nil {
 		before = *last
 	}
-	commands := w.Settings.Hooks.Prepare
-	err := hooks.Run(ctx, hooks.RunOptions{
-		Hook: "prepare", Commands: commands, Dir: top, Facts: hooks.Facts{Main: w.RepoDir()},
-		Environ: withoutOtherCheckouts(w), Stdout: output, Stderr: output,
-	})
-	if err != nil {
+	if err := runShielded(ctx, w, top, output); err != nil {
 		before.Outdated = true
 		return &before, err
 	}
-	return &store.Prepared{Commands: commands, Copies: slices.Clone(copies), Link: before.Link}, nil
+	return &store.Prepared{Commands: w.Settings.Hooks.Prepare, Copies: slices.Clone(copies), Link: before.Link}, nil
 }
 
-// withoutOtherCheckouts overrides the variables through which an installer would write into the caller's checkout.
-func withoutOtherCheckouts(w *workspace.Workspace) []string {
-	root := w.Root()
-	active := os.Getenv("VIRTUAL_ENV")
-	if real := disk.Canonical(active); active == "" || !disk.Within(w.Main, real) && !disk.Within(root, real) {
-		return nil
+// runShielded runs the hook so that an installer's usual writes stay in the tree.
+// A checkout for our own use is cut off from more than a worktree, since nobody watches what happens there.
+func runShielded(ctx context.Context, w *workspace.Workspace, top string, output io.Writer) (err error) {
+	gitDir, _ := gitdir.Of(top) // a tree that hooks.create made may have none
+	isHelper := disk.Within(disk.Canonical(w.Store.Dir), gitDir)
+	cleanup := context.WithoutCancel(ctx)
+
+	links, err := detachLinks(ctx, w, top, isHelper, output)
+	defer func() { err = alsoFailed(err, links.reattach()) }()
+	if err != nil {
+		return err
 	}
-	return append(proc.SwitchVirtualEnv(nil, active, ""), "VIRTUAL_ENV=")
+	if isHelper {
+		private := privateRepo{w: w, top: top, gitDir: gitDir}
+		defer func() { err = alsoFailed(err, private.leave(cleanup)) }()
+		err = private.enter(ctx)
+	} else {
+		// Some hook managers refuse to install while core.hooksPath is set.
+		defer func() { err = alsoFailed(err, UseHooks(cleanup, w, top, gitDir)) }()
+		err = stopUsingHooks(ctx, w, gitDir)
+	}
+	if err != nil {
+		return err
+	}
+	return hooks.Run(ctx, hooks.RunOptions{
+		Hook: "prepare", Commands: w.Settings.Hooks.Prepare, Dir: top, Facts: hooks.Facts{Main: w.RepoDir()},
+		Environ: HelperEnviron(w, top), Stdout: output, Stderr: output,
+	})
+}
+
+// alsoFailed adds the error of a cleanup. Without one, it leaves the first error as it is.
+func alsoFailed(first, cleanup error) error {
+	if cleanup == nil {
+		return first
+	}
+	return errors.Join(first, cleanup)
 }
