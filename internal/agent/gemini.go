@@ -12,8 +12,10 @@ var Gemini = &Client{
 	Name:       "gemini",
 	PresetName: "gemini",
 	Preset: config.Agent{
-		Command:     []string{"gemini"},
-		Interactive: []string{"--session-id={session}", "{args}", geminiPolicyWord, "--prompt-interactive={notice}\n\n{prompt}"},
+		Command: []string{"gemini"},
+		// In a terminal Gemini may restart itself with the same words, and would then refuse a --session-id as taken.
+		// So its hooks tell us the id.
+		Interactive: []string{"{args}", geminiPolicyWord, "--prompt-interactive={notice}\n\n{prompt}"},
 		Headless:    []string{"--session-id={session}", "{args}", geminiPolicyWord, "--prompt={notice}\n\n{prompt}"},
 		// This takes no prompt, since Gemini would send it before it has loaded the conversation.
 		ResumeInteractive: []string{"--resume={session}", "{args}", geminiPolicyWord},

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
@@ -22,6 +23,9 @@ const geminiPolicyWord = "--policy={hooks}"
 // prepareGemini lets the agent edit and commit by a policy of the lowest priority, so that each of the user's
 // rules wins. The mode auto_edit is no alternative: it also allows web_fetch, and a shell's redirects.
 func prepareGemini(c *Client, l *Launch) error {
+	if err := chooseGeminiSession(l); err != nil {
+		return err
+	}
 	files, err := readGeminiUserFiles()
 	if err != nil {
 		return err
@@ -63,6 +67,21 @@ func prepareGemini(c *Client, l *Launch) error {
 	}
 	warnOfGeminiIgnore(l)
 	return handGeminiPolicy(l, policy, append(files, own, main))
+}
+
+// chooseGeminiSession lets a conversation that ran without our hooks be resumed. Gemini keeps conversations by
+// directory, so outside a worktree the latest may well be one of the user's own.
+func chooseGeminiSession(l *Launch) error {
+	if !l.Resumes || !l.IsSessionUnknown {
+		return nil
+	}
+	if l.Top == "" {
+		return fault.New(fault.Usage, "no hook has told us which of Gemini's conversations is this task's").
+			Try("find it with 'gemini --list-sessions', and continue it with 'gemini --resume'")
+	}
+	l.warn("no hook has told us the id of Gemini's conversation, so it continues the latest one in this worktree")
+	l.Session = "latest"
+	return nil
 }
 
 // placeGeminiSettings gives a worktree without settings those of the main checkout, with our hooks, for which

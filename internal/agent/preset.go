@@ -62,6 +62,8 @@ type Start struct {
 	// Args are the user's own arguments. GitDirs are the directories that a commit writes to.
 	Args, GitDirs          []string
 	IsInteractive, Resumes bool
+	// IsSessionUnknown is true if the conversation to resume has an id that the client chose, and no hook has told it.
+	IsSessionUnknown bool
 }
 
 func hasPrompt(word string) bool { return strings.Contains(word, "{prompt}") }
@@ -82,6 +84,12 @@ func (s Start) mode(preset config.Agent) []string {
 
 // CanResume reports whether the preset says how to continue a conversation in this mode.
 func (s Start) CanResume(preset config.Agent) bool { return s.mode(preset) != nil }
+
+// NamesSession reports whether the preset tells the client its session id in this mode.
+func (s Start) NamesSession(preset config.Agent) bool {
+	words := slices.Concat(preset.Command, s.mode(preset), preset.Env)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "{session}") })
+}
 
 // Expand returns the command and its environment, as NAME=VALUE pairs.
 // Placeholders are replaced in one pass, so a prompt that contains a placeholder stays as it is.

@@ -40,7 +40,7 @@ type Screen struct {
 	Command string
 	// IsOneOfSeveral is true if the menu says that it belongs to a series of requests.
 	IsOneOfSeveral bool
-	// IsUnannounced is true for a question that comes in the middle of a turn, and fires no hook.
+	// IsUnannounced is true for a question that comes during or after a turn, and fires no hook.
 	IsUnannounced bool
 	Choices       []string
 	// NextKey is empty where a digit chooses. Otherwise that key moves the highlight on, and Enter chooses.
@@ -60,7 +60,7 @@ var (
 	// agreement leaves out the choices that grant more than was asked, such as "Yes, and don't ask again".
 	agreement = regexp.MustCompile(`^(Yes|Yes, proceed( \(y\))?|Allow once|` +
 		`Yes, I trust this (folder|repository)|Trust and continue|Trust folder \(.*)$`)
-	disagreement = regexp.MustCompile(`^(No|No, exit|No, quit|Don't trust)$`)
+	disagreement = regexp.MustCompile(`^(No|No, exit|No, quit|No, keep [\w ]+ mode|Don't trust)$`)
 )
 
 // Yes returns the index of the choice that agrees to the question and to nothing more, or -1.

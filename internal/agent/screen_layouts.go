@@ -51,6 +51,9 @@ func orStartUp(menu Screen) Screen {
 	return menu
 }
 
+// claudeOffer matches the titles of the menus in which Claude Code offers auto mode of its own accord.
+var claudeOffer = regexp.MustCompile(`^(Make auto mode your default|Use auto mode instead\?|Auto mode can learn your environment)`)
+
 func readClaudeScreen(screen rows) Screen {
 	if top, bottom, found := ruledInput(screen, "❯"); found && !screen[bottom:].has(`(?i)esc to cancel`) {
 		hasSpinner := screen.above(top, 6).lastAtEdge(`^[·✢✳✶✻✽*] \S+…`) >= 0
@@ -69,6 +72,9 @@ func readClaudeScreen(screen rows) Screen {
 	switch {
 	case menu.Kind == ScreenUnknown:
 		return readClaudeAutoNotice(body)
+	case claudeOffer.MatchString(menu.Text):
+		menu.Kind, menu.IsUnannounced = ScreenStartUp, true
+		return menu
 	case isNumbered && body.has(`^Ask ·|to navigate`):
 		return menu
 	case !body.has(`^Do you want to `) || body.has(`API key\?$`):

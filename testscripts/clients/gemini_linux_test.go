@@ -73,3 +73,20 @@ func TestGeminiRunsNoHookOfAProjectThatIsNotTrusted(t *testing.T) {
 		})
 	}
 }
+
+func TestGeminiResumesAConversationThatHadNoHooks(t *testing.T) {
+	s, m := gemini.start(t)
+	s.Write(s.Repo, ".gemini/settings.json", "{}")
+	s.Sh(s.Repo, "git add .gemini && git commit -qm Settings && git push -q")
+	answerGeminiTrust(s, s.Repo, "TRUST_FOLDER")
+	m.will(say("The first answer."), say("The second answer."))
+	s.WT("run", "--name", "job", "--keep", "--tmux", "--agent", "gemini", "--prompt", "begin")
+	s.eventually("The first answer.", s.screen)
+	s.awaitActivity("job", "done")
+	s.WT("stop", "job")
+
+	resumed := s.Try(s.Repo, "git-agent-wt", "resume", "job", "--prompt", "go on")
+	assert.Equal(t, resumed.Code, 0, resumed.Stderr)
+	assert.Assert(t, strings.Contains(resumed.Stderr, "the latest one in this worktree"), resumed.Stderr)
+	assert.Assert(t, strings.Contains(m.conversation(), "The first answer."))
+}

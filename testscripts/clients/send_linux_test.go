@@ -76,6 +76,8 @@ while read -r -n 1 key; do echo "$key" >> %q; done
 		"codex":  `sed -i /trust_level/d .codex/config.toml`,
 	}
 	w.Sh(w.home, distrust[w.client.name])
+	// The check of Claude Code's auto mode needs a real server.
+	w.Write(w.home, ".claude/settings.json", `{"permissions": {"defaultMode": "default"}}`)
 	w.model.will(say("Started."), say("Started.")) // Gemini starts over once it is trusted
 	w.WT("run", "--name", "job", "--tmux", "--agent", w.client.name, "--prompt", "begin")
 }
@@ -109,7 +111,19 @@ func (w walk) atStartUp() {
 		w.refuses("needs the digit of a choice", "please go on")
 		w.send("yes")
 	}
+	if w.client.name == "claude" {
+		w.declineAutoMode()
+	}
 	w.awaitActivity("job", "done: Started.")
+}
+
+// declineAutoMode answers the offer that Claude Code makes after the first turn in another mode. It fires no hook.
+func (w walk) declineAutoMode() {
+	w.awaitActivity("job", "waiting: Make auto mode your default permission mode?")
+	w.refuses("needs the digit of a choice", "yes")
+	w.refuses("needs the digit of a choice", "please go on")
+	w.send("no")
+	assert.Assert(w.t, !strings.Contains(w.Sh(w.home, "cat .claude/settings.json"), `"auto"`))
 }
 
 func (w walk) idle() {

@@ -83,15 +83,23 @@ func RecordFailure(ctx context.Context, s store.Store, key string) (reason strin
 	return reason, err
 }
 
-// MayShowMenu reports whether the hooks say that the agent works, while its screen may ask something.
+// MayShowMenu reports whether the hooks know of no reason to wait, while the agent's screen may ask something.
 func (r *Report) MayShowMenu() bool {
-	return r.Turn.State == Working && len(notPassed(r.Questions)) == 0
+	return r.Turn.State != Waiting && len(notPassed(r.Questions)) == 0
 }
 
-// RecordMenu stores a question that interrupts a turn without a hook, or its end for "". The next hook also ends it.
+// recordedMenu returns the question that RecordMenu has stored, or "".
+func (r *Report) recordedMenu() string {
+	if r.State != Waiting || !r.MayShowMenu() {
+		return ""
+	}
+	return phrase.Or(r.Message, "")
+}
+
+// RecordMenu stores a question that no hook has announced, or its end for "". The next hook also ends it.
 // Like Record, it returns a new reason to wait.
 func RecordMenu(ctx context.Context, s store.Store, key, question string) (reason string, err error) {
-	isNews := func(r *Report) bool { return r != nil && r.MayShowMenu() && phrase.Or(r.Message, "") != question }
+	isNews := func(r *Report) bool { return r != nil && r.MayShowMenu() && r.recordedMenu() != question }
 	if !isNews(Read(s, key)) {
 		return "", nil
 	}

@@ -60,10 +60,14 @@ func (r *Report) Now(log string) *Activity {
 
 // lastWords returns the activity of a client that has ended, or nil if it had not finished its turn.
 func (r *Report) lastWords() *Activity {
-	if r.State != Done {
+	last := r.Activity
+	if r.FromHooks && r.recordedMenu() != "" { // the menu has gone with the client
+		last = r.sumUp(nil)
+	}
+	if last.State != Done {
 		return nil
 	}
-	return &Activity{State: Done, Since: r.Since, Message: r.Message}
+	return &Activity{State: Done, Since: last.Since, Message: last.Message}
 }
 
 // Pending returns the questions that wait for an answer. The first is the one on the screen. r may be nil.

@@ -26,6 +26,8 @@ type Preset struct {
 	Resumes       bool     `json:"resumes,omitempty"`
 	// HasStarted is set even if the agent ended too soon for its process to be recorded.
 	HasStarted bool `json:"started,omitempty"`
+	// IsSessionUnknown is true while Session is neither an id that the agent was given, nor one that it has reported.
+	IsSessionUnknown bool `json:"sessionUnknown,omitempty"`
 }
 
 // ConversationFile is the file with the session id that a task's agent has reported through its hooks.
@@ -69,7 +71,10 @@ func (r *Run) expandPreset(ctx context.Context) error {
 	launch := agent.Launch{Preset: preset, Main: w.Main, Cwd: r.Cwd, FilesDir: w.Store.Path("clients")}
 	launch.Start = agent.Start{
 		Prompt: r.Preset.Prompt, Notice: r.Notice, Session: r.Preset.Session, Args: r.Preset.Args,
-		IsInteractive: r.Preset.IsInteractive, Resumes: r.Preset.Resumes,
+		IsInteractive: r.Preset.IsInteractive, Resumes: r.Preset.Resumes, IsSessionUnknown: r.Preset.IsSessionUnknown,
+	}
+	if !launch.Resumes {
+		r.Preset.IsSessionUnknown = !launch.NamesSession(preset)
 	}
 	if r.isolated() {
 		wt, err := r.FindWorktree(r.Loc)
@@ -114,6 +119,7 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	}
 	told := gitdir.Line(ConversationFile(r.Loc.Store, r.ID), "")
 	p.Session = cmp.Or(told, p.Session)
+	p.IsSessionUnknown = p.IsSessionUnknown && told == ""
 	// An agent that never started has no conversation yet.
 	p.Resumes = p.HasStarted || told != ""
 	if p.Resumes {
