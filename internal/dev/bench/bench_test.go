@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// The suites left out need a registry or a mount, or only repeat another at a larger size.
+// The suites left out need a registry, a mount or a dozen real installs, or only repeat another at a larger size.
 func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	w := testenv.NewWorld(t, t.TempDir(), map[string]string{"api/a.txt": "a\n", "web/b.txt": "b\n", "docs/c.txt": "c\n"})
 	const listing = `find . -printf '%p %n %s %T@ %C@\n' | sort`

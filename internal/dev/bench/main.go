@@ -27,7 +27,7 @@ type suite struct {
 
 var suites = []suite{
 	{"core", core}, {"small", small}, {"large", large}, {"scale", scale}, {"setup", setup}, {"reflink", reflink},
-	{"projects", projects}, {"prepared", prepared}, {"burst", burst}, {"clone", clone}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
+	{"projects", projects}, {"prepared", prepared}, {"day", day}, {"burst", burst}, {"clone", clone}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
 	{"checkpoints", checkpoints}, {"merge", merges}, {"watch", watch},
 }
 
