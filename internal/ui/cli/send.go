@@ -25,7 +25,7 @@ func sendSpec() spec {
 			"It types only while the agent is the pane's foreground program, and it reads a client's screen first. " +
 			"When it cannot be sure what the text would do, it exits with 3 and gives the attach line. " +
 			"For an agent that has no live pane, it exits with 1 and gives the resume line.",
-		examples: []string{`git agent-wt send fix-login "use the new API"`, "git agent-wt send fix-login - < review.txt"},
+		examples: []string{`git agent-wt send fix-login "use the new API"`, "cat review.txt | git agent-wt send fix-login -"},
 	}
 }
 
