@@ -4,12 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // carry copies the caller's uncommitted changes, staged as they were. It only reads the caller's checkout.
@@ -32,7 +34,7 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 	if err != nil {
 		return err
 	}
-	NoteChanged(w, wt.Record, append(status.Files(), hidden...))
+	noteCarried(w, wt, from.Dir, append(status.Files(), hidden...))
 	var present []string
 	for _, path := range lists.Sorted(status.Modified, status.Untracked, hidden) {
 		source := filepath.Join(from.Dir, path)
@@ -60,6 +62,14 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 	index.AssumeUnchanged = lists.Except(hidden, lists.Except(hidden, index.AssumeUnchanged))
 	index.SkipWorktree = lists.Except(hidden, lists.Except(hidden, index.SkipWorktree))
 	return index.WithoutConflicts().AddTo(ctx, to)
+}
+
+// noteCarried marks the result of prepare as outdated if one of the files to come from the checkout at source is an input.
+func noteCarried(w *workspace.Workspace, wt workspace.Worktree, source string, files []string) {
+	removed := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return disk.Exists(filepath.Join(source, file)) })
+	if wt.Prepared != nil && provision.DependsOn(w, wt.Prepared, provision.ChangesIn(wt.Path, files, removed)) {
+		wt.Prepared.Outdated = true
+	}
 }
 
 func placeFile(ctx context.Context, source, top, path string) error {

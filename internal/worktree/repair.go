@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -62,9 +63,10 @@ func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, t
 				return err
 			}
 			wt.Path = top
-			if err := followMove(ctx, w, wt.Record, dir, oldTop); err != nil {
+			if err := followMove(ctx, w, wt.Record, dir, cmp.Or(wt.MovedFrom, oldTop)); err != nil {
 				return err
 			}
+			wt.MovedFrom = ""
 			wt.CommonDir = w.Repo.CommonDir
 			wt.GitDirName = filepath.Base(dir)
 			wt.RootID = store.RootID(filepath.Dir(top))

@@ -139,6 +139,12 @@ func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 				fix: func() error { return worktree.Relink(ctx, w, wt.Record, wt.Path) },
 			}
 		}
+		if wt.MovedFrom != "" {
+			return Finding{
+				Code: "moved", Detail: "its installed files may still name " + wt.MovedFrom, Remedy: "rewrite that path in them",
+				fix: func() error { return worktree.Relink(ctx, w, wt.Record, wt.Path) },
+			}
+		}
 		if wt.SetupUnfinished() && !w.Store.Held(store.NameLock(wt.Key())) {
 			return Finding{Code: "setup-failed", Detail: "its setup did not finish", Remedy: "run 'git agent-wt add " + wt.Name + "'"}
 		}

@@ -55,12 +55,23 @@ func (w *Record) Check(common string) OnDisk {
 		own = ""
 	} else if top := gitdir.Top(own); top != "" {
 		if named, err := gitdir.Of(top); err == nil && named == own {
-			w.Path = top
+			w.follow(top)
 			return OnDisk{GitDir: own}
 		}
 	}
 	standing, problem := w.diagnose(common, own)
 	return OnDisk{Presence: standing, GitDir: own, Problem: problem}
+}
+
+// follow gives the record the path that git has, and remembers where the worktree was when prepare ran.
+func (w *Record) follow(top string) {
+	if top != w.Path && w.Prepared != nil && w.MovedFrom == "" && !disk.SameFile(top, w.Path) {
+		w.MovedFrom = w.Path
+	}
+	if top == w.MovedFrom {
+		w.MovedFrom = ""
+	}
+	w.Path = top
 }
 
 func (w *Record) diagnose(common, own string) (Presence, string) {

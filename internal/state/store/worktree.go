@@ -82,6 +82,8 @@ type Record struct {
 	Placed map[string]disk.Seal `json:"placed,omitempty"`
 	// Prepared is set once hooks.prepare has run in the tree, here or while it was a spare.
 	Prepared *Prepared `json:"prepared,omitempty"`
+	// MovedFrom is the path that the installed files still name, after a git worktree move.
+	MovedFrom string `json:"movedFrom,omitempty"`
 
 	// Removal is set while the worktree is being removed, and in its trash entry.
 	Removal *Removal `json:"removal,omitempty"`
@@ -139,4 +141,21 @@ type Prepared struct {
 	Outdated bool `json:"outdated,omitempty"`
 	// Link is the path that the tree had as a spare. Binaries still name it, so it leads to the worktree.
 	Link string `json:"link,omitempty"`
+	// Template is the id of the template that the installed files were copied from.
+	Template string `json:"template,omitempty"`
+	// Observed adds to setup.inputs. An earlier release stored none.
+	Observed *Observed `json:"observed,omitempty"`
+}
+
+// Observed is what hooks.prepare was seen to use. Paths are relative to the top of the checkout, which is ".".
+type Observed struct {
+	// Read are the files that it read. A directory stands for all that is below it.
+	Read []string `json:"read,omitempty"`
+	// Listed are the directories whose entries it read.
+	Listed []string `json:"listed,omitempty"`
+	// Witnesses has one file from below each subdirectory of Listed. While that file exists, so does the subdirectory.
+	Witnesses []string `json:"witnesses,omitempty"`
+	// Linked are the inputs behind setup.symlink, each with a stamp of its original. A directory stands for all that
+	// is below it, or with a final slash only for the names in it.
+	Linked []Copy `json:"linked,omitempty"`
 }

@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
@@ -36,6 +37,9 @@ type Mentions struct {
 	Records []string `json:"records"`
 	// InNames is set when the name is part of a file's name, which Rewrite cannot change.
 	InNames bool `json:"inNames"`
+	// InBinaries is set when the name is in a binary or a very large file, which Rewrite leaves alone.
+	// Python's bytecode does not count, since Python corrects the path when it loads it.
+	InBinaries bool `json:"inBinaries,omitempty"`
 }
 
 type finder struct {
@@ -43,7 +47,8 @@ type finder struct {
 	text []byte
 	lock sync.Mutex
 	Mentions
-	buffers sync.Pool
+	buffers    sync.Pool
+	inBinaries atomic.Bool
 }
 
 // Find looks for text at and below some paths of a tree.
@@ -56,7 +61,9 @@ func Find(ctx context.Context, top string, paths []string, text string) (Mention
 		}
 	}
 	slices.Sort(f.Files)
-	return f.Mentions, f.keepAffectedRecords()
+	f.InBinaries = f.inBinaries.Load()
+	err := f.keepAffectedRecords()
+	return f.Mentions, err
 }
 
 func (f *finder) search(ctx context.Context, start string) error {
@@ -106,6 +113,7 @@ func (f *finder) look(rel string, kind fs.FileMode) (err error) {
 	return err
 }
 
+// isTextThatMentions reports whether Rewrite has to change a file. It notes a mention in any other file.
 func (f *finder) isTextThatMentions(path string) (bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -114,13 +122,18 @@ func (f *finder) isTextThatMentions(path string) (bool, error) {
 	defer file.Close()
 	buffer := f.buffers.Get().(*[256 << 10]byte)
 	defer f.buffers.Put(buffer)
-	found := false
-	for offset := int64(0); offset < largestText; offset += int64(len(buffer) - len(f.text)) {
+	found, isText := false, true
+	for offset := int64(0); ; offset += int64(len(buffer) - len(f.text)) {
 		n, err := file.ReadAt(buffer[:], offset)
-		if bytes.IndexByte(buffer[:n], 0) >= 0 {
+		isText = isText && offset < largestText && bytes.IndexByte(buffer[:n], 0) < 0
+		if !isText && (f.inBinaries.Load() || strings.HasSuffix(path, ".pyc")) {
 			return false, nil
 		}
 		found = found || bytes.Contains(buffer[:n], f.text)
+		if found && !isText {
+			f.inBinaries.Store(true)
+			return false, nil
+		}
 		if errors.Is(err, io.EOF) {
 			return found, nil
 		}
@@ -128,7 +141,6 @@ func (f *finder) isTextThatMentions(path string) (bool, error) {
 			return false, err
 		}
 	}
-	return false, nil
 }
 
 func (f *finder) keepAffectedRecords() error {

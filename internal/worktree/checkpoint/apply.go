@@ -82,6 +82,24 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 // Files lists the files that the move writes or deletes.
 func (m *Move) Files() []string { return pathsOf(m.changes) }
 
+// Removed lists those of Files that the move deletes.
+func (m *Move) Removed(ctx context.Context) (removed []string, _ error) {
+	var asCommitted []string
+	for _, one := range m.changes {
+		switch {
+		case one.to != nil && *one.to == content{}, one.to == nil && one.committed != nil && one.committed.Deleted():
+			removed = append(removed, one.path)
+		case one.to == nil && one.committed == nil:
+			asCommitted = append(asCommitted, one.path)
+		}
+	}
+	if m.target.Head.Commit == "" {
+		return append(removed, asCommitted...), nil
+	}
+	entries, err := m.wt.Git().TreeEntries(ctx, m.target.Head.Commit, asCommitted)
+	return append(removed, slices.DeleteFunc(asCommitted, func(file string) bool { return entries[file].ID != "" })...), err
+}
+
 // ChangesAnything reports whether there is something to put back.
 func (m *Move) ChangesAnything() bool {
 	if len(m.changes) > 0 || len(m.only) > 0 {

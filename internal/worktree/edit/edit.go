@@ -20,6 +20,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -158,7 +159,7 @@ func (e *Edit) saveBefore(ctx context.Context, incoming []gitcmd.Difference) err
 	}
 	// An input may lie inside a submodule.
 	hasSubmodule := slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
-	if hasSubmodule || e.w.Settings.Setup.HasInput(gitcmd.Paths(incoming)...) {
+	if hasSubmodule || provision.DependsOn(e.w, e.Worktree.Prepared, provision.ChangesOf(incoming)) {
 		return e.outdatePrepare()
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // Destination is the checkpoint that a rewind puts back.
@@ -103,7 +104,11 @@ func (e *Edit) planRewind(ctx context.Context, lock gitdir.IndexLock, to Destina
 	if rewound.Move, err = e.planMove(ctx, rewound.Before, to); err != nil {
 		return rewound, err
 	}
-	if e.w.Settings.Setup.HasInput(rewound.Files()...) {
+	removed, err := rewound.Removed(ctx)
+	if err != nil {
+		return rewound, err
+	}
+	if provision.DependsOn(e.w, wt.Prepared, provision.ChangesIn(wt.Path, rewound.Files(), removed)) {
 		if err := e.outdatePrepare(); err != nil {
 			return rewound, err
 		}

@@ -13,8 +13,9 @@ import (
 // A plan function first decides whether that gives the same files as a fresh checkout.
 type move struct {
 	from, to string
-	// changed lists the files in which the commits differ. Only planProvisioned fills it in.
-	changed []string
+	// changed lists the files in which the commits differ. Only planProvisioned fills it in, and differences too.
+	changed     []string
+	differences []gitcmd.Difference
 	// reset discards edits and untracked files. Without it, the move fails if one is in the way.
 	reset bool
 }
@@ -51,7 +52,7 @@ func (p Pool) planProvisioned(ctx context.Context, from, to string, copiedDirs [
 			return move{}, errCannotFollow
 		}
 	}
-	return move{from: from, to: to, changed: gitcmd.Paths(differences)}, err
+	return move{from: from, to: to, changed: gitcmd.Paths(differences), differences: differences}, err
 }
 
 // write updates the files and the index. It leaves HEAD alone: a plain spare has none, and a claim finds it set.

@@ -25,16 +25,19 @@ func Prepare(
 	if last != nil {
 		before = *last
 	}
-	if err := runShielded(ctx, w, top, output); err != nil {
+	watch := newObserver(ctx, w, top, copies)
+	if err := runShielded(ctx, w, top, watch, output); err != nil {
 		before.Outdated = true
 		return &before, err
 	}
-	return &store.Prepared{Commands: w.Settings.Hooks.Prepare, Copies: slices.Clone(copies), Link: before.Link}, nil
+	return &store.Prepared{
+		Commands: w.Settings.Hooks.Prepare, Copies: slices.Clone(copies), Link: before.Link, Observed: watch.result(ctx, before.Observed),
+	}, nil
 }
 
 // runShielded runs the hook so that an installer's usual writes stay in the tree.
 // A checkout for our own use is cut off from more than a worktree, since nobody watches what happens there.
-func runShielded(ctx context.Context, w *workspace.Workspace, top string, output io.Writer) (err error) {
+func runShielded(ctx context.Context, w *workspace.Workspace, top string, watch *observer, output io.Writer) (err error) {
 	gitDir, _ := gitdir.Of(top) // a tree that hooks.create made may have none
 	isHelper := disk.Within(disk.Canonical(w.Store.Dir), gitDir)
 	cleanup := context.WithoutCancel(ctx)
@@ -56,9 +59,11 @@ func runShielded(ctx context.Context, w *workspace.Workspace, top string, output
 	if err != nil {
 		return err
 	}
-	return hooks.Run(ctx, hooks.RunOptions{
-		Hook: "prepare", Commands: w.Settings.Hooks.Prepare, Dir: top, Facts: hooks.Facts{Main: w.RepoDir()},
-		Environ: HelperEnviron(w, top), Stdout: output, Stderr: output,
+	return watch.during(func() error {
+		return hooks.Run(ctx, hooks.RunOptions{
+			Hook: "prepare", Commands: w.Settings.Hooks.Prepare, Dir: top, Facts: hooks.Facts{Main: w.RepoDir()},
+			Environ: HelperEnviron(w, top), Stdout: output, Stderr: output,
+		})
 	})
 }
 
