@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/setup"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/detect"
 )
 
 // Initialised is the result of init.
@@ -18,6 +20,8 @@ type Initialised struct {
 	Content string `json:"content"`
 	// NeedsTrust is whether it has settings that trust has yet to approve.
 	NeedsTrust bool `json:"needsTrust"`
+	// Warnings say what the settings leave out.
+	Warnings []string `json:"warnings"`
 }
 
 // Init writes settings that fit the repository. It never replaces any.
@@ -30,15 +34,15 @@ func Init(ctx context.Context, w *workspace.Workspace) (*Initialised, error) {
 	if disk.Exists(path) {
 		return nil, fault.New(fault.Exists, "%s already exists", path).Try("edit it, or delete it and run init again")
 	}
-	content, err := setup.Propose(w.Repo, w.Main)
+	proposal, err := detect.Propose(ctx, gitcmd.Checkout(w.Main, w.Repo.CommonDir).ReadOnly(), w.Main, false)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+	if err := os.WriteFile(path, []byte(proposal.Content), 0o666); err != nil {
 		return nil, err
 	}
 	if w, err = w.Reload(ctx); err != nil {
 		return nil, err
 	}
-	return &Initialised{Path: path, Content: content, NeedsTrust: w.Settings.Untrusted}, nil
+	return &Initialised{Path: path, Content: proposal.Content, NeedsTrust: w.Settings.Untrusted, Warnings: phrase.List(proposal.Warnings)}, nil
 }

@@ -25,6 +25,9 @@ func (*initCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	written, err := worktree.Init(ctx, w)
 	return show(written, func() {
 		s.out.Path(written.Path)
+		for _, warning := range written.Warnings {
+			s.notify(true, warning)
+		}
 		if written.NeedsTrust {
 			s.notify(false, "read it, approve its hooks with 'git agent-wt trust', and commit it")
 		} else {

@@ -1,0 +1,49 @@
+package detect
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+const goManifest = "go.mod"
+
+// goModule tests one module. "./..." stops at the next go.mod, in a workspace too, so each needs a command.
+func (s *survey) goModule(dir string) []project {
+	found := project{dir: dir, manifest: goManifest}
+	switch {
+	case !s.hasGoPackage(dir):
+		found.gap = noTests
+	case s.isOutsideGoWorkspace(dir):
+		found.tests = []string{"GOWORK=off go test ./..."}
+	default:
+		found.tests = []string{"go test ./..."}
+	}
+	return []project{found}
+}
+
+var neverBuilt = regexp.MustCompile(`(?m)^//go:build (tools|ignore)$`)
+
+// hasGoPackage reports whether "./..." matches anything. go test fails in a module that only pins tools.
+func (s *survey) hasGoPackage(dir string) bool {
+	return slices.ContainsFunc(s.below(dir), func(file string) bool {
+		if !strings.HasSuffix(file, ".go") || isForeign(file) {
+			return false
+		}
+		module, _ := s.above(path.Join(dir, file), goManifest)
+		return module == dir && !neverBuilt.MatchString(s.text(dir, file))
+	})
+}
+
+// isOutsideGoWorkspace reports whether a go.work applies to the module and does not use it, which go refuses.
+func (s *survey) isOutsideGoWorkspace(dir string) bool {
+	top, found := s.above(path.Join(dir, goManifest), "go.work")
+	if !found {
+		return false
+	}
+	work, err := modfile.ParseWork("go.work", []byte(s.text(top, "go.work")), nil)
+	return err == nil && !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(top, use.Path) == dir })
+}
