@@ -2,9 +2,11 @@ package detect
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +23,11 @@ type files map[string]string
 // propose returns the settings for a new repository with those files, and the warnings as one text.
 func propose(t *testing.T, content files, readsAreSeen bool) (settings config.Settings, warnings string) {
 	t.Helper()
-	top := t.TempDir()
+	return proposeIn(t, t.TempDir(), content, readsAreSeen)
+}
+
+func proposeIn(t *testing.T, top string, content files, readsAreSeen bool) (settings config.Settings, warnings string) {
+	t.Helper()
 	assert.NilError(t, exec.Command("git", "init", "--quiet", "--template=", top).Run())
 	content[".gitignore"] += "node_modules/\n.venv/\ntarget/\n"
 	for name, text := range content {
@@ -161,5 +167,30 @@ func TestInputsAreUnsetWhereTheyMayBeIncomplete(t *testing.T) {
 		assert.Check(t, cmp.Equal(len(unseen.Setup.Inputs) == 0, c.readsSources), name)
 		seen, _ := propose(t, c.files, true)
 		assert.Check(t, len(seen.Setup.Inputs) > 0, name)
+	}
+}
+
+func TestCheckFailsForEachBrokenGoModule(t *testing.T) {
+	top := t.TempDir()
+	content := files{"go.work": "go 1.21\nuse (\n.\n./used\n)\n"}
+	modules := []string{".", "used", "unused"}
+	for i, dir := range modules {
+		content[dir+"/go.mod"] = fmt.Sprintf("module example.com/m%d\ngo 1.21\n", i)
+		content[dir+"/a.go"] = "package a\n"
+	}
+	settings, _ := proposeIn(t, top, content, true)
+	passes := func() bool {
+		return !slices.ContainsFunc(settings.Hooks.Check, func(command string) bool {
+			cmd := exec.Command("sh", "-c", command)
+			cmd.Dir = top
+			return cmd.Run() != nil
+		})
+	}
+	assert.Assert(t, passes())
+	for _, dir := range modules {
+		broken := filepath.Join(top, dir, "broken.go")
+		assert.NilError(t, os.WriteFile(broken, []byte("not Go"), 0o666))
+		assert.Check(t, !passes(), dir)
+		assert.NilError(t, os.Remove(broken))
 	}
 }
