@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"task", "check", "edit"},
 	{"worktree"},
 	{"verdict", "pool", "checkpoint", "confine", "install"},
-	{"provision", "installed"},
+	{"detect", "provision", "installed"},
 	{"setup"},
 	{"capture", "activity", "message"},
 	{"branch"},
