@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/detect"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // Initialised is the result of init.
@@ -34,7 +35,7 @@ func Init(ctx context.Context, w *workspace.Workspace) (*Initialised, error) {
 	if disk.Exists(path) {
 		return nil, fault.New(fault.Exists, "%s already exists", path).Try("edit it, or delete it and run init again")
 	}
-	proposal, err := detect.Propose(ctx, gitcmd.Checkout(w.Main, w.Repo.CommonDir).ReadOnly(), w.Main, false)
+	proposal, err := detect.Propose(ctx, gitcmd.Checkout(w.Main, w.Repo.CommonDir).ReadOnly(), w.Main, provision.CanObserve(w.Main))
 	if err != nil {
 		return nil, err
 	}

@@ -172,8 +172,8 @@ func TestInputsAreUnsetWhereTheyMayBeIncomplete(t *testing.T) {
 
 func TestCheckFailsForEachBrokenGoModule(t *testing.T) {
 	top := t.TempDir()
-	content := files{"go.work": "go 1.21\nuse (\n.\n./used\n)\n"}
-	modules := []string{".", "used", "unused"}
+	content := files{"go.work": "go 1.21\nuse (\n.\n./examples\n)\n"}
+	modules := []string{".", "examples", "unused"}
 	for i, dir := range modules {
 		content[dir+"/go.mod"] = fmt.Sprintf("module example.com/m%d\ngo 1.21\n", i)
 		content[dir+"/a.go"] = "package a\n"

@@ -13,11 +13,12 @@ const goManifest = "go.mod"
 
 // goModule tests one module. "./..." stops at the next go.mod, in a workspace too, so each needs a command.
 func (s *survey) goModule(dir string) []project {
-	found := project{dir: dir, manifest: goManifest}
+	inWorkspace, isUsed := s.goWorkspace(dir)
+	found := project{dir: dir, manifest: goManifest, isListed: isUsed}
 	switch {
 	case !s.hasGoPackage(dir):
 		found.gap = noTests
-	case s.isOutsideGoWorkspace(dir):
+	case inWorkspace && !isUsed:
 		found.tests = []string{"GOWORK=off go test ./..."}
 	default:
 		found.tests = []string{"go test ./..."}
@@ -38,12 +39,16 @@ func (s *survey) hasGoPackage(dir string) bool {
 	})
 }
 
-// isOutsideGoWorkspace reports whether a go.work applies to the module and does not use it, which go refuses.
-func (s *survey) isOutsideGoWorkspace(dir string) bool {
+// goWorkspace reports whether a go.work applies to the module, and whether it uses the module. Go refuses to test
+// a module that the go.work above it does not use.
+func (s *survey) goWorkspace(dir string) (applies, uses bool) {
 	top, found := s.above(path.Join(dir, goManifest), "go.work")
 	if !found {
-		return false
+		return false, false
 	}
 	work, err := modfile.ParseWork("go.work", []byte(s.text(top, "go.work")), nil)
-	return err == nil && !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(top, use.Path) == dir })
+	if err != nil {
+		return false, false // go will name the error
+	}
+	return true, slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(top, use.Path) == dir })
 }

@@ -22,6 +22,8 @@ type project struct {
 	outputs []string
 	// readsSources is whether the install may read files that inputs does not name.
 	readsSources bool
+	// isListed is whether a workspace names it, which makes it a part of the project wherever it stands.
+	isListed bool
 	// gap says what the commands leave out. It is empty if they cover the project.
 	gap string
 }
@@ -78,7 +80,7 @@ func (s *survey) projects() (kept []project) {
 	var aside, surplus []string
 	for _, p := range s.candidates() {
 		switch {
-		case isAside(p.dir):
+		case isAside(p.dir) && !p.isListed:
 			aside = append(aside, p.name())
 		case len(kept) == maxProjects:
 			surplus = append(surplus, p.name())
