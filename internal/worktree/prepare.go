@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
+	"github.com/agent-wt/git-agent-wt/setup"
 )
 
 // PrepareTime is when hooks.prepare ran for a worktree.
@@ -29,6 +30,61 @@ func claimPrepared(ctx context.Context, w *workspace.Workspace, added *Added, to
 	added.Worktree.Prepared, added.copiedAhead = claimed.Prepared, claimed.CopiedDirs
 	added.installed = claimed.Installed
 	return err
+}
+
+// placeFiles places setup's files, and reports whether the worktree is bare: nothing is installed in it,
+// and it has no ignored file of a user's. An install then starts from empty, as in a fresh clone.
+func placeFiles(ctx context.Context, w *workspace.Workspace, added *Added) (manifest setup.Manifest, isBare bool, err error) {
+	wt := added.Worktree
+	isFirst := wt.Kind == store.KindGit && len(w.Settings.Hooks.Prepare) > 0 && (wt.Phase == store.Creating || wt.Setup == store.SetupSkipped)
+	isBare = isFirst && wt.Prepared == nil && (wt.Phase == store.Creating || hasNoIgnored(ctx, wt))
+	manifest, err = provision.PlaceFiles(ctx, w, treeOf(wt))
+	if err != nil || wt.Prepared == nil {
+		return manifest, isBare, err
+	}
+	for _, dir := range manifest.Directories { // the spare lacked these
+		wt.Prepared.Outdated = wt.Prepared.Outdated || provision.IsInputDir(w, wt.Prepared, dir)
+	}
+	copies := provision.AddCopies(nil, wt.Path, manifest.Files)
+	if !isFirst || !provision.NeedsPrepare(w, wt.Prepared, copies) {
+		return manifest, false, nil
+	}
+	// What came with the spare has turned out not to serve.
+	if err := provision.RemoveCopies(wt.Path, copies); err != nil {
+		return manifest, false, err
+	}
+	if isBare, err = pool.Of(w).Uninstall(ctx, wt.Prepared, wt.Path, wt.GitDir); err != nil {
+		return manifest, false, err
+	}
+	if isBare {
+		wt.Prepared, added.copiedAhead, added.installed = nil, nil, nil
+	}
+	again, err := provision.PlaceFiles(ctx, w, treeOf(wt))
+	again.Directories = lists.Sorted(again.Directories, manifest.Directories)
+	return again, isBare, err
+}
+
+func hasNoIgnored(ctx context.Context, wt workspace.Worktree) bool {
+	ignored, err := wt.Git().ReadOnly().Ignored(ctx)
+	return err == nil && len(ignored) == 0
+}
+
+// installOrPrepare gives a worktree the result of prepare. A bare one gets a copy of a template's, where there can be one.
+// A pull request's code always runs the hook itself, since its result must reach no other worktree.
+func installOrPrepare(ctx context.Context, w *workspace.Workspace, added *Added, isBare bool) error {
+	wt := added.Worktree
+	if isBare && wt.PR == 0 {
+		to := pool.Bare{Path: wt.Path, GitDir: wt.GitDir, Recipe: w.Recipe(wt.Sparse), Manifest: *added.Placed}
+		claimed, err := pool.Of(w).Install(ctx, to, w.Output)
+		if claimed.Waited {
+			added.Prepared = new(PreparedNow)
+		}
+		if wt.Prepared = claimed.Prepared; wt.Prepared != nil || err != nil {
+			return err
+		}
+	}
+	added.Prepared = new(PreparedNow)
+	return runPrepare(ctx, w, wt.Record)
 }
 
 // NoteChanged marks the worktree's result of prepare as outdated if one of the changed files is an input.
@@ -82,7 +138,7 @@ func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) er
 
 // runPrepare runs the hook in a worktree, and notes the outcome in the record. The caller saves the record.
 func runPrepare(ctx context.Context, w *workspace.Workspace, record *store.Record) (err error) {
-	record.Prepared, err = provision.Prepare(ctx, w, record.Path, record.Prepared, record.Copies, w.Output)
+	record.Prepared, err = pool.Of(w).PrepareInPlace(ctx, record.Path, record.Prepared, record.Copies, w.Output)
 	return err
 }
 
@@ -91,6 +147,9 @@ func runPrepare(ctx context.Context, w *workspace.Workspace, record *store.Recor
 func followMove(ctx context.Context, w *workspace.Workspace, record *store.Record, gitDir, oldTop string) error {
 	if record.Prepared == nil {
 		return nil
+	}
+	if err := provision.UseHooks(ctx, w, record.Path, gitDir); err != nil {
+		return err
 	}
 	if filepath.Dir(record.Prepared.Link) != filepath.Dir(record.Path) {
 		record.Prepared.Link = ""
@@ -102,7 +161,7 @@ func followMove(ctx context.Context, w *workspace.Workspace, record *store.Recor
 	// Search for the name together with its parent directory, since the name alone may be a common word.
 	from := filepath.Base(filepath.Dir(oldTop)) + "/" + filepath.Base(oldTop)
 	to := filepath.Base(filepath.Dir(record.Path)) + "/" + filepath.Base(record.Path)
-	if from == to { // the root has moved
+	if from == to || filepath.Dir(filepath.Dir(oldTop)) != filepath.Dir(filepath.Dir(record.Path)) { // more than those names differ
 		from, to = oldTop, record.Path
 	}
 	ignored, err := gitcmd.Checkout(record.Path, gitDir).ReadOnly().Ignored(ctx)

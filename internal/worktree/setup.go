@@ -49,7 +49,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 			return err
 		}
 	}
-	manifest, err := provision.PlaceFiles(ctx, w, treeOf(added.Worktree))
+	manifest, isBare, err := placeFiles(ctx, w, added)
 	if err == nil {
 		err = agent.ShareHooks(w.Main, record.Path)
 	}
@@ -58,9 +58,6 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		w.Warn("%s", warning)
 	}
 	recordCopies(record, manifest.Files)
-	if record.Prepared != nil && slices.ContainsFunc(manifest.Directories, w.Settings.Setup.HasInputIn) { // the spare lacked it
-		record.Prepared.Outdated = true
-	}
 	directories := slices.Concat(manifest.Directories, added.copiedAhead)
 	manifest.Directories = phrase.List(lists.Distinct(directories...))
 	// Once someone has had the worktree, its directories may hold their files too.
@@ -76,7 +73,10 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		if err := savePhase(w, record, store.SettingUp, store.SetupBroken); err != nil {
 			return err
 		}
-		err = runSetupHooks(ctx, w, added, needsPrepare, isNew)
+		err = runSetupHooks(ctx, w, added, isBare, isNew)
+	}
+	if err == nil && record.Prepared != nil && record.Kind == store.KindGit {
+		err = provision.UseHooks(ctx, w, record.Path, added.Worktree.GitDir)
 	}
 	warnOfPitfalls(w, added.Worktree, manifest)
 	if naming := SharedHooksNaming(w, record.Path); len(naming) > 0 {
@@ -111,7 +111,7 @@ func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, 
 
 // runSetupHooks runs prepare, if it is needed, and post-create. When a hook changes a copied file, as by writing a port
 // into .env, that change does not count as work. An edit from before the hooks still does.
-func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, needsPrepare, isNew bool) error {
+func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, isBare, isNew bool) error {
 	record := added.Worktree.Record
 	var untouched []*store.Copy
 	for i, copied := range record.Copies {
@@ -127,9 +127,8 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, ne
 			}
 		}
 	}()
-	if needsPrepare {
-		added.Prepared = new(PreparedNow)
-		if err := runPrepare(ctx, w, record); err != nil {
+	if NeedsPrepare(w, record) {
+		if err := installOrPrepare(ctx, w, added, isBare); err != nil {
 			return err
 		}
 		if isNew {

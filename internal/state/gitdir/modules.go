@@ -1,6 +1,7 @@
 package gitdir
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,3 +43,11 @@ func MoveModules(from, to string) error {
 
 // DropModules deletes the git dirs of the submodules that dir keeps.
 func DropModules(dir string) error { return disk.RemoveTree(filepath.Join(dir, "modules")) }
+
+// CopyModules copies the git dirs of a checkout's submodules to a git dir that has none.
+func CopyModules(ctx context.Context, from, to string) error {
+	if !disk.Exists(filepath.Join(from, "modules")) || disk.Exists(filepath.Join(to, "modules")) {
+		return nil
+	}
+	return disk.Copy(ctx, filepath.Join(from, "modules"), filepath.Join(to, "modules"))
+}

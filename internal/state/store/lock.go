@@ -17,7 +17,7 @@ import (
 )
 
 // LockName names a kernel file lock. Take them in this order: housekeeping,
-// prepare, merge, sync, check, name, checkpoints, checkout, trash entry, spare, fetch, repository.
+// prepare, merge, sync, check, name, install, checkpoints, checkout, trash entry, spare, fetch, repository.
 type LockName string
 
 // The locks that exist once in each repository.
@@ -30,6 +30,8 @@ const (
 	CheckLock LockName = "check"
 	// PrepareLock is held by the one process that prepares spares.
 	PrepareLock LockName = "prepare"
+	// InstallLock is held while hooks.prepare runs, in whichever checkout.
+	InstallLock LockName = "install"
 	// CheckoutLock makes large checkouts take turns.
 	CheckoutLock LockName = "checkout"
 	// RepositoryLock is short, and covers git's shared state and the slots.

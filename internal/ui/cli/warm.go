@@ -10,7 +10,7 @@ import (
 func warmSpec() spec {
 	return spec{
 		name: "warm", group: worktrees, make: of[warmCmd], summary: "Keep spare checkouts ready, so that add is instant",
-		detail:   "It waits until they are ready, and hooks.prepare has run in them. From then on the background refills them, and keeps them near the base.",
+		detail:   "It waits until they are ready, and hooks.prepare has run in them. From then on the background refills them, and keeps them near the base. After warm 0, nothing is installed in the background until the next warm.",
 		examples: []string{"git agent-wt warm 4", "git agent-wt warm 0"},
 	}
 }

@@ -29,6 +29,31 @@ func (p Pool) capacity() int {
 	if wanted := Wanted(p.Store); wanted > 0 {
 		return wanted
 	}
+	return min(p.peak(), p.Settings.Pool.Max)
+}
+
+// PreparesAhead reports whether prepared spares are wanted at all.
+func (p Pool) PreparesAhead() bool { return p.capacity() > 0 && !p.isOff() }
+
+// worthCopying is how many spares the background copies from a template. Removed worktrees become spares again, so
+// unless warm has asked for a number, it makes only those that the peak needs beside the worktrees that exist.
+func (p Pool) worthCopying() int {
+	if wanted := Wanted(p.Store); wanted > 0 {
+		return wanted
+	}
+	inUse, _ := p.Store.Worktrees().Keys()
+	expected := len(inUse)
+	entries, _, _ := p.Trash().All()
+	for _, entry := range entries {
+		if awaitsRecycling(entry) {
+			expected++
+		}
+	}
+	return max(p.peak()-expected, 1)
+}
+
+// peak is the most worktrees that were in use at once within demandWindow.
+func (p Pool) peak() int {
 	peak := 1
 	entries, _ := os.ReadDir(p.Store.Path("demand"))
 	for _, entry := range entries {
@@ -36,19 +61,26 @@ func (p Pool) capacity() int {
 			peak = max(peak, slot)
 		}
 	}
-	return min(peak, p.Settings.Pool.Max)
+	return peak
 }
 
-// affords reports whether pool.max-size and the free space let the spares grow by size bytes, of which unwritten bytes
-// are not on the disk yet. Neither limit applies after warm has asked for a number.
+// affords reports whether the spares and templates may grow by size bytes, of which unwritten bytes are not on the disk yet.
 func (p Pool) affords(size, unwritten int64) bool {
-	if Wanted(p.Store) > 0 {
-		return true
-	}
 	for _, spare := range p.List() {
 		size += spare.Size
 	}
-	return size <= int64(p.Settings.Pool.MaxSize) && !disk.NearlyFull(p.root, unwritten)
+	for _, t := range p.Templates() {
+		if !t.Retired {
+			size += t.Size
+		}
+	}
+	return p.fits(size, unwritten)
+}
+
+// fits reports whether pool.max-size and the free space allow a pool of that size.
+// Neither limit applies after warm has asked for a number.
+func (p Pool) fits(size, unwritten int64) bool {
+	return Wanted(p.Store) > 0 || size <= int64(p.Settings.Pool.MaxSize) && !disk.NearlyFull(p.root, unwritten)
 }
 
 // Spare is a spare as doctor shows it.

@@ -197,13 +197,7 @@ func (p Pool) resetToEmpty(to Destination) error {
 
 // moveTree puts a spare's files and index in the destination's place.
 func moveTree(tree, gitDir string, to Destination) error {
-	if err := os.Rename(filepath.Join(to.Path, ".git"), filepath.Join(tree, ".git")); err != nil {
-		return err
-	}
-	if err := os.Remove(to.Path); err != nil {
-		return err
-	}
-	if err := os.Rename(tree, to.Path); err != nil {
+	if err := replaceEmpty(to.Path, tree); err != nil {
 		return err
 	}
 	return os.Rename(gitdir.Index(gitDir), gitdir.Index(to.GitDir))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
@@ -12,45 +11,64 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// Claimed is what a checkout took over from a prepared spare. It is zero if no spare was claimed.
+// Claimed is what a checkout took over from a prepared spare or a template. It is zero if it got nothing.
 type Claimed struct {
-	// Prepared describes the result of prepare. It is outdated if the hook has to run again in the new place.
+	// Prepared describes the result of prepare.
 	Prepared *store.Prepared
-	// CopiedDirs are the directories that setup copied into the spare.
+	// CopiedDirs are the directories that setup copied before prepare ran.
 	CopiedDirs []string
 	// Installed are the paths that setup and prepare added to the checkout.
 	Installed []string
+	// Waited is whether the caller had to wait for prepare.
+	Waited bool
 }
 
-// ClaimPrepared fills the destination from a prepared spare. If no spare fits, the destination stays as it was.
+func (made installation) claimed() Claimed {
+	return Claimed{Prepared: &made.Prepared, CopiedDirs: pathsOf(made.Dirs), Installed: made.Roots}
+}
+
+// claimed describes a spare that has been handed out. Binaries name its path only if prepare ran in the spare itself.
+func (s *preparedSpare) claimed() Claimed {
+	claimed := s.installation.claimed()
+	if s.Template == "" {
+		claimed.Prepared.Link = s.Tree
+	}
+	return claimed
+}
+
+// ClaimPrepared fills the destination from a prepared spare that equals a fresh install there.
+// If there is none, the destination stays as it was.
 func (p Pool) ClaimPrepared(ctx context.Context, to Destination) (Claimed, error) {
-	s, changed, err := p.claimAnyPrepared(ctx, to)
+	s, err := p.claimAnyPrepared(ctx, p.needAt(ctx, to.Commit, to.Recipe), func(s *preparedSpare, planned move) (bool, error) {
+		if err := checkout.Revoke(p.gitIn(s).GitDir); err != nil {
+			return false, err
+		}
+		if err := p.movePrepared(ctx, s, planned, to); err != nil {
+			return false, errors.Join(p.resetToEmpty(to), gitdir.DropModules(to.GitDir), installed.Forget(to.GitDir), p.dropPrepared(s), ctx.Err())
+		}
+		return true, p.dropPrepared(s)
+	})
 	if s == nil || err != nil {
 		return Claimed{}, err
 	}
-	prepared := &store.Prepared{Commands: s.Commands, Copies: s.Copies, Link: s.Tree}
-	prepared.Outdated = s.Mentions.InNames || !slices.Equal(s.Environ, provision.InstallEnviron())
-	provision.NoteChanged(p.Workspace, prepared, changed)
-	claimed := Claimed{Prepared: prepared, Installed: s.Residue}
-	for _, dir := range s.Dirs {
-		claimed.CopiedDirs = append(claimed.CopiedDirs, dir.Path)
-	}
-	linkErr := LinkSpare(prepared, to.Path)
+	claimed := s.claimed()
+	linkErr := LinkSpare(claimed.Prepared, to.Path)
 	relinkErr := provision.RelinkSubmodules(ctx, gitcmd.Checkout(to.Path, to.GitDir), s.Tree, p.gitIn(s).GitDir)
 	return claimed, errors.Join(linkErr, relinkErr)
 }
 
-// claimAnyPrepared returns the spare that it has moved to the destination, and the files that the move changed.
-// It waits briefly for a spare that is being checked, but never for prepare.
-func (p Pool) claimAnyPrepared(ctx context.Context, to Destination) (*preparedSpare, []string, error) {
+// claimAnyPrepared offers each spare that serves to take, under the spare's lock, and returns the one that was taken.
+// It waits briefly for a spare that is being checked, but never for one that is being filled.
+func (p Pool) claimAnyPrepared(ctx context.Context, wanted need, take func(*preparedSpare, move) (bool, error)) (*preparedSpare, error) {
 	const patience = 2 * time.Second
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		var exact, near []*preparedSpare
 		for _, s := range p.allPrepared() {
-			if s.Ready && s.Commit == to.Commit {
+			if s.Ready && s.Commit == wanted.commit {
 				exact = append(exact, s)
 			} else if s.Ready {
 				near = append(near, s)
@@ -63,34 +81,32 @@ func (p Pool) claimAnyPrepared(ctx context.Context, to Destination) (*preparedSp
 				anyBusy = true
 				continue
 			}
-			claimed, changed, err := p.claimPrepared(ctx, p.reread(s), to)
+			claimed, err := p.claimPrepared(ctx, p.reread(s), wanted, take)
 			unlock()
 			if claimed != nil || err != nil {
-				return claimed, changed, err
+				return claimed, err
 			}
 		}
 		if !anyBusy || time.Since(began) > patience {
 			break
 		}
 	}
-	return nil, nil, ctx.Err()
+	return nil, ctx.Err()
 }
 
-func (p Pool) claimPrepared(ctx context.Context, s *preparedSpare, to Destination) (*preparedSpare, []string, error) {
-	if s == nil || !p.isFit(s, to.Recipe, false) {
-		return nil, nil, nil
+func (p Pool) claimPrepared(ctx context.Context, s *preparedSpare, wanted need, take func(*preparedSpare, move) (bool, error)) (*preparedSpare, error) {
+	if s == nil {
+		return nil, nil
 	}
-	planned, err := p.planProvisioned(ctx, s.Commit, to.Commit, s.Dirs)
-	if err != nil { // the spare stays, since it still suits the base
-		return nil, nil, nil
+	planned, ok := p.serves(ctx, &s.installation, wanted)
+	if !ok || !p.isIntact(ctx, s, false) {
+		return nil, nil
 	}
-	if err := checkout.Revoke(p.gitIn(s).GitDir); err != nil {
-		return nil, nil, err
+	taken, err := take(s, planned)
+	if !taken {
+		return nil, err
 	}
-	if err := p.movePrepared(ctx, s, planned, to); err != nil {
-		return nil, nil, errors.Join(p.resetToEmpty(to), gitdir.DropModules(to.GitDir), p.dropPrepared(s), ctx.Err())
-	}
-	return s, planned.changed, p.dropPrepared(s)
+	return s, err
 }
 
 func (p Pool) movePrepared(ctx context.Context, s *preparedSpare, planned move, to Destination) error {
@@ -99,7 +115,10 @@ func (p Pool) movePrepared(ctx context.Context, s *preparedSpare, planned move, 
 	if err := moveTree(s.Tree, gitDir, to); err != nil {
 		return err
 	}
-	if err := s.Mentions.Rewrite(to.Path, filepath.Base(s.Tree), filepath.Base(to.Path)); err != nil {
+	if err := installed.Move(gitDir, to.GitDir); err != nil {
+		return err
+	}
+	if err := rewritePath(ctx, s.Mentions, s.Tree, installed.Tree{Top: to.Path, GitDir: to.GitDir}); err != nil {
 		return err
 	}
 	writer := gitcmd.Checkout(to.Path, to.GitDir).Writer(p.GitConfig)

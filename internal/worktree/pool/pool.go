@@ -1,5 +1,5 @@
-// Package pool keeps the checkouts that git does not list: plain and prepared spares, the check's checkout,
-// and the temporary checkouts of merge and sync.
+// Package pool keeps the checkouts that git does not list: plain and prepared spares, templates, the check's
+// checkout, and the temporary checkouts of merge and sync.
 //
 // Each is a tree under the root, with a git dir of its own that holds its index. Only the holder of its lock changes
 // it. None holds anybody's work, so at any doubt it is dropped and made afresh. A spare also has a record, and can
@@ -59,14 +59,17 @@ func Wanted(s store.Store) int {
 	return 0
 }
 
+// isOff reports whether the last warm asked for no spares. Nothing is then installed in the background.
+func (p Pool) isOff() bool {
+	request, _ := store.Open[warmRequest](p.Store, "").Get("warm")
+	return request != nil && request.Count == 0
+}
+
 // setWanted sets the number to refill to.
 func (p Pool) setWanted(count int) error {
 	requests := store.Open[warmRequest](p.Store, "")
 	if _, err := requests.Get("warm"); store.IsNewer(err) {
 		return err
-	}
-	if count == 0 {
-		return requests.Delete("warm")
 	}
 	return requests.Put("warm", &warmRequest{Count: count})
 }

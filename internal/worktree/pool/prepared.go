@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,39 +14,23 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
 )
 
-// preparedSpare is a spare in which setup and hooks.prepare have run. It lies beside
+// preparedSpare is a spare that has the files which setup and hooks.prepare add. It lies beside
 // the worktrees, so that relative links mean the same, under a name that is never used again.
 type preparedSpare struct {
 	store.Format
+	installation
 	ID        string    `json:"id"`
 	CommonDir string    `json:"home"`
 	Tree      string    `json:"tree"`
 	CreatedAt time.Time `json:"createdAt"`
-	// Ready is unset while prepare runs.
-	Ready  bool   `json:"ready"`
-	Commit string `json:"commit"`
-	// Setup sums up the settings that say what is copied and linked.
-	Setup    string   `json:"setup"`
-	Commands []string `json:"commands"`
-	// Environ is the InstallEnviron that prepare had.
-	Environ []string `json:"environ,omitempty"`
-	// Copies are the single files that prepare saw. They are deleted afterwards.
-	Copies []store.Copy `json:"copies"`
-	// Dirs are the copied directories, each with the fingerprint of its original.
-	// The fingerprint is empty for a directory that prepare keeps up to date.
-	Dirs []store.Copy `json:"dirs"`
-	// Residue lists the paths that a fresh checkout would not have, and Filtered the files that a filter wrote.
-	Residue  []string          `json:"residue"`
-	Filtered []string          `json:"filtered"`
-	Mentions relocate.Mentions `json:"mentions"`
-	Size     int64             `json:"size"`
-	// NotInMain are the files that prepare made and the main checkout lacked.
-	// If one appears there, the spare is unfit, because setup might have copied that file.
-	NotInMain []string `json:"notInMain"`
+	// Ready is unset while it is being filled.
+	Ready bool `json:"ready"`
+	// Residue lists the paths that differ from a fresh checkout, and Filtered the files that a filter wrote.
+	Residue  []string `json:"residue"`
+	Filtered []string `json:"filtered"`
 }
 
 // preparedPrefix begins the name of a prepared spare's directory.
@@ -64,11 +49,9 @@ func (p Pool) gitIn(s *preparedSpare) gitcmd.Git {
 func (s *preparedSpare) lock() store.LockName { return store.ItemLock("spare", s.ID) }
 
 // newPrepared returns the record of a new prepared spare. It creates nothing yet.
-func (p Pool) newPrepared(commit string) *preparedSpare {
+func (p Pool) newPrepared(made installation) *preparedSpare {
 	s := p.preparedAt(store.NewID())
-	s.CreatedAt = store.Now()
-	s.Commit = commit
-	s.Setup = provision.SetupDigest(p.Workspace)
+	s.CreatedAt, s.installation = store.Now(), made
 	return s
 }
 
@@ -112,34 +95,27 @@ func (p Pool) dropPrepared(s *preparedSpare) error {
 	return errors.Join(disk.RemoveTree(gitDir), p.prepared().Delete(s.ID))
 }
 
-func (p Pool) dropIdlePrepared() (err error) {
+// dropAllPrepared drops the prepared spares, and the templates that the trash does not rely on.
+func (p Pool) dropAllPrepared(ctx context.Context) (err error) {
 	for _, s := range p.allPrepared() {
-		if unlock, _ := p.Store.TryLock(s.lock()); unlock != nil {
-			err = errors.Join(err, p.dropPrepared(s))
-			unlock()
-		}
+		err = errors.Join(err, p.Store.With(ctx, s.lock(), func() error { return p.dropPrepared(s) }))
+	}
+	for _, t := range p.Templates() {
+		err = errors.Join(err, p.retireOrDrop(t))
 	}
 	return err
 }
 
-// isFit reports whether a spare is ready, was made with today's settings, and is as prepare left it.
-// The caller holds its lock.
-func (p Pool) isFit(s *preparedSpare, recipe *checkout.Recipe, thorough bool) bool {
+// isIntact reports whether a spare is ready, and is as it was left. Of a large spare, only a thorough
+// look goes beyond the top directory. The caller holds its lock.
+func (p Pool) isIntact(ctx context.Context, s *preparedSpare, thorough bool) bool {
 	gitDir := p.gitIn(s).GitDir
 	snapshot := checkout.Load(gitDir)
 	isHere := s.CommonDir == p.Repo.CommonDir && filepath.Dir(s.Tree) == p.root
-	if !s.Ready || !isHere || snapshot == nil || !snapshot.Recipe.Equal(recipe) || s.Setup != provision.SetupDigest(p.Workspace) {
+	if !s.Ready || !isHere || snapshot == nil || s.Template != "" && !p.isCurrent(p.Template(s.Template)) {
 		return false
 	}
-	for _, dir := range s.Dirs {
-		if dir.Digest == "" {
-			continue
-		}
-		if now, err := disk.Fingerprint(filepath.Join(p.Main, dir.Path)); err != nil || now != dir.Digest {
-			return false
-		}
-	}
-	if slices.ContainsFunc(s.NotInMain, func(file string) bool { return disk.Exists(filepath.Join(p.Main, file)) }) {
+	if listed := installed.Describe(gitDir); listed == nil || listed.Count < smallInstall && !p.isAsInstalled(ctx, p.treeOf(s)) {
 		return false
 	}
 	if snapshot.Large() && !thorough {
@@ -147,4 +123,53 @@ func (p Pool) isFit(s *preparedSpare, recipe *checkout.Recipe, thorough bool) bo
 	}
 	difference, err := snapshot.Compare(gitDir, s.Tree, nil)
 	return err == nil && !difference.TopChanged && len(difference.Deleted) == 0 && slices.Equal(lists.Sorted(difference.Residue), s.Residue)
+}
+
+// smallInstall is the number of installed files that can be looked at in a few milliseconds.
+const smallInstall = 1000
+
+func (p Pool) treeOf(s *preparedSpare) installed.Tree {
+	return installed.Tree{Top: s.Tree, GitDir: p.gitIn(s).GitDir}
+}
+
+func (p Pool) checkoutOf(s *preparedSpare) Temporary { return Temporary{p.gitIn(s), p.Workspace} }
+
+// checkOut gives a new prepared spare its tracked files. It starts from a plain spare if there is one.
+func (p Pool) checkOut(ctx context.Context, s *preparedSpare) error {
+	own := p.checkoutOf(s)
+	if err := own.register(ctx, s.Commit, s.Recipe.Sparse); err != nil {
+		return err
+	}
+	claimed, err := p.claimPlain(ctx, Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: s.Commit, Recipe: s.Recipe})
+	if claimed || err != nil {
+		return err
+	}
+	return checkout.Write(ctx, own.Writer(p.GitConfig), s.Commit, s.Recipe, p.cloneSources(), p.Progress)
+}
+
+// describe takes the snapshot against which a claim checks the spare.
+func (p Pool) describe(ctx context.Context, s *preparedSpare) error {
+	gitDir := p.gitIn(s).GitDir
+	if err := checkout.Take(gitDir, s.Tree, s.Commit, s.Recipe); err != nil {
+		return err
+	}
+	snapshot := checkout.Load(gitDir)
+	if snapshot == nil {
+		return errors.New("the spare's snapshot cannot be read")
+	}
+	difference, compareErr := snapshot.Compare(gitDir, s.Tree, nil)
+	filtered, err := snapshot.Filtered(ctx, p.Repo, gitDir, s.Tree)
+	s.Residue = lists.Sorted(difference.Residue)
+	s.Roots = lists.Except(lists.Sorted(difference.Added), []string{".git"})
+	s.Filtered = slices.DeleteFunc(slices.Sorted(maps.Keys(filtered)), func(path string) bool { return !disk.Exists(filepath.Join(s.Tree, path)) })
+	return errors.Join(compareErr, err)
+}
+
+// publishPrepared lets a spare be claimed.
+func (p Pool) publishPrepared(ctx context.Context, s *preparedSpare) error {
+	if err := p.describe(ctx, s); err != nil {
+		return err
+	}
+	s.Ready = true
+	return p.savePrepared(s)
 }

@@ -5,128 +5,196 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/dustin/go-humanize"
+
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-func (p preparer) checkoutOf(spare *preparedSpare) Temporary {
-	return Temporary{p.spares.gitIn(spare), p.Workspace}
+// errUnusable wraps the reason why prepare gave neither a template nor a spare.
+var errUnusable = errors.New("prepare gave nothing to copy")
+
+// install runs prepare in an empty checkout. The result becomes a template, or a prepared spare if it cannot be
+// copied. output may be nil. The caller holds the install lock.
+func (p Pool) install(ctx context.Context, wanted need, inBackground bool, output io.Writer) error {
+	if err := p.dropAbandonedTemplates(); err != nil {
+		return err
+	}
+	site := p.newPrepared(installation{
+		Prepared: store.Prepared{Commands: p.Settings.Hooks.Prepare},
+		Commit:   wanted.commit, Recipe: wanted.recipe, Tools: wanted.tools, Setup: provision.SetupDigest(p.Workspace),
+	})
+	t := p.templateAt(site.ID)
+	t.installation, t.CreatedAt, t.InBackground = site.installation, site.CreatedAt, inBackground
+	building, stopWatching := p.untilStopped(ctx, t)
+	defer stopWatching()
+	cause := p.buildTemplate(building, t, site, output)
+	if cause == nil {
+		return failures(p.Workspace).Delete(failureKey)
+	}
+	if err := errors.Join(p.DropTemplate(t.ID), ctx.Err()); err != nil {
+		return err
+	}
+	p.RequestHousekeeping()
+	if building.Err() != nil {
+		return context.Cause(building)
+	}
+	if err := p.recordFailure(wanted.commit, cause); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", errUnusable, cause)
 }
 
-// build makes a prepared spare. It starts from a plain spare if there is one, and from a new checkout otherwise.
-func (p preparer) build(ctx context.Context, spare *preparedSpare) error {
-	if err := p.spares.savePrepared(spare); err != nil {
+func (p Pool) buildTemplate(ctx context.Context, t *Template, site *preparedSpare, output io.Writer) error {
+	// Those who wait open the log when they see the record, so the log comes first.
+	if err := disk.Remove(PrepareLog(p.Workspace)); err != nil {
 		return err
 	}
-	own := p.checkoutOf(spare)
-	if err := own.register(ctx, p.base, p.Settings.Setup.Sparse); err != nil {
-		return err
-	}
-	claimed, err := p.spares.claimPlain(ctx, Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: p.base, Recipe: p.recipe})
-	if !claimed && err == nil {
-		err = checkout.Write(ctx, own.Writer(p.GitConfig), p.base, p.recipe, p.spares.cloneSources(), p.Progress)
-	}
+	log, err := os.Create(PrepareLog(p.Workspace))
 	if err != nil {
 		return err
 	}
-	return p.prepare(ctx, spare)
+	defer log.Close()
+	if err := p.templates().Put(t.ID, t); err != nil {
+		return err
+	}
+	if err := p.checkOut(ctx, site); err != nil {
+		return err
+	}
+	if err := p.prepareFromEmpty(ctx, site, log, output); err != nil {
+		return err
+	}
+	if err := p.survey(ctx, site); err != nil {
+		return err
+	}
+	if !p.canCopy(site) {
+		return p.keepAsSpare(ctx, site)
+	}
+	p.gitIn(site).StopMonitor(ctx)
+	if err := disk.Move(site.Tree, t.Tree); err != nil {
+		return err
+	}
+	t.installation, t.Ready = site.installation, true
+	t.Template = t.ID
+	if err := disk.Remove(p.noCopiesFile()); err != nil {
+		return err
+	}
+	return p.templates().Put(t.ID, t)
 }
 
-// advance moves a spare to the base. Its snapshot is revoked first, so that a kill leaves nothing to claim.
-func (p preparer) advance(ctx context.Context, spare *preparedSpare, planned move, needsPrepare bool) error {
-	own := p.checkoutOf(spare)
-	spare.Commit, spare.Ready = p.base, !needsPrepare
-	if err := checkout.Revoke(own.GitDir); err != nil {
-		return err
-	}
-	if err := p.spares.savePrepared(spare); err != nil {
-		return err
-	}
-	if err := own.move(ctx, planned); err != nil {
-		return err
-	}
-	if needsPrepare {
-		return p.prepare(ctx, spare)
-	}
-	return errors.Join(p.describe(ctx, spare), p.spares.savePrepared(spare))
+// canCopy reports whether a prepared tree can serve as a template. A path in a binary or in a file's name
+// cannot be rewritten, and can lead to one checkout only.
+func (p Pool) canCopy(site *preparedSpare) bool {
+	isPinned := site.Mentions.InBinaries || site.Mentions.InNames
+	return !isPinned && p.fits(2*site.Size, site.Size)
 }
 
-// prepare runs setup and the hook, and marks the spare as ready last of all.
-func (p preparer) prepare(ctx context.Context, spare *preparedSpare) error {
-	own := p.checkoutOf(spare)
-	manifest, err := provision.PlaceFiles(ctx, p.Workspace, own.tree(p.base))
+// noCopiesFile exists while the last result of prepare could not be copied.
+// Checkouts that find no spare then run prepare themselves, and build no template first.
+func (p Pool) noCopiesFile() string { return p.Store.Path("prepare-no-copies") }
+
+// keepAsSpare makes a prepared spare of a tree that was meant to be a template.
+func (p Pool) keepAsSpare(ctx context.Context, site *preparedSpare) error {
+	if site.Mentions.InNames {
+		return errors.New("the prepare hook put its directory's name into the name of a file, so its result cannot be moved")
+	}
+	if !p.affords(site.Size, 0) {
+		return fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", humanize.Bytes(uint64(site.Size)))
+	}
+	if err := disk.Touch(p.noCopiesFile()); err != nil {
+		return err
+	}
+	return p.Store.With(ctx, site.lock(), func() error {
+		site.Ready = true
+		if err := p.savePrepared(site); err != nil {
+			return err
+		}
+		return p.templates().Delete(site.ID)
+	})
+}
+
+// prepareFromEmpty runs setup and the hook in a fresh checkout, and notes what they were given.
+func (p Pool) prepareFromEmpty(ctx context.Context, site *preparedSpare, log *os.File, output io.Writer) error {
+	own := p.checkoutOf(site)
+	manifest, err := provision.PlaceFiles(ctx, p.Workspace, own.tree(site.Commit))
 	if err != nil {
 		return err
 	}
-	copies := provision.AddCopies(nil, spare.Tree, manifest.Files)
-	originals := provision.Fingerprints(p.Main, manifest.Directories)
-	asCopied := provision.Fingerprints(spare.Tree, manifest.Directories)
-	linked := provision.Fingerprints(p.Main, manifest.Symlinks)
-	prepared, err := p.runHook(ctx, spare.Tree, copies)
+	copies := provision.AddCopies(nil, site.Tree, manifest.Files)
+	site.Dirs = provision.Fingerprints(p.Main, manifest.Directories)
+	asCopied := provision.Fingerprints(site.Tree, manifest.Directories)
+	prepared, err := p.runHook(ctx, site.Tree, copies, log, output)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.checkUntouched(ctx, own, copies), p.checkLinked(ctx, spare, linked)); err != nil {
+	site.Prepared, site.FinishedAt = *prepared, store.Now()
+	if err := p.checkUntouched(ctx, site, copies); err != nil {
 		return err
 	}
-	for i, now := range provision.Fingerprints(spare.Tree, manifest.Directories) {
+	for i, now := range provision.Fingerprints(site.Tree, manifest.Directories) {
 		// A copied directory that the hook has changed is the hook's to update. Its original no longer matters.
-		if now != asCopied[i] && !p.Settings.Setup.HasInputIn(now.Path) {
-			originals[i].Digest = ""
+		if now != asCopied[i] && !provision.OriginalMatters(p.Workspace, now.Path) {
+			site.Dirs[i].Digest = ""
 		}
 	}
-	spare.Dirs = append(spare.Dirs, originals...)
-	spare.Commands, spare.Copies = prepared.Commands, copies
-	spare.Environ = provision.InstallEnviron()
-	// Copied files may hold secrets, so a waiting spare has none. Setup copies them again after the claim.
-	if err := provision.RemoveCopies(spare.Tree, copies); err != nil {
+	// Copied files may hold secrets, so a waiting tree has none. Setup copies them into each worktree.
+	for _, copied := range copies {
+		if err := disk.RemoveWithEmptyParents(site.Tree, copied.Path); err != nil {
+			return err
+		}
+	}
+	return own.Writer(p.GitConfig).RefreshIndex(ctx)
+}
+
+// survey lists the installed files, and finds those that mention the tree's path.
+func (p Pool) survey(ctx context.Context, site *preparedSpare) error {
+	if err := p.describe(ctx, site); err != nil {
 		return err
 	}
-	if err := errors.Join(own.Writer(p.GitConfig).RefreshIndex(ctx), p.describe(ctx, spare)); err != nil {
-		return err
-	}
-	written, err := own.ReadOnly().Status(ctx)
+	written, err := p.gitIn(site).ReadOnly().Status(ctx)
 	if err != nil {
 		return err
 	}
-	spare.NotInMain = p.notInMain(written.Ignored)
-	searched := slices.Concat(written.Ignored, written.Untracked, manifest.Submodules)
-	if spare.Mentions, err = relocate.Find(ctx, spare.Tree, searched, filepath.Base(spare.Tree)); err != nil {
+	site.NotInMain = p.notInMain(written.Ignored)
+	site.Size = disk.Usage(site.Tree)
+	if site.Mentions, err = relocate.Find(ctx, site.Tree, site.Roots, filepath.Base(site.Tree)); err != nil {
 		return err
 	}
-	spare.Size, spare.Ready = disk.Usage(spare.Tree), true
-	return p.spares.savePrepared(spare)
+	return installed.Scan(ctx, p.treeOf(site), site.ID, site.Roots)
 }
 
-// runHook runs prepare in a spare, for pool.timeout at most, and ends the processes that it leaves there.
-func (p preparer) runHook(ctx context.Context, top string, copies []store.Copy) (*store.Prepared, error) {
-	log, err := os.Create(PrepareLog(p.Workspace))
+// runHook runs prepare for pool.timeout at most, and ends the processes that it leaves in the tree.
+func (p Pool) runHook(ctx context.Context, top string, copies []store.Copy, log *os.File, output io.Writer) (*store.Prepared, error) {
+	shown, err := os.Open(log.Name())
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer shown.Close()
+	defer relay(shown, output)
+	defer every(func() { relay(shown, output) })()
+	mark := store.HeldLocks()
 	timeout := time.Duration(p.Settings.Pool.Timeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	prepared, err := provision.Prepare(limited, p.Workspace, top, nil, copies, log)
 	// A build daemon that stayed here would follow the tree into a worktree, and keep that in use.
 	proc.Stop(func() (ids []proc.ID) {
-		own := proc.Marked(store.HeldLocks())
+		own := proc.Marked(mark)
 		if err != nil {
 			return own
 		}
@@ -145,16 +213,13 @@ func (p preparer) runHook(ctx context.Context, top string, copies []store.Copy) 
 }
 
 // checkUntouched fails if the hook has moved HEAD, or changed a tracked or copied file. A claim would lose that change.
-func (p preparer) checkUntouched(ctx context.Context, own Temporary, copies []store.Copy) error {
+func (p Pool) checkUntouched(ctx context.Context, site *preparedSpare, copies []store.Copy) error {
+	own := p.gitIn(site)
 	head, err := own.ResolveCommit(ctx, "HEAD")
-	if err != nil || head != p.base {
+	if err != nil || head != site.Commit {
 		return cmp.Or(err, errors.New("the prepare hook moved HEAD"))
 	}
-	c := capture.Checkout{Git: own.ReadOnly(), Head: gitdir.Head{Commit: head}}
-	changes, statusErr := c.Uncommitted(ctx)
-	marks, marksErr := c.Marks(ctx)
-	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
-	edited := slices.Concat(changes.Modified, hidden)
+	edited, _, err := uncommitted(ctx, own, head)
 	for _, copied := range copies {
 		if digest, _ := disk.Digest(filepath.Join(own.WorkTree, copied.Path)); digest != copied.Digest {
 			edited = append(edited, copied.Path)
@@ -163,25 +228,19 @@ func (p preparer) checkUntouched(ctx context.Context, own Temporary, copies []st
 	if len(edited) > 0 {
 		return fmt.Errorf("the prepare hook changed tracked or copied files: %s", phrase.Few(edited))
 	}
-	return errors.Join(statusErr, marksErr, hiddenErr)
+	return err
 }
 
-// checkLinked fails if the hook has written the spare's path into the main checkout, through a link of setup.symlink.
-// A claim could not rewrite the path there.
-func (p preparer) checkLinked(ctx context.Context, spare *preparedSpare, before []store.Copy) error {
-	for _, link := range before {
-		if now, _ := disk.Fingerprint(filepath.Join(p.Main, link.Path)); now == link.Digest {
-			continue
-		}
-		found, _ := relocate.Find(ctx, p.Main, []string{link.Path}, filepath.Base(spare.Tree)) // others may be writing there
-		if len(found.Files)+len(found.Links) > 0 {
-			return fmt.Errorf("the prepare hook wrote its own path into the main checkout's %s; take that out of setup.symlink, and install there again", link.Path)
-		}
-	}
-	return nil
+// uncommitted lists the tracked files that differ from HEAD, including those that git status hides, and the untracked ones.
+func uncommitted(ctx context.Context, g gitcmd.Git, head string) (edited, untracked []string, err error) {
+	c := capture.Checkout{Git: g.ReadOnly(), Head: gitdir.Head{Commit: head}}
+	changes, statusErr := c.Uncommitted(ctx)
+	marks, marksErr := c.Marks(ctx)
+	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
+	return slices.Concat(changes.Modified, hidden), changes.Untracked, errors.Join(statusErr, marksErr, hiddenErr)
 }
 
-func (p preparer) notInMain(ignored []string) (files []string) {
+func (p Pool) notInMain(ignored []string) (files []string) {
 	if p.Main == "" || len(p.Settings.Setup.Copy) == 0 && !disk.Exists(filepath.Join(p.Main, ".worktreeinclude")) {
 		return nil
 	}
@@ -191,21 +250,4 @@ func (p preparer) notInMain(ignored []string) (files []string) {
 		}
 	}
 	return files
-}
-
-// describe takes the snapshot against which a claim checks the spare.
-func (p preparer) describe(ctx context.Context, spare *preparedSpare) error {
-	gitDir := p.spares.gitIn(spare).GitDir
-	if err := checkout.Take(gitDir, spare.Tree, p.base, p.recipe); err != nil {
-		return err
-	}
-	snapshot := checkout.Load(gitDir)
-	if snapshot == nil {
-		return errors.New("the spare's snapshot cannot be read")
-	}
-	difference, compareErr := snapshot.Compare(gitDir, spare.Tree, nil)
-	filtered, err := snapshot.Filtered(ctx, p.Repo, gitDir, spare.Tree)
-	spare.Residue = lists.Sorted(difference.Residue)
-	spare.Filtered = slices.DeleteFunc(slices.Sorted(maps.Keys(filtered)), func(path string) bool { return !disk.Exists(filepath.Join(spare.Tree, path)) })
-	return errors.Join(compareErr, err)
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
@@ -21,7 +18,9 @@ import (
 // The next attempt waits until the settings or the base change, or a day has passed.
 type PrepareFailure struct {
 	store.Format
+	// Attempt sums up the settings, and Commit is what prepare ran on.
 	Attempt string    `json:"attempt"`
+	Commit  string    `json:"commit"`
 	Reason  string    `json:"reason"`
 	At      time.Time `json:"at"`
 }
@@ -41,13 +40,29 @@ func LastPrepareFailure(w *workspace.Workspace) *PrepareFailure {
 	return failure
 }
 
+func (p Pool) attempt() string {
+	return disk.TextDigest(fmt.Sprint(p.Settings.Hooks.Prepare, p.Settings.Pool, provision.SetupDigest(p.Workspace)))
+}
+
+func (p Pool) recordFailure(commit string, cause error) error {
+	return failures(p.Workspace).Put(failureKey, &PrepareFailure{Attempt: p.attempt(), Commit: commit, Reason: cause.Error(), At: store.Now()})
+}
+
+// recentFailure returns the last day's failure with today's settings, or nil.
+func (p Pool) recentFailure() *PrepareFailure {
+	if failure := LastPrepareFailure(p.Workspace); failure != nil && failure.Attempt == p.attempt() && time.Since(failure.At) < 24*time.Hour {
+		return failure
+	}
+	return nil
+}
+
 // PrepareLog returns the path of the file with prepare's last output in a spare.
 func PrepareLog(w *workspace.Workspace) string { return w.Store.Path("prepare.log") }
 
 // PrepareSpares keeps the prepared spares at the base, and makes as many as the pool has room for.
 // With insist, it waits for another process that is doing so, and tries again after a failure.
 func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) error {
-	if len(w.Settings.Hooks.Prepare) == 0 && len(Of(w).allPrepared()) == 0 {
+	if len(w.Settings.Hooks.Prepare) == 0 && len(Of(w).allPrepared()) == 0 && len(Of(w).Templates()) == 0 {
 		return nil
 	}
 	unlock, err := w.Store.TryLock(store.PrepareLock)
@@ -62,8 +77,10 @@ func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) err
 		err = failures(w).Delete(failureKey)
 	}
 	// Each step may take minutes, so the next one reads the settings and the base again.
-	for again := true; again && err == nil; {
-		again, err = prepareStep(ctx, w)
+	// The steps are counted, since a hook that changes its own inputs would otherwise run for ever.
+	steps := Of(w).capacity() + spareSteps
+	for again := true; again && err == nil && steps > 0; steps-- {
+		again, err = preparer{Pool: Of(w), insist: insist}.step(ctx)
 		if again && err == nil {
 			w, err = w.Reload(ctx)
 		}
@@ -71,99 +88,164 @@ func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) err
 	return err
 }
 
+// spareSteps is how many steps PrepareSpares may take beyond one for each spare.
+const spareSteps = 6
+
 // preparer is one step of PrepareSpares.
 type preparer struct {
-	*workspace.Workspace
-	spares Pool
-	recipe *checkout.Recipe
-	base   string
+	Pool
+	// insist is set when a user waits for the spares.
+	insist bool
+	// base is what the spares are for. Its commit is empty if none are wanted.
+	base need
+	// template serves the base, and may be nil.
+	template *Template
 }
 
-// prepareStep drops the unfit spares, and runs the hook once at most. It reports whether another step is needed.
-func prepareStep(ctx context.Context, w *workspace.Workspace) (ran bool, err error) {
-	p := preparer{Workspace: w, spares: Of(w), recipe: w.Recipe(w.Settings.Setup.Sparse)}
-	room := 0
-	if len(w.Settings.Hooks.Prepare) > 0 && len(w.Settings.Hooks.Create) == 0 && p.recipe != nil {
-		if p.base, err = branch.TrustedBase(ctx, w); err != nil {
-			return false, err
-		}
-		if p.base != "" {
-			room = p.spares.capacity()
-		}
+// step drops what no longer serves, and makes one template or spare at most. It reports whether another step is needed.
+func (p preparer) step(ctx context.Context) (again bool, err error) {
+	if p.base, err = p.baseNeed(ctx); err != nil {
+		return false, err
 	}
-	p.spares.dropDanglingLinks()
-	var lastSize int64
-	for _, listed := range p.spares.allPrepared() {
-		err = w.Store.With(ctx, listed.lock(), func() (err error) {
-			spare := p.spares.reread(listed)
-			if spare == nil || room == 0 || !p.mayStay(spare) {
-				return p.spares.dropPrepared(listed)
-			}
-			room--
-			lastSize = spare.Size
-			ran, err = p.followBase(ctx, spare)
-			return err
-		})
-		if ran || err != nil {
-			return ran, err
-		}
+	if p.base.commit != "" {
+		p.template, _ = p.templateFor(ctx, p.base)
 	}
-	if room == 0 || p.failedBefore() || !p.spares.affords(lastSize, lastSize) {
+	if t := p.template; t != nil && !p.isAsInstalled(ctx, p.TemplateTree(t)) {
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
+		return true, p.RetireTemplate(t.ID)
+	}
+	p.dropDanglingLinks()
+	kept, err := p.keepSpares(ctx)
+	if err := errors.Join(err, p.expireTemplates(p.template)); err != nil || p.base.commit == "" {
+		return false, err
+	}
+	if failure := p.recentFailure(); failure != nil && failure.Commit == p.base.commit {
 		return false, nil
 	}
-	spare := p.spares.newPrepared(p.base)
-	return true, w.Store.With(ctx, spare.lock(), func() error { return p.conclude(ctx, spare, p.build(ctx, spare)) })
-}
-
-func (p preparer) mayStay(spare *preparedSpare) bool {
-	isExpired := time.Since(spare.CreatedAt) > max(time.Duration(p.Settings.Trash.Keep), time.Hour)
-	return !isExpired && p.spares.affords(0, 0) && p.spares.isFit(spare, p.recipe, true)
-}
-
-func (p preparer) attempt() string {
-	return disk.TextDigest(fmt.Sprint(p.base, p.Settings.Hooks.Prepare, p.Settings.Pool, provision.SetupDigest(p.Workspace)))
-}
-
-func (p preparer) failedBefore() bool {
-	failure := LastPrepareFailure(p.Workspace)
-	return failure != nil && failure.Attempt == p.attempt() && time.Since(failure.At) < 24*time.Hour
-}
-
-// conclude ends an attempt to prepare a spare. If the attempt failed, it drops the spare and records the cause.
-func (p preparer) conclude(ctx context.Context, spare *preparedSpare, cause error) error {
-	if cause == nil && !p.spares.affords(0, 0) {
-		cause = fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", humanize.Bytes(uint64(spare.Size)))
+	if err := failures(p.Workspace).Delete(failureKey); err != nil {
+		return false, err
 	}
-	if cause == nil {
-		return failures(p.Workspace).Delete(failureKey)
+	var size int64
+	if p.template != nil {
+		size = p.template.Size
+	} else if len(kept) > 0 {
+		size = kept[0].Size
 	}
-	err := errors.Join(p.spares.dropPrepared(spare), store.EmptyJunk(p.Root()))
-	if ctx.Err() != nil {
+	switch {
+	case len(kept) >= p.capacity() || !p.affords(size, size):
+		return false, nil
+	case p.template == nil:
+		return true, p.installForBase(ctx)
+	case len(kept) >= p.worthCopying():
+		return false, nil
+	}
+	return true, p.copyTemplate(ctx)
+}
+
+func (p preparer) baseNeed(ctx context.Context) (need, error) {
+	recipe := p.Recipe(p.Settings.Setup.Sparse)
+	if len(p.Settings.Hooks.Prepare) == 0 || len(p.Settings.Hooks.Create) > 0 || recipe == nil || !p.PreparesAhead() {
+		return need{}, nil
+	}
+	base, err := branch.TrustedBase(ctx, p.Workspace)
+	return p.needAt(ctx, base, recipe), err
+}
+
+// keepSpares moves the spares that serve the base to it, and drops the others.
+func (p preparer) keepSpares(ctx context.Context) (kept []*preparedSpare, err error) {
+	for _, listed := range p.allPrepared() {
+		err = errors.Join(err, p.Store.With(ctx, listed.lock(), func() error {
+			spare := p.reread(listed)
+			if spare == nil || len(kept) >= p.capacity() || !p.followBase(ctx, spare) {
+				return p.dropPrepared(listed)
+			}
+			kept = append(kept, spare)
+			return nil
+		}))
+	}
+	return kept, err
+}
+
+// followBase moves a spare to the base. It reports false if the spare would not equal a fresh install there.
+func (p preparer) followBase(ctx context.Context, spare *preparedSpare) bool {
+	isSuperseded := spare.Template != "" && (p.template == nil || spare.Template != p.template.ID)
+	if p.base.commit == "" || isSuperseded || p.isExpired(spare.CreatedAt) || !p.affords(0, 0) {
+		return false
+	}
+	planned, ok := p.serves(ctx, &spare.installation, p.base)
+	if !ok || !p.isIntact(ctx, spare, true) {
+		return false
+	}
+	return spare.Commit == p.base.commit || p.advancePrepared(ctx, spare, planned) == nil
+}
+
+// advancePrepared moves a spare to another commit. Its snapshot is revoked first, so that a kill leaves nothing to claim.
+func (p Pool) advancePrepared(ctx context.Context, spare *preparedSpare, planned move) error {
+	if err := checkout.Revoke(p.gitIn(spare).GitDir); err != nil {
+		return err
+	}
+	spare.Commit = planned.to
+	if err := p.savePrepared(spare); err != nil {
+		return err
+	}
+	if err := p.checkoutOf(spare).move(ctx, planned); err != nil {
+		return err
+	}
+	return p.publishPrepared(ctx, spare)
+}
+
+// installForBase runs prepare for the base. If another prepare is running, it only waits for that one,
+// whose result may serve.
+func (p preparer) installForBase(ctx context.Context) error {
+	unlock, err := p.Store.TryLock(store.InstallLock)
+	if err != nil {
+		return err
+	}
+	if unlock == nil {
+		return p.Store.With(ctx, store.InstallLock, func() error { return nil })
+	}
+	defer unlock()
+	if t, _ := p.templateFor(ctx, p.base); t != nil { // it was finished a moment ago
+		return nil
+	}
+	err = p.install(ctx, p.base, !p.insist, nil)
+	if errors.Is(err, errStopped) || errors.Is(err, errUnusable) {
+		return nil
+	}
+	return err
+}
+
+// copyTemplate makes a spare that is a copy of the base's template.
+func (p preparer) copyTemplate(ctx context.Context) error {
+	spare := p.newPrepared(p.template.installation)
+	spare.Commit = p.base.commit
+	cause := p.fillPrepared(ctx, spare, func() error {
+		if err := p.checkOut(ctx, spare); err != nil {
+			return err
+		}
+		return p.copyInstalled(ctx, p.template, p.treeOf(spare))
+	})
+	if cause == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return errors.Join(err, failures(p.Workspace).Put(failureKey, &PrepareFailure{Attempt: p.attempt(), Reason: cause.Error(), At: store.Now()}))
+	return p.recordFailure(p.base.commit, cause)
 }
 
-// followBase moves a spare to the base, and runs prepare again if an input has changed.
-// It reports whether it has run the hook or dropped the spare, after which the caller starts a new step.
-func (p preparer) followBase(ctx context.Context, spare *preparedSpare) (ran bool, err error) {
-	planned, err := p.spares.planProvisioned(ctx, spare.Commit, p.base, spare.Dirs)
-	if err != nil {
-		return true, p.spares.dropPrepared(spare)
-	}
-	prepared := &store.Prepared{Commands: spare.Commands, Copies: spare.Copies}
-	provision.NoteChanged(p.Workspace, prepared, planned.changed)
-	var originals []store.Copy
-	for _, copied := range spare.Copies {
-		digest, _ := disk.Digest(filepath.Join(p.Main, copied.Path)) // a file that is gone counts as changed
-		originals = append(originals, store.Copy{Path: copied.Path, Digest: digest})
-	}
-	needsPrepare := provision.NeedsPrepare(p.Workspace, prepared, originals)
-	if !needsPrepare && spare.Commit == p.base || needsPrepare && p.failedBefore() {
-		return false, nil
-	}
-	if err := p.advance(ctx, spare, planned, needsPrepare); err != nil || needsPrepare {
-		return true, p.conclude(ctx, spare, err)
-	}
-	return false, nil
+// fillPrepared records a new spare, has fill write its files, and publishes it. After a failure nothing is left.
+func (p Pool) fillPrepared(ctx context.Context, spare *preparedSpare, fill func() error) error {
+	return p.Store.With(ctx, spare.lock(), func() error {
+		err := p.savePrepared(spare)
+		if err == nil {
+			err = fill()
+		}
+		if err == nil {
+			err = p.publishPrepared(ctx, spare)
+		}
+		if err != nil {
+			return errors.Join(err, p.dropPrepared(spare))
+		}
+		return nil
+	})
 }

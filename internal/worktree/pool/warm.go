@@ -45,7 +45,7 @@ func Warm(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, erro
 			w.Warn("%v", err)
 		}
 		if count == 0 {
-			return errors.Join(p.trim(ctx, 0), p.dropIdlePrepared(), store.EmptyJunk(p.root))
+			return errors.Join(p.trim(ctx, 0), store.EmptyJunk(p.root))
 		}
 		return errors.Join(Maintain(ctx, w, began), store.EmptyJunk(p.root))
 	})
@@ -63,7 +63,7 @@ func Maintain(ctx context.Context, w *workspace.Workspace, began time.Time) (err
 	p := Of(w)
 	required := requirements{Recipe: w.Recipe(w.Settings.Setup.Sparse), MaxAge: time.Duration(w.Settings.Trash.Keep), Fresh: began}
 	if Wanted(w.Store) > 0 && p.unusedFor(required.MaxAge) {
-		if err := p.setWanted(0); err != nil {
+		if err := store.Open[warmRequest](p.Store, "").Delete("warm"); err != nil {
 			return err
 		}
 	}

@@ -66,3 +66,8 @@ func SetupDigest(w *workspace.Workspace) string {
 	include, _ := disk.ReadText(filepath.Join(w.RepoDir(), ".worktreeinclude")) // setup reports a file that cannot be read
 	return disk.TextDigest(fmt.Sprintf("%#v %q %q", w.Settings.Setup, w.Settings.Pool.Keep, include))
 }
+
+// IsInputDir reports whether prepare would have used a copied directory that it did not have.
+func IsInputDir(w *workspace.Workspace, prepared *store.Prepared, dir string) bool {
+	return w.Settings.Setup.HasInputIn(dir) || DependsOn(w, prepared, []Change{{Path: dir, Added: true}})
+}
