@@ -13,7 +13,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
@@ -23,19 +22,6 @@ import (
 // prepare has written to the copy. Dependencies and build output need not, since prepare keeps them up to date.
 func OriginalMatters(w *workspace.Workspace, dir string) bool {
 	return !trash.IsBuildDir(dir) || len(w.Settings.Setup.Inputs) > 0 && w.Settings.Setup.HasInputIn(dir)
-}
-
-// OriginalsDigest sums up the main checkout's files and directories that setup copies or links,
-// as far as they can affect a check.
-func OriginalsDigest(w *workspace.Workspace, paths []string) string {
-	var all []store.Copy
-	for _, name := range lists.Except(lists.Sorted(paths), []string{config.ClaudeLocalSettings}) {
-		original := disk.Canonical(filepath.Join(w.Main, name))
-		if !disk.IsDir(original) || OriginalMatters(w, name) {
-			all = append(all, store.Copy{Path: name, Digest: contentOf(original)})
-		}
-	}
-	return disk.TextDigest(fmt.Sprintf("%q", all))
 }
 
 // linkedInputs stamps the inputs that lie behind setup's links. earlier are those of the previous run.
