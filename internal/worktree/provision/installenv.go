@@ -51,8 +51,3 @@ func variablesFor(commands, known []string) []string {
 		return value == "" || !matters || isSharedPlace
 	}))
 }
-
-// InstallEnviron returns the NAME=VALUE pairs of the variables that are set and affect an install.
-func InstallEnviron() []string {
-	return variablesFor(nil, slices.Concat(installVariables, placeVariables))
-}
