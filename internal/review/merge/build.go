@@ -11,6 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/setup"
 )
 
 // commitHooks are the hooks that git runs around the commit of each method.
@@ -71,7 +72,8 @@ func (m *merging) build(ctx context.Context, work source, p plan, own pool.Tempo
 
 // mergeInCheckout merges in a checkout of our own, and runs the commit hooks there. They may change the tree and the message.
 func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporary, draft string) (tree, message string, err error) {
-	if err := own.CheckOut(ctx, p.into.tip); err != nil {
+	placed, err := own.CheckOut(ctx, p.into.tip)
+	if err != nil {
 		return "", "", err
 	}
 	if p.ownBase != "" { // git merge would take the parent's commits along
@@ -87,6 +89,9 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporar
 	if p.method == FastForward {
 		return "", "", nil
 	}
+	if err := m.installForHooks(ctx, p, own, placed); err != nil {
+		return "", "", err
+	}
 	// On a detached HEAD, a hook that guards the target would let anything pass.
 	if err := own.WithoutHooks().SetSymbolicRef(ctx, "HEAD", "refs/heads/"+p.into.Name); err != nil {
 		return "", "", err
@@ -97,7 +102,7 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporar
 	}
 	for _, hook := range [][]string{{commitHooks[p.method][0]}, {"prepare-commit-msg", file, kind}, {"commit-msg", file}} {
 		if err := own.RunCommitHook(ctx, m.Output, hook[0], hook[1:]...); err != nil {
-			m.Note("the hook ran in a temporary checkout, which has only the ignored files that setup provides")
+			m.Note("the hook ran in a temporary checkout, which has only the ignored files that setup and prepare provide")
 			return "", "", err
 		}
 	}
@@ -107,6 +112,15 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporar
 	}
 	tree, err = own.WriteTree(ctx)
 	return tree, string(edited), err
+}
+
+// installForHooks gives the commit hooks the tools that prepare installs for the merged files.
+// If prepare fails, the merge stops, because a hook manager that lacks its tools may let anything pass.
+func (m *merging) installForHooks(ctx context.Context, p plan, own pool.Temporary, placed setup.Manifest) error {
+	if len(m.Settings.Hooks.Prepare) == 0 || !gitcmd.HasHook(m.Repo, p.settings.config, own.WorkTree, commitHooks[p.method]...) {
+		return nil
+	}
+	return own.InstallStaged(ctx, placed, m.Output)
 }
 
 func (m *merging) rebase(ctx context.Context, p plan) (string, error) {

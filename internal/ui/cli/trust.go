@@ -5,6 +5,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 func trustSpec() spec {
@@ -36,6 +37,9 @@ func (c *trustCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		s.err.Lines(approval.Content)
 	} else {
 		s.out.Lines(approval.Content)
+	}
+	if len(w.Settings.Withheld.Prepare) > 0 && w.InGit() && pool.Of(w).PreparesAhead() {
+		w.Note("approving starts hooks.prepare in the background, in a checkout under %s; 'git agent-wt warm 0' turns that off", w.Root())
 	}
 	if !c.Yes {
 		err = s.confirm(ctx, "Approve these settings?", fault.New(fault.Untrusted, "these settings of %s are not approved", config.CommittedFile))

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
+	"github.com/agent-wt/git-agent-wt/setup"
 )
 
 // Temporary is a checkout for our own use, with setup's files. Git does not list it as a worktree, so it may be on a
@@ -28,19 +30,51 @@ func NewTemporary(w *workspace.Workspace, name string) Temporary {
 	return Temporary{gitcmd.Checkout(filepath.Join(w.Root(), "."+name), w.Store.Path(name+".git")), w}
 }
 
-// CheckOut makes the checkout afresh, detached at a commit.
-func (t Temporary) CheckOut(ctx context.Context, commit string) error {
+// CheckOut makes the checkout afresh, detached at a commit. It returns what setup has placed there.
+func (t Temporary) CheckOut(ctx context.Context, commit string) (setup.Manifest, error) {
 	if err := t.Remove(); err != nil {
-		return err
+		return setup.Manifest{}, err
 	}
 	if err := t.register(ctx, commit, nil); err != nil {
-		return err
+		return setup.Manifest{}, err
 	}
 	if err := checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil); err != nil {
+		return setup.Manifest{}, err
+	}
+	return provision.PlaceFiles(ctx, t.w, t.tree(commit))
+}
+
+// InstallStaged gives a new checkout what prepare makes for the files in its index, such as those of a merge.
+// It leaves HEAD detached at a commit of those files. placed is the result of CheckOut.
+func (t Temporary) InstallStaged(ctx context.Context, placed setup.Manifest, output io.Writer) error {
+	staged, err := t.detachAtIndex(ctx)
+	if err != nil {
 		return err
 	}
-	_, err := provision.PlaceFiles(ctx, t.w, t.tree(commit))
-	return err
+	to := Bare{Path: t.WorkTree, GitDir: t.GitDir, Recipe: t.w.Recipe(nil), Manifest: placed, isHelper: true}
+	claimed, err := Of(t.w).Install(ctx, to, output)
+	if err != nil || claimed.Prepared != nil {
+		return err
+	}
+	_, hookErr := Of(t.w).PrepareInPlace(ctx, t.WorkTree, nil, nil, output)
+	// Undo the hook's edits to tracked files, which must not reach a commit.
+	if err := t.Writer(t.w.GitConfig).CheckOut(ctx, staged, nil); err != nil {
+		return err
+	}
+	return hookErr
+}
+
+// detachAtIndex commits the index on top of HEAD. It runs no hook, moves no branch, and does not end a merge.
+func (t Temporary) detachAtIndex(ctx context.Context) (string, error) {
+	tree, err := t.WriteTree(ctx)
+	if err != nil {
+		return "", err
+	}
+	commit, err := t.CommitTree(ctx, gitcmd.NewCommit{Tree: tree, Parents: []string{"HEAD"}, Message: "Staged files"})
+	if err != nil {
+		return "", err
+	}
+	return commit, t.DetachHead(ctx, commit)
 }
 
 // id names the checkout among our worktrees, whose ids are random.

@@ -92,6 +92,9 @@ func (r privateRepo) leave(ctx context.Context) error {
 	if hooksPath == private || hooksPath == r.w.GitConfig.Get("core.hookspath") {
 		hooksPath = ""
 	}
+	if disk.Within(r.top, hooksPath) { // the tree will move
+		hooksPath = "." + hooksPath[len(r.top):]
+	}
 	err = keepHooks(ctx, r.top, private, hooksPath)
 	return errors.Join(err, disk.RemoveTree(r.dir()))
 }
