@@ -115,6 +115,10 @@ func TestProjectsAreCoveredOrNamed(t *testing.T) {
 			files:   files{"api/pyproject.toml": "[project.optional-dependencies]\ndev = ['pytest']", "api/tests/test_a.py": ""},
 			prepare: "cd ./api && python3 -m venv .venv && .venv/bin/pip install -e '.[dev]'", check: "cd ./api && .venv/bin/python -m pytest",
 		},
+		"the requirements of a side script": {
+			files:   files{"requirements.txt": "", "scripts/requirements.txt": ""},
+			prepare: "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt", warning: "scripts/requirements.txt: left out",
+		},
 		"Python with no manifest": {files: files{"tests/test_a.py": "import unittest"}, check: "python3 -m unittest discover -s ./tests"},
 	} {
 		t.Run(name, func(t *testing.T) {

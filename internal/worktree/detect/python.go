@@ -56,15 +56,19 @@ func (s *survey) python(dir string) []project {
 	}
 	lockfile := s.first(dir, "uv.lock", "poetry.lock", "Pipfile.lock")
 	isPackage := settings.Project != nil || s.has(dir, "setup.py") || strings.Contains(s.text(dir, "pyproject.toml"), "[tool.poetry")
+	runner := s.pythonRunner(dir)
 	if parent, isNested := s.above(dir, pythonManifests...); isNested && lockfile == "" {
 		above, _ := s.pyproject(parent) // its own turn warns of an error
 		workspace := above.Tool.UV.Workspace
 		if member := relativeTo(parent, dir); selects(workspace.Members, member) && !selects(workspace.Exclude, member) {
 			return nil
 		}
+		if runner == "" {
+			found.gap = "left out, since it has neither a lockfile nor tests"
+			return []project{found}
+		}
 	}
 
-	runner := s.pythonRunner(dir)
 	extra := settings.pytestExtra()
 	var python string
 	switch {
