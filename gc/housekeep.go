@@ -81,6 +81,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		w.Trash().Cap(ctx, int64(w.Settings.Trash.MaxSize)),
 		task.Expire(ctx, w),
 		checkpoint.Expire(ctx, w),
+		check.Recover(ctx, w),
 		check.Expire(w),
 		activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep)),
 		emptyJunk(w),

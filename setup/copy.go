@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
@@ -57,7 +58,7 @@ func (r *run) inOtherCheckout(path string) bool {
 		return true
 	}
 	for dir := range parents(path + "/") {
-		if gitdir.IsWorktreeOf(r.Repo.CommonDir, filepath.Join(r.Main, dir)) {
+		if inMain := filepath.Join(r.Main, dir); gitdir.IsWorktreeOf(r.Repo.CommonDir, inMain) || store.RootID(inMain) != "" {
 			return true
 		}
 	}

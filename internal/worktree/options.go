@@ -56,6 +56,9 @@ func (o *AddOptions) check() (holders []store.Holder, err error) {
 	case o.Carry && o.Base != "":
 		return usage("--carry starts from HEAD, so it cannot go with --base")
 	}
+	if err := checkNotReserved(o.Name); err != nil {
+		return nil, err
+	}
 	for i, dir := range o.Sparse {
 		var inside bool
 		o.Sparse[i], inside = config.InsideRepository(dir)

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"hash/crc32"
 	"slices"
 	"strings"
@@ -21,32 +22,73 @@ const (
 // assignSlot gives a record the lowest free slot, and its ports.
 // A record keeps the slot and ports that it has if they are still free. The caller holds the repository lock.
 func assignSlot(w *workspace.Workspace, record *store.Record) error {
+	if err := checkNotReserved(record.Name); err != nil {
+		return err
+	}
 	others, _, err := w.Store.Worktrees().All()
 	if err != nil {
 		return err
 	}
-	slots, ports := map[int]bool{0: true}, map[int]bool{0: true}
-	for _, other := range slices.DeleteFunc(others, func(other *store.Record) bool { return other.Name == record.Name }) {
+	others = slices.DeleteFunc(others, func(other *store.Record) bool { return other.Name == record.Name })
+	for _, other := range others {
 		if strings.EqualFold(other.Name, record.Name) {
 			return fault.New(fault.BadName, "invalid name %q: it differs from the worktree %s only by case", record.Name, other.Name).
 				Try("use %s, or choose another name", other.Name)
 		}
-		slots[other.Slot], ports[other.Port] = true, true
 	}
-	if slots[record.Slot] || ports[record.Port] {
-		record.Slot = 1
-		for slots[record.Slot] {
-			record.Slot++
-		}
-		for skipped := range portBlocks {
-			record.Port = PortOfSlot(w, record.Slot+skipped)
-			if !ports[record.Port] && !isBusy(record.Port) {
-				break
-			}
-		}
+	if taken := takenSlots(w, others); taken.slots[record.Slot] || taken.ports[record.Port] {
+		record.Slot, record.Port = taken.lowestFree(w)
 	}
 	pool.NoteDemand(w, record.Slot)
 	return nil
+}
+
+func checkNotReserved(name string) error {
+	if strings.EqualFold(name, store.CheckName) {
+		return fault.New(fault.BadName, "invalid name %q: it is reserved for the checkout of check", name).Try("choose another name")
+	}
+	return nil
+}
+
+// ReserveSlot gives a check the lowest free slot and its ports, and saves its record, which holds them.
+func ReserveSlot(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) error {
+	return w.Store.With(ctx, store.RepositoryLock, func() error {
+		worktrees, _, err := w.Store.Worktrees().All()
+		if err != nil {
+			return err
+		}
+		run.Slot, run.Port = takenSlots(w, worktrees).lowestFree(w)
+		return w.Store.SaveCheckRun(run)
+	})
+}
+
+// slotsInUse has the slots that are taken, and the first port of each.
+type slotsInUse struct{ slots, ports map[int]bool }
+
+// takenSlots returns the slots of the worktrees, and that of the check.
+func takenSlots(w *workspace.Workspace, worktrees []*store.Record) slotsInUse {
+	taken := slotsInUse{slots: map[int]bool{0: true}, ports: map[int]bool{0: true}}
+	for _, record := range worktrees {
+		taken.slots[record.Slot], taken.ports[record.Port] = true, true
+	}
+	if run, _ := w.Store.CheckRun(); run != nil { // a record that cannot be read must not stop add
+		taken.slots[run.Slot], taken.ports[run.Port] = true, true
+	}
+	return taken
+}
+
+func (taken slotsInUse) lowestFree(w *workspace.Workspace) (slot, port int) {
+	slot = 1
+	for taken.slots[slot] {
+		slot++
+	}
+	for skipped := range portBlocks {
+		port = portOfSlot(w, slot+skipped)
+		if !taken.ports[port] && !isBusy(port) {
+			break
+		}
+	}
+	return slot, port
 }
 
 func isBusy(block int) bool {
@@ -58,8 +100,8 @@ func isBusy(block int) bool {
 	return false
 }
 
-// PortOfSlot returns the first of a slot's ten ports. Each repository starts at a different block,
+// portOfSlot returns the first of a slot's ten ports. Each repository starts at a different block,
 // so that two repositories rarely share ports.
-func PortOfSlot(w *workspace.Workspace, slot int) int {
+func portOfSlot(w *workspace.Workspace, slot int) int {
 	return firstPort + 10*((int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks)+slot)%portBlocks)
 }

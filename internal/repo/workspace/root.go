@@ -92,7 +92,7 @@ func (w *Workspace) PrepareRoot(root string) (string, error) {
 		return "", err
 	}
 	disk.ExcludeFromBackups(filepath.Join(root, store.StoreDir))
-	if inside || insideCheckout(filepath.Dir(root)) {
+	if inside || InsideCheckout(filepath.Dir(root)) {
 		// Make the store a repository of its own. git clean then skips it, and git run in the trash cannot
 		// find the enclosing checkout.
 		err := gitdir.InitMinimal(filepath.Join(root, store.StoreDir, ".git"))
@@ -115,8 +115,9 @@ func (w *Workspace) exclude(dir string) error {
 	return gitdir.Exclude(w.Repo.CommonDir, gitdir.Pattern(rel)+"/")
 }
 
-func insideCheckout(dir string) bool {
-	return disk.Exists(filepath.Join(dir, ".git")) || dir != filepath.Dir(dir) && insideCheckout(filepath.Dir(dir))
+// InsideCheckout reports whether dir lies in the checkout of any repository.
+func InsideCheckout(dir string) bool {
+	return disk.Exists(filepath.Join(dir, ".git")) || dir != filepath.Dir(dir) && InsideCheckout(filepath.Dir(dir))
 }
 
 // MakeRoot makes the root ahead of the first worktree.

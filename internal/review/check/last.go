@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
@@ -24,6 +25,19 @@ type Last struct {
 	Passed  bool      `json:"passed"`
 	At      time.Time `json:"at"`
 	LogPath *string   `json:"logPath"`
+	// TargetFails is set when the check also failed on the target, without the worktree's work.
+	TargetFails bool `json:"targetFails"`
+}
+
+// Summary gives the result in words.
+func (l *Last) Summary() string {
+	switch {
+	case l.Passed:
+		return "passed"
+	case l.TargetFails:
+		return "failed, as its target does by itself"
+	}
+	return "failed"
 }
 
 type remembered struct {
@@ -31,6 +45,10 @@ type remembered struct {
 	Last
 	Sides   Sides  `json:"sides"`
 	Command string `json:"command"`
+}
+
+func commandDigest(w *workspace.Workspace) string {
+	return disk.TextDigest(fmt.Sprintf("%q %q", w.Settings.Hooks.Check, w.Settings.Hooks.Prepare))
 }
 
 func results(w *workspace.Workspace) store.Table[remembered, *remembered] {
@@ -43,7 +61,7 @@ func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcom
 	if outcome != nil && !fault.Is(outcome, fault.HookFailed) {
 		return nil
 	}
-	last := Last{Passed: outcome == nil, At: store.Now().Truncate(time.Second)}
+	last := Last{Passed: outcome == nil, TargetFails: TargetFails(outcome), At: store.Now().Truncate(time.Second)}
 	if log := logFile(w, wt); disk.Exists(log) {
 		last.LogPath = &log
 	}

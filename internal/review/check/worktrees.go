@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
@@ -20,6 +19,8 @@ import (
 type Result struct {
 	Name   string `json:"name"`
 	Passed bool   `json:"passed"`
+	// TargetFails is set when the check also fails on the target, without the worktree's work.
+	TargetFails bool `json:"targetFails"`
 	// LogPath is nil when the check has never run for this name.
 	LogPath *string `json:"logPath"`
 	// Conflicts are the files in which the worktree conflicts with its target, so that the check could not run.
@@ -35,7 +36,7 @@ type Results struct {
 
 // Worktrees checks the present state of each worktree, merged with its target.
 // The error joins those of the checks that did not pass.
-func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, output io.Writer) (*Results, error) {
+func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, options Options) (*Results, error) {
 	if err := NeedHook(w); err != nil {
 		return nil, err
 	}
@@ -43,11 +44,12 @@ func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspac
 	var failures []error
 	for _, wt := range worktrees {
 		result := Result{Name: wt.Name, Conflicts: []string{}}
-		err := checkOne(ctx, w, wt, &result, output)
+		err := checkOne(ctx, w, wt, &result, options)
 		if ctx.Err() != nil {
 			return results, ctx.Err()
 		}
 		result.Passed, result.Problem = err == nil, fault.From(err)
+		result.TargetFails = TargetFails(err)
 		if log := logFile(w, wt); disk.Exists(log) {
 			result.LogPath = &log
 		}
@@ -57,7 +59,7 @@ func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspac
 	return results, errors.Join(failures...)
 }
 
-func checkOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, result *Result, output io.Writer) error {
+func checkOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, result *Result, options Options) error {
 	wt, err := worktree.FollowParent(ctx, w, wt)
 	if err != nil {
 		return err
@@ -88,7 +90,7 @@ func checkOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	if err != nil {
 		return err
 	}
-	err = Commit(ctx, w, wt, commit, output)
+	err = Commit(ctx, w, Subject{Worktree: wt, Commit: commit, Target: target.Name, TargetTip: tip}, options)
 	return errors.Join(err, Remember(w, wt, Sides{c.Head.Commit, fingerprint, tip}, err))
 }
 

@@ -195,9 +195,14 @@ func (m *merging) check(ctx context.Context, work source, p plan, built string) 
 	if err := branch.CheckTrusted(ctx, m.Workspace, m.wt, built); err != nil {
 		return false, err
 	}
-	err := check.Commit(ctx, m.Workspace, m.wt, built, m.Output)
+	subject := check.Subject{Worktree: m.wt, Commit: built, Target: p.into.Name, TargetTip: p.into.tip}
+	err := check.Commit(ctx, m.Workspace, subject, check.Options{Output: m.Output})
 	if !work.hasUncommitted() && (err != nil || m.options.Keep) {
 		_ = check.Remember(m.Workspace, m.wt, check.Sides{Head: p.commit, Target: p.into.tip}, err) // only list depends on it
+	}
+	if check.TargetFails(err) {
+		m.result.TargetFails = m.result.Method == nil
+		return false, err
 	}
 	if fault.Is(err, fault.HookFailed) {
 		return false, fault.From(err).Try("%s was not merged; 'git agent-wt sync %[1]s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)

@@ -65,6 +65,8 @@ type Merged struct {
 	Kept    []worktree.Kept    `json:"kept"`
 	// Checked is whether hooks.check has passed for Commit.
 	Checked bool `json:"checked"`
+	// TargetFails is set when the check failed, and also fails on the target without this work.
+	TargetFails bool `json:"targetFails"`
 	// DryRun leaves Commit nil.
 	DryRun bool `json:"dryRun"`
 	// Problem is why one of a queue failed.

@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
@@ -25,5 +26,9 @@ func Open(ctx context.Context, dir string, console workspace.Console) (*workspac
 func Finish(ctx context.Context, loc *workspace.Location) {
 	for _, left := range edit.Recover(ctx, loc) {
 		loc.Warn("%s; %s", left.Problem.Message, left.Problem.Hint)
+	}
+	// A check that was killed needs pre-remove, which may take too long for the caller.
+	if loc.Store.HasCheckRun() && !loc.Store.Held(store.CheckLock) {
+		loc.RequestHousekeeping()
 	}
 }

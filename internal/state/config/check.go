@@ -39,6 +39,7 @@ func (s *Settings) validate() error {
 		checkEntries("setup.inputs", s.Setup.Inputs),
 		checkEntries("setup.copy", s.Setup.Copy), checkEntries("setup.symlink", s.Setup.Symlink),
 		checkEntries("setup.sparse", s.Setup.Sparse), checkEntries("pool.keep", s.Pool.Keep),
+		checkEntries("check.keep", s.Check.Keep),
 	}
 	for name, host := range s.Hosts {
 		if len(host.Command) == 0 {

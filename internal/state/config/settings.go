@@ -31,6 +31,7 @@ type Settings struct {
 	Checkpoint Checkpoint       `toml:"checkpoint"`
 	Setup      Setup            `toml:"setup"`
 	Pool       Pool             `toml:"pool"`
+	Check      Check            `toml:"check"`
 	Hooks      Hooks            `toml:"hooks"`
 	Hosts      map[string]Host  `toml:"hosts"`
 	Agents     map[string]Agent `toml:"agents"`
@@ -68,6 +69,14 @@ type Pool struct {
 	Timeout Duration `toml:"timeout"`
 }
 
+// Check says what passes from one check to the next, and how long a check may take.
+type Check struct {
+	// Keep are globs of the build caches that the user knows to be safe.
+	Keep []string `toml:"keep"`
+	// Timeout ends a check that hangs. Zero means no limit.
+	Timeout Duration `toml:"timeout"`
+}
+
 // Hooks are the lifecycle commands.
 type Hooks struct {
 	Prepare    Commands `toml:"prepare"`
@@ -102,6 +111,7 @@ func defaults() Settings {
 		Trash:      Trash{Keep: Duration(14 * 24 * time.Hour), MaxSize: 10e9},
 		Setup:      Setup{Submodules: true},
 		Checkpoint: Checkpoint{Auto: true, Every: Duration(30 * time.Second), MaxSize: 2e9},
+		Check:      Check{Timeout: Duration(30 * time.Minute)},
 		Pool:       Pool{Max: 2, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
 	}
 }

@@ -14,14 +14,15 @@ func checkSpec() spec {
 	return spec{
 		name: "check", group: reviewing, make: of[checkCmd],
 		summary: "Test worktrees as they would be once merged",
-		detail: "It runs hooks.check on each one's present state merged with its target, in another checkout. " +
+		detail: "It runs hooks.check on each one's present state merged with its target, in a checkout that is set up like a fresh clone. " +
 			"It exits with 1 if one fails, 5 on a conflict, and 2 with no hook. merge does not repeat a pass.",
-		examples: []string{"git agent-wt check fix-login", "git agent-wt check --team api"},
+		examples: []string{"git agent-wt check fix-login", "git agent-wt check --team api", "git agent-wt check fix-login --fresh"},
 	}
 }
 
 type checkCmd struct {
 	Selection
+	Fresh bool `help:"Ignore remembered results, build caches and earlier installs."`
 	JSONFlag
 }
 
@@ -34,7 +35,7 @@ func (c *checkCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if len(worktrees) == 1 {
 		output = s.err.File
 	}
-	results, err := check.Worktrees(ctx, w, worktrees, output)
+	results, err := check.Worktrees(ctx, w, worktrees, check.Options{Fresh: c.Fresh, Output: output})
 	return show(results, func() {
 		var rows [][]term.Cell
 		for _, result := range results.Checks {
@@ -43,6 +44,8 @@ func (c *checkCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 			case result.Passed:
 			case result.Problem.Code == fault.Conflict:
 				row[1], row[2] = term.Cell{Text: "conflict", Style: term.Red}, term.Cell{Text: phrase.Few(result.Conflicts)}
+			case result.TargetFails:
+				row[1], row[2] = term.Cell{Text: "target fails", Style: term.Red}, term.Cell{Text: phrase.Or(result.LogPath, "")}
 			case result.Problem.Code == fault.HookFailed:
 				row[1], row[2] = term.Cell{Text: "failed", Style: term.Red}, term.Cell{Text: phrase.Or(result.LogPath, "")}
 			default:

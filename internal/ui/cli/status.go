@@ -61,7 +61,7 @@ func (s *invocation) printStatus(status *overview.Status) {
 	field("activity", term.ActivityText(status.Activity))
 	field("stacked on", phrase.Or(status.StackedOn, ""))
 	if status.Check != nil {
-		field("check", map[bool]string{true: "passed", false: "failed"}[status.Check.Passed]+"; "+phrase.Or(status.Check.LogPath, ""))
+		field("check", status.Check.Summary()+"; "+phrase.Or(status.Check.LogPath, ""))
 	}
 	field("published", status.RequestText())
 	if last := status.LastTask; last != nil {

@@ -21,10 +21,12 @@ func checkWorktree(ctx context.Context, loc *workspace.Location, in Named) (*che
 	if err != nil {
 		return nil, err
 	}
-	results, err := check.Worktrees(ctx, w, []workspace.Worktree{wt}, nil)
+	results, err := check.Worktrees(ctx, w, []workspace.Worktree{wt}, check.Options{})
 	switch {
 	case fault.Is(err, fault.Conflict):
 		err = advise(err, "call sync_worktree with resolve true, and resolve the files")
+	case check.TargetFails(err):
+		err = advise(err, "the failure may not be this worktree's; read the file at logPath, and tell the user unless your task is to fix the target")
 	case fault.Is(err, fault.HookFailed):
 		err = advise(err, "read the file at logPath, and fix the cause in the worktree")
 	}

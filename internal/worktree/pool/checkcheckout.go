@@ -16,75 +16,93 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // checkState describes the checkout for hooks.check.
-// It is deleted while the checkout changes, so that the checkout is made afresh after a kill.
+// It is deleted while the tracked files change, so that the checkout is made afresh after a kill.
 type checkState struct {
 	store.Format
+	Path   string           `json:"path"`
 	Commit string           `json:"commit"`
 	Setup  string           `json:"setup"`
 	Recipe *checkout.Recipe `json:"recipe"`
-	Record store.Record     `json:"record"`
-	// Dirs are the copied directories, each with the fingerprint of its original.
-	Dirs []store.Copy `json:"dirs,omitempty"`
-	// PrepareShows is whether prepare has left files that git does not ignore.
-	// The next check cleans those files away, and so has to run prepare again.
-	PrepareShows bool `json:"prepareShows"`
+	// Installed is what the installed files were made from. It is nil if they cannot be used again.
+	Installed *installation `json:"installed,omitempty"`
 }
 
-const checkName = "check"
+const checkKey = "check"
 
 func checkStates(w *workspace.Workspace) store.Table[checkState, *checkState] {
 	return store.Open[checkState](w.Store, "")
 }
 
-// CheckoutForCheck brings the checkout that hooks.check runs in to a commit, set up and prepared, and returns its path.
-// Its ignored files stay from one check to the next, so that builds are quick. The caller holds the check lock.
-func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, commit string, output io.Writer) (string, error) {
-	t := NewTemporary(w, checkName)
-	state, _ := checkStates(w).Get(checkName) // without a state, the checkout is made afresh
-	err := checkStates(w).Delete(checkName)
+// CheckoutForCheck makes the checkout at top equal to a fresh clone of a commit, set up and prepared.
+// Of what earlier checks wrote, only safe build caches stay, and with fresh not even those.
+// top comes from CheckPath, and the caller holds the check lock.
+func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit string, fresh bool, output io.Writer) error {
+	t := checkCheckout(w, top)
+	state, _ := checkStates(w).Get(checkKey) // without a state, the checkout is made afresh
+	if err := checkStates(w).Delete(checkKey); err != nil {
+		return err
+	}
+	var caches []string
+	err := errCannotFollow
+	if state != nil && !fresh {
+		caches, err = t.follow(ctx, state, commit)
+	}
 	if err != nil {
-		return "", err
-	}
-	if state == nil || t.follow(ctx, state, commit) != nil {
-		if state, err = t.makeForCheck(ctx, commit); err != nil {
-			return "", err
+		if err := t.makeForCheck(ctx, state, commit); err != nil {
+			return err
 		}
+		state = &checkState{}
 	}
-	record := &state.Record
-	state.Commit, record.StartCommit = commit, commit
-	manifest, err := provision.PlaceFiles(ctx, w, t.tree(commit))
-	if err != nil {
-		return "", err
+	c := checkInstall{Temporary: t, pool: Of(w), wanted: Of(w).needAt(ctx, commit, w.Recipe(nil)), output: output}
+	// Cargo compares times, so it would not notice a generated source that a template brings back with an older one.
+	c.inPlace = fresh || t.hasCargoTarget(caches)
+	if c.caches, err = t.stash(caches); err != nil {
+		return err
 	}
-	if err := t.checkSubmodules(ctx, commit, manifest.Submodules); err != nil {
-		return "", err
+	made := state.Installed
+	var installErr error
+	if c.reuse(ctx, made) != nil {
+		made, installErr = c.fromEmpty(ctx)
 	}
-	record.Copies = provision.AddCopies(record.Copies, t.WorkTree, manifest.Files)
-	state.Dirs = append(state.Dirs, provision.Fingerprints(w.Main, manifest.Directories)...)
-	if provision.NeedsPrepare(w, record.Prepared, record.Copies) {
-		record.Prepared, err = provision.Prepare(ctx, w, t.WorkTree, record.Prepared, record.Copies, output)
-		if err == nil { // undo the hook's edits to tracked files, since it is the commit that gets checked
-			err = t.Writer(w.GitConfig).CheckOut(ctx, commit, nil)
-		}
-		state.PrepareShows = t.hasUntracked(ctx)
+	if err := c.caches.putBack(); err != nil {
+		return errors.Join(installErr, err)
 	}
-	return t.WorkTree, errors.Join(err, checkStates(w).Put(checkName, state))
+	if err := t.saveCheckState(context.WithoutCancel(ctx), commit, made); installErr == nil {
+		return err
+	}
+	return installErr
+}
+
+// savedIndex is a link to the index as we wrote it. A test may have run git, and marked an edited file as unchanged.
+func (t Temporary) savedIndex() string { return filepath.Join(t.GitDir, "agent-wt-check.index") }
+
+func (t Temporary) saveCheckState(ctx context.Context, commit string, made *installation) error {
+	// An installer may link a source, which changes its times. Git would then write that file again for the next check.
+	if err := t.Writer(t.w.GitConfig).RefreshIndex(ctx); err != nil {
+		return err
+	}
+	if err := disk.Remove(t.savedIndex()); err != nil {
+		return err
+	}
+	_ = os.Link(gitdir.Index(t.GitDir), t.savedIndex()) // without it, the next checkout is made afresh
+	state := &checkState{Path: t.WorkTree, Commit: commit, Setup: provision.SetupDigest(t.w), Recipe: t.w.Recipe(nil), Installed: made}
+	return checkStates(t.w).Put(checkKey, state)
 }
 
 // checkSubmodules fails if setup left a submodule empty although the main checkout has it.
 // A check might pass without that submodule's files.
-func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []string) error {
+func (t Temporary) checkSubmodules(ctx context.Context, commit string) error {
 	if !t.w.Settings.Setup.Submodules || t.w.Main == "" || !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
 		return nil
 	}
 	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
-	for _, path := range lists.Except(marks.Submodules, placed) {
-		if inMain := filepath.Join(t.w.Main, path); disk.Exists(filepath.Join(inMain, ".git")) {
+	for _, path := range marks.Submodules {
+		inMain := filepath.Join(t.w.Main, path)
+		if disk.Exists(filepath.Join(inMain, ".git")) && !disk.Exists(filepath.Join(t.WorkTree, path, ".git")) {
 			return fault.New(fault.Failed, "nothing was checked: the submodule %s is at a commit that the main checkout lacks", path).
 				Try("push that commit, and run 'git fetch' in %s", inMain)
 		}
@@ -92,80 +110,75 @@ func (t Temporary) checkSubmodules(ctx context.Context, commit string, placed []
 	return err
 }
 
-// makeForCheck makes the checkout afresh, from a spare if there is one.
-func (t Temporary) makeForCheck(ctx context.Context, commit string) (*checkState, error) {
-	state := &checkState{
-		Setup: provision.SetupDigest(t.w), Recipe: t.w.Recipe(nil),
-		Record: store.Record{ID: t.id(), Kind: store.KindGit, Path: t.WorkTree},
+// makeForCheck makes the checkout afresh, with only its tracked files. last may be nil.
+func (t Temporary) makeForCheck(ctx context.Context, last *checkState, commit string) error {
+	if err := t.removeForCheck(last); err != nil {
+		return err
 	}
-	if err := t.Remove(); err != nil {
-		return nil, err
+	if err := os.MkdirAll(filepath.Dir(t.WorkTree), 0o777); err != nil {
+		return err
 	}
 	if err := t.register(ctx, commit, nil); err != nil {
-		return nil, err
+		return err
 	}
 	t.w.RequestHousekeeping()
-	to := Destination{Path: t.WorkTree, GitDir: t.GitDir, Commit: commit, Recipe: t.w.Recipe(nil)}
-	claimed, err := Of(t.w).ClaimPrepared(ctx, to)
-	if err != nil {
-		return nil, err
-	}
-	if claimed.Prepared == nil {
-		_, err := Of(t.w).ClaimOrCheckOut(ctx, to)
-		return state, err
-	}
-	state.Record.Prepared = claimed.Prepared
-	state.Dirs = provision.Fingerprints(t.w.Main, claimed.CopiedDirs)
-	state.PrepareShows = t.hasUntracked(ctx)
-	return state, nil
+	return checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil)
 }
 
-// follow moves the checkout to another commit. Of what the last check left, only ignored files stay.
-func (t Temporary) follow(ctx context.Context, state *checkState, commit string) error {
+// follow gives the checkout the tracked files of another commit, and returns the build caches that may stay.
+// It writes only the files that differ, since build tools compare times.
+func (t Temporary) follow(ctx context.Context, state *checkState, commit string) (caches []string, err error) {
 	if !t.matches(state) {
-		return errCannotFollow
+		return nil, errCannotFollow
 	}
 	planned, err := Of(t.w).planProvisioned(ctx, state.Commit, commit, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	changed := lists.NewPaths(planned.changed)
-	for _, dir := range state.Dirs {
-		if provision.Fingerprints(t.w.Main, []string{dir.Path})[0] != dir || changed.Meets(dir.Path) {
-			return errCannotFollow
-		}
+	if err := os.Rename(t.savedIndex(), gitdir.Index(t.GitDir)); err != nil {
+		return nil, err
 	}
-	provision.NoteChanged(t.w, state.Record.Prepared, planned.changed)
-	if err := provision.RemoveCopies(t.WorkTree, state.Record.Copies); err != nil {
-		return err
-	}
-	state.Record.Copies = nil
 	defer t.outdateBytecode(planned.changed)()
-	planned.reset = true
-	if err := t.move(ctx, planned); err != nil {
-		return err
+	writer := t.Writer(t.w.GitConfig)
+	if err := writer.DetachHead(ctx, commit); err != nil {
+		return nil, err
 	}
-	if state.PrepareShows {
-		state.Record.Prepared.Outdated = true
+	if err := writer.CheckOut(ctx, commit, nil); err != nil {
+		return nil, err
 	}
-	return nil
+	return t.keepCaches(ctx, planned.changed)
 }
 
 // matches reports whether the checkout is still where the state says, and was made with today's settings.
 func (t Temporary) matches(state *checkState) bool {
-	gitDir, _ := gitdir.Of(t.WorkTree)
-	if state.Record.Path != t.WorkTree || gitDir != t.GitDir || state.Setup != provision.SetupDigest(t.w) {
+	if state.Path != t.WorkTree || !t.isLinked() || state.Setup != provision.SetupDigest(t.w) {
 		return false
 	}
 	return state.Recipe == nil || state.Recipe.Equal(t.w.Recipe(nil))
 }
 
-func (t Temporary) hasUntracked(ctx context.Context) bool {
-	files, err := t.Untracked(ctx, []string{"."})
-	return err != nil || len(files) > 0
+// emptySubmodules discards what the last check left in submodules. Setup checks them out again.
+func (t Temporary) emptySubmodules(ctx context.Context, commit string) error {
+	if !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
+		return nil
+	}
+	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
+	if err != nil {
+		return err
+	}
+	for _, path := range marks.Submodules {
+		if err := t.discard(path); err != nil {
+			return err
+		}
+		if err := os.Mkdir(filepath.Join(t.WorkTree, path), 0o777); err != nil {
+			return err
+		}
+	}
+	return gitdir.DropModules(t.GitDir)
 }
 
-// outdateBytecode keeps Python from using the bytecode of a file's previous version. Python compares times in whole
+// outdateBytecode keeps Python from using the kept bytecode of a file's previous version.
+// Python compares times in whole
 // seconds, so the returned function gives each rewritten file a later second than it had.
 func (t Temporary) outdateBytecode(files []string) func() {
 	before := map[string]time.Time{}
@@ -184,9 +197,10 @@ func (t Temporary) outdateBytecode(files []string) func() {
 }
 
 // DropCheckCheckout removes the check's checkout if it has been unused for at least idle.
+// After a kill it stays until pre-remove has run there.
 func DropCheckCheckout(w *workspace.Workspace, idle time.Duration) error {
-	t := NewTemporary(w, checkName)
-	if !disk.Exists(t.GitDir) || time.Since(disk.ModTime(checkStates(w).File(checkName))) < idle {
+	t := checkCheckout(w, CheckPath(w))
+	if !disk.Exists(t.GitDir) || time.Since(disk.ModTime(checkStates(w).File(checkKey))) < idle {
 		return nil
 	}
 	unlock, err := w.Store.TryLock(store.CheckLock)
@@ -194,5 +208,9 @@ func DropCheckCheckout(w *workspace.Workspace, idle time.Duration) error {
 		return err
 	}
 	defer unlock()
-	return errors.Join(checkStates(w).Delete(checkName), t.Remove())
+	if w.Store.HasCheckRun() {
+		return nil
+	}
+	state, _ := checkStates(w).Get(checkKey) // it only names an earlier place
+	return errors.Join(checkStates(w).Delete(checkKey), t.removeForCheck(state))
 }

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// testMark is in the environment of the processes that hooks.check starts, and setupMark in that of the other hooks'.
+func testMark(run *store.CheckRun) string  { return "AGENT_WT_CHECK_RUN=test-" + run.ID }
+func setupMark(run *store.CheckRun) string { return "AGENT_WT_CHECK_RUN=setup-" + run.ID }
+
+// Recover cleans up after a check that was killed.
+func Recover(ctx context.Context, w *workspace.Workspace) error {
+	if !w.Store.HasCheckRun() {
+		return nil
+	}
+	unlock, err := w.Store.TryLock(store.CheckLock)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	return endLastRun(ctx, w)
+}
+
+// endLastRun cleans up after the last check, if that was killed. The caller holds the check lock.
+func endLastRun(ctx context.Context, w *workspace.Workspace) error {
+	run, err := w.Store.CheckRun()
+	switch {
+	case fault.Is(err, fault.Damaged):
+		w.Warn("%v, so pre-remove cannot run for the last check", err)
+		return w.Store.DeleteCheckRun()
+	case run == nil:
+		return err
+	}
+	path, isOurs := store.Relocate(run.Path, run.CommonDir, w.Repo.CommonDir)
+	if !isOurs { // the repository was copied during the original's check
+		return w.Store.DeleteCheckRun()
+	}
+	run.Path = path
+	return endRun(ctx, w, run)
+}
+
+// endRun runs pre-remove, stops the check's processes, and frees its slot. The tests' processes end first, since
+// they may hold what pre-remove deletes. The servers of post-create end last, since pre-remove may need them.
+func endRun(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) error {
+	if run.NeedsPreRemove && len(w.Settings.Hooks.PreRemove) > 0 {
+		proc.Stop(func() []proc.ID { return proc.Marked(testMark(run)) })
+		if err := preRemove(ctx, w, run); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			w.Warn("after the check, %v; its output is in %s", err, preRemoveLog(w))
+		}
+	}
+	proc.Stop(func() []proc.ID {
+		return slices.Concat(proc.Marked(testMark(run)), proc.Marked(setupMark(run)), proc.Strays(run.Path, run.Runner, run.Session))
+	})
+	return w.Store.DeleteCheckRun()
+}
+
+// preRemoveLog is apart from the check's log, so that a failure stays at the end of that log.
+func preRemoveLog(w *workspace.Workspace) string { return w.Store.Path("checks", "+pre-remove.log") }
+
+func preRemove(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) error {
+	log, err := createLog(preRemoveLog(w))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	// Even if someone has deleted the checkout, what post-create made elsewhere is still there.
+	if err := os.MkdirAll(run.Path, 0o777); err != nil {
+		return err
+	}
+	limited, cancel := withTimeout(ctx, w)
+	defer cancel()
+	return hooks.Run(limited, lifecycleHook(w, run, "pre-remove", w.Settings.Hooks.PreRemove, log))
+}

@@ -1,0 +1,144 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/agent-wt/git-agent-wt/hooks"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
+)
+
+// trial is one run of the check, on one commit. Its caller holds the check lock.
+type trial struct {
+	*workspace.Workspace
+	Options
+	commit string
+	// name, branch and base tell hooks.check whose work it is.
+	name, branch, base string
+	log                string
+}
+
+// run sets the checkout up as a new worktree would be, runs hooks.check there, and cleans up as after a removal.
+func (t trial) run(ctx context.Context) error {
+	if err := endLastRun(ctx, t.Workspace); err != nil {
+		return err
+	}
+	log, err := createLog(t.log)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	run := &store.CheckRun{
+		ID: store.NewID(), Runner: proc.Self(), Session: proc.Session(),
+		Path: pool.CheckPath(t.Workspace), CommonDir: t.Repo.CommonDir, Base: t.base,
+	}
+	if err := worktree.ReserveSlot(ctx, t.Workspace, run); err != nil {
+		return err
+	}
+	stopShowing := show(t.log, t.Output)
+	limited, cancel := withTimeout(ctx, t.Workspace)
+	defer cancel()
+	err = t.setUpAndCheck(limited, run, log)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		err = fault.New(fault.HookFailed, "the check was still running after check.timeout, %s", time.Duration(t.Settings.Check.Timeout))
+	}
+	stopShowing()
+	return errors.Join(err, endRun(context.WithoutCancel(ctx), t.Workspace, run))
+}
+
+func (t trial) setUpAndCheck(ctx context.Context, run *store.CheckRun, log *os.File) error {
+	if err := pool.CheckoutForCheck(ctx, t.Workspace, run.Path, t.commit, t.Fresh, log); err != nil {
+		return err
+	}
+	run.NeedsPreRemove = true
+	if err := t.Store.SaveCheckRun(run); err != nil {
+		return err
+	}
+	if err := hooks.Run(ctx, lifecycleHook(t.Workspace, run, "post-create", t.Settings.Hooks.PostCreate, log)); err != nil {
+		return err
+	}
+	facts := factsOf(t.Workspace, run)
+	facts.Name, facts.Branch = t.name, t.branch
+	return hooks.Run(ctx, hooks.RunOptions{
+		Hook: "check", Commands: t.Settings.Hooks.Check, Dir: run.Path, Facts: facts,
+		Environ: append(provision.HelperEnviron(t.Workspace, run.Path), testMark(run)), Stdout: log, Stderr: log,
+	})
+}
+
+func factsOf(w *workspace.Workspace, run *store.CheckRun) hooks.Facts {
+	return hooks.Facts{
+		Name: store.CheckName, Branch: store.CheckName, Path: run.Path, Base: run.Base,
+		Main: w.RepoDir(), Slot: run.Slot, Port: run.Port,
+	}
+}
+
+// lifecycleHook describes a run of post-create or pre-remove. They get the check's own name and branch, so that
+// they neither make nor delete anything of the worktree that is checked.
+func lifecycleHook(w *workspace.Workspace, run *store.CheckRun, name string, commands []string, log *os.File) hooks.RunOptions {
+	return hooks.RunOptions{
+		Hook: name, Commands: commands, Dir: run.Path, Facts: factsOf(w, run),
+		Environ: append(provision.HelperEnviron(w, run.Path), "AGENT_WT_CHECK=1", setupMark(run)), Stdout: log, Stderr: log,
+	}
+}
+
+func withTimeout(ctx context.Context, w *workspace.Workspace) (context.Context, context.CancelFunc) {
+	if w.Settings.Check.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(w.Settings.Check.Timeout))
+}
+
+func createLog(path string) (*os.File, error) {
+	if err := disk.Touch(path); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0)
+}
+
+// show copies a growing log to output, which may be nil, until stop is called.
+// The hooks write to the file and not to a pipe, so that a server which post-create has started can go on writing.
+func show(path string, output io.Writer) (stop func()) {
+	if output == nil {
+		return func() {}
+	}
+	log, err := os.Open(path)
+	if err != nil {
+		return func() {} // the hooks' output is in the log all the same
+	}
+	stopped, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer log.Close()
+		for isLast := false; !isLast; {
+			select {
+			case <-stopped:
+				isLast = true
+			case <-time.After(50 * time.Millisecond):
+			}
+			copyWritten(output, log)
+		}
+	}()
+	return func() {
+		close(stopped)
+		<-done
+	}
+}
+
+// copyWritten copies no more than the log holds now, so that it ends even if something keeps writing.
+func copyWritten(output io.Writer, log *os.File) {
+	info, statErr := log.Stat()
+	at, seekErr := log.Seek(0, io.SeekCurrent)
+	if statErr == nil && seekErr == nil {
+		_, _ = io.CopyN(output, log, info.Size()-at) // a reader that has left does not fail the check
+	}
+}
