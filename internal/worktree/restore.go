@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -37,7 +38,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, argument, as string, h
 		if err != nil {
 			return nil, err
 		}
-		return restored(ctx, w, begun.Name)
+		return restored(ctx, w, begun.Name, false)
 	}
 	if err := awaitRemoval(ctx, w, argument); err != nil {
 		return nil, err
@@ -45,6 +46,9 @@ func Restore(ctx context.Context, w *workspace.Workspace, argument, as string, h
 	recoverErr := Recover(ctx, w)
 	entry, err := w.Trash().Find(argument)
 	if entry == nil {
+		if wt, err := w.Find(ctx, cmp.Or(as, argument)); err == nil && AwaitsInstall(wt) {
+			return restored(ctx, w, wt.Name, true)
+		}
 		return nil, cmp.Or(err, recoverErr, trash.NotFound(argument))
 	}
 	name, err := slug.Parse(cmp.Or(as, entry.Worktree.Name))
@@ -54,7 +58,7 @@ func Restore(ctx context.Context, w *workspace.Workspace, argument, as string, h
 	if err := restoreLocked(ctx, w, entry.ID(), name, holder); err != nil {
 		return nil, err
 	}
-	return restored(ctx, w, name)
+	return restored(ctx, w, name, false)
 }
 
 // begunRestore returns the record of this very restore, if it was interrupted or is under way.
@@ -87,7 +91,8 @@ func awaitRemoval(ctx context.Context, w *workspace.Workspace, argument string) 
 	return nil
 }
 
-func restored(ctx context.Context, w *workspace.Workspace, name string) (*Added, error) {
+// restored installs what a restored worktree lacks, and describes it. isLate says that an earlier command restored it.
+func restored(ctx context.Context, w *workspace.Workspace, name string, isLate bool) (*Added, error) {
 	wt, err := w.Find(ctx, name)
 	if err == nil {
 		err = wt.Usable()
@@ -95,10 +100,8 @@ func restored(ctx context.Context, w *workspace.Workspace, name string) (*Added,
 	if err != nil {
 		return nil, err
 	}
-	if wt.Prepared != nil && wt.Prepared.Outdated {
-		if err := Prepare(ctx, w, wt.Record); err != nil {
-			w.Warn("%v", err)
-		}
+	if err := installAfterRestore(ctx, w, wt, isLate); err != nil {
+		w.Warn("%v", err)
 	}
 	if wt.Setup == store.SetupDone {
 		w.RequestPostStart(wt.Record)
@@ -132,7 +135,7 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 		if err := checkPathFree(w, record.Path); err != nil {
 			return fault.From(err).Try("restore it under another name with --as NEW")
 		}
-		if err := w.Trash().MakeWhole(ctx, entry); err != nil {
+		if err := pool.MakeWhole(ctx, w, entry); err != nil {
 			return err
 		}
 		if err := w.Trash().Unpack(ctx, entry); err != nil {
@@ -235,6 +238,9 @@ func warnOfGaps(w *workspace.Workspace, entry *trash.Entry) {
 	if len(entry.Dropped) > 0 {
 		w.Warn("gone, to keep the trash under trash.max-size: %s", phrase.Few(entry.Dropped))
 	}
+	if trash.HasOverlay(w.Trash().GitDir(entry.ID())) {
+		w.Warn("the trash no longer has its installed files, so prepare makes them again")
+	}
 	if len(entry.HandedOn) > 0 {
 		w.Warn("gone, handed on by pool.keep: %s", phrase.Few(entry.HandedOn))
 	}
@@ -302,7 +308,7 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err := followMove(ctx, w, record, gitDir, entry.Worktree.Path); err != nil {
 		return err
 	}
-	if record.Prepared != nil && len(entry.Dropped)+len(entry.HandedOn) > 0 {
+	if record.Prepared != nil && (len(entry.Dropped)+len(entry.HandedOn) > 0 || trash.HasOverlay(gitDir)) {
 		record.Prepared.Outdated = true
 	}
 	record.Phase = store.Ready

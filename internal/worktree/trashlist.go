@@ -14,6 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
 // TrashEntry is a removal as results show it.
@@ -61,7 +62,7 @@ func ListTrash(w *workspace.Workspace, name string, olderThan time.Duration) (*T
 				Branch: phrase.Known(removal.HeadBranch), Head: phrase.Known(removal.HeadCommit),
 				RemovedAt: removal.At.Truncate(time.Second), ExpiresAt: removal.At.Add(time.Duration(w.Settings.Trash.Keep)).Truncate(time.Second),
 				Size: w.Trash().Usage(entry), Files: entry.Files(),
-				Dropped: phrase.List(slices.Concat(entry.Dropped, entry.HandedOn)), HalfMade: removal.From == store.Creating,
+				Dropped: phrase.List(slices.Concat(entry.Dropped, entry.HandedOn, pool.LostInstall(w, entry))), HalfMade: removal.From == store.Creating,
 			})
 		}
 	}

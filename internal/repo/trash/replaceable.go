@@ -31,7 +31,7 @@ type replaceable struct {
 // replaceableDirs lists the directories that may be dropped early and are large enough to matter, the largest
 // first. entries come newest first. Of two directories of one size, the older goes first.
 func replaceableDirs(entries []*Entry, maxSize int64) (dirs []replaceable) {
-	large := min(1e6, maxSize/10)
+	const megabyte = 1e6
 	for _, entry := range slices.Backward(entries) {
 		if entry.Size == nil {
 			continue
@@ -39,6 +39,10 @@ func replaceableDirs(entries []*Entry, maxSize int64) (dirs []replaceable) {
 		for _, dir := range entry.Worktree.Removal.Disposable {
 			if !entry.canDrop(dir) {
 				continue
+			}
+			large := min(megabyte, maxSize/10)
+			if overlaps(entry.Installed, dir) { // all that the entry has of it was written by its occupant
+				large = megabyte
 			}
 			if size := disk.Usage(filepath.Join(entry.Files(), dir)); size > large {
 				dirs = append(dirs, replaceable{entryID: entry.ID(), path: dir, size: size})

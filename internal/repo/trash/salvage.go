@@ -48,8 +48,11 @@ func (t Trash) salvage(id string) *Entry {
 	default:
 		return nil
 	}
+	if planned, _ := t.plans(entry).Get("plan"); planned != nil && planned.Install != nil && entry.Phase == Residue {
+		entry.Installed = planned.Install.Roots
+	}
 	for _, dir := range record.Removal.Disposable {
-		if !disk.Exists(filepath.Join(entry.Files(), dir)) {
+		if !disk.Exists(filepath.Join(entry.Files(), dir)) && !overlaps(entry.Installed, dir) {
 			entry.Dropped = append(entry.Dropped, dir)
 		}
 	}

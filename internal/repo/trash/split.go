@@ -20,6 +20,17 @@ type plan struct {
 	store.Format
 	Residue [][]byte `json:"residue"`
 	Deleted [][]byte `json:"deleted"`
+	// Install is set when the tree is a checkout with that install in it.
+	Install *Install `json:"install,omitempty"`
+}
+
+// Versions keeps a release that knows nothing of installs from restoring an entry without its installed files.
+func (p *plan) Versions() (written, readable int) {
+	const withInstall = 2
+	if p.Install != nil {
+		return withInstall, withInstall
+	}
+	return store.Version, withInstall
 }
 
 func (t Trash) plans(entry *Entry) store.Table[plan, *plan] {
@@ -35,13 +46,14 @@ func asBytes(paths []string) [][]byte {
 }
 
 // Split frees an entry's tree for reuse, by moving the files that git cannot write again into the residue.
-// The directories in kept stay in the tree. Afterwards the tree no longer belongs to the entry.
-func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string) error {
+// The directories in kept stay in the tree, and so does install, which may be nil.
+// Afterwards the tree no longer belongs to the entry.
+func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference checkout.Difference, kept []string, install *Install) error {
 	residue := slices.DeleteFunc(slices.Clone(difference.Residue), func(path string) bool { return slices.Contains(kept, path) })
 	if err := disk.RemoveTree(entry.residue()); err != nil { // a killed MakeWhole leaves empty directories
 		return err
 	}
-	if err := t.plans(entry).Put("plan", &plan{Residue: asBytes(residue), Deleted: asBytes(difference.Deleted)}); err != nil {
+	if err := t.plans(entry).Put("plan", &plan{Residue: asBytes(residue), Deleted: asBytes(difference.Deleted), Install: install}); err != nil {
 		return err
 	}
 	entry.Phase, entry.Snapshot = Splitting, snapshot
@@ -55,22 +67,29 @@ func (t Trash) Split(entry *Entry, snapshot *checkout.Snapshot, difference check
 	}
 	entry.Phase = Residue
 	entry.HandedOn = kept
+	if install != nil {
+		entry.Installed = install.Roots
+	}
 	entry.Size = nil
 	return t.Put(entry)
 }
 
 // MakeWhole brings an entry's tree back to how it was removed, from any phase.
-func (t Trash) MakeWhole(ctx context.Context, entry *Entry) error {
+// If its install is gone, the changes to that install become an Overlay.
+func (t Trash) MakeWhole(ctx context.Context, entry *Entry, reinstall Reinstall) error {
 	if entry.Phase == Whole {
 		return nil
 	}
 	planned, err := t.plans(entry).Get("plan")
+	if store.IsNewer(err) {
+		return err
+	}
 	if planned == nil {
 		return errors.Join(fault.New(fault.Damaged, "the trash entry %s has lost its plan", entry.ID()).
 			Try("its changed files are in %s", entry.residue()), err)
 	}
 	if entry.Phase == Residue {
-		if err := t.rebuild(ctx, entry, planned); err != nil {
+		if err := t.rebuild(ctx, entry, planned, reinstall); err != nil {
 			return errors.Join(err, disk.RemoveTree(entry.Tree()))
 		}
 		entry.Phase = Splitting
@@ -78,23 +97,28 @@ func (t Trash) MakeWhole(ctx context.Context, entry *Entry) error {
 			return err
 		}
 	}
+	lacksInstall := HasOverlay(t.GitDir(entry.ID()))
 	for _, path := range planned.Residue {
+		to := filepath.Join(entry.Tree(), string(path))
+		if lacksInstall && planned.Install.Holds(string(path)) {
+			to = filepath.Join(entry.Tree(), WaitingDir, string(path))
+		}
 		if from := filepath.Join(entry.residue(), string(path)); disk.Exists(from) {
-			if err := disk.Move(from, filepath.Join(entry.Tree(), string(path))); err != nil {
+			if err := disk.Move(from, to); err != nil {
 				return err
 			}
 		}
 	}
-	entry.Phase, entry.Size = Whole, nil
+	entry.Phase, entry.Size, entry.Installed = Whole, nil, nil
 	if err := t.Put(entry); err != nil {
 		return err
 	}
 	return disk.RemoveTree(entry.residue())
 }
 
-// rebuild checks out the tracked files of a split entry again, and clears the paths that the residue replaces
-// or that were deleted.
-func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
+// rebuild writes the tracked and installed files of a split entry again, and clears the paths that the residue
+// replaces or that were deleted.
+func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan, reinstall Reinstall) error {
 	if err := errors.Join(disk.RemoveTree(entry.Tree()), os.Mkdir(entry.Tree(), 0o777)); err != nil {
 		return err
 	}
@@ -106,8 +130,13 @@ func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan) error {
 		}
 		entry.LostFiles = true
 	}
+	if planned.Install != nil {
+		if err := t.reinstall(ctx, entry, planned, reinstall); err != nil {
+			return err
+		}
+	}
 	for _, path := range slices.Concat(planned.Residue, planned.Deleted) {
-		if err := os.RemoveAll(filepath.Join(entry.Tree(), string(path))); err != nil {
+		if err := clearPath(entry.Tree(), string(path)); err != nil {
 			return err
 		}
 	}

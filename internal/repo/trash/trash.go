@@ -51,6 +51,8 @@ type Entry struct {
 	// directories that pool.keep gave to the next worktree.
 	Dropped  []string `json:"dropped,omitempty"`
 	HandedOn []string `json:"handedOn,omitempty"`
+	// Installed are the roots of the Install that a Residue entry leaves out.
+	Installed []string `json:"installed,omitempty"`
 	// LostCommit is the removed HEAD, if a restore found its history gone. LostFiles is set if the restore
 	// could not write all unchanged files either.
 	LostCommit string `json:"lostCommit,omitempty"`

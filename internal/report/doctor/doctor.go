@@ -103,7 +103,7 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 	}
 	findings = append(findings, examineEdits(ctx, w)...)
 	more, err := examineTrash(w)
-	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examineGrants(w), examinePrepare(ctx, w), examineHousekeeping(ctx, w)), err
+	return slices.Concat(findings, examineContents(ctx, w, inPlace), more, examineShared(w, worktrees), examineGrants(w), examinePrepare(ctx, w), examineStores(ctx, w), examineHousekeeping(ctx, w)), err
 }
 
 // examineEdits reports the merges, syncs, rewinds and remote results that were killed and could not be recovered.
@@ -143,6 +143,12 @@ func diagnose(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 			return Finding{
 				Code: "moved", Detail: "its installed files may still name " + wt.MovedFrom, Remedy: "rewrite that path in them",
 				fix: func() error { return worktree.Relink(ctx, w, wt.Record, wt.Path) },
+			}
+		}
+		if worktree.AwaitsInstall(wt) && !w.Store.Held(store.NameLock(wt.Key())) {
+			return Finding{
+				Code: "interrupted", Detail: "its restore has not put back its changes to installed files",
+				Remedy: "run prepare, and put them on top", fix: func() error { return worktree.ResumeInstall(ctx, w, wt) },
 			}
 		}
 		if wt.SetupUnfinished() && !w.Store.Held(store.NameLock(wt.Key())) {

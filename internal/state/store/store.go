@@ -33,6 +33,10 @@ func (f *Format) format() *Format { return f }
 // earlier release did not store.
 func (*Format) Upgrade() {}
 
+// Versions returns the format version that a record is written with, and the highest that its type can read.
+// A record type overrides it when an earlier release would misread some of its records.
+func (*Format) Versions() (written, readable int) { return Version, Version }
+
 // Store is the state of one repository, or of one project without git.
 type Store struct {
 	Dir string
@@ -53,6 +57,7 @@ type versioned[T any] interface {
 	*T
 	format() *Format
 	Upgrade()
+	Versions() (written, readable int)
 }
 
 // Table is a directory of records of one type.
@@ -84,9 +89,10 @@ func (t Table[T, P]) Get(key string) (*T, error) {
 	// Check the version before the error. Decoding continues past a field of the wrong type, so a newer
 	// record is still recognised.
 	err = json.Unmarshal(data, value)
+	_, readable := value.Versions()
 	switch version := value.format().Version; {
-	case version > Version:
-		return nil, fault.New(fault.NewerFormat, "%s has format version %d, and this release reads up to %d", path, version, Version).
+	case version > readable:
+		return nil, fault.New(fault.NewerFormat, "%s has format version %d, and this release reads up to %d", path, version, readable).
 			Try("upgrade git-agent-wt")
 	case err != nil || version < 1:
 		return nil, fault.New(fault.Damaged, "the record %s is corrupt", path).Try("run 'git agent-wt doctor --fix'")
@@ -97,7 +103,7 @@ func (t Table[T, P]) Get(key string) (*T, error) {
 
 // Put writes a record.
 func (t Table[T, P]) Put(key string, value P) error {
-	value.format().Version = Version
+	value.format().Version, _ = value.Versions()
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err

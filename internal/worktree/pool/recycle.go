@@ -20,9 +20,10 @@ import (
 )
 
 // Recycle splits each whole trash entry into its residue, which stays, and a
-// pristine rest, which becomes a spare or is deleted.
+// pristine rest, which becomes a spare or is deleted. It first retires the templates whose store was edited.
 func Recycle(ctx context.Context, w *workspace.Workspace) error {
 	entries, _, err := w.Trash().All()
+	err = errors.Join(err, Of(w).noteStoreEdit(Of(w).findStoreEdits(ctx)))
 	for _, entry := range entries {
 		if awaitsRecycling(entry) {
 			err = errors.Join(err, recycleByID(ctx, w, entry.ID()))
@@ -58,7 +59,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 	case trash.Residue: // a kill left the rest behind
 		return store.Discard(w.Root(), entry.Tree())
 	case trash.Splitting:
-		if err := trashed.MakeWhole(ctx, entry); err != nil {
+		if err := MakeWhole(ctx, w, entry); err != nil {
 			return err
 		}
 	case trash.Whole:
@@ -77,9 +78,9 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 		entry.StaysWhole = ctx.Err() == nil
 		return errors.Join(err, trashed.Put(entry))
 	}
-	spare := Of(w).count() < Of(w).plainCapacity() && disk.Within(w.Root(), entry.Dir) &&
-		left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
+	reusable := disk.Within(w.Root(), entry.Dir) && left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
 		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
+	spare := reusable && Of(w).count() < Of(w).plainCapacity()
 	if spare {
 		left.Kept = keptDirs(w, entry, difference)
 		left.Size = left.Snapshot.Size(left.GitDir)
@@ -91,17 +92,37 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 	if !spare {
 		left.Kept = nil
 	}
-	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept); err != nil {
+	var install *trash.Install
+	if len(left.Kept) == 0 {
+		install, difference = Of(w).leaveOutInstall(ctx, entry, difference)
+	}
+	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept, install); err != nil {
 		if current, _ := trashed.Get(entry.ID()); current != nil {
 			current.StaysWhole = true
-			err = errors.Join(err, trashed.MakeWhole(ctx, current))
+			err = errors.Join(err, MakeWhole(ctx, w, current))
 		}
 		return err
 	}
-	if spare {
-		err = Of(w).receive(ctx, left)
+	switch prepared := entry.Worktree.Prepared; {
+	case reusable && install != nil && Of(w).wantsPrepared(prepared) && canRefill(left, install):
+		err = Of(w).receivePrepared(ctx, left, prepared)
+	case spare:
+		if err = discardInstall(w, left.Tree, install); err == nil {
+			err = Of(w).receive(ctx, left)
+		}
 	}
 	return errors.Join(err, store.Discard(w.Root(), entry.Tree()))
+}
+
+// discardInstall takes the untouched installed files out of a leftover. install may be nil.
+func discardInstall(w *workspace.Workspace, top string, install *trash.Install) (err error) {
+	if install == nil {
+		return nil
+	}
+	for _, root := range install.Roots {
+		err = errors.Join(err, store.Discard(w.Root(), filepath.Join(top, root)))
+	}
+	return err
 }
 
 // compareWithSnapshot compares the renamed tree with its checkout: a file may have changed
