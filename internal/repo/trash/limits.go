@@ -45,7 +45,7 @@ func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 			}))
 		}
 	}
-	total := TotalSize(entries)
+	total := totalSize(entries)
 	if total <= maxSize {
 		return err
 	}
@@ -66,7 +66,7 @@ func (t Trash) Cap(ctx context.Context, maxSize int64) error {
 
 // Irreplaceable is the space that the entries still take once Cap has dropped all that it may.
 func Irreplaceable(entries []*Entry, maxSize int64) int64 {
-	total := TotalSize(entries)
+	total := totalSize(entries)
 	if total <= maxSize {
 		return total
 	}
@@ -76,9 +76,8 @@ func Irreplaceable(entries []*Entry, maxSize int64) int64 {
 	return total
 }
 
-// TotalSize is the space that the entries take.
-// It leaves out an entry that may still be split, because most of its files are about to leave the trash.
-func TotalSize(entries []*Entry) (total int64) {
+// totalSize leaves out an entry that may still be split, because most of its files are about to leave the trash.
+func totalSize(entries []*Entry) (total int64) {
 	for _, entry := range entries {
 		if entry.Size != nil && entry.Phase != Deleting {
 			total += *entry.Size

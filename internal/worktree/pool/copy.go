@@ -54,6 +54,9 @@ func rewritePath(ctx context.Context, mentions relocate.Mentions, from string, t
 // A submodule's .git file does not count, since it is rewritten for each checkout.
 func (p Pool) isAsInstalled(ctx context.Context, tree installed.Tree) bool {
 	difference, err := installed.Compare(ctx, tree)
+	if err := p.noteStoreEdit(difference.Edited); err != nil {
+		p.Warn("%v", err)
+	}
 	difference.Changed = slices.DeleteFunc(difference.Changed, func(file string) bool { return filepath.Base(file) == ".git" })
 	return err == nil && difference.Empty()
 }

@@ -20,16 +20,15 @@ import (
 )
 
 // Recycle splits each whole trash entry into its residue, which stays, and a
-// pristine rest, which becomes a spare or is deleted. It first retires the templates whose store was edited.
+// pristine rest, which becomes a spare or is deleted. It then fits the templates that entries rely on into the trash.
 func Recycle(ctx context.Context, w *workspace.Workspace) error {
 	entries, _, err := w.Trash().All()
-	err = errors.Join(err, Of(w).noteStoreEdit(Of(w).findStoreEdits(ctx)))
 	for _, entry := range entries {
 		if awaitsRecycling(entry) {
 			err = errors.Join(err, recycleByID(ctx, w, entry.ID()))
 		}
 	}
-	return err
+	return errors.Join(err, Of(w).capRetiredTemplates())
 }
 
 func awaitsRecycling(entry *trash.Entry) bool {

@@ -121,25 +121,31 @@ func LostInstall(w *workspace.Workspace, entry *trash.Entry) []string {
 	return entry.Installed
 }
 
-// CapTrash shrinks the trash towards trash.max-size. A retired template that entries rely on counts as part of
-// the trash, and the oldest goes first.
-func CapTrash(ctx context.Context, w *workspace.Workspace) error {
-	p, limit := Of(w), int64(w.Settings.Trash.MaxSize)
-	capErr := w.Trash().Cap(ctx, limit)
-	entries, _, err := w.Trash().All()
-	total := trash.TotalSize(entries)
-	for _, t := range p.Templates() {
-		reliesOnIt := func(entry *trash.Entry) bool {
-			return entry.Phase == trash.Residue && entry.Worktree.Prepared != nil && entry.Worktree.Prepared.Template == t.ID
+// capRetiredTemplates drops the templates that are kept for the trash and do not fit in trash.max-size, the oldest first.
+func (p Pool) capRetiredTemplates() error {
+	retired := slices.DeleteFunc(p.Templates(), func(t *Template) bool { return !t.Retired })
+	if len(retired) == 0 {
+		return nil
+	}
+	entries, _, err := p.Trash().All()
+	room := int64(p.Settings.Trash.MaxSize)
+	isReliedOn := map[string]bool{}
+	for _, entry := range entries {
+		if entry.Phase == trash.Residue || entry.StaysWhole {
+			room -= p.Trash().Usage(entry)
 		}
-		if !t.Retired || !slices.ContainsFunc(entries, reliesOnIt) {
-			continue
-		}
-		if total+t.Size > limit {
-			err = errors.Join(err, p.DropTemplate(t.ID))
-		} else {
-			total += t.Size
+		if prepared := entry.Worktree.Prepared; entry.Phase == trash.Residue && prepared != nil {
+			isReliedOn[prepared.Template] = true
 		}
 	}
-	return errors.Join(capErr, err)
+	for _, t := range retired {
+		switch {
+		case !isReliedOn[t.ID]:
+		case t.Size > room:
+			err = errors.Join(err, p.DropTemplate(t.ID))
+		default:
+			room -= t.Size
+		}
+	}
+	return err
 }
