@@ -1,0 +1,77 @@
+//go:build unix
+
+// Package installs plays seeded histories of a project that installs dependencies and generates code. Every new
+// worktree must equal a fresh install, and every check must see the files of a fresh clone and give its result.
+//
+// The reference shares no code with the product. It is plain git, and the project's own scripts with an empty store.
+//
+// AGENT_WT_TEST_FIRST_HISTORY is the first seed, and AGENT_WT_TEST_HISTORIES the number of histories.
+// AGENT_WT_TEST_BINARY is the absolute path of a program to test in place of this checkout's.
+package installs
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+	"sync"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+)
+
+const (
+	quickSample = 3
+	// pnpmEvery keeps pnpm out of the quick sample, since one history with it costs more than that whole sample.
+	pnpmEvery = 25
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv("AGENT_WT_TEST_BINARY") != "" {
+		os.Exit(m.Run())
+	}
+	testenv.Main(m)
+}
+
+func binary() string { return cmp.Or(os.Getenv("AGENT_WT_TEST_BINARY"), testenv.Binary()) }
+
+func TestHistories(t *testing.T) {
+	first := setting(t, "AGENT_WT_TEST_FIRST_HISTORY", 1)
+	count := setting(t, "AGENT_WT_TEST_HISTORIES", quickSample)
+	outcomes := &tally{counts: map[string]int{}}
+	t.Run("seed", func(t *testing.T) {
+		for seed := first; seed < first+count; seed++ {
+			t.Run(strconv.Itoa(seed), func(t *testing.T) {
+				t.Parallel()
+				newHistory(t, seed, outcomes).play()
+			})
+		}
+	})
+	t.Log(outcomes.counts)
+
+	// A product that never reused an install would pass, and so would histories in which every check fails.
+	if outcomes.counts["histories"] >= quickSample {
+		for _, outcome := range []string{"prepared ahead", "check's files compared", "verdict 0", "verdict 1", "restored"} {
+			assert.Check(t, outcomes.counts[outcome] > 0, "no history had: %s", outcome)
+		}
+	}
+}
+
+func setting(t *testing.T, name string, standard int) int {
+	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(standard)))
+	assert.Assert(t, err == nil && number > 0, "%s must be a positive number", name)
+	return number
+}
+
+// tally counts what happened in all histories.
+type tally struct {
+	lock   sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(outcome string) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	t.counts[outcome]++
+}
