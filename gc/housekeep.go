@@ -79,6 +79,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		pool.Maintain(ctx, w, began),
 		w.Trash().Expire(ctx, time.Duration(w.Settings.Trash.Keep)),
 		w.Trash().Cap(ctx, int64(w.Settings.Trash.MaxSize)),
+		pool.Of(w).CapRetiredTemplates(),
 		task.Expire(ctx, w),
 		checkpoint.Expire(ctx, w),
 		check.Recover(ctx, w),

@@ -20,7 +20,7 @@ import (
 )
 
 // Recycle splits each whole trash entry into its residue, which stays, and a
-// pristine rest, which becomes a spare or is deleted. It then fits the templates that entries rely on into the trash.
+// pristine rest, which becomes a spare or is deleted.
 func Recycle(ctx context.Context, w *workspace.Workspace) error {
 	entries, _, err := w.Trash().All()
 	for _, entry := range entries {
@@ -28,7 +28,7 @@ func Recycle(ctx context.Context, w *workspace.Workspace) error {
 			err = errors.Join(err, recycleByID(ctx, w, entry.ID()))
 		}
 	}
-	return errors.Join(err, Of(w).capRetiredTemplates())
+	return err
 }
 
 func awaitsRecycling(entry *trash.Entry) bool {

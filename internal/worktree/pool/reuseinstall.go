@@ -121,8 +121,9 @@ func LostInstall(w *workspace.Workspace, entry *trash.Entry) []string {
 	return entry.Installed
 }
 
-// capRetiredTemplates drops the templates that are kept for the trash and do not fit in trash.max-size, the oldest first.
-func (p Pool) capRetiredTemplates() error {
+// CapRetiredTemplates drops the templates that are kept for the trash and do not fit in trash.max-size, the oldest first.
+// They get the room that is left once the trash has been expired and capped.
+func (p Pool) CapRetiredTemplates() error {
 	retired := slices.DeleteFunc(p.Templates(), func(t *Template) bool { return !t.Retired })
 	if len(retired) == 0 {
 		return nil
