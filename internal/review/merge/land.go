@@ -204,8 +204,16 @@ func (m *merging) check(ctx context.Context, work source, p plan, built string) 
 		m.result.TargetFails = m.result.Method == nil
 		return false, err
 	}
-	if fault.Is(err, fault.HookFailed) {
-		return false, fault.From(err).Try("%s was not merged; 'git agent-wt sync %[1]s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
+	if failure, failed := errors.AsType[*check.Failure](err); failed {
+		return false, fault.From(err).Try("%s was not merged; %s. The output is in %s", m.wt.Name, m.howToFix(ctx, p), failure.LogPath)
 	}
 	return true, err
+}
+
+// howToFix gives the next step after a failed check. A worktree that is behind its target may pass by itself.
+func (m *merging) howToFix(ctx context.Context, p plan) string {
+	if isCurrent, _ := m.Git().Contains(ctx, p.into.tip, p.commit); isCurrent {
+		return fmt.Sprintf("fix it in %s, and merge again", m.wt.Path)
+	}
+	return fmt.Sprintf("'git agent-wt sync %s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
 }
