@@ -170,7 +170,7 @@ func (l *lab) ourDay(side, program string) leftovers {
 }
 
 // countInstalls takes the settings that init writes, and adds to prepare a line in the log that it returns.
-// The pool may hold a whole wave, and the check does nothing.
+// The check does nothing.
 func (l *lab) countInstalls(r repo) (log string) {
 	l.run(r.dir, r.program, "init")
 	var settings config.Settings
@@ -178,7 +178,7 @@ func (l *lab) countInstalls(r repo) (log string) {
 	l.check(err)
 	prepare := strings.Join(settings.Hooks.Prepare, "\n")
 	l.expect(strings.Contains(prepare, pnpmInstall), "init prepares with %q, and plain git with %q", prepare, pnpmInstall)
-	l.configure(r, fmt.Sprintf("%spool.max = %d\nhooks.prepare = ['echo install >>~/installs', %q]\n", idleCheck, tasksPerWave, prepare))
+	l.configure(r, fmt.Sprintf("%shooks.prepare = ['echo install >>~/installs', %q]\n", idleCheck, prepare))
 	log = l.path("home/installs")
 	l.write(log, "")
 	return log

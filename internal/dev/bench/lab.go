@@ -45,7 +45,9 @@ func newLab(ctx context.Context, o options, name string) *lab {
 	l := &lab{options: o, ctx: ctx, dir: filepath.Join(o.scratch, name)}
 	l.env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		prefix, _, _ := strings.Cut(pair, "_")
-		return slices.Contains([]string{"GIT", "AGENT", "XDG", "TREEHOUSE"}, prefix)
+		name, _, _ := strings.Cut(pair, "=")
+		tunesMemory := name == "GOGC" || name == "GOMEMLIMIT"
+		return tunesMemory || slices.Contains([]string{"GIT", "AGENT", "XDG", "TREEHOUSE"}, prefix)
 	})
 	l.env = append(l.env, "HOME="+l.path("home"), "TMPDIR="+l.dir, "GIT_CONFIG_NOSYSTEM=1", "TREEHOUSE_NO_UPDATE_CHECK=1",
 		"PATH="+filepath.Dir(o.binary)+string(os.PathListSeparator)+os.Getenv("PATH"))

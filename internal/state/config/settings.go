@@ -112,7 +112,7 @@ func defaults() Settings {
 		Setup:      Setup{Submodules: true},
 		Checkpoint: Checkpoint{Auto: true, Every: Duration(30 * time.Second), MaxSize: 2e9},
 		Check:      Check{Timeout: Duration(30 * time.Minute)},
-		Pool:       Pool{Max: 2, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
+		Pool:       Pool{Max: MaxSpares, MaxSize: 10e9, Timeout: Duration(30 * time.Minute)},
 	}
 }
 

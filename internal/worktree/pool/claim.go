@@ -35,7 +35,7 @@ func (p Pool) ClaimOrCheckOut(ctx context.Context, to Destination) (bool, error)
 	if checkout.IsLarge(p.Repo.CommonDir) && (to.Recipe == nil || len(to.Recipe.Sparse) == 0) {
 		unlock, _ := p.Store.TryLock(store.CheckoutLock)
 		if unlock == nil {
-			p.Note("waiting for another checkout, since no spare is left; a higher pool.max than %d keeps more of them", p.Settings.Pool.Max)
+			p.Note("waiting for another checkout, since no spare is left; the pool follows demand up to pool.max and pool.max-size")
 			// A checkout that hangs in a filter must not stop the others for ever.
 			limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 			unlock, _ = p.Store.Lock(limited, store.CheckoutLock)
