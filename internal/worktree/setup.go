@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 	"github.com/agent-wt/git-agent-wt/setup"
 )
@@ -79,6 +80,9 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		err = provision.UseHooks(ctx, w, record.Path, added.Worktree.GitDir)
 	}
 	warnOfPitfalls(w, added.Worktree, manifest)
+	if edited := pool.RefuseStoreEdits(w, record.Path); edited != nil {
+		w.Warn("%v; %s", edited, fault.From(edited).Hint)
+	}
 	if naming := SharedHooksNaming(w, record.Path); len(naming) > 0 {
 		w.WarnOnce("shared hooks", "setup pointed the git hooks of all checkouts (%s) into %s; %s", phrase.Few(naming), record.Name, ReinstallHooks)
 	}

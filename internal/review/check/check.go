@@ -139,7 +139,7 @@ func (t trial) tryTarget(ctx context.Context, subject Subject) (string, error) {
 
 // runAndRemember withdraws the tree's pass if the check fails, since merge must not land what was last seen to fail.
 func (t trial) runAndRemember(ctx context.Context, memo memo) error {
-	err := t.run(ctx)
+	err := t.runOnSoundInstall(ctx)
 	switch {
 	case err == nil:
 		return memo.notePass(ctx)

@@ -28,6 +28,24 @@ type trial struct {
 	log                string
 }
 
+// runOnSoundInstall runs the check again if a package manager's store was edited meanwhile, since the checkout links
+// to those files. The second result stands: a store that is edited once more is most likely the tests' own doing.
+func (t trial) runOnSoundInstall(ctx context.Context) error {
+	result := t.run(ctx)
+	if result != nil && !fault.Is(result, fault.HookFailed) {
+		return result
+	}
+	isEdited, err := pool.StoreEditedDuringCheck(ctx, t.Workspace)
+	if err != nil {
+		return err
+	}
+	if !isEdited {
+		return result
+	}
+	t.Note("an installed file was edited in the package manager's store during the check, so it runs again")
+	return t.run(ctx)
+}
+
 // run sets the checkout up as a new worktree would be, runs hooks.check there, and cleans up as after a removal.
 func (t trial) run(ctx context.Context) error {
 	if err := endLastRun(ctx, t.Workspace); err != nil {

@@ -45,6 +45,16 @@ func (f StoreFile) IsIn(top string) bool {
 
 // Compare finds how a tree's installed files differ from its listing. It looks at nothing outside the roots.
 func Compare(ctx context.Context, tree Tree) (Difference, error) {
+	return (&comparer{}).run(ctx, tree)
+}
+
+// EditedInStore returns what Compare would list as Edited. It is quicker, since it looks at the shared files alone.
+func EditedInStore(ctx context.Context, tree Tree) ([]StoreFile, error) {
+	difference, err := (&comparer{onlyShared: true}).run(ctx, tree)
+	return difference.Edited, err
+}
+
+func (c *comparer) run(ctx context.Context, tree Tree) (Difference, error) {
 	listed, err := openListing(tree.GitDir)
 	if err != nil {
 		return Difference{}, err
@@ -55,7 +65,7 @@ func Compare(ctx context.Context, tree Tree) (Difference, error) {
 		return Difference{}, err
 	}
 	defer top.Close()
-	c := &comparer{workers: newWorkers(), listing: listed, rewritten: loadRelocation(tree.GitDir).entries()}
+	c.workers, c.listing, c.rewritten = newWorkers(), listed, loadRelocation(tree.GitDir).entries()
 	if c.prover, err = newProver(tree.Top); err != nil {
 		return Difference{}, err
 	}
@@ -71,7 +81,8 @@ func Compare(ctx context.Context, tree Tree) (Difference, error) {
 type comparer struct {
 	workers
 	prover
-	listing *listing
+	listing    *listing
+	onlyShared bool
 	// rewritten has the entries that Relocate has replaced, sorted by path.
 	rewritten []entry
 	lock      sync.Mutex
@@ -101,6 +112,9 @@ func (c *comparer) compareEntries(ctx context.Context, d dir, listed []entry, pr
 }
 
 func (c *comparer) compareEntry(ctx context.Context, d dir, listed *entry, isPresent bool) (found finding, _ error) {
+	if c.onlyShared && !listed.shared && !listed.mode.IsDir() {
+		return finding{}, nil
+	}
 	now, links, err := d.stat(listed.name)
 	switch {
 	case !isPresent || disk.Absent(err):

@@ -71,6 +71,12 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit s
 	if err := c.caches.putBack(); err != nil {
 		return errors.Join(installErr, err)
 	}
+	if installErr == nil {
+		installErr = RefuseStoreEdits(w, top)
+	}
+	if installErr != nil { // the next check installs again
+		made = nil
+	}
 	if err := t.saveCheckState(context.WithoutCancel(ctx), commit, made); installErr == nil {
 		return err
 	}

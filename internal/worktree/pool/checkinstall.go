@@ -59,6 +59,9 @@ func (c checkInstall) undoChanges(ctx context.Context, last *installation) error
 	if err != nil {
 		return err
 	}
+	if len(difference.Edited) > 0 {
+		return errors.Join(errInstallAgain, c.pool.noteStoreEdit(difference.Edited))
+	}
 	if len(difference.Changed)+len(difference.Deleted) == 0 {
 		for _, added := range difference.Added {
 			err = errors.Join(err, c.discard(added))
@@ -74,6 +77,11 @@ func (c checkInstall) undoChanges(ctx context.Context, last *installation) error
 
 // fromEmpty installs from a template, or else runs prepare. It returns nil if the next check cannot reuse the result.
 func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
+	// A new install would list an edited file as sound, so only an earlier one can tell.
+	// A template with a known edit is retired too, since the store may have been cleaned by now.
+	if err := c.pool.noteStoreEdit(StoreEdits(ctx, c.w)); err != nil {
+		return nil, err
+	}
 	if err := installed.Forget(c.GitDir); err != nil {
 		return nil, err
 	}

@@ -115,7 +115,13 @@ func (p Pool) isIntact(ctx context.Context, s *preparedSpare, thorough bool) boo
 	if !s.Ready || !isHere || snapshot == nil || s.Template != "" && !p.isCurrent(p.Template(s.Template)) {
 		return false
 	}
-	if listed := installed.Describe(gitDir); listed == nil || listed.Count < smallInstall && !p.isAsInstalled(ctx, p.treeOf(s)) {
+	listed := installed.Describe(gitDir)
+	if listed == nil {
+		return false
+	}
+	// An edit in a store shows in the template, which housekeeping compares once for all of its copies.
+	isOnlyWitness := thorough && s.Template == ""
+	if (listed.Count < smallInstall || isOnlyWitness) && !p.isAsInstalled(ctx, p.treeOf(s)) {
 		return false
 	}
 	if snapshot.Large() && !thorough {

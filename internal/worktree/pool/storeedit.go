@@ -8,6 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
 )
 
@@ -60,8 +61,8 @@ func (p Pool) templatesWith(files []installed.StoreFile) []*Template {
 func (p Pool) findStoreEdits(ctx context.Context) (files []installed.StoreFile) {
 	for _, t := range p.Templates() {
 		if !t.Retired {
-			difference, _ := installed.Compare(ctx, p.TemplateTree(t)) // a template that cannot be read cannot be copied
-			files = append(files, difference.Edited...)
+			edited, _ := installed.EditedInStore(ctx, p.TemplateTree(t)) // a template that cannot be read cannot be copied
+			files = append(files, edited...)
 		}
 	}
 	return files
@@ -71,6 +72,32 @@ func (p Pool) findStoreEdits(ctx context.Context) (files []installed.StoreFile) 
 func StoreEdits(ctx context.Context, w *workspace.Workspace) []installed.StoreFile {
 	p := Of(w)
 	return p.withNotedEdits(p.findStoreEdits(ctx))
+}
+
+// RefuseStoreEdits fails if the checkout at top has one of the edited files that are on record.
+func RefuseStoreEdits(w *workspace.Workspace, top string) error {
+	var paths []string
+	for _, file := range Of(w).withNotedEdits(nil) {
+		if file.IsIn(top) {
+			paths = append(paths, file.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return fault.New(fault.Damaged, "the install has files that were edited in the package manager's store: %s", phrase.Few(paths)).
+		Try("'git agent-wt doctor' names the cache to clean")
+}
+
+// StoreEditedDuringCheck reports whether a store's file has been edited since the check's checkout was installed,
+// and records the edit. The caller holds the check lock.
+func StoreEditedDuringCheck(ctx context.Context, w *workspace.Workspace) (bool, error) {
+	p, t := Of(w), checkCheckout(w, CheckPath(w))
+	edited, err := installed.EditedInStore(ctx, installed.Tree{Top: t.WorkTree, GitDir: t.GitDir})
+	if err != nil { // not every install has a listing, and a test may have made it unreadable
+		edited = p.findStoreEdits(ctx)
+	}
+	return len(edited) > 0, errors.Join(p.noteStoreEdit(edited), ctx.Err())
 }
 
 // InstallWithout replaces the templates that have an edited file. It fails if the new install has that file too.
