@@ -78,7 +78,9 @@ func encode(entries []entry) []byte {
 	return data
 }
 
-func decode(data []byte) (entries []entry, _ error) {
+func decode(data []byte) ([]entry, error) {
+	const usualLength = 40
+	entries := make([]entry, 0, len(data)/usualLength+1)
 	for len(data) > 0 {
 		var n [13]uint64
 		for i := range n {

@@ -61,6 +61,17 @@ func (p Pool) isAsInstalled(ctx context.Context, tree installed.Tree) bool {
 	return err == nil && difference.Empty()
 }
 
+// intactTemplates has the ids of the templates that one pass of housekeeping has found untouched.
+// Comparing a template takes time for each installed file, so a pass does it once.
+type intactTemplates map[string]bool
+
+func (known intactTemplates) prove(ctx context.Context, p Pool, t *Template) bool {
+	if !known[t.ID] {
+		known[t.ID] = p.isAsInstalled(ctx, p.TemplateTree(t))
+	}
+	return known[t.ID]
+}
+
 // Uninstall discards the installed files that a worktree got from a spare, if nobody has touched them.
 // It reports whether it did so.
 func (p Pool) Uninstall(ctx context.Context, prepared *store.Prepared, top, gitDir string) (bool, error) {

@@ -79,8 +79,9 @@ func PrepareSpares(ctx context.Context, w *workspace.Workspace, insist bool) err
 	// Each step may take minutes, so the next one reads the settings and the base again.
 	// The steps are counted, since a hook that changes its own inputs would otherwise run for ever.
 	steps := Of(w).capacity() + spareSteps
+	intact := intactTemplates{}
 	for again := true; again && err == nil && steps > 0; steps-- {
-		again, err = preparer{Pool: Of(w), insist: insist}.step(ctx)
+		again, err = preparer{Pool: Of(w), insist: insist, intact: intact}.step(ctx)
 		if again && err == nil {
 			w, err = w.Reload(ctx)
 		}
@@ -96,6 +97,7 @@ type preparer struct {
 	Pool
 	// insist is set when a user waits for the spares.
 	insist bool
+	intact intactTemplates
 	// base is what the spares are for. Its commit is empty if none are wanted.
 	base need
 	// template serves the base, and may be nil.
@@ -110,7 +112,7 @@ func (p preparer) step(ctx context.Context) (again bool, err error) {
 	if p.base.commit != "" {
 		p.template, _ = p.templateFor(ctx, p.base)
 	}
-	if t := p.template; t != nil && !p.isAsInstalled(ctx, p.TemplateTree(t)) {
+	if t := p.template; t != nil && !p.intact.prove(ctx, p.Pool, t) {
 		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}

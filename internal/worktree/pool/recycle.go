@@ -23,9 +23,10 @@ import (
 // pristine rest, which becomes a spare or is deleted.
 func Recycle(ctx context.Context, w *workspace.Workspace) error {
 	entries, _, err := w.Trash().All()
+	intact := intactTemplates{}
 	for _, entry := range entries {
 		if awaitsRecycling(entry) {
-			err = errors.Join(err, recycleByID(ctx, w, entry.ID()))
+			err = errors.Join(err, recycleByID(ctx, w, entry.ID(), intact))
 		}
 	}
 	return err
@@ -44,7 +45,7 @@ func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Re
 			continue
 		}
 		if snapshot := checkout.Load(w.Trash().GitDir(entry.ID())); snapshot != nil && snapshot.Large() && snapshot.Recipe.Equal(recipe) {
-			if recycleByID(ctx, w, entry.ID()) == nil && Of(w).count() > 0 {
+			if recycleByID(ctx, w, entry.ID(), intactTemplates{}) == nil && Of(w).count() > 0 {
 				return true
 			}
 		}
@@ -52,7 +53,7 @@ func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Re
 	return false
 }
 
-func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) error {
+func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry, intact intactTemplates) error {
 	trashed := w.Trash()
 	switch entry.Phase {
 	case trash.Residue: // a kill left the rest behind
@@ -93,7 +94,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) er
 	}
 	var install *trash.Install
 	if len(left.Kept) == 0 {
-		install, difference = Of(w).leaveOutInstall(ctx, entry, difference)
+		install, difference = Of(w).leaveOutInstall(ctx, entry, difference, intact)
 	}
 	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept, install); err != nil {
 		if current, _ := trashed.Get(entry.ID()); current != nil {
@@ -175,8 +176,8 @@ func onlyIgnored(top, path string, ignored map[string]bool) bool {
 	})
 }
 
-func recycleByID(ctx context.Context, w *workspace.Workspace, id string) error {
-	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry) })
+func recycleByID(ctx context.Context, w *workspace.Workspace, id string, intact intactTemplates) error {
+	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry, intact) })
 }
 
 func keeps(w *workspace.Workspace, dir string) bool {

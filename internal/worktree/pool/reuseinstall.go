@@ -21,7 +21,7 @@ import (
 
 // leaveOutInstall takes the untouched installed files out of a removed tree's residue, and returns the install that
 // can give them back. It returns nil, and the difference as it was, unless an intact template has those files.
-func (p Pool) leaveOutInstall(ctx context.Context, entry *trash.Entry, difference checkout.Difference) (*trash.Install, checkout.Difference) {
+func (p Pool) leaveOutInstall(ctx context.Context, entry *trash.Entry, difference checkout.Difference, intact intactTemplates) (*trash.Install, checkout.Difference) {
 	tree := installed.Tree{Top: entry.Tree(), GitDir: p.Trash().GitDir(entry.ID())}
 	listed, prepared := installed.Describe(tree.GitDir), entry.Worktree.Prepared
 	// A template is kept only for an entry whose record names it.
@@ -36,7 +36,7 @@ func (p Pool) leaveOutInstall(ctx context.Context, entry *trash.Entry, differenc
 		p.Warn("%v", err)
 	}
 	t := p.Template(listed.Origin)
-	if t == nil || !p.isAsInstalled(ctx, p.TemplateTree(t)) {
+	if t == nil || !intact.prove(ctx, p, t) {
 		return nil, difference
 	}
 	added, whollyChanged := lists.Set(difference.Added), lists.Set(own.Changed)
