@@ -46,6 +46,7 @@ func compared(t *testing.T, tree Tree) Difference {
 	difference, err := Compare(t.Context(), tree)
 	assert.NilError(t, err)
 	slices.Sort(difference.Changed)
+	slices.Sort(difference.Deleted)
 	return difference
 }
 
