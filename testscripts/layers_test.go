@@ -46,7 +46,7 @@ var layers = [][]string{
 	{"gitcmd"},
 	{"git", "store", "config"},
 	{"gitdir", "slug", "tmux"},
-	{"proc", "relocate"},
+	{"proc", "relocate", "cargo"},
 	{"disk"},
 	{"fault", "phrase", "lists"},
 }
