@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -32,7 +33,7 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 	}
 	for _, child := range children {
 		err = errors.Join(err, withLocked(ctx, w.Location, child, func(wt workspace.Worktree) error {
-			fork, err := branch.ForkPoint(ctx, w, wt.Line, "refs/heads/"+wt.Branch)
+			fork, err := forkFromParent(ctx, w, wt)
 			if err != nil || fork == "" {
 				return err
 			}
@@ -47,6 +48,25 @@ func Restack(ctx context.Context, w *workspace.Workspace, parent store.Line, lan
 		}))
 	}
 	return err
+}
+
+// forkFromParent is branch.ForkPoint for a worktree whose branch may have been renamed or deleted since it was recorded.
+func forkFromParent(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (string, error) {
+	renamed, renameErr := ownRename(ctx, w, wt)
+	line := wt.Line
+	line.Branch = cmp.Or(renamed.Branch, line.Branch)
+	tip, err := w.Git().ResolveCommit(ctx, "refs/heads/"+line.Branch)
+	if err := errors.Join(renameErr, err); err != nil {
+		return "", err
+	}
+	if tip == "" && wt.Usable() == nil {
+		head, _ := w.HeadIn(ctx, wt.GitDir) // the verdict reports an unreadable HEAD
+		tip = head.Commit
+	}
+	if tip == "" {
+		return "", nil
+	}
+	return branch.ForkPoint(ctx, w, line, tip)
 }
 
 func findLanding(ctx context.Context, w *workspace.Workspace, line store.Line) (store.Landed, string, error) {

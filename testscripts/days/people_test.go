@@ -300,6 +300,10 @@ func (d *day) resolveConflicts(w *worktree) {
 		})
 		d.write(w.dir, path, strings.Join(kept, ""))
 		w.removals = w.removals.without(files{path: content}.changes())
+		// A change that its author took back, and that a resolution brings back, is no longer that author's.
+		for line := range d.takenBack.sharedWith(files{path: content}.changes()) {
+			delete(d.authors, line)
+		}
 	}
 	d.git(w.dir, "add", "-A")
 }

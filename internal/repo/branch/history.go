@@ -18,6 +18,8 @@ type state struct {
 	onFork string
 	// isDropped is whether a reset or a rebase has taken it off the branch.
 	isDropped bool
+	// isRebased is whether it was dropped for a copy that the branch still has.
+	isRebased bool
 	// landedAt is the position in the mainline of the commit that took it in, once that is known.
 	landedAt int
 }
@@ -55,8 +57,12 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 			former = append(former, move.To)
 		}
 	}
+	var rebased map[string]bool
 	if len(former) > 0 {
 		if graph, err = p.git().LoadGraph(ctx, []string{tip, target}, former); err != nil {
+			return h, err
+		}
+		if rebased, err = p.rebasedInto(ctx, own, former, log); err != nil {
 			return h, err
 		}
 	}
@@ -74,7 +80,7 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 	for _, move := range log {
 		listOwn(slices.Index(own, move.To) + 1)
 		if slices.Contains(former, move.To) && isFormerWork(graph, move.To, tip, target) {
-			one := state{commit: move.To, isDropped: !amended[move.To]}
+			one := state{commit: move.To, isDropped: !amended[move.To], isRebased: rebased[move.To]}
 			if graph.MergeBase(one.commit, target) == h.fork {
 				one.onFork = one.commit
 			}
@@ -102,6 +108,27 @@ func amendedInto(commits []string, log gitdir.Reflog) map[string]bool {
 		}
 	}
 	return amended
+}
+
+// rebasedInto returns the former commits that a rebase has copied to one of own, be they amended before or after.
+func (p *prover) rebasedInto(ctx context.Context, own, former []string, log gitdir.Reflog) (map[string]bool, error) {
+	isRebase := func(move gitdir.ReflogEntry) bool {
+		return move.ReplayedCommits() || strings.HasPrefix(move.Message, "sync ")
+	}
+	if !slices.ContainsFunc(log, isRebase) {
+		return nil, nil
+	}
+	commits, err := p.git().AuthoredAt(ctx, slices.Concat(own, former)...)
+	livesOn := amendedInto(own, log)
+	var copied []string
+	for _, alike := range byStamp(commits) {
+		if slices.ContainsFunc(alike, func(one gitcmd.Authored) bool { return livesOn[one.ID] }) {
+			for _, one := range alike {
+				copied = append(copied, one.ID)
+			}
+		}
+	}
+	return amendedInto(copied, log), err
 }
 
 // reflog returns the moves that led to a landing's tip: those of each branch that is there, or of a detached HEAD.
@@ -167,6 +194,17 @@ func (h history) changesEachFileOnce() bool {
 
 func (h history) sharesFileWithTip(s state) bool {
 	return len(lists.Except(h.files(s), h.files(h.states[len(h.states)-1]))) < len(h.files(s))
+}
+
+// isTouchedBy reports whether one of these commits of the target may change a file of the work.
+func (h history) isTouchedBy(commits []string) bool {
+	isAsked := lists.Set(commits)
+	return h.isCut || slices.ContainsFunc(h.mainline, func(step gitcmd.Step) bool { return isAsked[step.To] && h.meets(step) })
+}
+
+// meets reports whether a step of the mainline changes a file of the work.
+func (h history) meets(step gitcmd.Step) bool {
+	return slices.ContainsFunc(h.changed[step].Files, func(file string) bool { return h.touched[file] })
 }
 
 // position returns where a commit of the target is in the mainline, or the mainline's length if it lies beyond.

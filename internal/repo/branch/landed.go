@@ -6,6 +6,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
@@ -85,18 +86,54 @@ func Squashed(ctx context.Context, repo git.Repo, config git.Config, graph *gitc
 		}
 	}
 	for i, landing := range landings {
-		for _, target := range landing.Targets {
-			// A target that has gone its own way may have an earlier state, of which the tip takes something back.
-			if landed[i] && len(graph.Only([]string{target}, []string{provedIn[i]})) > 0 {
-				owes, err := prover.owes(ctx, graph, landing, target, provedIn[i])
-				if err != nil {
-					return nil, err
-				}
-				landed[i] = !owes
-			}
+		if !landed[i] {
+			continue
 		}
+		owes, err := prover.owesAny(ctx, graph, landing, provedIn[i])
+		if err != nil {
+			return nil, err
+		}
+		landed[i] = !owes
 	}
 	return landed, nil
+}
+
+// OwesRemote reports whether a worktree's head, which has landed in local under other commit ids, is still needed for
+// one of the target's remote tips. A pull would then bring back what head took out.
+func OwesRemote(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head, local string, remote []string) (bool, error) {
+	p := prover{repo: w.Repo, config: w.GitConfig}
+	defer p.close()
+	landing := landingOf(ctx, w, wt, head)
+	if landing.Targets = lists.Except(remote, []string{local}); len(landing.Targets) == 0 {
+		return false, nil
+	}
+	graph, err := p.git().LoadGraph(ctx, append([]string{head, local}, remote...), nil)
+	if err != nil || len(graph.Only([]string{head}, []string{local})) == 0 {
+		return false, err
+	}
+	return p.owesAny(ctx, graph, landing, local)
+}
+
+// landingOf returns the landing of a worktree's head, without targets.
+func landingOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string) Landing {
+	landing := Landing{Tip: head}
+	if now, _ := w.HeadIn(ctx, wt.GitDir); now.Branch == "" && now.Commit == head {
+		landing.DetachedIn = wt.GitDir
+	}
+	return landing
+}
+
+// owesAny asks owes of each target that has gone its own way since provedIn.
+func (p *prover) owesAny(ctx context.Context, graph *gitcmd.Graph, landing Landing, provedIn string) (bool, error) {
+	for _, target := range landing.Targets {
+		if len(graph.Only([]string{target}, []string{provedIn})) == 0 {
+			continue
+		}
+		if owes, err := p.owes(ctx, graph, landing, target, provedIn); owes || err != nil {
+			return owes, err
+		}
+	}
+	return false, nil
 }
 
 // owes reports whether a target has taken in an earlier state of the work, and lacks what the tip has changed since.
@@ -112,7 +149,8 @@ func (p *prover) owes(ctx context.Context, graph *gitcmd.Graph, landing Landing,
 		return false, err
 	}
 	last, err := p.replay(ctx, &h, "")
-	return (takesBack || last.commit != "") && last.commit != landing.Tip, err
+	hasEarlierState := last.commit != "" && h.isTouchedBy(graph.Only([]string{target}, []string{provedIn}))
+	return (takesBack || hasEarlierState) && last.commit != landing.Tip, err
 }
 
 // takesBack reports whether tip undoes a change that its ancestor made since base. A squash of tip onto base has no

@@ -21,11 +21,7 @@ func LandedBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 	if err != nil || len(graph.FirstParentSteps(target, head)) == 0 {
 		return ownBase, err
 	}
-	landing := Landing{Tip: head}
-	if now, _ := w.HeadIn(ctx, wt.GitDir); now.Branch == "" && now.Commit == head {
-		landing.DetachedIn = wt.GitDir
-	}
-	h, err := p.history(ctx, graph, landing, target)
+	h, err := p.history(ctx, graph, landingOf(ctx, w, wt, head), target)
 	if err != nil {
 		return "", err
 	}

@@ -79,7 +79,7 @@ func (p *prover) replay(ctx context.Context, h *history, holder string) (last st
 		return h.states[len(h.states)-1], nil
 	}
 	for _, next := range h.states {
-		if last.commit == "" && len(h.files(next)) == 0 || next.isDropped && !h.sharesFileWithTip(next) {
+		if last.commit == "" && len(h.files(next)) == 0 || next.isDropped && !next.isRebased && !h.sharesFileWithTip(next) {
 			continue
 		}
 		candidates := h.candidates(next, last.landedAt, holder)
@@ -180,8 +180,7 @@ func (h history) candidates(s state, from int, holder string) []string {
 	}
 	var found []string
 	for _, step := range h.mainline[from:] {
-		isRelevant := slices.ContainsFunc(h.changed[step].Files, func(file string) bool { return h.touched[file] })
-		if isRelevant && len(found) < maxCandidates || step.To == holder {
+		if h.meets(step) && len(found) < maxCandidates || step.To == holder {
 			found = append(found, step.To)
 		}
 	}

@@ -245,6 +245,10 @@ func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, erro
 	if err != nil || q.options.Keep {
 		return m.result, err
 	}
+	if reasons := m.owedToRemote(ctx); len(reasons) > 0 {
+		m.result.Kept = []worktree.Kept{{Name: m.wt.Name, Path: m.wt.Path, Reasons: reasons}}
+		return m.result, nil
+	}
 	var policy verdict.Policy
 	if m.planned.ownBase != "" { // its parent's commits would keep the verdict from seeing that it has landed
 		policy.Delivered = &capture.Baseline{Head: m.taken}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // mayTakeBack is false for work that is one commit on its base and never was another, which needs no search for a squash.
@@ -35,4 +37,20 @@ func (m *merging) afterSquash(ctx context.Context, p plan, plain gitcmd.MergeRes
 		return p.ownBase, plain, nil
 	}
 	return landed, merged, merged.Err
+}
+
+// owedToRemote says why the worktree must stay, if the remote has an earlier state of the work that the local target
+// lacks. That holds even when a branch has its commits, since only a sync after the pull can deliver the rest.
+func (m *merging) owedToRemote(ctx context.Context) []verdict.Reason {
+	into := m.planned.into
+	remote := lists.Except(into.Remote, []string{into.tip})
+	owes, err := branch.OwesRemote(ctx, m.Workspace, m.wt, m.taken.Commit, *m.result.Commit, remote)
+	switch {
+	case err != nil:
+		return []verdict.Reason{verdict.Because(verdict.Unknown, "%v", err)}
+	case owes:
+		const text = "%s has an earlier state of its work; pull %s, then sync and merge it again"
+		return []verdict.Reason{verdict.Because(verdict.Unpushed, text, into.Upstream, into.Name)}
+	}
+	return nil
 }

@@ -32,12 +32,20 @@ func (s *syncing) plan(ctx context.Context, from capture.Commits) (p plan, err e
 			return p, err
 		}
 	}
+	var owesRemote bool
+	if !isBehind && (hasLanded || s.ownBase != "") {
+		if owesRemote, err = branch.OwesRemote(ctx, s.Workspace, s.wt, from.Head, s.tip, s.remoteTips); err != nil {
+			return p, err
+		}
+	}
 	switch {
 	case isBehind:
 		p.outcome, p.To.Head = FastForward, s.tip
 	case s.options.Merge || !s.isTrusted || s.isPushed(ctx): // a stranger's commits are known by their ids
 		p.outcome = Merged
 		p.To.Head, err = s.merge(ctx, from.Head)
+	case owesRemote:
+		p.outcome, p.To.Head, err = s.mergeInstead(ctx, from.Head, "drop changes that the remote's "+s.result.Target+" still needs")
 	case hasLanded: // by a squash, so its commits would conflict with their own copy
 		p.outcome, p.To.Head = Rebased, s.tip
 	default:
