@@ -6,10 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
 // This file keeps untracked files from git add -A while a sync is paused. They wait in a directory of the worktree
@@ -51,11 +53,13 @@ func settleLinks(top, gitDir string) error {
 	return makeAside(top)
 }
 
-// setAside moves every untracked file. That includes those which only an uncommitted rule had ignored.
-func setAside(ctx context.Context, c capture.Checkout) error {
+// setAside moves every untracked file. That includes those which only an uncommitted rule had ignored, and those
+// that were untracked before: the rules at this stop may ignore them, but those at a later stop will not.
+func setAside(ctx context.Context, c capture.Checkout, before []string) error {
+	isGone := func(file string) bool { return !disk.Exists(filepath.Join(c.WorkTree, file)) }
 	for {
 		changes, err := c.Uncommitted(ctx)
-		files := changes.NewFiles()
+		files := slices.DeleteFunc(lists.Distinct(slices.Concat(changes.NewFiles(), before)...), isGone)
 		if err != nil || len(files) == 0 {
 			return err
 		}

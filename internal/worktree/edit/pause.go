@@ -74,6 +74,11 @@ func (e *Edit) newPauseJournal(ctx context.Context, read Reading, pause Pause) (
 		j.Start.Uncommitted = read.Changes.Files()
 		return j, nil
 	}
+	all, err := read.Uncommitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.Start.Untracked = lists.Except(all.NewFiles(), read.Changes.Files())
 	j.Start.Head, err = capture.CommitHeldWork(ctx, j.git(), pause.From)
 	return j, err
 }

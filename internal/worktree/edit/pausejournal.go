@@ -42,6 +42,8 @@ type pauseStart struct {
 	IsMerge bool   `json:"isMerge"`
 	// Uncommitted are the files that a merge leaves in place, and so never writes.
 	Uncommitted []string `json:"uncommitted,omitempty"`
+	// Untracked are the untracked files that a rebase leaves in place.
+	Untracked []string `json:"untracked,omitempty"`
 }
 
 // pauses is keyed by the worktree's id, since a journal waits while its worktree is in the trash.
@@ -134,7 +136,7 @@ func (j *pauseJournal) endStart(ctx context.Context, loc *workspace.Location) er
 	case isCutOff:
 		err = j.undoRebase(ctx, head, operation)
 	case operation != "":
-		err = setAside(ctx, capture.Checkout{Git: g.ReadOnly(), Head: head})
+		err = setAside(ctx, capture.Checkout{Git: g.ReadOnly(), Head: head}, j.Start.Untracked)
 	case head == gitdir.Head{Branch: j.Start.Branch, Commit: j.Start.Head}:
 		err = j.undoPartialWrites(ctx, head.Commit)
 	}
