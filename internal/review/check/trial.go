@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
@@ -89,8 +90,15 @@ func (t trial) setUpAndCheck(ctx context.Context, run *store.CheckRun, log *os.F
 	facts.Name, facts.Branch = t.name, t.branch
 	return hooks.Run(ctx, hooks.RunOptions{
 		Hook: "check", Commands: t.Settings.Hooks.Check, Dir: run.Path, Facts: facts,
-		Environ: append(provision.HelperEnviron(t.Workspace, run.Path), testMark(run)), Stdout: log, Stderr: log,
+		Environ: append(provision.HelperEnviron(t.Workspace, run.Path), testMark(run), freshGoTests(run)), Stdout: log, Stderr: log,
 	})
+}
+
+// freshGoTests keeps go test from repeating a cached pass, which ignores the files that a test's child processes read.
+// GODEBUG is part of that cache's key and not of the build cache's, and Go ignores a setting that it does not know.
+// -count=1 in GOFLAGS would hide the flags that the user has saved with go env -w.
+func freshGoTests(run *store.CheckRun) string {
+	return "GODEBUG=" + strings.TrimPrefix(os.Getenv("GODEBUG")+",agentwtcheck="+run.ID, ",")
 }
 
 func factsOf(w *workspace.Workspace, run *store.CheckRun) hooks.Facts {
