@@ -1,5 +1,5 @@
 # An ordinary run strikes each command at a sample of its steps, and plays a few working days.
-# This one strikes at every step, and plays many days.
+# This one strikes at every step, and plays many days and histories of installs.
 name: durability
 
 on:
@@ -38,3 +38,16 @@ jobs:
       - run: >-
           AGENT_WT_TEST_FIRST_DAY=$((GITHUB_RUN_NUMBER * 2000 + 1)) AGENT_WT_TEST_DAYS=2000
           go test -timeout 3h ./testscripts/days
+
+  installs:
+    runs-on: ubuntu-latest
+    timeout-minutes: 200
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: npm install --global pnpm@10
+      - run: >-
+          AGENT_WT_TEST_FIRST_HISTORY=$((GITHUB_RUN_NUMBER * 500 + 1)) AGENT_WT_TEST_HISTORIES=500
+          go test -timeout 3h ./testscripts/installs
