@@ -20,6 +20,8 @@ type state struct {
 	isDropped bool
 	// isRebased is whether it was dropped for a copy that the branch still has.
 	isRebased bool
+	// isRebasedWhole is whether that is true of every commit of its work, so that the rebase left none out.
+	isRebasedWhole bool
 	// landedAt is the position in the mainline of the commit that took it in, once that is known.
 	landedAt int
 }
@@ -81,7 +83,9 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 		listOwn(slices.Index(own, move.To) + 1)
 		if slices.Contains(former, move.To) && isFormerWork(graph, move.To, tip, target) {
 			one := state{commit: move.To, isDropped: !amended[move.To], isRebased: rebased[move.To]}
-			if graph.MergeBase(one.commit, target) == h.fork {
+			work := graph.Only([]string{one.commit}, []string{tip, target})
+			one.isRebasedWhole = one.isRebased && !slices.ContainsFunc(work, func(commit string) bool { return !rebased[commit] })
+			if startsAt(graph, h.fork, one.commit, target) {
 				one.onFork = one.commit
 			}
 			h.states = append(h.states, one)
@@ -96,6 +100,13 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 func isFormerWork(graph *gitcmd.Graph, commit, tip, target string) bool {
 	hasWork := len(graph.Only([]string{commit}, []string{target})) > 0
 	return hasWork && len(graph.Only([]string{graph.MergeBase(commit, target)}, []string{tip})) == 0
+}
+
+// startsAt reports whether a commit's work begins at fork. The merge base cannot tell, since the graph answers with its
+// floor for a commit that forked below that.
+func startsAt(graph *gitcmd.Graph, fork, commit, target string) bool {
+	steps := graph.FirstParentSteps(commit, target)
+	return len(steps) > 0 && steps[0].From == fork
 }
 
 // amendedInto returns the commits, and those that git commit --amend has turned into one of them.

@@ -12,8 +12,8 @@ import (
 // latest state of the work that target has under other commit ids, or else ownBase. As the base of a merge it keeps
 // a later commit that takes a part of that work back, which git's own merge base would drop.
 //
-// The state is head, a commit of its history or one that was amended. It is an unreferenced commit on top of one of
-// these if the branch has taken in more of the target since, or if the target has only a part of a later state.
+// The state is head, a commit of its history or one that was amended or rebased. It is an unreferenced commit on top of
+// one of these if the branch has taken in more of the target since, or if the target has only a part of a later state.
 func LandedBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head, target, ownBase string) (string, error) {
 	p := prover{repo: w.Repo, config: w.GitConfig}
 	defer p.close()
@@ -26,7 +26,7 @@ func LandedBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 		return "", err
 	}
 	// A commit that was dropped may have been handed to another branch, so its absence takes nothing back.
-	h.states = slices.DeleteFunc(h.states, func(s state) bool { return s.isDropped })
+	h.states = slices.DeleteFunc(h.states, func(s state) bool { return s.isDropped && !s.isRebasedWhole })
 	last, err := p.replay(ctx, &h, "")
 	if err != nil || last.commit == "" {
 		return ownBase, err

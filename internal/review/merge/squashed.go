@@ -2,9 +2,12 @@ package merge
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
@@ -37,6 +40,48 @@ func (m *merging) afterSquash(ctx context.Context, p plan, plain gitcmd.MergeRes
 		return p.ownBase, plain, nil
 	}
 	return landed, merged, merged.Err
+}
+
+// checkPullKeepsWork refuses to land the work's own commits if only the remote has a squash of an earlier state, and
+// the next pull would silently bring back what the work has taken out since. Keeping the worktree would not help,
+// since a sync finds nothing to deliver once the target has its commits.
+func (m *merging) checkPullKeepsWork(ctx context.Context, work source, p plan) error {
+	remote := lists.Except(p.into.Remote, []string{p.into.tip})
+	if p.method == Squash || p.method == Rebase || len(remote) == 0 || !m.mayTakeBack(ctx, work) {
+		return nil
+	}
+	for _, tip := range remote {
+		undoes, err := m.pullUndoes(ctx, p, tip)
+		if err != nil {
+			return err
+		}
+		if undoes {
+			const text = "%s has an earlier state of the work, and a pull after this merge would bring back what %s has taken out since"
+			return fault.New(fault.Refused, text, p.into.Upstream, m.wt.Name).Try("pull %s first, then merge again", p.into.Name)
+		}
+	}
+	return nil
+}
+
+// pullUndoes reports whether git's own merge of the work with a remote tip gets a file wrong without a conflict.
+func (m *merging) pullUndoes(ctx context.Context, p plan, remote string) (bool, error) {
+	g := m.temp.Query(p.into.git)
+	if isPulled, err := g.Contains(ctx, remote, p.into.tip); isPulled || err != nil {
+		return false, err
+	}
+	landed, err := branch.LandedBase(ctx, m.Workspace, m.wt, m.taken.Commit, remote, "")
+	if err != nil || landed == "" {
+		return false, err
+	}
+	pair := gitcmd.MergePair{Ours: remote, Theirs: p.commit}
+	pulled := g.MergeTree(ctx, pair)
+	meant := m.temp.MergeFrom(ctx, g, landed, pair)
+	if err := errors.Join(pulled.Err, meant.Err); err != nil {
+		return false, err
+	}
+	wrong, err := g.DiffTrees(ctx, meant.Tree, pulled.Tree)
+	isUnnoticed := func(file gitcmd.Difference) bool { return !slices.Contains(pulled.Conflicts, file.Path) }
+	return slices.ContainsFunc(wrong, isUnnoticed), err
 }
 
 // owedToRemote says why the worktree must stay, if the remote has an earlier state of the work that the local target
