@@ -56,7 +56,10 @@ func Housekeep(ctx context.Context, options HousekeepOptions) error {
 		err = logged(loc, round(ctx, loc))
 		unlock()
 		if !loc.HousekeepingDue() && ctx.Err() == nil {
-			err = errors.Join(err, prepareSpares(ctx, loc))
+			// A failed attempt asks for a round to delete what it wrote. That is left to the next command, or we would try for ever.
+			if prepareErr := prepareSpares(ctx, loc); prepareErr != nil {
+				return errors.Join(err, prepareErr)
+			}
 		}
 		// A command that found the lock taken has started nothing, and relies on us to see its request.
 		if !loc.HousekeepingDue() || ctx.Err() != nil {
