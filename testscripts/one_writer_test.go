@@ -23,7 +23,8 @@ var writingCalls = map[string][]string{
 	"gitcmd.FollowSubmodule":   {},
 	"gitcmd.ReapplyCone":       {},
 	"gitcmd.Rebase":            {"pool"},
-	"gitcmd.StartMerge":        {},
+	"gitcmd.StartMerge":        {"gitcmd"},
+	"gitcmd.StartMergeFrom":    {},
 	"gitcmd.WriteFiles":        {"checkout"},
 	"gitcmd.WriteSkippedFiles": {},
 	// A checkpoint can be applied only with this lock.
