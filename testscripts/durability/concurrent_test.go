@@ -28,6 +28,7 @@ func (s site) together(count int, args func(i int) []string) []testenv.Result {
 func TestSimultaneousAddsLeaveNoDebris(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, t.TempDir())
+	s.Write(s.Repo, ".git/agent-wt/config.toml", "pool.max = 2\n")
 	want := s.files(s.Repo + "/src")
 	for round := range 5 {
 		names, slots, ports, claimed := []string{}, map[int]bool{}, map[int]bool{}, 0

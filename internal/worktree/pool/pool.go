@@ -59,11 +59,11 @@ func Wanted(s store.Store) int {
 	return 0
 }
 
-// isOff reports whether the last warm asked for no spares. Nothing is then installed in the background.
-func (p Pool) isOff() bool {
-	request, _ := store.Open[warmRequest](p.Store, "").Get("warm")
-	return request != nil && request.Count == 0
-}
+// offFile exists if the last warm asked for no spares. It is empty, so that a full disk has room for it.
+func (p Pool) offFile() string { return p.Store.Path("warm-off") }
+
+// isOff reports whether nothing may be installed in the background.
+func (p Pool) isOff() bool { return disk.Exists(p.offFile()) }
 
 // setWanted sets the number to refill to.
 func (p Pool) setWanted(count int) error {
@@ -71,7 +71,13 @@ func (p Pool) setWanted(count int) error {
 	if _, err := requests.Get("warm"); store.IsNewer(err) {
 		return err
 	}
-	return requests.Put("warm", &warmRequest{Count: count})
+	if count == 0 {
+		return requests.Delete("warm")
+	}
+	if err := requests.Put("warm", &warmRequest{Count: count}); err != nil {
+		return err
+	}
+	return disk.Remove(p.offFile())
 }
 
 // plainCapacity is the number of plain spares that fit beside the prepared ones.

@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
@@ -45,7 +46,7 @@ func Warm(ctx context.Context, w *workspace.Workspace, count int) (*Warmed, erro
 			w.Warn("%v", err)
 		}
 		if count == 0 {
-			return errors.Join(p.trim(ctx, 0), store.EmptyJunk(p.root))
+			return errors.Join(p.trim(ctx, 0), store.EmptyJunk(p.root), disk.Touch(p.offFile()))
 		}
 		return errors.Join(Maintain(ctx, w, began), store.EmptyJunk(p.root))
 	})
