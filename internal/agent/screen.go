@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -58,16 +59,20 @@ func (s Screen) HasMenu() bool { return !s.HasInput() && s.Kind != ScreenUnknown
 
 var (
 	// agreement leaves out the choices that grant more than was asked, such as "Yes, and don't ask again".
-	agreement = regexp.MustCompile(`^(Yes|Yes, proceed( \(y\))?|Allow once|` +
-		`Yes, I trust this (folder|repository)|Trust and continue|Trust folder \(.*)$`)
-	disagreement = regexp.MustCompile(`^(No|No, exit|No, quit|No, keep [\w ]+ mode|Don't trust)$`)
+	agreement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(Yes|Yes, proceed( \(y\))?|Allow once|` +
+			`Yes, I trust this (folder|repository)|Trust and continue|Trust folder \(.*)$`)
+	})
+	disagreement = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(No|No, exit|No, quit|No, keep [\w ]+ mode|Don't trust)$`)
+	})
 )
 
 // Yes returns the index of the choice that agrees to the question and to nothing more, or -1.
-func (s Screen) Yes() int { return slices.IndexFunc(s.Choices, agreement.MatchString) }
+func (s Screen) Yes() int { return slices.IndexFunc(s.Choices, agreement().MatchString) }
 
 // No returns the index of the choice that plainly declines, or -1.
-func (s Screen) No() int { return slices.IndexFunc(s.Choices, disagreement.MatchString) }
+func (s Screen) No() int { return slices.IndexFunc(s.Choices, disagreement().MatchString) }
 
 // ReadScreen reads the text of the client's pane. It needs the text's styles only to tell a draft from a
 // placeholder, and to find a highlighted choice.
@@ -79,7 +84,9 @@ func (c *Client) ReadScreen(styled string) Screen {
 }
 
 // numberedChoice matches a row such as "❯ 1. Yes", once its frame is removed.
-var numberedChoice = regexp.MustCompile(`^(?:[❯›●] +)?(\d)\. +(.*)$`)
+var numberedChoice = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[❯›●] +)?(\d)\. +(.*)$`)
+})
 
 // readMenu reads a menu with numbered choices. body is the part of the screen that the menu takes.
 func readMenu(body rows) Screen {
@@ -89,7 +96,7 @@ func readMenu(body rows) Screen {
 	}
 	menu := describeMenu(body[:first])
 	for _, row := range body[first:] {
-		if match := numberedChoice.FindStringSubmatch(row.content()); match != nil && match[1] == strconv.Itoa(len(menu.Choices)+1) {
+		if match := numberedChoice().FindStringSubmatch(row.content()); match != nil && match[1] == strconv.Itoa(len(menu.Choices)+1) {
 			if !strings.HasPrefix(match[0], match[1]) {
 				menu.pointer = len(menu.Choices)
 			}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // screenReaders know the layout of each client's screen. A reader starts from the bottom, and goes by the client's
@@ -38,11 +39,13 @@ func ruledInput(screen rows, mark string) (top, bottom int, found bool) {
 }
 
 // startUpQuestion matches what clients ask before they work in a folder.
-var startUpQuestion = regexp.MustCompile(`(?i)\btrust\b|API key|sign in|log ?in\b|authenticat|update available|text style|MCP server|hooks`)
+var startUpQuestion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\btrust\b|API key|sign in|log ?in\b|authenticat|update available|text style|MCP server|hooks`)
+})
 
 // orStartUp marks a menu as a question at start-up, if it is one.
 func orStartUp(menu Screen) Screen {
-	if menu.Kind == ScreenQuestion && startUpQuestion.MatchString(menu.Text) {
+	if menu.Kind == ScreenQuestion && startUpQuestion().MatchString(menu.Text) {
 		menu.Kind = ScreenStartUp
 		if menu.NextKey == "" { // Codex grants trust only on Enter, and not on a digit
 			menu.NextKey, menu.Highlighted = "Down", menu.pointer
@@ -52,7 +55,9 @@ func orStartUp(menu Screen) Screen {
 }
 
 // claudeOffer matches the titles of the menus in which Claude Code offers auto mode of its own accord.
-var claudeOffer = regexp.MustCompile(`^(Make auto mode your default|Use auto mode instead\?|Auto mode can learn your environment)`)
+var claudeOffer = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(Make auto mode your default|Use auto mode instead\?|Auto mode can learn your environment)`)
+})
 
 func readClaudeScreen(screen rows) Screen {
 	if top, bottom, found := ruledInput(screen, "❯"); found && !screen[bottom:].has(`(?i)esc to cancel`) {
@@ -72,7 +77,7 @@ func readClaudeScreen(screen rows) Screen {
 	switch {
 	case menu.Kind == ScreenUnknown:
 		return readClaudeAutoNotice(body)
-	case claudeOffer.MatchString(menu.Text):
+	case claudeOffer().MatchString(menu.Text):
 		menu.Kind, menu.IsUnannounced = ScreenStartUp, true
 		return menu
 	case isNumbered && body.has(`^Ask ·|to navigate`):

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
@@ -57,14 +58,16 @@ type (
 	rows []row
 )
 
-var styleSequence = regexp.MustCompile(`\x1b\[([0-9;:]*)m`)
+var styleSequence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b\[([0-9;:]*)m`)
+})
 
 // parseRows splits a pane's text into rows. A style lasts beyond the end of a row.
 func parseRows(styled string) rows {
 	screen := rows{nil}
 	var now style
-	sequences := styleSequence.FindAllStringSubmatch(styled, -1)
-	for i, text := range styleSequence.Split(styled, -1) {
+	sequences := styleSequence().FindAllStringSubmatch(styled, -1)
+	for i, text := range styleSequence().Split(styled, -1) {
 		for _, char := range ansi.Strip(text) {
 			if char == '\n' {
 				screen = append(screen, nil)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
@@ -30,7 +31,9 @@ type paused struct {
 var (
 	pausedFiles = []string{"rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "MERGE_RR"}
 	pausedRefs  = []string{"REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_AUTOSTASH", "ORIG_HEAD"}
-	hexWord     = regexp.MustCompile(`\b[0-9a-f]{40,64}\b`)
+	hexWord     = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b[0-9a-f]{40,64}\b`)
+	})
 )
 
 // isResumable reports whether a checkpoint saves the operation.
@@ -87,7 +90,7 @@ func (s scanner) storePausedFile(p *paused, name string) error {
 	}
 	id, _ := objectID(len(s.Head.Commit), int64(len(data)), bytes.NewReader(data)) // memory can always be read
 	p.Files = append(p.Files, file{Path(name), content{0o666 &^ disk.Umask(), id}})
-	p.Commits = append(p.Commits, hexWord.FindAllString(string(data), -1)...)
+	p.Commits = append(p.Commits, hexWord().FindAllString(string(data), -1)...)
 	return s.write(id, bytes.NewReader(data))
 }
 

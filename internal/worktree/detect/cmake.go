@@ -5,21 +5,28 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const cmakeManifest = "CMakeLists.txt"
 
 var (
-	cmakeProject = regexp.MustCompile(`(?im)^\s*project\s*\(`)
-	cmakeTests   = regexp.MustCompile(`(?im)^\s*(add_test|\w+_discover_tests|gtest_add_tests)\s*\(`)
+	cmakeProject = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^\s*project\s*\(`)
+	})
+	cmakeTests = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^\s*(add_test|\w+_discover_tests|gtest_add_tests)\s*\(`)
+	})
 	// cmakeTestOption matches the option that has the tests built, which is often off by default.
-	cmakeTestOption = regexp.MustCompile(`(?im)^\s*option\s*\(\s*((?:(?:\w+_)?(?:BUILD|ENABLE|WITH)|[a-z0-9]+)_(?:UNIT_?)?TEST(?:S|ING)?)\s`)
+	cmakeTestOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^\s*option\s*\(\s*((?:(?:\w+_)?(?:BUILD|ENABLE|WITH)|[a-z0-9]+)_(?:UNIT_?)?TEST(?:S|ING)?)\s`)
+	})
 )
 
 // cmake builds in the check and not in prepare, because a build directory cannot move to another path.
 func (s *survey) cmake(dir string) []project {
 	text := s.text(dir, cmakeManifest)
-	if _, isPart := s.above(dir, cmakeManifest); isPart || !cmakeProject.MatchString(text) {
+	if _, isPart := s.above(dir, cmakeManifest); isPart || !cmakeProject().MatchString(text) {
 		return nil
 	}
 	build := "build"
@@ -27,7 +34,7 @@ func (s *survey) cmake(dir string) []project {
 		build += "-check"
 	}
 	var options string
-	for _, match := range cmakeTestOption.FindAllStringSubmatch(text, -1) {
+	for _, match := range cmakeTestOption().FindAllStringSubmatch(text, -1) {
 		options += " -D" + match[1] + "=ON"
 	}
 	command := fmt.Sprintf("cmake -S . -B %s%s && cmake --build %[1]s", build, options)
@@ -43,7 +50,7 @@ func (s *survey) cmake(dir string) []project {
 func (s *survey) hasCTests(dir string) bool {
 	for _, file := range s.below(dir) {
 		isCMake := path.Base(file) == cmakeManifest || strings.HasSuffix(file, ".cmake")
-		if isCMake && !isForeign(file) && cmakeTests.MatchString(s.text(dir, file)) {
+		if isCMake && !isForeign(file) && cmakeTests().MatchString(s.text(dir, file)) {
 			return true
 		}
 	}

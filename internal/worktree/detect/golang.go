@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 )
@@ -26,7 +27,9 @@ func (s *survey) goModule(dir string) []project {
 	return []project{found}
 }
 
-var neverBuilt = regexp.MustCompile(`(?m)^//go:build (tools|ignore)$`)
+var neverBuilt = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^//go:build (tools|ignore)$`)
+})
 
 // hasGoPackage reports whether "./..." matches anything. go test fails in a module that only pins tools.
 func (s *survey) hasGoPackage(dir string) bool {
@@ -35,7 +38,7 @@ func (s *survey) hasGoPackage(dir string) bool {
 			return false
 		}
 		module, _ := s.above(path.Join(dir, file), goManifest)
-		return module == dir && !neverBuilt.MatchString(s.text(dir, file))
+		return module == dir && !neverBuilt().MatchString(s.text(dir, file))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // makefiles are in the order in which make looks for them.
@@ -14,7 +15,9 @@ type makeRule struct{ prerequisites, recipe []string }
 
 type makeRules map[string]makeRule
 
-var makeRuleLine = regexp.MustCompile(`^([^\s:=#][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?$`)
+var makeRuleLine = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([^\s:=#][^:=#]*)::?([^=;#]*)(?:;(.*)|#.*)?$`)
+})
 
 // readMakefile finds the rules that are written out. It expands no variable, and follows no include.
 func readMakefile(text string) makeRules {
@@ -24,7 +27,7 @@ func readMakefile(text string) makeRules {
 		var prerequisites, recipe []string
 		if command, isRecipe := strings.CutPrefix(line, "\t"); isRecipe {
 			recipe = []string{command}
-		} else if match := makeRuleLine.FindStringSubmatch(line); match != nil {
+		} else if match := makeRuleLine().FindStringSubmatch(line); match != nil {
 			targets, prerequisites, recipe = strings.Fields(match[1]), strings.Fields(match[2]), match[3:]
 		} else {
 			continue

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const nodeManifest = "package.json"
@@ -139,13 +140,15 @@ func (s *survey) node(dir string) []project {
 	return []project{found}
 }
 
-var localVersion = regexp.MustCompile(`^(file:|link:|portal:|workspace:|patch:|\.\.?/)`)
+var localVersion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(file:|link:|portal:|workspace:|patch:|\.\.?/)`)
+})
 
 // installReadsSources looks for local packages, and for install scripts of the package or of its dependencies.
 func (s *survey) installReadsSources(dir string, p nodePackage, lockfile string) bool {
 	allowsScripts := containsAny(s.text(dir, nodeManifest)+s.text(dir, pnpmWorkspace),
 		"onlyBuiltDependencies", "allowBuilds", "trustedDependencies", `"@prisma/client"`)
-	return p.hasInstallScript() || allowsScripts || slices.ContainsFunc(p.versions(), localVersion.MatchString) ||
+	return p.hasInstallScript() || allowsScripts || slices.ContainsFunc(p.versions(), localVersion().MatchString) ||
 		s.first(dir, "binding.gyp", ".pnpmfile.cjs") != "" ||
 		containsAny(s.lockfile(dir, lockfile), `"hasInstallScript": true`, "requiresBuild: true")
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
@@ -63,7 +64,9 @@ func (s *survey) nodeTests(dir, program string, members []string) (commands []st
 }
 
 // bunTestFile matches the files that bun test runs.
-var bunTestFile = regexp.MustCompile(`[._](test|spec)\.[cm]?[jt]sx?$`)
+var bunTestFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[._](test|spec)\.[cm]?[jt]sx?$`)
+})
 
 func (s *survey) nodeTest(dir, program string) (test nodeTest) {
 	p, _ := s.nodePackage(dir) // without scripts there is no command
@@ -88,7 +91,7 @@ func (s *survey) nodeTest(dir, program string) (test nodeTest) {
 			test.flaw = flaw
 		}
 	}
-	if program == "bun" && !s.isNodeMember(dir) && slices.ContainsFunc(s.below(dir), bunTestFile.MatchString) {
+	if program == "bun" && !s.isNodeMember(dir) && slices.ContainsFunc(s.below(dir), bunTestFile().MatchString) {
 		test.command = "CI=true bun test"
 	}
 	return test

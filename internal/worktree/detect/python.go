@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/BurntSushi/toml"
@@ -44,7 +45,9 @@ func (p pyproject) pytestExtra() string {
 }
 
 // localRequirement matches a line of a requirements file that names a local package, or another file to read.
-var localRequirement = regexp.MustCompile(`(?m)^\s*(-e|--editable|-f|--find-links|-r|--requirement|-c|--constraint|\.|[\w.-]+/)|file:`)
+var localRequirement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*(-e|--editable|-f|--find-links|-r|--requirement|-c|--constraint|\.|[\w.-]+/)|file:`)
+})
 
 func (s *survey) python(dir string) []project {
 	found := project{dir: dir, manifest: s.first(dir, pythonManifests...)}
@@ -133,15 +136,17 @@ func (s *survey) usePip(p *project, isPackage bool, extra string, needsPytest bo
 	p.install = []string{"python3 -m venv .venv && .venv/bin/pip install " + shellescape.QuoteCommand(arguments)}
 	p.inputs = append(p.inputs, "*requirements*.txt", "requirements")
 	p.outputs = []string{".venv/"}
-	p.readsSources = isPackage || localRequirement.MatchString(required)
+	p.readsSources = isPackage || localRequirement().MatchString(required)
 }
 
-var pythonTestFile = regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
+var pythonTestFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
+})
 
 // pythonRunner returns the module that runs the tests, with its arguments, or "" if there are no tests.
 func (s *survey) pythonRunner(dir string) string {
 	tests := slices.DeleteFunc(slices.Clone(s.below(dir)), func(file string) bool {
-		return !pythonTestFile.MatchString(file) || isForeign(file)
+		return !pythonTestFile().MatchString(file) || isForeign(file)
 	})
 	if len(tests) == 0 {
 		return ""
