@@ -27,6 +27,8 @@ type fastForward struct {
 	Reason string `json:"reason"`
 	// ReflogLength is the number of entries that the branch's reflog had before.
 	ReflogLength int `json:"reflogLength"`
+	// IsUndoing says that some files may be the old ones again, whatever the index has.
+	IsUndoing bool `json:"undoing,omitempty"`
 }
 
 const fastForwardKey = "fast-forward"
@@ -119,13 +121,17 @@ func (f fastForward) completeOrUndo(ctx context.Context, loc *workspace.Location
 		staged[one.Path] = one.Entry
 	}
 	indexIsNew := len(incoming) > 0 && !slices.ContainsFunc(incoming, func(one gitcmd.Difference) bool { return staged[one.Path] != one.Entry })
-	if indexIsNew && head == (gitdir.Head{Branch: f.Branch, Commit: f.From}) {
+	if indexIsNew && !f.IsUndoing && head == (gitdir.Head{Branch: f.Branch, Commit: f.From}) {
 		if err := f.moveRef(ctx, g); err == nil {
 			return true, nil
 		}
 	}
 	// A reference-transaction hook refuses, the disk is full, or the user has moved HEAD meanwhile.
 	if indexIsNew && !f.hasCommitted(ctx, g, head.Commit, incoming) {
+		f.IsUndoing = true
+		if err := fastForwards(loc.Store).Put(fastForwardKey, &f); err != nil {
+			return false, err
+		}
 		return false, f.unstage(ctx, g.WithoutHooks(), incoming)
 	}
 	// What the user has staged or committed since is theirs.
