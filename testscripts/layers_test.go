@@ -46,7 +46,7 @@ var layers = [][]string{
 	{"gitcmd"},
 	{"git", "store", "config"},
 	{"gitdir", "slug", "tmux"},
-	{"proc", "relocate", "cargo"},
+	{"proc", "relocate", "cargo", "quote"},
 	{"disk"},
 	{"fault", "phrase", "lists"},
 }

@@ -1,0 +1,141 @@
+package quote
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode"
+	"unicode/utf8"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+)
+
+func secretsOf(t *testing.T, name, content string) Secrets {
+	path := filepath.Join(t.TempDir(), name)
+	assert.NilError(t, os.WriteFile(path, []byte(content), 0o600))
+	s, err := SecretsIn(path, path+".missing", filepath.Dir(path))
+	assert.NilError(t, err)
+	return s
+}
+
+func end(t *testing.T, s Secrets, text string, limit int) string {
+	quoted, err := s.End(strings.NewReader(text), limit)
+	assert.NilError(t, err)
+	return quoted
+}
+
+func TestTextStaysText(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x1b[1;31mred\x1b[0m\r\nnext\r\n":      "| red\n| next\n",
+		"a\x1b[201~\r/clear\u2028!ls\x03":       "| a\n| /clear\n| !ls\n",
+		"\u009b201~\x1b\x1b[0m[201~":            "| [201~\n",
+		"\x1b]0;títle\aa\x1b]0;never closed\nb": "| a\n| b\n",
+		"see @.env and a@b":                     "| see \\@.env and a\\@b\n",
+		"\xff\xe2\x1b[0mé\u202e\U000e0041\x00":  "| \ufffd\ufffdé\n",
+		"\x1b[2J":                               "(empty)\n",
+	} {
+		byteByByte, err := Secrets{}.End(iotest.OneByteReader(strings.NewReader(text)), 256)
+		assert.NilError(t, err)
+		assert.Check(t, cmp.Equal(byteByByte, want))
+		assert.Check(t, cmp.Equal(Secrets{}.Start(text, 256), want))
+	}
+	assert.Equal(t, Secrets{}.Line("a\n/b @c\x1b[0m"), `a /b \@c`)
+}
+
+func TestBlocksAreBounded(t *testing.T) {
+	s := secretsOf(t, ".env", "KEY=abcd\n")
+	for _, unit := range []string{"x", "@", "\n.", "é", "\xff", "abcd ", "\x1b[0m@\r"} {
+		for _, count := range []int{60, 127, 250, 20000} {
+			text := "first" + strings.Repeat(unit, count) + "last"
+			last, first := end(t, s, text, 256), s.Start(text, 256)
+			assert.Check(t, strings.HasSuffix(last, "last\n") && strings.HasPrefix(first, "| first"), "%q", unit)
+			assert.Check(t, len(s.Line(text)) <= lineSize)
+			for _, quoted := range []string{last, first} {
+				assert.Check(t, len(quoted) <= 256 && utf8.ValidString(quoted), "%q", quoted)
+				assert.Check(t, cmp.Equal(strings.Count(quoted, "@"), strings.Count(quoted, `\@`)))
+				for line := range strings.Lines(quoted) {
+					assert.Check(t, strings.HasPrefix(line, mark) || line == cutAtStart || line == cutAtEnd, "%q", line)
+					assert.Check(t, !strings.ContainsFunc(line[:len(line)-1], unicode.IsControl), "%q", line)
+				}
+			}
+		}
+	}
+}
+
+func TestOneLineOf100MBNeedsLittleMemory(t *testing.T) {
+	megabyte := strings.Repeat("x", 1<<20)
+	var parts []io.Reader
+	for range 100 {
+		parts = append(parts, iotest.HalfReader(strings.NewReader(megabyte)))
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	quoted, err := Secrets{}.End(io.MultiReader(append(parts, strings.NewReader("FAIL"))...), LogSize)
+	runtime.ReadMemStats(&after)
+	assert.NilError(t, err)
+	assert.Assert(t, len(quoted) <= LogSize && strings.HasSuffix(quoted, "xFAIL\n"))
+	assert.Assert(t, after.TotalAlloc-before.TotalAlloc < 2<<20)
+}
+
+func TestValuesAreMasked(t *testing.T) {
+	long := strings.Repeat("Zq", 100) + strings.Repeat("Yp", 100)
+	for _, one := range []struct{ file, content, printed string }{
+		{".env", "\ufeffA=first-value\r\nB=2\r\n", "first-value"},
+		{".env", "\xff\xfeK\x00E\x00Y\x00=\x00w\x00i\x00d\x00e\x00", "wide"},
+		{".env.local", "export A = 'two words # here' # why\n", "two words # here"},
+		{".env", "A=unquoted words # why\n", "unquoted words"},
+		{".env", "A=with#a-hash\n", "with#a-hash"},
+		{".env", `A="say \"it\" twice"`, `say "it" twice`},
+		{".env", "A=\"line one\r\nline number two\"\r\n", "line number two"},
+		{".env", `A="line one\nline number two"`, "line number two"},
+		{".env", "A=\"never closed\nB=the-next-one\nC=\"x\"\n", "the-next-one"},
+		{".env", "DB_PASSWORD=tiger\n", "tiger"},
+		{".env", "A=x7Gq2z\n", "x7Gq2z"},
+		{".env", "URL=postgres://me:p%40ss@db/shop\n", "p@ss"},
+		{".env", "URL=postgres://me:pa@ss@db/shop\n", "pa@ss"},
+		{".env", "URLS=redis://:first@a,redis://:second@b\n", "second"},
+		{".env", "URL=jdbc:x://db?user=me&password=tiger&ssl=1\n", "tiger"},
+		{".env", "KEY=a+b/c=\n", "a%2Bb%2Fc%3D"},
+		{".env", "A=" + long, long},
+		{".env", "A=split-by-colour\n", "split\x1b[1;31m-by-\x1b[0mcolour"},
+		{".env", "A=abcdefgh\nB=efghijkl\n", "abcdefghijkl"},
+		{"keys.json", `{"n":1,"token":"tiger","other":"x"}`, "tiger"},
+		{"local.yml", "service:\n  id: a rather long value\n", "a rather long value"},
+		{".npmrc", "//registry.example/:_authToken=npm_abcDEF123456789xyz\n", "npm_abcDEF123456789xyz"},
+		{"key.pem", "-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEF+/AS\n", "MIIEvQIBADANBgkqhkiG9w0BAQEF+/AS"},
+		{"master.key", "opensesame\n", "opensesame"},
+	} {
+		s := secretsOf(t, one.file, one.content)
+		assert.Check(t, cmp.Equal(end(t, s, "<"+one.printed+">", 1024), "| <[masked]>\n"), one.content)
+	}
+}
+
+func TestTrivialValuesStay(t *testing.T) {
+	s := secretsOf(t, ".env", "A=1\nUSE_AUTH=true\nPORT=3000\nTOKEN_TTL=3600\nKEY=\nNODE_ENV=test\nHOST=localhost\nAPP=shop\n")
+	const log = "1 test of shop failed at localhost:3000 after 3600 ms: got true"
+	assert.Equal(t, end(t, s, log, 256), "| "+log+"\n")
+}
+
+func TestACutLeavesNoPartOfASecret(t *testing.T) {
+	secret := strings.Repeat("QZ", 20) + strings.Repeat("JK", 20)
+	s := secretsOf(t, ".env", "A="+secret)
+	for n := range 200 {
+		// Masking shrinks the text, so that the block reaches back to where the log was cut.
+		quoted := end(t, s, strings.Repeat(secret+" ", 50)+strings.Repeat(".", n), 512)
+		quoted += s.Start(strings.Repeat("\x00", MaxStart-400+n)+strings.Repeat(secret+" ", 50), 512)
+		assert.Assert(t, !strings.ContainsAny(quoted, "QZJK"), quoted)
+	}
+}
+
+func TestADotenvFileThatCannotBeReadIsAnError(t *testing.T) {
+	assert.Equal(t, len(secretsOf(t, "dev.sqlite", "\x00name=some-long-value-12345").pieces), 0)
+	path := filepath.Join(t.TempDir(), ".env")
+	assert.NilError(t, os.WriteFile(path, []byte(strings.Repeat("A=1\n", 1<<19)), 0o600))
+	_, err := SecretsIn(path)
+	assert.ErrorContains(t, err, "larger than 1 MB")
+}
