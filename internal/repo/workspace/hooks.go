@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"io"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
@@ -19,9 +20,14 @@ func HookFacts(record *store.Record, repoDir string) hooks.Facts {
 
 // RunHook runs a lifecycle hook in a worktree.
 func (w *Workspace) RunHook(ctx context.Context, name string, commands []string, record *store.Record) error {
+	return w.RunHookTo(ctx, w.Output, name, commands, record)
+}
+
+// RunHookTo is RunHook with another place for the hook's output.
+func (w *Workspace) RunHookTo(ctx context.Context, to io.Writer, name string, commands []string, in *store.Record) error {
 	return hooks.Run(ctx, hooks.RunOptions{
-		Hook: name, Commands: commands, Dir: record.Path, Facts: HookFacts(record, w.RepoDir()),
-		Stdout: w.Output, Stderr: w.Output,
+		Hook: name, Commands: commands, Dir: in.Path, Facts: HookFacts(in, w.RepoDir()),
+		Stdout: to, Stderr: to,
 	})
 }
 

@@ -59,7 +59,7 @@ func (m *merging) apply(ctx context.Context, work source, p plan, own pool.Tempo
 	}
 
 	checked, err := m.check(ctx, work, p, built)
-	if err != nil {
+	if err != nil || m.rehearsal != nil {
 		return err
 	}
 	step := edit.Landing{Branch: p.into.Name, From: p.into.tip, To: built, Reason: "merge " + cmp.Or(work.Head.Branch, p.commit)}
@@ -196,7 +196,7 @@ func (m *merging) check(ctx context.Context, work source, p plan, built string) 
 		return false, err
 	}
 	subject := check.Subject{Worktree: m.wt, Commit: built, Target: p.into.Name, TargetTip: p.into.tip}
-	err := check.Commit(ctx, m.Workspace, subject, check.Options{Output: m.Output})
+	err := check.Commit(ctx, m.Workspace, subject, check.Options{Output: m.checkOutput()})
 	if !work.hasUncommitted() && (err != nil || m.options.Keep) {
 		_ = check.Remember(m.Workspace, m.wt, check.Sides{Head: p.commit, Target: p.into.tip}, err) // only list depends on it
 	}

@@ -88,6 +88,8 @@ type merging struct {
 	assumedBase string
 	// edited is the edit that has changed the files of the target's checkout, if any has.
 	edited *edit.Edit
+	// rehearsal is set for a merge that stops before it moves the target.
+	rehearsal *Rehearsal
 }
 
 // Merge puts a worktree's work on its target, and then removes the worktree if the verdict allows.
@@ -136,6 +138,9 @@ func (m *merging) run(ctx context.Context) (err error) {
 	if err != nil || m.planned.method == UpToDate {
 		return err
 	}
+	if m.rehearsal != nil {
+		return m.rehearse(ctx, work)
+	}
 	if m.options.DryRun {
 		if err := m.dryRebase(ctx, m.planned); err != nil {
 			return err
@@ -157,11 +162,10 @@ func (m *merging) run(ctx context.Context) (err error) {
 
 // preMerge runs the hook, and returns the work as the hook left it.
 func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
-	commands := m.Settings.Hooks.PreMerge
-	if len(commands) == 0 {
+	if len(m.Settings.Hooks.PreMerge) == 0 {
 		return before, nil
 	}
-	if err := m.RunHook(ctx, "pre-merge", commands, m.wt.Record); err != nil {
+	if err := m.runPreMerge(ctx); err != nil {
 		return before, fault.From(err).Try("%s was not merged; fix the cause in %s, and merge again", m.wt.Name, m.wt.Path)
 	}
 	after, err := m.readSource(ctx)

@@ -100,6 +100,9 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 		m.done(UpToDate, into.tip)
 		return p, nil
 	}
+	if err := m.checkNoMarkers(ctx, p); err != nil {
+		return p, err
+	}
 	if err := m.checkPullKeepsWork(ctx, work, p); err != nil {
 		return p, err
 	}

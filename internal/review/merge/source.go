@@ -48,6 +48,9 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 	if err := m.leaveOutCopies(ctx, &work); err != nil {
 		return work, err
 	}
+	if m.rehearsal != nil {
+		m.rehearsal.Uncommitted = work.changes.Files()
+	}
 	if files := work.changes.Files(); len(files) > 0 && !m.options.Commit {
 		return work, fault.New(fault.Refused, "%s has %s: %s", name, phrase.Count(len(files), "uncommitted file"), phrase.Few(files)).
 			Try("commit the work, or take it along with --commit")
