@@ -55,12 +55,15 @@ func Add(ctx context.Context, loc *workspace.Location, options AddOptions) (*Add
 	if err := loc.NeedProject(ctx); err != nil {
 		return nil, err
 	}
-	if options.Name, err = nameFor(ctx, loc, &options); err != nil {
+	add := addLocked
+	if options.Stem != "" {
+		add = addFresh
+	} else if options.Name, err = nameFor(ctx, loc, &options); err != nil {
 		return nil, err
 	}
-	added, err := addLocked(ctx, loc, options, holders)
+	added, err := add(ctx, loc, options, holders)
 	if added == nil && gitcmd.Failed(err) && recoverOthers(ctx, loc) {
-		added, err = addLocked(ctx, loc, options, holders)
+		added, err = add(ctx, loc, options, holders)
 	}
 	if added == nil {
 		return nil, err

@@ -40,6 +40,9 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 	if err != nil {
 		return nil, err
 	}
+	if options.Stem != "" && (!plan.Create || plan.Tracks != "" || plan.Replaces != "") {
+		return nil, errBranchTaken
+	}
 	record.Path = filepath.Join(w.Root(), record.Key())
 	record.Line = plan.Line
 	record.StartCommit = plan.Start

@@ -27,7 +27,7 @@ func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) 
 	for _, holder := range added {
 		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 		if holder.Role == store.Agent && at >= 0 {
-			return stillAtWork(wt.Holders[at].ID, wt.Name)
+			return stillAtWork(wt.Name)
 		}
 	}
 	if len(added) == 0 && len(wt.Holders) == before {
@@ -130,7 +130,7 @@ func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace
 	if running == "" || running == os.Getenv(workspace.TaskVariable) || isCalledBy(wt, running) {
 		return nil
 	}
-	return stillAtWork(running, wt.Name)
+	return stillAtWork(wt.Name)
 }
 
 // isCalledBy reports whether this command descends from a task. An agent client may start its tools without the task's variables.
@@ -141,6 +141,7 @@ func isCalledBy(wt workspace.Worktree, task string) bool {
 	return slices.ContainsFunc(wt.Holders, func(h store.Holder) bool { return h.ID == task && slices.ContainsFunc(h.Processes, isCaller) })
 }
 
-func stillAtWork(task, name string) error {
-	return fault.New(fault.Refused, "the task %s is still at work in %s", task, name).Try("wait for it, or end it with 'git agent-wt stop %s'", task)
+func stillAtWork(name string) error {
+	return fault.New(fault.Refused, "a task is still at work in %s", name).
+		Try("wait for it, or end it with 'git agent-wt stop %s'", name)
 }

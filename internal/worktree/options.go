@@ -28,6 +28,8 @@ type AddOptions struct {
 	New       bool     `json:"new,omitempty"`
 	OwnerPID  int      `json:"ownerPid,omitempty"`
 
+	// Stem takes the place of Name, and asks for a new worktree. Its name is Stem, with a number if that is taken.
+	Stem string `json:"-"`
 	// SetupLater says that the caller skips setup now and will ask for it later, so a prepared spare is of use.
 	SetupLater bool `json:"-"`
 	// FetchDaily fetches the default branch if nobody has for a day.

@@ -28,7 +28,7 @@ type suite struct {
 var suites = []suite{
 	{"core", core}, {"small", small}, {"large", large}, {"scale", scale}, {"setup", setup}, {"reflink", reflink},
 	{"projects", projects}, {"prepared", prepared}, {"day", day}, {"burst", burst}, {"clone", clone}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
-	{"checkpoints", checkpoints}, {"merge", merges}, {"watch", watch},
+	{"checkpoints", checkpoints}, {"merge", merges}, {"watch", watch}, {"exec", execs},
 }
 
 type options struct {

@@ -81,7 +81,8 @@ func (c *localSide) dispatch(ctx context.Context, conn *connection, haves []stri
 	if c.Number == 1 && c.Worktree.Disposable && c.Worktree.Baseline == "" { // as it was made a moment ago
 		c.Remote.Sent = capture.Clean(c.Worktree.Start)
 	} else if c.Remote.Sent, err = t.commits(ctx, wt); errors.Is(err, capture.ErrConflicted) {
-		return fault.New(fault.Refused, "%s cannot be sent: %w", wt.Name, err).Try("resolve them, then 'git agent-wt resume %s'", c.ID)
+		return fault.New(fault.Refused, "%s cannot be sent: %w", wt.Name, err).
+			Try("resolve them, then 'git agent-wt resume %s'", c.Name)
 	} else if err != nil {
 		return err
 	}

@@ -140,7 +140,7 @@ func (s *Server) report(ctx context.Context, record *task.Record) (*task.Record,
 		}
 	}
 	if record.State == task.Lost {
-		record.Problem.Hint = "its work has come back; run it again with 'git agent-wt resume " + record.ID + "'"
+		record.Problem.Hint = "its work has come back; run it again with 'git agent-wt resume " + record.Name + "'"
 	}
 	return record, s.sendResult(ctx, record)
 }

@@ -100,7 +100,8 @@ func (c *localSide) finalEnding(err error, releases int) *task.Ending {
 		problem := fault.New(fault.Failed, "refused what %s sent: %w%s", c.Host, err, c.RemoteLocation())
 		return &task.Ending{State: task.Failed, Problem: problem.Try("check that hosts.%s runs git-agent-wt, and that nothing else prints there", c.Host)}
 	case errors.Is(err, errForgotten):
-		return &task.Ending{State: task.Lost, Problem: fault.New(fault.Lost, "%w%s", err, c.RemoteLocation()).Try("look there, or run it again with 'git agent-wt resume %s'", c.ID)}
+		return &task.Ending{State: task.Lost, Problem: fault.New(fault.Lost, "%w%s", err, c.RemoteLocation()).
+			Try("look there, or run it again with 'git agent-wt resume %s'", c.Name)}
 	case errors.Is(err, errNotTransferable):
 		return &task.Ending{State: task.Failed, Problem: fault.New(fault.Failed, "%w%s", err, c.RemoteLocation()).Try("it is kept there; copy what you need")}
 	case mayHaveStarted && c.StopAsked() && c.givenUp(): // or a host that is gone for good would keep the task for ever

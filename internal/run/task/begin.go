@@ -71,6 +71,7 @@ func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, 
 	if err := options.check(ctx, w); err != nil {
 		return nil, err
 	}
+	options.nameAfterPrompt(w)
 	record := NewRecord(w, store.NewID())
 	record.Name = cmp.Or(options.Add.Name, record.ID)
 	record.Plan = options.Plan

@@ -35,11 +35,7 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 	} else if r.NoticeFlag != "" {
 		args = append(args, r.NoticeFlag, r.Notice)
 	}
-	if _, own := proc.MainVirtualEnv(facts.Main, facts.Path); own != "" && filepath.Base(args[0]) == args[0] {
-		if program := filepath.Join(own, "bin", args[0]); disk.Exists(program) {
-			args[0] = program
-		}
-	}
+	args[0] = ownProgram(facts, args[0])
 	// The task does not inherit the caller's session, so that it cannot exit that session.
 	environ := slices.Concat(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), r.variables(), []string{"AGENT_WT_NOTICE=" + r.Notice}, r.Env)
 	cmd := proc.Command(context.WithoutCancel(ctx), r.Cwd, environ, args...)
@@ -51,6 +47,17 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 	cmd.Stdout = cmp.Or(r.stdout, os.Stdout)
 	cmd.Stderr = os.Stderr
 	return cmd
+}
+
+// ownProgram returns the worktree's copy of a program, if its virtualenv replaces that of the main checkout.
+// It returns any other program as it is.
+func ownProgram(facts hooks.Facts, program string) string {
+	if _, own := proc.MainVirtualEnv(facts.Main, facts.Path); own != "" && filepath.Base(program) == program {
+		if path := filepath.Join(own, "bin", program); disk.Exists(path) {
+			return path
+		}
+	}
+	return program
 }
 
 func (r *Run) variables() []string {

@@ -38,7 +38,7 @@ func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 	switch {
 	case run.hasDied():
 		run.markUnsupervised()
-		run.Problem.Hint = "run it again with 'git agent-wt resume " + id + "'"
+		run.Problem.Hint = "run it again with 'git agent-wt resume " + run.Name + "'"
 		run.Finish(ctx, run.Ending)
 	case run.Ended() || !run.StopAsked():
 		run.unlock()

@@ -81,7 +81,7 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 
 func stillAtWork(record *Record) error {
 	return fault.New(fault.Refused, "%s is still at work", record.Name).
-		Try("wait for it, or end it with 'git agent-wt stop %s'", record.ID)
+		Try("wait for it, or end it with 'git agent-wt stop %s'", record.Name)
 }
 
 func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeOptions) (err error) {

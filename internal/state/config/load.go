@@ -51,7 +51,7 @@ type Loaded struct {
 }
 
 // gatedKeys can run commands, or decide where things are made and when they are deleted.
-var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash", "checkpoint", "agents"}
+var gatedKeys = []string{"hooks", "hosts", "root", "gc", "trash", "checkpoint", "agent", "agents"}
 
 // Load merges the layers.
 func Load(sources Sources) (*Loaded, error) {
@@ -84,6 +84,7 @@ func Load(sources Sources) (*Loaded, error) {
 		loaded.Root = before.Root
 		loaded.GC = before.GC
 		loaded.Trash = before.Trash
+		loaded.Agent = before.Agent
 		loaded.Checkpoint, loaded.Agents = before.Checkpoint, before.Agents
 	}
 	if err := loaded.apply(sources.Local); err != nil {

@@ -26,6 +26,7 @@ type Settings struct {
 	Branch     string           `toml:"branch"`
 	Background bool             `toml:"background"`
 	Base       string           `toml:"base"`
+	Agent      string           `toml:"agent"`
 	GC         GC               `toml:"gc"`
 	Trash      Trash            `toml:"trash"`
 	Checkpoint Checkpoint       `toml:"checkpoint"`

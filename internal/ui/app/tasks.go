@@ -27,6 +27,11 @@ func Launch(ctx context.Context, run *task.Run) (*task.Task, error) {
 // LaunchTeam gives each agent a worktree and the same prompt, and starts them.
 // After an error it still returns the tasks that it has started.
 func LaunchTeam(ctx context.Context, w *workspace.Workspace, options task.Options, agents []string) (*task.Tasks, error) {
+	unlock, err := task.LockTeamName(ctx, w.Location, options)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	members, err := task.PlanTeam(ctx, w, options, agents)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,8 @@ func commands() []spec {
 	return []spec{
 		addSpec(), pathSpec(), listSpec(), statusSpec(), removeSpec(), restoreSpec(), adoptSpec(), warmSpec(),
 		gcSpec(), trashSpec(), emptySpec(), doctorSpec(),
-		enterSpec(), exitSpec(), runSpec(), watchSpec(), attachSpec(), sendSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
+		enterSpec(), exitSpec(), runSpec(), execSpec(),
+		watchSpec(), attachSpec(), sendSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
 		checkpointSpec(), rewindSpec(),
 		diffSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), publishSpec(),
 		initSpec(), trustSpec(),

@@ -130,6 +130,7 @@ func remarks(row overview.Row) term.Cell {
 
 func (s *invocation) printFailedTasks(failed []*task.Task) {
 	for _, t := range failed {
-		s.notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %s'", t.Name, endingText(t), t.ID))
+		s.notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %[1]s'",
+			t.Name, endingText(t)))
 	}
 }

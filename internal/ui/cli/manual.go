@@ -18,7 +18,7 @@ func exitCodes() []item {
 		{"4", "No such worktree, task or session."},
 		{"5", "Conflicts."},
 		{"124", "run, wait and resume: timed out. Otherwise these three pass on the task's own code."},
-		{"125", "run, wait and resume: any failure of the tool, or a lost task."},
+		{"125", "run, wait, resume and exec: any failure of the tool, or a lost task."},
 		{"130", "Interrupted."},
 	}
 }

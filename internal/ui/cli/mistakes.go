@@ -33,8 +33,8 @@ func meantBy(name string) string {
 		return "gc"
 	case "cd", "switch", "checkout":
 		return "enter"
-	case "exec":
-		return "run"
+	case "foreach":
+		return "exec"
 	case "kill":
 		return "stop"
 	}

@@ -34,6 +34,8 @@ func (c completer) predict(ctx context.Context, value *kong.Value, given []strin
 		return commandsAfter(strings.Join(append(given, ""), " "))
 	case name == "dir", value.Tag.PlaceHolder == "DIR", name == "worktree" && (workspace.IsPath(c.current) || c.current == ".."):
 		return offer{kind: offerDirs}
+	case name == "file":
+		return offer{kind: offerFiles}
 	case predictors()[name] != nil:
 		// Pressing Tab must change no file, so completion alone goes around app.Open and its recovery.
 		loc, err := workspace.Locate(c.dir, workspace.Console{})

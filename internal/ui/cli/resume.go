@@ -28,6 +28,9 @@ func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if err := c.readPromptFile(ctx, s); err != nil {
+		return outcome{}, err
+	}
 	run, reconnected, err := task.Resume(ctx, w, c.Task, task.ResumeOptions{
 		Command: c.command, NoticeFlag: c.NoticeFlag, Timeout: (*time.Duration)(c.Timeout), Keep: c.Keep, Confine: c.Confine, Prompt: c.Prompt, HasTerminal: s.hasTerminal(), Strict: c.Strict,
 		Mode: c.mode(), Stdout: s.commandOutput(),

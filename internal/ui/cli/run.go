@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -22,7 +25,8 @@ type RunFlags struct {
 	Timeout    *config.Duration `placeholder:"TIME" help:"End it after this long, and still keep its work."`
 	Keep       bool             `help:"Keep the worktree even if nothing changed."`
 	Confine    bool             `help:"Make the other checkouts, the trash and git's hooks read-only to it. It needs Linux and bubblewrap."`
-	Prompt     string           `placeholder:"TEXT" help:"What to ask the agent."`
+	Prompt     string           `xor:"prompt" placeholder:"TEXT" help:"What to ask the agent."`
+	PromptFile string           `xor:"prompt" placeholder:"FILE" predictor:"file" help:"Read the prompt from this file, or for - from stdin. It may have 100 kB."`
 	NoticeFlag string           `placeholder:"FLAG" help:"Append this flag and AGENT_WT_NOTICE to the command. After a closing =, they are one word."`
 
 	command []string
@@ -99,14 +103,16 @@ func runSpec() spec {
 		name: "run", group: working, make: of[runCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
 		summary: "Run an agent, or any command, in a worktree of its own",
 		detail: "The worktree starts from your HEAD. It is kept if anything changed, and goes if not. " +
+			"A prompt without --agent goes to the agent of the setting agent, or to the only one that is installed. " +
 			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
-		examples: []string{`git agent-wt run --agent claude --prompt "fix the flaky test"`, `git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`, "git agent-wt run --on buildbox -- make check"},
+		examples: []string{`git agent-wt run --prompt "fix the flaky test"`, "git agent-wt run --agent claude --prompt-file task.md",
+			`git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`, "git agent-wt run --on buildbox -- make check"},
 	}
 }
 
 type runCmd struct {
 	Agent     []string `placeholder:"NAME" sep:"none" predictor:"agent" help:"Start claude, codex, gemini, opencode or one of your settings. The words after -- go to it. Repeated, each gets a worktree."`
-	Name      string   `placeholder:"NAME" predictor:"worktree" help:"The name of the task and its worktree. Left out, one is generated."`
+	Name      string   `placeholder:"NAME" predictor:"worktree" help:"The name of the task and its worktree. Left out, it is made of words of the prompt, or generated."`
 	Isolation string   `placeholder:"KIND" predictor:"isolation" help:"worktree (the default), remote or none."`
 	Cwd       string   `placeholder:"DIR" predictor:"dir" help:"Only redirect the working directory, with no isolation."`
 	On        string   `placeholder:"HOST" predictor:"host" help:"Run it on that host, in the background."`
@@ -121,6 +127,12 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	if err := c.readPromptFile(ctx, s); err != nil {
+		return outcome{}, err
+	}
+	if err := c.chooseAgent(w); err != nil {
+		return outcome{}, err
+	}
 	plan := task.Plan{Command: task.Words(c.command), NoticeFlag: c.NoticeFlag, Timeout: time.Duration(phrase.Or(c.Timeout, 0)), Keep: c.Keep, Confine: c.Confine}
 	options := task.Options{
 		HasTerminal: s.hasTerminal(),
@@ -129,8 +141,6 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	if len(c.Agent) > 0 {
 		options.Preset = &task.Preset{Name: c.Agent[0], Prompt: c.Prompt, Args: c.command}
-	} else if c.Prompt != "" {
-		return outcome{}, fault.New(fault.Usage, "--prompt goes with --agent").Try("add one, such as --agent claude")
 	}
 	if len(c.Agent) > 1 {
 		started, err := app.LaunchTeam(ctx, w, options, c.Agent)
@@ -145,6 +155,26 @@ func (c *runCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	return s.launch(ctx, run)
+}
+
+// chooseAgent fills in --agent for a prompt that came without it.
+func (c *runCmd) chooseAgent(w *workspace.Workspace) error {
+	if len(c.Agent) > 0 || c.Prompt == "" {
+		return nil
+	}
+	if len(c.command) > 0 && !strings.HasPrefix(c.command[0], "-") {
+		return fault.New(fault.Usage, "a prompt starts an agent, so it cannot go with the command %.40q", c.command[0]).
+			Try("leave one out; to pass those words to an agent, name it with --agent")
+	}
+	if w.Settings.Untrusted {
+		w.WarnUntrusted()
+	}
+	name, err := agent.Default(w.Settings)
+	if err != nil {
+		return err
+	}
+	c.Agent = []string{name}
+	return nil
 }
 
 func (s *invocation) hasTerminal() bool {

@@ -16,21 +16,26 @@ type Selection struct {
 }
 
 // find returns each once, and fails before anything is done if one is not there.
-func (c Selection) find(ctx context.Context, w *workspace.Workspace) (worktrees []workspace.Worktree, err error) {
+func (c Selection) find(ctx context.Context, w *workspace.Workspace) ([]workspace.Worktree, error) {
+	return c.findAt(ctx, w.Location)
+}
+
+// findAt is find for a command that loads no settings.
+func (c Selection) findAt(ctx context.Context, loc *workspace.Location) (worktrees []workspace.Worktree, err error) {
 	switch {
 	case c.Team != "" && len(c.Names) > 0:
 		return nil, fault.New(fault.Usage, "--team cannot go with names").Try("give one or the other")
 	case c.Team != "":
-		worktrees, err = task.TeamWorktrees(w.Location, c.Team)
+		worktrees, err = task.TeamWorktrees(loc, c.Team)
 		if err == nil && len(worktrees) == 0 {
-			w.Note("the team %s has no worktrees left", c.Team)
+			loc.Note("the team %s has no worktrees left", c.Team)
 		}
 		return worktrees, err
 	case len(c.Names) == 0:
 		c.Names = []string{""}
 	}
 	for _, name := range c.Names {
-		wt, err := w.Find(ctx, name)
+		wt, err := loc.Find(ctx, name)
 		if err != nil {
 			return nil, err
 		}

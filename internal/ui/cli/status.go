@@ -65,7 +65,7 @@ func (s *invocation) printStatus(status *overview.Status) {
 	}
 	field("published", status.RequestText())
 	if last := status.LastTask; last != nil {
-		field("task", fmt.Sprintf("%s, %s: %s", last.ID, last.State, taskCell(status.Row).Text))
+		field("task", fmt.Sprintf("%s, %s: %s", last.Name, last.State, taskCell(status.Row).Text))
 	}
 	s.out.Table(0, rows)
 	for _, pair := range status.Pairs {

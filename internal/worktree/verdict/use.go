@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +24,8 @@ type User struct {
 	// Name is the program of a process, or the id of a task or session.
 	Name string `json:"name"`
 
+	// taskName is what messages call a task. It is the name of its worktree.
+	taskName    string
 	processes   []proc.ID
 	isMCPServer bool
 }
@@ -33,6 +36,8 @@ func (u User) String() string {
 		return fmt.Sprintf("%s (pid %d)", u.Name, u.PID)
 	case store.Owner:
 		return fmt.Sprintf("its owner (pid %d)", u.PID)
+	case store.Agent:
+		return "task " + cmp.Or(u.taskName, u.Name)
 	default:
 		return fmt.Sprintf("%s %s", u.Role, u.Name)
 	}
@@ -66,7 +71,10 @@ func holders(wt workspace.Worktree) (use Use, unknown []string) {
 		switch {
 		case holder.Role == store.PostStart || len(holder.Processes) == 0:
 		case life == proc.Alive:
-			use.Users = append(use.Users, User{Role: holder.Role, PID: holder.Processes[0].PID, Name: holder.ID, processes: holder.Processes})
+			use.Users = append(use.Users, User{
+				Role: holder.Role, PID: holder.Processes[0].PID, Name: holder.ID,
+				taskName: wt.Name, processes: holder.Processes,
+			})
 		case life == proc.Unknown:
 			unknown = append(unknown, fmt.Sprintf("its %s (pid %d on %s) cannot be seen from here",
 				holder.Role, holder.Processes[0].PID, holder.Processes[0].Host))
