@@ -16,6 +16,8 @@ type Update struct {
 	Branch, Target string
 	// TargetID is set when Target is another branch, and not a new name of the same one.
 	TargetID *string
+	// SentFeedback are keys to add to the record's.
+	SentFeedback []string
 }
 
 // Apply saves the change, under the name's lock.
@@ -30,6 +32,7 @@ func (u Update) change(record *store.Record) {
 	record.Landed = cmp.Or(u.Landed, record.Landed)
 	record.Published = cmp.Or(u.Published, record.Published)
 	record.Target = cmp.Or(u.Target, record.Target)
+	record.NoteSentFeedback(u.SentFeedback)
 	if u.TargetID != nil {
 		record.TargetID = *u.TargetID
 	}

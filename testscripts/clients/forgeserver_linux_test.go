@@ -19,6 +19,8 @@ type request struct {
 	commit, state           string
 	title, body             string
 	checks                  []object
+	jobs                    []job
+	threads                 []thread
 }
 
 // object is a JSON object in an answer.
@@ -60,6 +62,9 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.calls = append(f.calls, r.Method+" "+r.URL.Path+" "+string(body))
+	if f.serveFeedback(w, r) {
+		return
+	}
 	var asked struct {
 		Query     string
 		Variables variables
@@ -97,7 +102,7 @@ func page(nodes []object, query string) object {
 
 func (r *request) onGitHub(query string) object {
 	owner, name, _ := strings.Cut(r.source, "/")
-	checks := object{"commit": object{"statusCheckRollup": object{"contexts": page(r.checks, query)}}}
+	checks := object{"commit": object{"statusCheckRollup": object{"contexts": page(slices.Concat(r.checks, r.checkRuns()), query)}}}
 	return object{
 		"id": strconv.Itoa(r.number), "number": r.number, "url": fmt.Sprintf("https://github.com/%s/pull/%d", r.project, r.number),
 		"state": strings.ToUpper(r.state), "headRefName": r.branch, "headRefOid": r.commit, "isCrossRepository": r.source != r.project,
@@ -156,6 +161,9 @@ func (f *forge) gitHubFields(query, project string) object {
 				if !strings.Contains(query, "statusCheckRollup") {
 					delete(found, "statusCheckRollup")
 				}
+				if strings.Contains(query, "reviewThreads") {
+					found["reviewThreads"] = page(r.reviewThreads(), query)
+				}
 				fields[alias] = found
 			} else if r.project == project && r.branch == branch {
 				nodes = append(nodes, r.onGitHub(""))
@@ -182,7 +190,8 @@ func (f *forge) gitLabProject(query, project string) object {
 			"iid": strconv.Itoa(r.number), "webUrl": fmt.Sprintf("https://code.example/%s/-/merge_requests/%d", project, r.number),
 			"state": strings.Replace(r.state, "open", "opened", 1), "sourceBranch": r.branch, "diffHeadSha": r.commit,
 			"sourceProjectId": slices.Index(projects, r.source), "targetProjectId": slices.Index(projects, project),
-			"sourceProject": object{"fullPath": r.source}, "approvedBy": object{"nodes": []object{{"id": "1"}}}, "headPipeline": object{"status": "FAILED"},
+			"sourceProject": object{"fullPath": r.source}, "approvedBy": object{"nodes": []object{{"id": "1"}}},
+			"headPipeline": object{"status": "FAILED", "id": "gid://gitlab/Ci::Pipeline/1", "project": object{"fullPath": r.source}},
 		})
 	}
 	return object{"mergeRequests": page(nodes, query)}

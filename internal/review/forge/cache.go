@@ -101,10 +101,7 @@ func (f *finder) searchesForAll(ctx context.Context) (searches []*search, failur
 	}
 	cache := Load(f.w)
 	for i, record := range records {
-		to := record.Published
-		to.Remote, to.Branch = branch.PushedTo(f.w, record)
-		to.Commit = cmp.Or(refs[names[i]].ID, to.Commit)
-		if to.Commit != "" {
+		if to := lastPush(f.w, record, refs[names[i]].ID); to.Commit != "" {
 			add(f.searchFor(ctx, record, to, cache))
 		}
 		if record.PR != 0 {
@@ -112,6 +109,15 @@ func (f *finder) searchesForAll(ctx context.Context) (searches []*search, failur
 		}
 	}
 	return searches, failure
+}
+
+// lastPush says where a worktree's branch was pushed, by publish or by git. tracked is the commit of its
+// remote-tracking ref, if it has one. The result has no commit if the branch was never pushed.
+func lastPush(w *workspace.Workspace, record *store.Record, tracked string) store.Published {
+	to := record.Published
+	to.Remote, to.Branch = branch.PushedTo(w, record)
+	to.Commit = cmp.Or(tracked, to.Commit)
+	return to
 }
 
 // remember stores what the searches found. If they are complete, it drops every other entry.

@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +9,8 @@ import (
 
 // gitHubCheck is a check run, or a commit status. Only a status has a Context and a State.
 type gitHubCheck struct {
+	// DatabaseID is also the id of the job, for a check of GitHub Actions.
+	DatabaseID               int64
 	Name, Status, Conclusion string
 	Context, State           string
 	StartedAt                time.Time
@@ -41,7 +42,8 @@ func (r gitHubRollup) page() page[gitHubCheck] {
 func gitHubChecks(cursor string) string {
 	const field = `statusCheckRollup: commits(last: 1) { nodes { commit { statusCheckRollup { contexts(first: 100%s) {
 nodes { ... on StatusContext { context state }
-... on CheckRun { name status conclusion startedAt checkSuite { workflowRun { event workflow { name } } } } }
+... on CheckRun { databaseId name status conclusion startedAt
+checkSuite { workflowRun { event workflow { name } } } } }
 pageInfo { hasNextPage endCursor } } } } } }`
 	return fmt.Sprintf(field, after(cursor))
 }
@@ -80,22 +82,31 @@ func currentChecks(checks []gitHubCheck) (current []gitHubCheck) {
 // stateOfChecks returns the first of failed, pending, cancelled and passed that any check is, as gh pr checks does.
 // It returns "" if there are no checks.
 func stateOfChecks(checks []gitHubCheck) string {
-	var failed, pending, cancelled, passed string
+	seen := map[string]bool{}
 	for _, check := range currentChecks(checks) {
-		result := check.State
-		if check.Status == "COMPLETED" {
-			result = check.Conclusion
-		}
-		switch result {
-		case "SUCCESS", "NEUTRAL", "SKIPPED":
-			passed = "passed"
-		case "CANCELLED":
-			cancelled = "cancelled"
-		case "ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED":
-			failed = "failed"
-		default:
-			pending = "pending"
+		seen[check.outcome()] = true
+	}
+	for _, state := range []string{"failed", "pending", "cancelled", "passed"} {
+		if seen[state] {
+			return state
 		}
 	}
-	return cmp.Or(failed, pending, cancelled, passed)
+	return ""
+}
+
+// outcome is failed, pending, cancelled or passed.
+func (c gitHubCheck) outcome() string {
+	result := c.State
+	if c.Status == "COMPLETED" {
+		result = c.Conclusion
+	}
+	switch result {
+	case "SUCCESS", "NEUTRAL", "SKIPPED":
+		return "passed"
+	case "CANCELLED":
+		return "cancelled"
+	case "ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED":
+		return "failed"
+	}
+	return "pending"
 }

@@ -1,11 +1,17 @@
-// Package forge pushes a worktree's branch, and opens and follows its pull request through gh or glab.
+// Package forge pushes a worktree's branch, and opens and follows its pull request through gh or glab. It also
+// reads the request's failed CI jobs and open review threads, for the worktree's agent.
 //
 // A finder says which project a worktree's request belongs to, which program speaks to that project, and which
 // request it is. Every call of a program names its project, because gh and glab would otherwise choose a remote
 // themselves. Load and Cache.Of start no process: they read what publish and Refresh have stored.
 package forge
 
-import "context"
+import (
+	"context"
+	"iter"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/quote"
+)
 
 // Request is a pull request, or a merge request.
 type Request struct {
@@ -45,6 +51,12 @@ type client interface {
 	byHead(ctx context.Context, heads []head) ([]listed, error)
 	create(ctx context.Context, request proposal, words []string) error
 	update(ctx context.Context, number int, words []string) error
+	// failedJobs returns the failed jobs of a request, or none if its head is not that commit.
+	failedJobs(ctx context.Context, number int, commit string) ([]job, error)
+	// quoteLog returns the end of a job's log as a quoted block.
+	quoteLog(ctx context.Context, failed job, secrets quote.Secrets) (string, error)
+	// openThreads yields a request's unresolved threads, and ends after an error.
+	openThreads(ctx context.Context, number int) iter.Seq2[thread, error]
 }
 
 // batchSize is the most requests that one query asks for. GitHub times out on the checks of 50 busy ones.

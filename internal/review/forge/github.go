@@ -53,8 +53,8 @@ type page[T any] struct {
 	}
 }
 
-// quote makes a GraphQL string, whose syntax is JSON's.
-func quote(text string) string {
+// graphQLString quotes a text. GraphQL has the same syntax for strings as JSON.
+func graphQLString(text string) string {
 	quoted, _ := json.Marshal(text) // a string can always be encoded
 	return string(quoted)
 }
@@ -64,7 +64,7 @@ func after(cursor string) string {
 	if cursor == "" {
 		return ""
 	}
-	return ", after: " + quote(cursor)
+	return ", after: " + graphQLString(cursor)
 }
 
 var errForbidden = errors.New("the token lacks a permission")
@@ -164,7 +164,7 @@ func (g gitHub) byHead(ctx context.Context, heads []head) (requests []listed, er
 func gitHubRequestsOf(name, cursor string) string {
 	const field = `pullRequests(headRefName: %s, first: 100%s, orderBy: {field: CREATED_AT, direction: DESC}) {
 nodes { %s } pageInfo { hasNextPage endCursor } }`
-	return fmt.Sprintf(field, quote(name), after(cursor), gitHubFields)
+	return fmt.Sprintf(field, graphQLString(name), after(cursor), gitHubFields)
 }
 
 func (g gitHub) create(ctx context.Context, request proposal, words []string) error {

@@ -30,17 +30,26 @@ type gitLabRequest struct {
 	SourceProjectID, TargetProjectID                              int
 	SourceProject                                                 struct{ FullPath string }
 	ApprovedBy                                                    struct{ Nodes []struct{} }
-	HeadPipeline                                                  struct{ Status string }
+	HeadPipeline                                                  struct {
+		ID, Status string
+		Project    struct{ FullPath string }
+	}
+}
+
+// api returns glab's arguments for a call of the API.
+func (g gitLab) api(words ...string) []string {
+	args := append([]string{"api"}, words...)
+	if !strings.Contains(g.host, ":") { // the flag takes no port, and run also names the host in GITLAB_HOST
+		args = append(args, "--hostname="+g.host)
+	}
+	return args
 }
 
 // ask returns one page of the project's requests. With glab mr list, each pipeline would need another query.
 func (g gitLab) ask(ctx context.Context, filter, fields string) (page[gitLabRequest], error) {
 	const query = `query($path: ID!) { project(fullPath: $path) { mergeRequests(%s, first: 100, sort: CREATED_DESC) {
 nodes { %s } pageInfo { hasNextPage endCursor } } } }`
-	args := []string{"api", "graphql", "--raw-field=query=" + fmt.Sprintf(query, filter, fields), "--raw-field=path=" + g.path}
-	if !strings.Contains(g.host, ":") { // the flag takes no port, and run also names the host in GITLAB_HOST
-		args = append(args, "--hostname="+g.host)
-	}
+	args := g.api("graphql", "--raw-field=query="+fmt.Sprintf(query, filter, fields), "--raw-field=path="+g.path)
 	var none page[gitLabRequest]
 	output, err := g.run(ctx, g.w, args...)
 	if err != nil {
@@ -67,7 +76,7 @@ nodes { %s } pageInfo { hasNextPage endCursor } } } }`
 func (g gitLab) byNumber(ctx context.Context, numbers []int) (requests []listed, err error) {
 	var quoted []string
 	for _, number := range numbers {
-		quoted = append(quoted, quote(strconv.Itoa(number)))
+		quoted = append(quoted, graphQLString(strconv.Itoa(number)))
 	}
 	found, err := g.ask(ctx, "iids: ["+strings.Join(quoted, ", ")+"]", gitLabFields+gitLabReviewFields)
 	for _, one := range found.Nodes {
@@ -79,7 +88,7 @@ func (g gitLab) byNumber(ctx context.Context, numbers []int) (requests []listed,
 func (g gitLab) byHead(ctx context.Context, heads []head) (requests []listed, err error) {
 	var quoted []string
 	for _, h := range heads {
-		quoted = append(quoted, quote(h.branch))
+		quoted = append(quoted, graphQLString(h.branch))
 	}
 	cursor := ""
 	for {

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"strings"
 
@@ -89,9 +90,25 @@ func programEnviron() []string {
 
 // run runs the server's program. It returns the output of a failed run too, since that has a query's errors.
 func (s server) run(ctx context.Context, w *workspace.Workspace, args ...string) ([]byte, error) {
+	var output boundedJSON
+	err := s.runInto(ctx, w, &output, args...)
+	if output.isFull {
+		return nil, errTooLarge
+	}
+	return output.kept, err
+}
+
+// stream starts the server's program, and returns its output. If the program fails, so does the last read.
+func (s server) stream(ctx context.Context, w *workspace.Workspace, args ...string) io.ReadCloser {
+	output, input := io.Pipe()
+	go func() { input.CloseWithError(s.runInto(ctx, w, input, args...)) }()
+	return output
+}
+
+func (s server) runInto(ctx context.Context, w *workspace.Workspace, output io.Writer, args ...string) error {
 	name := string(s.program)
 	if _, err := safeexec.LookPath(name); err != nil {
-		return nil, fault.New(fault.Failed, "pull requests on %s need %s on PATH", s.host, name).Try("install it, and log in")
+		return fault.New(fault.Failed, "pull requests on %s need %s on PATH", s.host, name).Try("install it, and log in")
 	}
 	environ := programEnviron()
 	if s.program == glab {
@@ -99,11 +116,10 @@ func (s server) run(ctx context.Context, w *workspace.Workspace, args ...string)
 	}
 	cmd := proc.Command(ctx, w.RepoDir(), environ, append([]string{name}, args...)...)
 	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return output, fault.New(fault.Unreachable, "%s %s: %s", name, args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error())).
+	cmd.Stdout, cmd.Stderr = output, &stderr
+	if err := cmd.Run(); err != nil {
+		return fault.New(fault.Unreachable, "%s %s: %s", name, args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error())).
 			Try("check the network, and '%s auth status'", name)
 	}
-	return output, nil
+	return nil
 }

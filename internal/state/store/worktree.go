@@ -78,6 +78,8 @@ type Record struct {
 	// AsCopied are those of Copies that no hook has adapted to this worktree.
 	AsCopied  []string  `json:"asCopied,omitempty"`
 	Published Published `json:"published,omitzero"`
+	// SentFeedback has the keys of the CI logs and review comments that the agent was given, oldest first.
+	SentFeedback []string `json:"sentFeedback,omitempty"`
 	// Placed has a seal for each directory that setup or prepare made before anyone had the worktree, by its path.
 	Placed map[string]disk.Seal `json:"placed,omitempty"`
 	// Prepared is set once hooks.prepare has run in the tree, here or while it was a spare.
@@ -96,6 +98,13 @@ func (w *Record) Key() string { return slug.Flatten(w.Name) }
 
 // Settled reports whether it is not being created or removed.
 func (w *Record) Settled() bool { return w.Phase == Ready || w.SetupUnfinished() }
+
+// NoteSentFeedback adds keys to SentFeedback. The oldest keys go, so that the record stays small.
+func (w *Record) NoteSentFeedback(keys []string) {
+	const most = 5000
+	w.SentFeedback = append(w.SentFeedback, keys...)
+	w.SentFeedback = w.SentFeedback[max(0, len(w.SentFeedback)-most):]
+}
 
 // Copy is a file that setup placed, with the SHA-256 that it had.
 type Copy struct {

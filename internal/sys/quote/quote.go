@@ -137,7 +137,7 @@ type tail struct {
 func (t *tail) Write(data []byte) (int, error) {
 	t.written += int64(len(data))
 	t.kept = append(t.kept, data...)
-	if extra := len(t.kept) - t.size; extra > 0 {
+	if extra := len(t.kept) - t.size; extra > t.size {
 		t.kept = t.kept[:copy(t.kept, t.kept[extra:])]
 	}
 	return len(data), nil
@@ -145,4 +145,4 @@ func (t *tail) Write(data []byte) (int, error) {
 
 func (t *tail) isCut() bool { return t.written > int64(t.size) }
 
-func (t *tail) String() string { return string(t.kept) }
+func (t *tail) String() string { return string(t.kept[max(0, len(t.kept)-t.size):]) }
