@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"overview", "doctor"},
 	{"gc"},
 	{"recovery"},
-	{"remote", "session", "merge", "rewind", "sync", "forge"},
+	{"remote", "session", "merge", "rewind", "sync", "forge", "comments"},
 	{"conflicts"},
 	{"task", "check", "edit"},
 	{"worktree"},

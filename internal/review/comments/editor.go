@@ -1,0 +1,49 @@
+package comments
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+)
+
+// Edit opens the review in git's editor, and waits for it. As in git, the editor is a shell command that runs at the
+// top of the caller's checkout, and Ctrl-C and Ctrl-\ are its own keys. Another signal ends the wait, and leaves the
+// editor open, since it may hold comments that are not saved yet.
+func (r *Review) Edit(ctx context.Context, streams git.Streams) error {
+	if ctx.Err() != nil || r.editor == ":" {
+		return ctx.Err()
+	}
+	ctx = context.WithoutCancel(ctx)
+	args := append(proc.Shell(r.editor+` "$@"`), r.editor, r.folder.draft())
+	cmd := proc.Command(ctx, cmp.Or(r.w.Repo.Top, r.w.Cwd), append(git.Environ(), store.HeldLocks()), args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, append(proc.EndSignals(), os.Interrupt, syscall.SIGQUIT)...)
+	defer signal.Stop(signals)
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Run() }()
+	for {
+		select {
+		case received := <-signals:
+			if received != os.Interrupt && received != syscall.SIGQUIT {
+				return context.Canceled
+			}
+		case err := <-ended:
+			switch {
+			case err == nil:
+				return nil
+			case proc.EndedByInterrupt(err):
+				return context.Canceled
+			}
+			return r.Keeping(fault.New(fault.Failed, "nothing was sent, because the editor failed: %s: %w", r.editor, err))
+		}
+	}
+}
