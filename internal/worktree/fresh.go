@@ -19,7 +19,9 @@ var errBranchTaken = errors.New("the branch exists")
 
 // addFresh creates a worktree under the first of STEM, STEM-2, STEM-3 and so on that nothing else has.
 // It passes over a name that another command has locked, so callers with the same stem do not wait for each other.
-func addFresh(ctx context.Context, loc *workspace.Location, options AddOptions, holders []store.Holder) (*Added, error) {
+func addFresh(
+	ctx context.Context, loc *workspace.Location, options AddOptions, holders []store.Holder,
+) (*Added, error) {
 	w, err := loc.Load(ctx)
 	if err != nil {
 		return nil, err

@@ -207,7 +207,8 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return fault.From(err).
-			Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again", r.Name)
+			Try("see 'git agent-wt logs %[1]s'; once the cause is fixed, 'git agent-wt resume %[1]s' tries again",
+				r.Name)
 	}
 	r.Worktree.Unprepared = false
 	if r.Number == 1 {

@@ -105,8 +105,11 @@ func runSpec() spec {
 		detail: "The worktree starts from your HEAD. It is kept if anything changed, and goes if not. " +
 			"A prompt without --agent goes to the agent of the setting agent, or to the only one that is installed. " +
 			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
-		examples: []string{`git agent-wt run --prompt "fix the flaky test"`, "git agent-wt run --agent claude --prompt-file task.md",
-			`git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`, "git agent-wt run --on buildbox -- make check"},
+		examples: []string{
+			`git agent-wt run --prompt "fix the flaky test"`, "git agent-wt run --agent claude --prompt-file task.md",
+			`git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`,
+			"git agent-wt run --on buildbox -- make check",
+		},
 	}
 }
 
