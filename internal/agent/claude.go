@@ -20,7 +20,7 @@ var ClaudeCode = &Client{
 	},
 	Hooks: []Hook{
 		{Event: "SessionStart", read: claudeSessionStart},
-		{Event: "UserPromptSubmit", read: working},
+		{Event: "UserPromptSubmit", read: working, precedesPrompt: true},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
 		{Event: "PermissionRequest", read: requestsPermission},
 		{Event: "PostToolUse", read: endsTool},

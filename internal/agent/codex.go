@@ -30,7 +30,7 @@ var Codex = &Client{
 		},
 	},
 	Hooks: []Hook{
-		{Event: "UserPromptSubmit", read: working},
+		{Event: "UserPromptSubmit", read: working, precedesPrompt: true},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
 		{Event: "PermissionRequest", read: codexRequestsPermission},
 		{Event: "PostToolUse", read: endsTool},

@@ -23,6 +23,8 @@ type Event struct {
 	Transcript string
 	// OutsidePath is set when the client asks about a file only because it lies outside the working directories.
 	OutsidePath string
+	// PromptHook is the event's name if its answer can add to the model's prompt, and otherwise "".
+	PromptHook string
 }
 
 // Meaning is the part of an event that depends on which hook has fired.
@@ -117,6 +119,9 @@ func (c *Client) ReadEvent(input io.Reader) (Event, error) {
 		if hook.precedesTool {
 			event.Call = toolCall(p)
 		}
+		if hook.precedesPrompt {
+			event.PromptHook = hook.Event
+		}
 	}
 	return event, nil
 }
@@ -148,6 +153,16 @@ func toolCall(p payload) *ToolCall {
 // Refusal is the answer to an event that stops its tool call, and tells the agent why.
 func (c *Client) Refusal(reason string) string {
 	return fmt.Sprintf(c.refusal, Quote(reason)) + "\n"
+}
+
+// WithContext is the answer to a prompt's event that gives the model more text. All clients take the same format.
+// Without text there is no answer.
+func (e Event) WithContext(text string) string {
+	const answer = `{"hookSpecificOutput": {"hookEventName": %s, "additionalContext": %s}}`
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf(answer, Quote(e.PromptHook), Quote(text)) + "\n"
 }
 
 // The functions below read the events that several clients have in common.

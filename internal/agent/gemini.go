@@ -22,7 +22,7 @@ var Gemini = &Client{
 		ResumeHeadless:    []string{"--resume={session}", "{args}", geminiPolicyWord, "--prompt={prompt}"},
 	},
 	Hooks: []Hook{
-		{Event: "BeforeAgent", read: working},
+		{Event: "BeforeAgent", read: working, precedesPrompt: true},
 		{Event: "BeforeTool", read: usesTool, precedesTool: true},
 		{Event: "Notification", read: geminiNotification},
 		{Event: "AfterTool", read: endsTool},

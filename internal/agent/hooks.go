@@ -17,6 +17,8 @@ type Hook struct {
 	read func(payload) Meaning
 	// precedesTool marks the event that fires before a tool runs, and whose answer can refuse the call.
 	precedesTool bool
+	// precedesPrompt marks the event that fires before the model gets a prompt, and whose answer can add to it.
+	precedesPrompt bool
 }
 
 // hookCommand is what the client runs for each event. Its text must not change: Codex's approval depends on it,

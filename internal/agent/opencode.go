@@ -22,6 +22,8 @@ var Opencode = &Client{
 		Env:               []string{opencodeVariable + "={hooks}"},
 	},
 	Hooks: []Hook{
+		// A message need not start a turn, and the event that does start one can add nothing to the prompt.
+		{Event: "ChatMessage", read: func(payload) Meaning { return Meaning{} }, precedesPrompt: true},
 		{Event: "UserPromptSubmit", read: working},
 		{Event: "PreToolUse", read: usesTool, precedesTool: true},
 		{Event: "PermissionRequest", read: requestsPermission},

@@ -47,6 +47,14 @@ export const AgentWorktrees = async ({ directory }) => {
         }
       }
     },
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const last = parts.at(-1)
+      const answer = last && send("ChatMessage", sessionID)
+      if (answer) {
+        const text = JSON.parse(answer).hookSpecificOutput.additionalContext
+        parts.push({ id: last.id + "0", sessionID, messageID: last.messageID, type: "text", synthetic: true, text })
+      }
+    },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       const answer = send("PreToolUse", sessionID, { tool_name: tool, tool_input: { command: args.command, file_path: args.filePath } })
       if (answer) {

@@ -16,8 +16,10 @@ import (
 type RemoveOptions struct {
 	verdict.Policy
 	// Stop ends the tasks and processes inside first.
-	Stop   bool
-	DryRun bool
+	Stop bool
+	// StopIdle ends an idle agent and what it has started. Every other user still keeps the worktree.
+	StopIdle bool
+	DryRun   bool
 	// CallerMoves is whether a caller that stands inside is about to leave.
 	CallerMoves bool
 }
@@ -32,16 +34,24 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	policy := options.Policy
 	policy.EndsTasks = options.Stop
 	policy.EndsProcesses = options.Stop || len(hook) > 0 && !options.DryRun
+	var idle *idleAgent
+	if options.StopIdle {
+		idle = findIdleAgent(ctx, w.Location, wt)
+		policy.Excused = idle.pids()
+	}
 	facts, err := judge(ctx, w, wt, policy)
 	if err != nil || options.DryRun {
 		return Removed{Name: wt.Name, Path: wt.Path}, err
 	}
-	if len(hook) > 0 || options.Stop || wt.HasHolder(store.PostStart) {
+	if len(hook) > 0 || options.Stop || idle != nil || wt.HasHolder(store.PostStart) {
 		if err := runHookAndStop(ctx, w, wt, hook, options); err != nil {
 			return Removed{}, err
 		}
-		wt = w.Check(wt.Record)
 		policy = options.Policy
+		if idle != nil {
+			policy.Excused = stopIdleAgent(ctx, w, wt).pids()
+		}
+		wt = w.Check(wt.Record)
 		policy.OnlyStale = nil // the hook may well have touched files
 		if facts, err = judge(ctx, w, wt, policy); err != nil {
 			return Removed{}, err

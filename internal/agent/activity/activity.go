@@ -47,6 +47,9 @@ func (a *Activity) Is(states ...State) bool { return a != nil && slices.Contains
 // IsBusy reports an agent that has not finished.
 func (a *Activity) IsBusy() bool { return a.Is(Working, Waiting, Silent) }
 
+// IsIdle reports an agent that is done, and has no background task that could wake it. It is false for nil.
+func (a *Activity) IsIdle() bool { return a.Is(Done) && !a.MayWake }
+
 // Label is the state as lists show it, such as "silent 12m".
 func (a *Activity) Label() string {
 	switch quiet := time.Since(a.Since); {
@@ -90,6 +93,8 @@ type Report struct {
 	Subagents []string `json:"subagents,omitempty"`
 	// Questions are those that no hook has settled, in the order in which the client shows them.
 	Questions []Asked `json:"questions,omitempty"`
+	// Others are the agents in the same worktree whose reports were replaced before they were idle.
+	Others []proc.ID `json:"others,omitempty"`
 }
 
 // client returns the client that made the report. Earlier releases did not record it, and treated every
@@ -116,6 +121,7 @@ func update(ctx context.Context, s store.Store, key string, change func(before *
 		if report == nil {
 			return nil
 		}
+		report.Others = before.othersFor(report.Process)
 		report.Version, report.At = store.Version, store.Now()
 		report.Since = report.At.Truncate(time.Second)
 		if before.Process == report.Process && before.State == report.State && before.sinceIsCurrent() {
@@ -163,7 +169,7 @@ func Expire(s store.Store, keep time.Duration) error {
 		report := Read(s, key)
 		isOld := time.Since(disk.ModTime(reports(s).File(key))) > keep
 		if isOld && (report == nil || report.Process.Life() == proc.Dead) {
-			err = errors.Join(err, reports(s).Delete(key))
+			err = errors.Join(err, allNews(s).Delete(key), reports(s).Delete(key))
 		}
 	}
 	return err

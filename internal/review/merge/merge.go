@@ -31,6 +31,8 @@ type Options struct {
 	Commit bool
 	// Keep leaves the worktree in place.
 	Keep bool
+	// Stop ends an idle agent, which would otherwise keep the worktree.
+	Stop bool
 	// Rebase replays the commits on the target.
 	Rebase  bool
 	NoCheck bool
@@ -257,9 +259,13 @@ func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, erro
 	if m.planned.ownBase != "" { // its parent's commits would keep the verdict from seeing that it has landed
 		policy.Delivered = &capture.Baseline{Head: m.taken}
 	}
-	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, worktree.RemoveOptions{Policy: policy, CallerMoves: q.options.CallerMoves})
+	removal := worktree.RemoveOptions{Policy: policy, StopIdle: q.options.Stop, CallerMoves: q.options.CallerMoves}
+	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, removal)
 	m.result.Removed, m.result.Kept = removals.Removed, removals.Kept
 	if fault.Is(err, fault.Refused) { // the merge is done, and staying is no failure
+		if !q.options.Stop && worktree.AgentIn(ctx, m.Location, m.wt).State == worktree.AgentIdle {
+			m.Note("the agent of %s is idle; 'git agent-wt merge %[1]s --stop' ends it", m.wt.Name)
+		}
 		return m.result, nil
 	}
 	return m.result, err

@@ -13,7 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // source is the worktree that a merge takes from.
@@ -34,7 +34,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 		return work, err
 	}
 	name := m.wt.Name
-	if verdict.QuickFactsOf(ctx, m.Location, m.wt).RunningTask() != "" {
+	if agent := worktree.AgentIn(ctx, m.Location, m.wt); agent.Task != "" && agent.State == worktree.AgentAtWork {
 		m.Warn("the task in %s is still at work, so its work may be half done", name)
 	}
 	if err := work.CheckIdle(ctx, name); err != nil {

@@ -30,6 +30,9 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 		return err
 	}
 	isMerge := pause.Upstream == ""
+	if !isMerge && s.options.neverRebases {
+		return failure.Try("nothing was changed; commit the uncommitted work first")
+	}
 	isPaused, err := s.edit.Pause(ctx, s.reading(), pause)
 	if notPaused, ok := errors.AsType[*edit.NotPausedError](err); ok {
 		failure = fault.New(fault.Conflict, "%w; %w", failure, notPaused)

@@ -22,7 +22,13 @@ import (
 )
 
 // Options are the flags of sync.
-type Options struct{ Merge, Resolve, Fetch, All bool }
+type Options struct {
+	Merge, Resolve, Fetch, All bool
+	// FailsOnSkip makes a skipped worktree an error, for a caller that has named each one.
+	FailsOnSkip bool
+	// neverRebases refuses a conflict at which only a rebase could stop.
+	neverRebases bool
+}
 
 // Outcome is what became of one worktree.
 type Outcome string
@@ -84,19 +90,39 @@ func Sync(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wor
 	results := &Results{Syncs: []*Synced{}}
 	var failures []error
 	for _, wt := range parentsFirst(worktrees) {
-		s := &syncing{Workspace: w, options: options, wt: wt}
-		s.result = &Synced{Name: wt.Name, Target: wt.Target, Outcome: Failed, Conflicts: []string{}, Refreshed: []string{}}
-		err := s.run(ctx)
-		s.result.Problem = fault.From(err)
-		results.Syncs = append(results.Syncs, s.result)
+		synced, err := One(ctx, w, wt, options)
+		results.Syncs = append(results.Syncs, synced)
 		if ctx.Err() != nil {
 			return results, ctx.Err()
 		}
-		if err != nil && s.result.Outcome != Skipped {
-			failures = append(failures, s.result.Problem)
+		if err != nil && (synced.Outcome != Skipped || options.FailsOnSkip) {
+			failures = append(failures, synced.Problem)
 		}
 	}
 	return results, errors.Join(failures...)
+}
+
+// One syncs one worktree, without fetching. It always returns a result, and an error for a skip too.
+func One(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, options Options) (*Synced, error) {
+	s := &syncing{Workspace: w, options: options, wt: wt}
+	s.result = &Synced{Name: wt.Name, Target: wt.Target, Outcome: Failed, Conflicts: []string{}, Refreshed: []string{}}
+	err := s.run(ctx)
+	if errors.Is(err, edit.ErrAtWork) {
+		s.result.Outcome = Skipped
+	}
+	s.result.Problem = fault.From(err)
+	return s.result, err
+}
+
+// MergeIn merges the target into a worktree, and leaves a conflict there for its agent to edit and commit.
+// The outcome is then Paused, which is no error. If uncommitted work conflicts, nothing changes.
+func MergeIn(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (*Synced, error) {
+	synced, err := One(ctx, w, wt, Options{Merge: true, Resolve: true, neverRebases: true})
+	if synced.Outcome == Paused {
+		synced.Problem = nil
+		return synced, nil
+	}
+	return synced, err
 }
 
 func parentsFirst(worktrees []workspace.Worktree) []workspace.Worktree {
@@ -136,9 +162,6 @@ func (s *syncing) run(ctx context.Context) (err error) {
 
 func (s *syncing) runLocked(ctx context.Context) (err error) {
 	s.edit, err = edit.Begin(ctx, s.Workspace, s.wt, edit.Request{Command: edit.Sync})
-	if errors.Is(err, edit.ErrAtWork) {
-		s.result.Outcome = Skipped
-	}
 	if err != nil {
 		return err
 	}
@@ -177,6 +200,7 @@ func (s *syncing) runLocked(ctx context.Context) (err error) {
 		return err
 	}
 	s.result.Refreshed = refreshed
+	s.edit.AlsoChanged(refreshed)
 	return errors.Join(err, s.Save(s.wt.Record))
 }
 

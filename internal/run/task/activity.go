@@ -44,10 +44,6 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 	case r.Mode == Foreground:
 		log = ""
 	}
-	// A session that was given a prompt is about to work on it.
-	if report != nil && report.Turn.IsAhead && r.Preset != nil && r.Preset.Prompt != "" {
-		report.State, report.Turn.State = activity.Working, activity.Working
-	}
 	if now := report.Now(log); now != nil {
 		return now
 	}

@@ -26,7 +26,8 @@ type mergeCmd struct {
 	Rebase  bool   `xor:"how" help:"Replay its commits on the target, with no merge commit."`
 	Commit  bool   `help:"Commit its uncommitted files first."`
 	Message string `short:"m" placeholder:"MSG" help:"The message of the squash, else of what --commit commits, else of the merge commit."`
-	Keep    bool   `help:"Leave the worktree in place."`
+	Keep    bool   `xor:"after" help:"Leave the worktree in place."`
+	Stop    bool   `xor:"after" help:"End its agent if that is idle, so that the worktree can be removed."`
 	NoCheck bool   `help:"Do not run hooks.check."`
 	DryRun  bool   `help:"Only say what would merge and what would conflict. It runs no hook."`
 	ShellFlags
@@ -43,7 +44,7 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	options := merge.Options{
 		Into: c.Into, Message: c.Message, Squash: c.Squash, Rebase: c.Rebase, Commit: c.Commit, Keep: c.Keep,
-		NoCheck: c.NoCheck, DryRun: c.DryRun, CallerMoves: c.Shell != "",
+		Stop: c.Stop, NoCheck: c.NoCheck, DryRun: c.DryRun, CallerMoves: c.Shell != "",
 	}
 	if c.Team == "" && len(c.Names) < 2 {
 		merged, err := merge.Merge(ctx, w, worktrees[0], options)
@@ -100,7 +101,7 @@ func (c *mergeCmd) confirmTakingFiles(ctx context.Context, s *invocation, w *wor
 		return nil
 	}
 	for _, wt := range worktrees {
-		if worktree.CheckNoOtherTask(ctx, w.Location, wt) == nil {
+		if worktree.CheckNotAtWork(ctx, w.Location, wt) == nil {
 			continue
 		}
 		if err := s.confirm(ctx, "An agent is still at work in "+wt.Name+". Commit its files as they are?", nil); err != nil {

@@ -17,7 +17,9 @@ func syncSpec() spec {
 		name: "sync", group: reviewing, make: of[syncCmd],
 		summary: "Bring worktrees up to date with their targets",
 		detail: "It rebases, or merges if the branch is pushed. Uncommitted work stays, staged as it was. " +
-			"It skips a worktree where an agent is working. At a conflict it changes nothing, and exits with 5. rewind undoes it.",
+			"It works beside an idle agent, whose next turn is told which files changed. " +
+			"It skips a worktree where an agent is at work, and then exits with 3 unless --all or --team chose it. " +
+			"At a conflict it changes nothing, and exits with 5. rewind undoes it.",
 		examples: []string{"git agent-wt sync --all", "git agent-wt sync fix-login --resolve"},
 	}
 }
@@ -40,7 +42,9 @@ func (c *syncCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	results, err := sync.Sync(ctx, w, worktrees, sync.Options{Merge: c.Merge, Resolve: c.Resolve, Fetch: c.Fetch, All: c.All})
+	options := sync.Options{Merge: c.Merge, Resolve: c.Resolve, Fetch: c.Fetch, All: c.All}
+	options.FailsOnSkip = !c.All && c.Team == ""
+	results, err := sync.Sync(ctx, w, worktrees, options)
 	return show(results, func() {
 		var rows [][]term.Cell
 		for _, synced := range results.Syncs {

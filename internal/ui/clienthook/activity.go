@@ -31,6 +31,9 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 	if id != "" && (wt.Path == "" || wt.Path == os.Getenv("AGENT_WT_PATH")) {
 		source.Task = id
 		e.rememberConversation(loc.Store, key, source)
+		if e.Status == agent.Ready && hasPrompt(loc.Store, id) {
+			e.Status = agent.Working
+		}
 	} else if id != "" && e.Subagent != "" {
 		e.tellParent(ctx, id, source)
 	}
@@ -43,6 +46,12 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 		return err
 	}
 	return activity.CallForAttention(ctx, w, workspace.HookFacts(wt, w.RepoDir()), reason)
+}
+
+// hasPrompt reports whether a task was started with a prompt, on which its new session is about to work.
+func hasPrompt(s store.Store, id string) bool {
+	record, _ := task.Read(s, id)
+	return record != nil && record.Preset != nil && record.Preset.Prompt != ""
 }
 
 // tellParent records the event of a subagent that has a worktree of its own for its task too, because its

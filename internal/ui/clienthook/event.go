@@ -42,8 +42,9 @@ func ServeEvent(ctx context.Context, clientName string, input io.Reader) (string
 	loc, wt, found := e.worktree(ctx)
 	if found {
 		recordErr := e.record(ctx, loc, wt.ID, wt.Record)
-		answer, err := e.beforeTool(ctx, loc, wt)
-		return answer, errors.Join(recordErr, err)
+		news, newsErr := e.catchUp(ctx, loc.Store, wt.ID)
+		refusal, err := e.beforeTool(ctx, loc, wt)
+		return cmp.Or(refusal, news), errors.Join(recordErr, newsErr, err)
 	}
 	// A task without a worktree reports under its own id.
 	id, err := slug.Parse(os.Getenv(workspace.TaskVariable))

@@ -4,6 +4,7 @@
 // An edit holds the worktree's lock, and refuses while anyone else is at work there. Before
 // it writes, it looks for what is in the way, takes a checkpoint and writes a journal, so that
 // the next command can finish or undo it. Afterwards it runs prepare if an input has changed.
+// An idle agent is not at work. Its next turn is told which files have changed.
 package edit
 
 import (
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -21,7 +23,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // Command is what changes the checkout. Its value is the word that messages use.
@@ -57,7 +58,10 @@ type Edit struct {
 
 	w       *workspace.Workspace
 	command Command
+	ownTask string
 	unlock  func()
+	// tidings is nil unless there is an agent to tell of the changes.
+	tidings *tidings
 	// unfinished is why an earlier edit could not be recovered. Only a whole rewind may write over that.
 	unfinished error
 	// undo is the id of the checkpoint that was taken before the first write, if there is one.
@@ -78,9 +82,20 @@ func Begin(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, r
 	if err != nil {
 		return nil, err
 	}
-	e := &Edit{Worktree: current, w: w, command: request.Command, unlock: unlock}
-	if err := e.checkFree(ctx, request.Task); err != nil {
+	// This lock comes before the look at the agent, so an agent that wakes is either seen or held back.
+	releaseAgent, err := w.Store.Lock(ctx, activity.EditLock(current.ID))
+	if err != nil {
 		unlock()
+		return nil, err
+	}
+	e := &Edit{Worktree: current, w: w, command: request.Command, ownTask: request.Task}
+	e.unlock = func() {
+		releaseAgent()
+		unlock()
+	}
+	e.tidings = e.openTidings()
+	if err := e.checkFree(ctx); err != nil {
+		e.Close()
 		return nil, err
 	}
 	return e, nil
@@ -108,7 +123,7 @@ func CheckNobodyAt(ctx context.Context, loc *workspace.Location, checkout gitcmd
 	if err != nil || wt.Foreign {
 		return err
 	}
-	return worktree.CheckNoOtherTask(ctx, loc, wt)
+	return worktree.CheckNotAtWork(ctx, loc, wt)
 }
 
 // worktreeAt returns the worktree of ours that a checkout is, or else one that is marked as foreign.
@@ -127,16 +142,13 @@ func worktreeAt(loc *workspace.Location, checkout gitcmd.Git) (workspace.Worktre
 	}, nil
 }
 
-func (e *Edit) checkFree(ctx context.Context, ownTask string) error {
+func (e *Edit) checkFree(ctx context.Context) error {
 	wt, loc := e.Worktree, e.w.Location
 	if _, err := capture.Open(ctx, loc, wt); err != nil {
 		return err
 	}
-	isOwn := ownTask != "" && verdict.QuickFactsOf(ctx, loc, wt).RunningTask() == ownTask
-	if !isOwn {
-		if err := worktree.CheckNoOtherTask(ctx, loc, wt); err != nil {
-			return atWork{err}
-		}
+	if err := e.checkNotAtWork(ctx); err != nil {
+		return err
 	}
 	e.unfinished = recoverJournal(ctx, loc, wt.Key())
 	if e.unfinished != nil && e.command != Rewind {
@@ -145,7 +157,8 @@ func (e *Edit) checkFree(ctx context.Context, ownTask string) error {
 	return gitdir.AwaitIndex(wt.GitDir, wt.Path)
 }
 
-// saveBefore takes the checkpoint that can undo the edit, and notes whether the files to come outdate prepare.
+// saveBefore takes the checkpoint that can undo the edit. It notes the files to come for the agent,
+// and whether they outdate prepare.
 func (e *Edit) saveBefore(ctx context.Context, incoming []gitcmd.Difference) error {
 	if e.Worktree.Foreign {
 		return nil
@@ -156,6 +169,9 @@ func (e *Edit) saveBefore(ctx context.Context, incoming []gitcmd.Difference) err
 			return fmt.Errorf("no checkpoint of %s could be taken: %w", e.Worktree.Name, err)
 		}
 		e.undo = before.ID()
+	}
+	if err := e.expect(gitcmd.Paths(incoming)); err != nil {
+		return err
 	}
 	// An input may lie inside a submodule.
 	hasSubmodule := slices.ContainsFunc(incoming, gitcmd.Difference.IsSubmodule)
@@ -184,7 +200,10 @@ func (e *Edit) outdatePrepare() error {
 }
 
 // Close releases the worktree. It may be called again, and after Done.
-func (e *Edit) Close() { e.unlock() }
+func (e *Edit) Close() {
+	e.closeTidings()
+	e.unlock()
+}
 
 // Done ends the edit, and runs prepare if the worktree's install is out of date.
 // After a remote result it only says so, because prepare would run the host's code here.

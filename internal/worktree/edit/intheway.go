@@ -35,7 +35,10 @@ func (e *Edit) announce(ctx context.Context, read Reading, incoming []gitcmd.Dif
 		return fault.New(fault.Refused, "the %s would write over an ignored file, a hidden edit or a submodule in %s: %s",
 			e.command, wt.Name, phrase.Few(blocked)).Try("move it aside, and run the command again")
 	}
-	return e.saveBefore(ctx, incoming)
+	if err := e.saveBefore(ctx, incoming); err != nil {
+		return err
+	}
+	return e.checkNotAtWork(ctx) // an idle agent may have woken since Begin
 }
 
 // inTheWay lists the incoming paths at which the worktree has something that git would replace without a word.

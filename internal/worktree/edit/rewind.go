@@ -78,6 +78,12 @@ func (e *Edit) Rewind(ctx context.Context, to Destination, files []string) (Rewo
 		return rewound, errors.Join(err, j.end(s))
 	}
 	defer rewound.Discard()
+	if err := e.expect(rewound.Files()); err != nil {
+		return rewound, errors.Join(err, j.end(s))
+	}
+	if err := e.checkNotAtWork(ctx); err != nil { // an idle agent may have woken since Begin
+		return rewound, errors.Join(err, j.end(s))
+	}
 	j.Undo = rewound.Before.ID()
 	if err := j.save(s); err != nil {
 		return rewound, errors.Join(err, j.end(s))

@@ -132,7 +132,7 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 		return worktree.Add(ctx, r.Location, options)
 	}
 	if known.Record != nil {
-		if err := worktree.CheckNoOtherTask(ctx, r.Location, known); err != nil {
+		if err := r.checkLeft(ctx, known); err != nil {
 			return nil, err
 		}
 		staged := r.stagedSince(ctx, known)
@@ -166,6 +166,15 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 	}
 	added.Worktree.Published = known.Published
 	return added, errors.Join(err, r.Save(added.Worktree.Record))
+}
+
+// checkLeft refuses while a task has a deleted worktree. Even an idle agent would stay in the old directory.
+func (r *rewinding) checkLeft(ctx context.Context, deleted workspace.Worktree) error {
+	if agent := worktree.AgentIn(ctx, r.Location, deleted); agent.State == worktree.AgentIdle && agent.Task != "" {
+		return fault.New(fault.Refused, "the agent of %s still runs in its deleted directory", deleted.Name).
+			Try("end it with 'git agent-wt stop %s', and rewind again", deleted.Name)
+	}
+	return worktree.CheckNotAtWork(ctx, r.Location, deleted)
 }
 
 // stagedSince lists the files that a deleted worktree's index has, and that the checkpoint's index has not.

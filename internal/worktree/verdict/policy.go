@@ -26,6 +26,8 @@ type Policy struct {
 	ExceptMCPServer bool
 	// EndsTasks and EndsProcesses say that those users are about to be ended.
 	EndsTasks, EndsProcesses bool
+	// Excused has the pids of processes that do not count as users, nor do the claims that they hold.
+	Excused []int
 	// Unchanged lets the worktree go only if it is as a task found it. Changes that were uncommitted then are not work.
 	Unchanged *capture.Baseline
 	// Delivered lets the worktree go only if it is as it was sent to another machine. What was sent is not work.
@@ -38,6 +40,9 @@ type Policy struct {
 func (p Policy) GivesUpCommits() bool { return p.DiscardChanges || p.Force || p.Delivered != nil }
 
 func (p Policy) ignores(user User) bool {
+	if slices.Contains(p.Excused, user.PID) {
+		return true
+	}
 	switch user.Role {
 	case Process:
 		return p.EndsProcesses || p.ExceptMCPServer && user.isMCPServer
