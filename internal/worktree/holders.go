@@ -2,10 +2,8 @@ package worktree
 
 import (
 	"context"
-	"os"
 	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -117,20 +115,6 @@ func stopSetup(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		return false, err
 	}
 	return true, disk.Touch(w.Store.StopFile(wt.Holders[at].ID))
-}
-
-// CheckNoOtherTask refuses while a task or an agent is at work in the worktree, unless that is the caller.
-func CheckNoOtherTask(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
-	running := verdict.QuickFactsOf(ctx, loc, wt).RunningTask()
-	if report := activity.Read(loc.Store, wt.ID); running == "" && report.Now("").IsBusy() {
-		if table, _ := proc.Scan(); !table.Callers()[report.Process.PID] {
-			return fault.New(fault.Refused, "an agent (pid %d) is still at work in %s", report.Process.PID, wt.Name).Try("wait until it is done")
-		}
-	}
-	if running == "" || running == os.Getenv(workspace.TaskVariable) || isCalledBy(wt, running) {
-		return nil
-	}
-	return stillAtWork(wt.Name)
 }
 
 // isCalledBy reports whether this command descends from a task. An agent client may start its tools without the task's variables.

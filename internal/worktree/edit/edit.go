@@ -93,11 +93,11 @@ func Begin(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, r
 		releaseAgent()
 		unlock()
 	}
-	e.tidings = e.openTidings()
 	if err := e.checkFree(ctx); err != nil {
 		e.Close()
 		return nil, err
 	}
+	e.tidings = e.openTidings()
 	return e, nil
 }
 
