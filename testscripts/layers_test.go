@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"gc"},
 	{"recovery"},
 	{"remote", "session", "merge", "rewind", "sync", "forge", "comments"},
-	{"conflicts"},
+	{"conflicts", "turn"},
 	{"task", "check", "edit"},
 	{"worktree"},
 	{"verdict", "pool", "checkpoint", "confine", "install"},

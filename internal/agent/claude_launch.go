@@ -99,7 +99,7 @@ func claudeAcceptEdits(l *Launch, layers claudeStack, mode string) {
 	words := slices.Concat(l.words(), l.Args)
 	choosesMode := mode != "" || l.hasFlag("--dangerously-skip-permissions", "--agent")
 	opensMore := layers.opensOtherDirectories() || len(flagValues(words, "--add-dir")) > 0 || slices.ContainsFunc(l.Args, hasEditRule)
-	if !l.IsInteractive && !choosesMode && !opensMore {
+	if !l.IsInteractive && !l.HadTerminal && !choosesMode && !opensMore {
 		l.replaceWord(claudeOwnWorkWord, "--permission-mode=acceptEdits", claudeOwnWorkWord)
 	}
 }

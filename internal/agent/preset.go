@@ -62,17 +62,24 @@ type Start struct {
 	// Args are the user's own arguments. GitDirs are the directories that a commit writes to.
 	Args, GitDirs          []string
 	IsInteractive, Resumes bool
+	// HadTerminal is true for a headless run that must get no more rights than its conversation had in a terminal.
+	HadTerminal bool
 	// IsSessionUnknown is true if the conversation to resume has an id that the client chose, and no hook has told it.
 	IsSessionUnknown bool
 }
 
 func hasPrompt(word string) bool { return strings.Contains(word, "{prompt}") }
 
+// ResumesWithPromptInTerminal reports whether the preset's resume-interactive has a place for a prompt.
+func ResumesWithPromptInTerminal(preset config.Agent) bool {
+	return slices.ContainsFunc(preset.ResumeInteractive, hasPrompt)
+}
+
 // mode picks the arguments that follow the preset's command. A conversation is resumed headless if there is
 // a prompt and resume-interactive has no place for it.
 func (s Start) mode(preset config.Agent) []string {
 	switch {
-	case s.Resumes && s.IsInteractive && (s.Prompt == "" || slices.ContainsFunc(preset.ResumeInteractive, hasPrompt)):
+	case s.Resumes && s.IsInteractive && (s.Prompt == "" || ResumesWithPromptInTerminal(preset)):
 		return preset.ResumeInteractive
 	case s.Resumes:
 		return preset.ResumeHeadless

@@ -88,7 +88,8 @@ type Report struct {
 	// a client may have inherited it, or run its hooks in a process that several panes share.
 	OwnsPane bool `json:"-"`
 
-	Turn Turn `json:"turn,omitzero"`
+	Turn  Turn      `json:"turn,omitzero"`
+	Times TurnTimes `json:"times,omitzero"`
 	// Subagents has the ids of the subagents that are at work.
 	Subagents []string `json:"subagents,omitempty"`
 	// Questions are those that no hook has settled, in the order in which the client shows them.
@@ -169,7 +170,7 @@ func Expire(s store.Store, keep time.Duration) error {
 		report := Read(s, key)
 		isOld := time.Since(disk.ModTime(reports(s).File(key))) > keep
 		if isOld && (report == nil || report.Process.Life() == proc.Dead) {
-			err = errors.Join(err, allNews(s).Delete(key), reports(s).Delete(key))
+			err = errors.Join(err, allNews(s).Delete(key), allSent(s).Delete(key), reports(s).Delete(key))
 		}
 	}
 	return err

@@ -18,8 +18,13 @@ func CallForAttention(ctx context.Context, w *workspace.Workspace, facts hooks.F
 		return nil
 	}
 	cmd := workspace.Detached(ctx, w.RepoDir(), proc.InTurn("attention", commands)...)
-	message = phrase.Plain(fmt.Sprintf("%.1000s", message))
-	cmd.Env = proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable)
-	cmd.Env = append(cmd.Env, proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
+	cmd.Env = detachedHookEnviron(facts, message)
 	return proc.Launch(cmd)
+}
+
+// detachedHookEnviron is the environment of a hook that tells the user of an agent, and is no part of its task.
+func detachedHookEnviron(facts hooks.Facts, message string) []string {
+	message = phrase.Plain(fmt.Sprintf("%.1000s", message))
+	environ := proc.Without(facts.Environ(), store.HeldEnv, workspace.TaskVariable)
+	return append(environ, proc.DetachedVariable+"=1", "AGENT_WT_MESSAGE="+message)
 }

@@ -44,9 +44,16 @@ type Source struct {
 	Task string
 }
 
-// Record adds a hook's event to the stored report. If the event gives the agent a new reason to wait for the user,
-// it returns that reason.
-func Record(ctx context.Context, s store.Store, key string, from Source, event agent.Event) (reason string, err error) {
+// Change is what the user may want to be told of an event.
+type Change struct {
+	// Reason is a new reason for the agent to wait for the user, or "".
+	Reason string
+	// EndsTurn is true if the main agent has just become idle. A client may tell of that twice.
+	EndsTurn bool
+}
+
+// Record adds a hook's event to the stored report.
+func Record(ctx context.Context, s store.Store, key string, from Source, event agent.Event) (change Change, err error) {
 	err = update(ctx, s, key, func(before *Report) *Report {
 		report := Report{Turn: Turn{State: Done}}
 		if before.Process == from.Process && before.FromHooks {
@@ -59,14 +66,17 @@ func Record(ctx context.Context, s store.Store, key string, from Source, event a
 		if report.HasParent {
 			report.Subagent = ""
 		}
-		reason = report.apply(event.Subagent, event.Meaning)
+		report.Times = before.Times.after(event, report.Turn.State)
+		wasIdle := report.IsIdle() && !report.Turn.IsAhead
+		change.Reason = report.apply(event.Subagent, event.Meaning)
+		change.EndsTurn = event.Status == agent.Finished && event.Subagent == "" && !wasIdle && report.IsIdle()
 		return &report
 	})
-	return reason, err
+	return change, err
 }
 
-// RecordFailure stores an error that has ended the turn, if only the client's transcript tells of it. Like Record,
-// it returns a new reason to wait.
+// RecordFailure stores an error that has ended the turn, if only the client's transcript tells of it. It returns
+// a new reason to wait.
 func RecordFailure(ctx context.Context, s store.Store, key string) (reason string, err error) {
 	if report := Read(s, key); report == nil || report.untoldEnding().Status != agent.Failed {
 		return "", nil
@@ -97,7 +107,7 @@ func (r *Report) recordedMenu() string {
 }
 
 // RecordMenu stores a question that no hook has announced, or its end for "". The next hook also ends it.
-// Like Record, it returns a new reason to wait.
+// It returns a new reason to wait.
 func RecordMenu(ctx context.Context, s store.Store, key, question string) (reason string, err error) {
 	isNews := func(r *Report) bool { return r != nil && r.MayShowMenu() && r.recordedMenu() != question }
 	if !isNews(Read(s, key)) {

@@ -8,6 +8,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 )
 
 // How long a working agent may give no sign before it counts as silent.
@@ -110,4 +111,13 @@ func (r *Report) withUntoldEnding() *Report {
 	ended.Since = disk.ModTime(r.Transcript).UTC().Truncate(time.Second)
 	ended.apply("", ending)
 	return &ended
+}
+
+// ClientPane returns the pane of a live agent that was not started as a task. A task's report is not used, because a
+// background task inherits the variables of its caller's pane. r may be nil.
+func (r *Report) ClientPane() tmux.Pane {
+	if r == nil || r.Task != "" || r.Subagent != "" || r.Process.Life() != proc.Alive {
+		return tmux.Pane{}
+	}
+	return r.Pane
 }

@@ -28,6 +28,7 @@ post-create = ""
 post-start = ""
 pre-remove = ""
 task-done = ""
+turn-done = ""
 create = ""
 remove = ""
 `

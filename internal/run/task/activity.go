@@ -12,9 +12,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-// activityKey is the key of the task's reports. It is the worktree's id, which other agents there use too.
+// ActivityKey is the key of the task's reports. It is the worktree's id, which other agents there use too.
 // A task without a local worktree uses its own id.
-func (r *Record) activityKey() string {
+func (r *Record) ActivityKey() string {
 	if r.isolated() && r.Isolation != Remote {
 		return r.Worktree.ID
 	}
@@ -23,7 +23,7 @@ func (r *Record) activityKey() string {
 
 // Report returns the latest report from the task's current attempt, or nil.
 func (r *Record) Report(s store.Store) *activity.Report {
-	if report := activity.Read(s, r.activityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
+	if report := activity.Read(s, r.ActivityKey()); report != nil && report.Task == r.ID && !report.At.Before(r.SpawnedAt) {
 		report.OwnsPane = r.Mode == InTmux && report.Pane.ID != "" && report.Pane.ID == r.Pane
 		return report
 	}

@@ -146,9 +146,9 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 		listening, stop := context.WithCancel(ctx)
 		defer stop()
 		facts.Name = cmp.Or(facts.Name, r.Name)
-		go r.listenForBell(listening, facts, r.activityKey(), logSize(r.Loc.Store, r.ID))
+		go r.listenForBell(listening, facts, r.ActivityKey(), logSize(r.Loc.Store, r.ID))
 		if r.Mode == InTmux && r.Preset != nil {
-			go r.watchScreen(listening, facts, r.activityKey(), *r.Preset)
+			go r.watchScreen(listening, facts, r.ActivityKey(), *r.Preset)
 		}
 	}
 	if r.Confine && cmd.Err == nil {

@@ -49,6 +49,7 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 	r.unlock()
 	result := Describe(r.Loc.Store, r.Record)
 	if w != nil && r.Role == store.Agent {
+		r.announceLastTurn(ctx, w, result)
 		r.runTaskDone(ctx, w, result)
 		if !w.InGit() && !r.unsupervised { // there is no housekeeping, and Expire itself finishes lost tasks
 			_ = Expire(ctx, w)

@@ -31,7 +31,8 @@ type Choice struct {
 	Team  string
 }
 
-func (c Choice) records(ctx context.Context, loc *workspace.Location) (records []*Record, err error) {
+// Records returns the chosen tasks.
+func (c Choice) Records(ctx context.Context, loc *workspace.Location) (records []*Record, err error) {
 	if len(c.Names) == 0 {
 		records, err = all(loc)
 		records = slices.DeleteFunc(records, func(r *Record) bool {
@@ -129,7 +130,7 @@ type WaitOptions struct {
 // Wait returns the chosen tasks once all are over. With Any, it returns as soon as one is over, and lists only the
 // finished tasks.
 func Wait(ctx context.Context, loc *workspace.Location, options WaitOptions) (*Tasks, error) {
-	records, err := options.records(ctx, loc)
+	records, err := options.Records(ctx, loc)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +171,7 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
 func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
-	records, err := choice.records(ctx, loc)
+	records, err := choice.Records(ctx, loc)
 	for _, record := range records {
 		if !record.Ended() {
 			err = errors.Join(err, disk.Touch(loc.Store.StopFile(record.ID)))

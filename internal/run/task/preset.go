@@ -28,6 +28,16 @@ type Preset struct {
 	HasStarted bool `json:"started,omitempty"`
 	// IsSessionUnknown is true while Session is neither an id that the agent was given, nor one that it has reported.
 	IsSessionUnknown bool `json:"sessionUnknown,omitempty"`
+	// HadTerminal is set while a conversation that the user last ran in a terminal is continued on their behalf.
+	HadTerminal bool `json:"hadTerminal,omitempty"`
+}
+
+func (p *Preset) hadTerminal() bool { return p.IsInteractive || p.HadTerminal }
+
+// UntrustedError is why no agent starts in a worktree whose code the user has not approved.
+func UntrustedError(name string) error {
+	const problem = "%s has a pull request's code, whose settings could make the agent run anything"
+	return fault.New(fault.Untrusted, problem, name).Try("once you have read it, pass --setup")
 }
 
 // ConversationFile is the file with the session id that a task's agent has reported through its hooks.
@@ -72,6 +82,7 @@ func (r *Run) expandPreset(ctx context.Context) error {
 	launch.Start = agent.Start{
 		Prompt: r.Preset.Prompt, Notice: r.Notice, Session: r.Preset.Session, Args: r.Preset.Args,
 		IsInteractive: r.Preset.IsInteractive, Resumes: r.Preset.Resumes, IsSessionUnknown: r.Preset.IsSessionUnknown,
+		HadTerminal: r.Preset.HadTerminal,
 	}
 	if !launch.Resumes {
 		r.Preset.IsSessionUnknown = !launch.NamesSession(preset)
@@ -82,8 +93,7 @@ func (r *Run) expandPreset(ctx context.Context) error {
 			return err
 		}
 		if wt.Untrusted {
-			return fault.New(fault.Untrusted, "%s has a pull request's code, whose settings could make the agent run anything", wt.Name).
-				Try("once you have read it, pass --setup")
+			return UntrustedError(wt.Name)
 		}
 		launch.Top = wt.Path
 		if wt.GitDir != "" {
@@ -113,6 +123,7 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 		return nil
 	}
 	p := *r.Preset
+	p.HadTerminal = options.KeepsRights && p.hadTerminal()
 	p.IsInteractive = options.Mode == InTmux || options.Mode == Foreground && options.HasTerminal
 	if len(options.Command) > 0 {
 		p.Args = options.Command

@@ -34,6 +34,8 @@ type ResumeOptions struct {
 	// Prompt continues an agent's conversation. Command then holds extra arguments for the agent.
 	Prompt      string
 	HasTerminal bool
+	// KeepsRights withholds what only a headless run is granted from an agent that ran in a terminal.
+	KeepsRights bool
 }
 
 // Resume readies a task to run again, with the same id and in the same worktree. app.Launch then runs it.

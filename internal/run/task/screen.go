@@ -24,6 +24,7 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 	var lookedAt time.Time
 	// A client shows its empty prompt for a moment before it takes up the prompt that it was given.
 	isPromptAhead := preset.Prompt != ""
+	isInTurn := false
 	for hasDrawn := false; Pause(ctx, 500*time.Millisecond) == nil; {
 		size := logSize(s, r.ID)
 		isDrawing, hadDrawn := size != seen, hasDrawn
@@ -57,6 +58,18 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 			now.State = activity.Done
 		}
 		r.observe(ctx, facts, key, activity.Report{Activity: now, Process: r.Supervisor, Task: r.ID, Client: client.Name})
+		isInTurn = isInTurn || screen.Kind == agent.ScreenWorking
+		if isInTurn && now.State == activity.Done {
+			isInTurn = false
+			r.announceSeenTurn(ctx, facts, key)
+		}
+	}
+}
+
+// announceSeenTurn runs hooks.turn-done for a turn whose end only the screen has shown.
+func (r *Run) announceSeenTurn(ctx context.Context, facts hooks.Facts, key string) {
+	if w, err := r.Loc.Load(ctx); err == nil && !activity.Read(w.Store, key).IsFromLiveHooks(r.ID) {
+		_ = activity.AnnounceTurn(ctx, w, facts, r.ID, "") // a hook that cannot start must not stop the task
 	}
 }
 

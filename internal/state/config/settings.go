@@ -87,6 +87,7 @@ type Hooks struct {
 	PreMerge   Commands `toml:"pre-merge"`
 	Check      Commands `toml:"check"`
 	TaskDone   Commands `toml:"task-done"`
+	TurnDone   Commands `toml:"turn-done"`
 	Attention  Commands `toml:"attention"`
 	Create     Commands `toml:"create"`
 	Remove     Commands `toml:"remove"`

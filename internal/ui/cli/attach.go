@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/run/turn"
 )
 
 func attachSpec() spec {
@@ -24,7 +24,7 @@ func (c *attachCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	found, err := overview.Reach(ctx, loc, c.Task)
+	found, err := turn.Reach(ctx, loc, c.Task)
 	switch {
 	case err != nil:
 		return outcome{}, err

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/message"
-	"github.com/agent-wt/git-agent-wt/internal/report/overview"
+	"github.com/agent-wt/git-agent-wt/internal/run/turn"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
@@ -54,14 +54,14 @@ func (c *sendCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	found, err := overview.ReachStarted(ctx, loc, c.Task)
+	found, err := turn.ReachStarted(ctx, loc, c.Task)
 	if err != nil {
 		return outcome{}, err
 	}
 	if found.Pane.ID != "" {
 		to := found.Recipient(loc)
 		options := message.Options{MayAnswer: c.mayAnswer(to), Raw: c.Raw}
-		err := message.Send(ctx, loc.Store, to, text, options)
+		err := found.Send(ctx, loc, to, text, options)
 		return show(&sent{Name: found.Name, Sent: err == nil}, func() {}), err
 	}
 	line := "git agent-wt resume " + shellescape.Quote(found.Name)

@@ -17,7 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
-// record stores what the event says, and calls for the user if the agent has started to wait.
+// record stores what the event says, and tells the user if the agent has started to wait or has finished its turn.
 func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key string, wt *store.Record) error {
 	if e.Status == agent.Unknown {
 		return nil
@@ -37,15 +37,31 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 	} else if id != "" && e.Subagent != "" {
 		e.tellParent(ctx, id, source)
 	}
-	reason, err := activity.Record(ctx, loc.Store, key, source, e.Event)
-	if reason == "" || err != nil {
+	change, err := activity.Record(ctx, loc.Store, key, source, e.Event)
+	if change == (activity.Change{}) || err != nil {
 		return err
 	}
 	w, err := loc.Load(ctx)
 	if err != nil {
 		return err
 	}
-	return activity.CallForAttention(ctx, w, workspace.HookFacts(wt, w.RepoDir()), reason)
+	facts := workspace.HookFacts(wt, w.RepoDir())
+	if change.Reason != "" {
+		return activity.CallForAttention(ctx, w, facts, change.Reason)
+	}
+	if isHeadless(loc.Store, source.Task) || activity.IsNested(loc.Store, key) {
+		return nil
+	}
+	return activity.AnnounceTurn(ctx, w, facts, source.Task, agent.Shorten(e.Message))
+}
+
+// isHeadless reports a task whose supervisor announces the turn, once the agent has ended. id may be "".
+func isHeadless(s store.Store, id string) bool {
+	if id == "" {
+		return false
+	}
+	record, _ := task.Read(s, id)
+	return record != nil && record.IsHeadless()
 }
 
 // hasPrompt reports whether a task was started with a prompt, on which its new session is about to work.

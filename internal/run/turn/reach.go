@@ -1,4 +1,4 @@
-package overview
+package turn
 
 import (
 	"cmp"
@@ -13,7 +13,49 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 )
+
+// Reachable is an agent that commands can attach or send to.
+type Reachable struct {
+	Name string
+	// Pane has an ID only while the agent runs in a tmux pane. Task is nil for an agent that was not started as a
+	// task.
+	Pane tmux.Pane
+	Task *task.Record
+	// Report is the agent's latest activity, or nil if it has reported none.
+	Report *activity.Report
+	// key is the key of its reports.
+	key string
+}
+
+// Reach finds the task of that name, or else the agent that a client has started in the worktree of that name.
+func Reach(ctx context.Context, loc *workspace.Location, argument string) (Reachable, error) {
+	record, err := task.FindLogged(ctx, loc, argument)
+	found := Reachable{Name: argument}
+	if record != nil {
+		found = reachTask(loc, record)
+	}
+	if wt, findErr := loc.Find(ctx, argument); found.Pane.ID == "" && findErr == nil {
+		if client := reachClient(loc, wt); client.Pane.ID != "" {
+			return client, nil
+		}
+	}
+	return found, err
+}
+
+func reachTask(loc *workspace.Location, record *task.Record) Reachable {
+	return Reachable{
+		Name: record.Name, Pane: task.Describe(loc.Store, record).Pane, Task: record,
+		Report: record.Report(loc.Store), key: record.ActivityKey(),
+	}
+}
+
+// reachClient describes the agent that the user has started in a worktree.
+func reachClient(loc *workspace.Location, wt workspace.Worktree) Reachable {
+	report := activity.Read(loc.Store, wt.ID)
+	return Reachable{Name: wt.Name, Pane: report.ClientPane(), Report: report, key: wt.ID}
+}
 
 // ReachStarted is like Reach, but gives a task that has just got its pane a moment to start its command.
 func ReachStarted(ctx context.Context, loc *workspace.Location, argument string) (Reachable, error) {

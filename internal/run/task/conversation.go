@@ -1,0 +1,73 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent"
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/agent/confine"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+// OfWorktree returns the tasks that have worked in a worktree, the newest first. Post-start hooks are left out.
+func OfWorktree(loc *workspace.Location, id string) ([]*Record, error) {
+	records, err := all(loc)
+	slices.Reverse(records)
+	isElsewhere := func(r *Record) bool { return r.Role != store.Agent || !r.isolated() || r.Worktree.ID != id }
+	return slices.DeleteFunc(records, isElsewhere), err
+}
+
+// IsHeadless reports a task of run --agent that has no terminal. Such a task is one turn of its agent.
+func (r *Record) IsHeadless() bool { return r.Preset != nil && !r.Preset.IsInteractive }
+
+// OptionsToContinue returns the options with which Resume gives a prompt to the task's agent on the user's behalf: in
+// its worktree or not at all, and with no right that it lacked. It returns the error that Resume would, where it can.
+func (r *Record) OptionsToContinue(ctx context.Context, w *workspace.Workspace, prompt string) (ResumeOptions, error) {
+	options := ResumeOptions{Prompt: prompt, Mode: Detached, Strict: true, KeepsRights: true}
+	preset, err := agent.Find(w.Settings, r.Preset.Name)
+	if err != nil {
+		return options, err
+	}
+	// The user's own headless words may grant what the agent had to ask for in a terminal.
+	if r.Preset.hadTerminal() && w.Settings.Agents[r.Preset.Name].ResumeHeadless != nil {
+		if !agent.ResumesWithPromptInTerminal(preset) || tmuxPath() == "" {
+			return options, fault.New(fault.Refused, "%s ran in a terminal, and could have other rights without one", r.Name).
+				Try("continue it with 'git agent-wt resume %s'", r.Name)
+		}
+		options.Mode = InTmux
+	}
+	if r.Confine {
+		if err := confine.Check(ctx); err != nil {
+			return options, err
+		}
+	}
+	trial := Run{Record: new(*r), Loc: w.Location}
+	return options, trial.continuePreset(w, options)
+}
+
+// announceLastTurn runs hooks.turn-done for an agent whose turn has ended with its task. The client's hooks and the
+// screen announce the turns of an interactive agent, where we can read them.
+func (r *Run) announceLastTurn(ctx context.Context, w *workspace.Workspace, result *Task) {
+	if r.Preset == nil {
+		return
+	}
+	if len(w.Settings.Withheld.TurnDone) > 0 {
+		w.Warn("the turn-done hook is not approved; see 'git agent-wt trust'")
+	}
+	report := r.Report(w.Store)
+	isAnnounced := !r.IsHeadless() && report != nil && report.Client != ""
+	if r.State != Succeeded || isAnnounced || report.Failure() != "" {
+		return
+	}
+	facts := r.facts()
+	if facts.Name == "" {
+		facts.Name = r.Name
+	}
+	if err := activity.AnnounceTurn(ctx, w, facts, r.ID, phrase.Or(result.Activity.Message, "")); err != nil {
+		w.Warn("the turn-done hook: %v", err)
+	}
+}
