@@ -67,7 +67,7 @@ func TestWatchActsAsTheCommandsDo(t *testing.T) {
 	s.shows(`quiz +◐ working`)
 	assert.Equal(t, s.Sh(s.Dir, "cat repo.worktrees/quiz/name"), "it's $HOME")
 	s.press("?")
-	s.shows(`rewind +go back one checkpoint`)
+	s.shows(`(?s)n  new .*rewind +go back one checkpoint.*next, previous file.*\? q +these keys`)
 
 	s.press("q", "/", "draf", "Enter")
 	s.shows(`(?s)1 worktree · /draf.*\+unsaved`)
@@ -99,8 +99,9 @@ func TestWatchFitsItsTerminalAndLeavesItAsItWas(t *testing.T) {
 	s.shows(`(?s)200 worktrees.*› loud.*│ only text`)
 	assert.Assert(t, !regexp.MustCompile(`\x1b\[([0-9]+;)*[349][0-8][m;]`).MatchString(s.capture("-e")), "it has colours")
 	assert.Assert(t, s.Run(s.Dir, "tmux", "display-message", "-p", "-t", "user:0", "#{pane_title}") != "taken")
+	s.shows(`↓ 191 more`)
 	s.press("G")
-	s.shows(`› w298`)
+	s.shows(`(?s)› w298.*↑ 191 more`)
 	for _, size := range [][2]int{{140, 40}, {20, 6}, {80, 24}} {
 		s.Run(s.Dir, "tmux", "resize-window", "-t", "user:0", "-x", fmt.Sprint(size[0]), "-y", fmt.Sprint(size[1]))
 		s.shows(fmt.Sprintf(`(?s)^╭[^\n]{%d}╮\n.*› w2.*\n \? keys[^\n]*\n*$`, size[0]-2))
@@ -142,7 +143,7 @@ func TestWatchShowsAFailureThatLeftNoWorktreeAndFollowsItsLog(t *testing.T) {
 	s.press("awt watch", "Enter")
 	s.shows(`(?s)1 for you.*› broken +✗ task failed`)
 	s.press("Enter") // there is no worktree to go to, and none is made
-	s.shows(`(?s)^╭─ broken · log.*invalid key.*any key goes back`)
+	s.shows(`(?s)^╭─ broken · log.*invalid key.*esc back`)
 	s.press("C-c")
 	s.shows(`› broken`)
 	s.press("q")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,36 @@ func watch(l *lab) {
 		l.within(measure, "list --quick", 3)
 		idleDashboard(l, r, measure, dirs[count-1])
 	}
+	scrollDiff(l)
+}
+
+// scrollDiff pages through the whole of a long diff, and then goes back file by file.
+func scrollDiff(l *lab) {
+	const linesInFile, linesInPage = 500, 21
+	files := l.sized(100)
+	r := l.generate(l.path("scrolled"), l.sized(smallFiles))
+	dir := l.add(r, "").dir
+	for file := range files {
+		var text strings.Builder
+		for line := range linesInFile {
+			fmt.Fprintf(&text, "line %d of file %d %s\n", line, file, strings.Repeat("word ", 12))
+		}
+		l.write(filepath.Join(dir, fmt.Sprintf("new%03d.txt", file)), text.String())
+	}
+	// The screen is drawn by its differences, so each end is marked by a letter that stands nowhere else.
+	l.write(filepath.Join(dir, "a.txt"), "Q\n")
+	l.write(filepath.Join(dir, "z.txt"), "Z\n")
+	d := l.startDashboard(r)
+	defer d.end()
+	d.await("a.txt")
+	d.press("+" + strings.Repeat(".", 2*files*linesInFile/linesInPage))
+	d.await("Z")
+	d.press(strings.Repeat("[", 2*files) + "]")
+	d.await("Q")
+	var used footprint
+	used.notePeak(d.pid(), l.binary)
+	l.memory(fmt.Sprintf("`watch`, scrolling a diff of %d lines", files*linesInFile), used, memoryLimit)
+	d.press("_")
 }
 
 func idleDashboard(l *lab, r repo, measure, dir string) {
@@ -106,6 +137,11 @@ func (d dashboard) await(text string) time.Time {
 	}
 	d.l.expect(false, "watch never showed %q: %q", text, drawn)
 	return time.Now()
+}
+
+func (d dashboard) press(keys string) {
+	_, err := d.terminal.WriteString(keys)
+	d.l.check(err)
 }
 
 // cpu includes the processes that it has waited for. Linux counts in hundredths of a second.

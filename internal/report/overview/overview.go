@@ -51,6 +51,10 @@ type Row struct {
 	// runs now.
 	BackgroundTask *task.Task `json:"-"`
 	Pane           tmux.Pane  `json:"-"`
+	// WorktreeID tells the worktree from a later one of the same name. Agent names the preset or the client that
+	// Activity is about, if that is known.
+	WorktreeID string `json:"-"`
+	Agent      string `json:"-"`
 	// failedBefore is whether it failed its check against an earlier tip of its target.
 	failedBefore bool
 }
@@ -83,7 +87,8 @@ func (l *Listing) RowsWithFailedTasks() []Row {
 	rows := slices.Clip(l.Worktrees)
 	for _, t := range l.FailedTasks {
 		if !slices.ContainsFunc(rows, func(row Row) bool { return row.Name == t.Name }) {
-			rows = append(rows, Row{Info: worktree.Info{Name: t.Name}, LastTask: t, BackgroundTask: t})
+			info := worktree.Info{Name: t.Name}
+			rows = append(rows, Row{Info: info, LastTask: t, BackgroundTask: t, Agent: phrase.Or(t.Agent, "")})
 		}
 	}
 	return rows
@@ -177,6 +182,7 @@ func describe(ctx context.Context, loc *workspace.Location, worktrees []workspac
 
 func glanced(loc *workspace.Location, wt workspace.Worktree, facts verdict.Facts) Row {
 	row := Row{Info: worktree.Describe(wt, facts), Current: facts.IsCurrent, Task: phrase.Known(facts.RunningTask())}
+	row.WorktreeID = wt.ID
 	switch {
 	case wt.SetupUnfinished() && row.Task != nil:
 		row.State = new("running")

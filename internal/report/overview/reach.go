@@ -7,6 +7,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 )
@@ -57,11 +58,13 @@ func (r *Row) addTasks(loc *workspace.Location, wt workspace.Worktree, latest ta
 	}
 	if shown != nil && (shown.EndedAt == nil || shown == latest.Background) {
 		r.Activity, r.Pane = shown.Activity, shown.Pane
+		r.Agent = phrase.Or(shown.Agent, "")
 	}
 	if wt.Foreign || shown != nil && shown.State == task.Running {
 		return
 	}
 	if report := activity.Read(loc.Store, wt.ID); report != nil && report.Task == "" && (shown == nil || report.At.After(shown.SpawnedAt)) {
 		r.Activity, r.Pane = report.Now(""), clientPane(report)
+		r.Agent = report.Client
 	}
 }

@@ -49,7 +49,8 @@ type Options struct {
 }
 
 // logFile returns the path of the output of a worktree's last check.
-func logFile(w *workspace.Workspace, wt workspace.Worktree) string {
+// LogFile is where the output of a worktree's latest check goes.
+func LogFile(w *workspace.Workspace, wt workspace.Worktree) string {
 	return w.Store.Path("checks", wt.Key()+".log")
 }
 
@@ -61,7 +62,7 @@ func Commit(ctx context.Context, w *workspace.Workspace, subject Subject, option
 		return workspace.NotApproved("post-create")
 	}
 	wt := subject.Worktree
-	work := trial{Workspace: w, Options: options, commit: subject.Commit, name: wt.Name, branch: wt.Branch, base: wt.BaseRef, log: logFile(w, wt)}
+	work := trial{Workspace: w, Options: options, commit: subject.Commit, name: wt.Name, branch: wt.Branch, base: wt.BaseRef, log: LogFile(w, wt)}
 	memo, err := memoOf(ctx, w, subject.Commit)
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ func Remember(w *workspace.Workspace, wt workspace.Worktree, sides Sides, outcom
 		return nil
 	}
 	last := Last{Passed: outcome == nil, TargetFails: TargetFails(outcome), At: store.Now().Truncate(time.Second)}
-	if log := logFile(w, wt); disk.Exists(log) {
+	if log := LogFile(w, wt); disk.Exists(log) {
 		last.LogPath = &log
 	}
 	return results(w).Put(wt.Key(), &remembered{Last: last, Sides: sides, Command: commandDigest(w)})

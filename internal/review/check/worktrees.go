@@ -50,7 +50,7 @@ func Worktrees(ctx context.Context, w *workspace.Workspace, worktrees []workspac
 		}
 		result.Passed, result.Problem = err == nil, fault.From(err)
 		result.TargetFails = TargetFails(err)
-		if log := logFile(w, wt); disk.Exists(log) {
+		if log := LogFile(w, wt); disk.Exists(log) {
 			result.LogPath = &log
 		}
 		results.Checks = append(results.Checks, result)

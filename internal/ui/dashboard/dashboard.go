@@ -8,16 +8,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/report/overview"
-	"github.com/agent-wt/git-agent-wt/internal/run/task"
-	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
@@ -35,14 +30,16 @@ func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, 
 	if err != nil {
 		return "", err
 	}
-	listing, err := overview.List(ctx, loc, overview.ListOptions{Quick: true, Team: options.Team})
-	if err != nil {
-		return "", err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &model{Options: options, dir: w.RepoDir(), cwd: w.Cwd, quick: listing.RowsWithFailedTasks(), busy: map[string]string{}, width: 80, height: 24}
-	m.reader = newReader(ctx, loc, options.Team)
+	m := &model{Options: options, cwd: w.Cwd, busy: map[rowKey]string{}, width: 80, height: 24}
+	m.home = &repository{loc, w.RepoDir()}
+	m.reader = newReader(ctx, m.home, options.Team)
+	if m.quick, err = m.reader.list(true); err != nil {
+		return "", err
+	}
+	m.preview.pager = newPager(diffKind, document{})
+	defer func() { m.preview.close() }()
 	m.arrange()
 	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
 	if errors.Is(err, tea.ErrProgramKilled) && ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
@@ -61,37 +58,53 @@ const (
 	browsing mode = iota
 	filtering
 	replying
+	prompting
 	confirming
 	helping
-	following
+)
+
+// layout says whether the list or the panel below it has the focus, and whether the panel fills the screen.
+type layout int
+
+const (
+	listFocused layout = iota
+	panelFocused
+	fullPanel
 )
 
 type model struct {
 	Options
-	reader
-	// dir is where commands run, and cwd where the user stands.
-	dir, cwd      string
+	reader reader
+	// home is the repository in which watch was started, and cwd where the user stands.
+	home          *repository
+	cwd           string
 	width, height int
-	// quick holds the rows that are read often, without git. full holds the slower rows that need git, by name.
-	quick []overview.Row
-	full  map[string]overview.Row
+	// quick holds the rows that are read often, without git. full holds the slower rows that need git.
+	quick []row
+	full  map[rowKey]row
 	// rows combines quick and full, filtered and sorted for display.
-	rows []overview.Row
-	// selected is a name, so that it stays when the order changes.
-	selected string
+	rows []row
+	// selected is no index, so that it stays when the order changes.
+	selected rowKey
 	mode     mode
+	layout   layout
 	input    line
 	filter   string
-	// pending is the action that waits for a yes or a reply, and pendingRow the row that it was chosen for.
-	pending    action
-	pendingRow overview.Row
-	// busy has the command that runs for each worktree.
-	busy      map[string]string
-	outcome   finished
-	preview   preview
-	wantsDiff bool
-	schedule  schedule
-	chosen    string
+	// pending is the action that waits for a yes. pendingRow is the row that a yes or a typed line is meant for.
+	pending      action
+	pendingRow   row
+	unsentPrompt string
+	// busy has the command that runs for each row.
+	busy map[rowKey]string
+	// notice takes the place of the key bar until the next key.
+	notice  string
+	outcome outcome
+	help    *pager
+	preview preview
+	// wants is the kind of preview that the user has asked for, or "".
+	wants    kind
+	schedule schedule
+	chosen   string
 }
 
 func (m *model) Init() tea.Cmd {
@@ -99,81 +112,74 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	var next tea.Cmd
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = message.Width, message.Height
+		return m, nil
 	case tea.KeyPressMsg:
-		return m, m.press(message)
+		next = m.press(message)
 	case tea.PasteMsg:
 		m.edit(tea.Key{Text: message.Content})
 	case quickRead:
-		return m, m.takeQuick(message)
+		next = m.takeQuick(message)
 	case fullRead:
-		m.takeFull(message)
-		return m, m.refreshPreview()
-	case preview:
-		if message.name == m.selected {
-			m.preview = message
-		}
+		next = m.takeFull(message)
+	case previewRead:
+		next = m.takePreview(message)
 	case finished:
-		delete(m.busy, message.name)
-		m.outcome, m.schedule.isUrgent = message, true
+		m.takeFinished(message)
+	default: // git's work must not hold up the first screen
+		return m, nil
 	}
-	return m, nil
-}
-
-// urgency is a row's sort key. It is lowest for the worktrees that need the user most.
-func urgency(row overview.Row) int {
-	next := phrase.Or(row.Next, "")
-	switch {
-	case row.Activity.Is(activity.Waiting):
-		return 0
-	case row.Activity.Is(activity.Working):
-		return 4
-	case row.Activity.Is(activity.Silent), hasFailed(row), strings.HasSuffix(next, "paused"), next == "needs sync", next == "check failed":
-		return 1
-	case row.Activity.Is(activity.Done):
-		return 2
-	case strings.HasPrefix(next, "ready"):
-		return 3
-	}
-	return 5
+	return m, tea.Batch(next, m.updatePreview())
 }
 
 func (m *model) arrange() {
 	at := max(m.cursor(), 0)
 	m.rows = nil
-	for _, row := range m.quick {
-		if full, known := m.full[row.Name]; known {
-			full.Activity = row.Activity
-			full.Pane = row.Pane
-			full.LastTask = row.LastTask
-			full.BackgroundTask = row.BackgroundTask
-			row = full
+	for _, r := range m.quick {
+		if full, known := m.full[r.key()]; known && full.WorktreeID == r.WorktreeID {
+			full.Activity = r.Activity
+			full.Agent = r.Agent
+			full.Pane = r.Pane
+			full.Task = r.Task
+			full.LastTask = r.LastTask
+			full.BackgroundTask = r.BackgroundTask
+			r = full
 		}
-		if strings.Contains(strings.ToLower(row.Name+" "+row.Headline()+" "+about(row)), strings.ToLower(m.filter)) {
-			m.rows = append(m.rows, row)
+		if m.filter == "" || r.matches(m.filter) {
+			m.rows = append(m.rows, r)
 		}
 	}
-	slices.SortStableFunc(m.rows, func(a, b overview.Row) int { return urgency(a) - urgency(b) })
+	slices.SortStableFunc(m.rows, func(a, b row) int { return a.urgency() - b.urgency() })
 	if m.cursor() < 0 {
 		m.moveTo(at)
+		m.layout = listFocused // the user must see that another row is selected
 	}
+}
+
+func (m *model) setFilter(text string) {
+	m.filter = text
+	m.arrange()
 }
 
 // cursor returns the index of the selected row, or -1.
 func (m *model) cursor() int {
-	return slices.IndexFunc(m.rows, func(row overview.Row) bool { return row.Name == m.selected })
+	return slices.IndexFunc(m.rows, func(r row) bool { return r.key() == m.selected })
+}
+
+// current returns the selected row. There is none in an empty list.
+func (m *model) current() (r row, found bool) {
+	if at := m.cursor(); at >= 0 {
+		return m.rows[at], true
+	}
+	return row{}, false
 }
 
 func (m *model) moveTo(at int) {
-	m.selected = ""
+	m.selected = rowKey{}
 	if len(m.rows) > 0 {
-		m.selected = m.rows[min(max(at, 0), len(m.rows)-1)].Name
+		m.selected = m.rows[min(max(at, 0), len(m.rows)-1)].key()
 	}
-}
-
-// hasFailed reports whether the row's task went wrong. A task that the user stopped does not count.
-func hasFailed(row overview.Row) bool {
-	return row.FailedTask() != nil && row.FailedTask().State != task.Stopped
 }

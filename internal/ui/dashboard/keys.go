@@ -1,49 +1,94 @@
 package dashboard
 
 import (
-	"context"
-	"os"
-	"os/exec"
+	"fmt"
 	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-
-	"github.com/agent-wt/git-agent-wt/git"
-	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// action is a key that runs one of our commands on the selected worktree.
-type action struct {
-	key, command, help string
-	// asks is whether the user must confirm the action.
-	asks bool
+// motion is a pair of keys that move in opposite directions. Further keys may do the same.
+type motion struct {
+	label, help string
+	forth, back string
+	// followsFocus is whether the keys move the selection while the list has the focus. Other keys always scroll.
+	followsFocus bool
+	// move gets 1 or -1 as its direction.
+	move func(m *model, direction int)
 }
 
-var actions = []action{
-	{key: "a", command: "attach", help: "go to its pane, or follow its log"},
-	{key: "r", command: "reply", help: "type into its pane, or resume its agent"},
-	{key: "c", command: "check", help: "test it, merged with its target"},
-	{key: "s", command: "sync", help: "bring it up to date"},
-	{key: "m", command: "merge", help: "land it", asks: true},
-	{key: "u", command: "rewind", help: "go back one checkpoint", asks: true},
-	{key: "x", command: "remove", help: "move it to the trash, unless it holds work", asks: true},
+var motions = []motion{
+	{"j k ↓ ↑", "down, up", "j down", "k up", true, func(m *model, direction int) { m.moveBy(direction, direction) }},
+	{". ,", "a page down, up", ". space", ",", true, func(m *model, direction int) {
+		m.moveBy(direction*m.listHeight(), direction*m.pageHeight())
+	}},
+	{"G g > <", "last, first", "G end >", "g home <", true, (*model).moveToEnd},
+	{"J K", "scroll a line", "J", "K", false, (*model).scroll},
+	{"^D ^U", "scroll half a page", "ctrl+d", "ctrl+u", false, func(m *model, direction int) {
+		m.scroll(direction * max(m.pageHeight()/2, 1))
+	}},
+	{"PgDn PgUp", "scroll a page", "pgdown", "pgup", false, func(m *model, direction int) {
+		m.scroll(direction * m.pageHeight())
+	}},
+	{"] [", "next, previous file", "]", "[", false, func(m *model, direction int) { m.front().scrollToFile(direction) }},
+	{"L H", "scroll right, left", "L", "H", false, func(m *model, direction int) {
+		m.front().left = max(m.front().left+direction*m.width/2, 0)
+	}},
 }
 
-// finished is what a command printed.
-type finished struct {
-	name      string
-	lines     []string
-	hasFailed bool
+// viewKeys describes the keys that browse handles itself, for the help.
+var viewKeys = [][2]string{
+	{"tab", "diff, or screen and log"},
+	{"C", "the check's log"},
+	{"0 1 → ←", "focus the panel, the list"},
+	{"+ _", "fill the screen, and back"},
+	{"enter", "go there, or attach"},
+	{"/", "filter"},
+	{"esc", "back, or clear the filter"},
+	{"? q", "these keys, quit"},
+}
+
+func findMotion(key string) (found motion, direction int) {
+	for _, one := range motions {
+		if slices.Contains(strings.Fields(one.forth), key) {
+			return one, 1
+		}
+		if slices.Contains(strings.Fields(one.back), key) {
+			return one, -1
+		}
+	}
+	return motion{}, 0
+}
+
+// help lists all keys. It fits a terminal of 80 by 24.
+func help() *pager {
+	var lines []string
+	for _, a := range actions {
+		text := fmt.Sprintf("%s  %-7s %s", a.key, a.name, a.help)
+		if a.asks {
+			text += " (asks first)"
+		}
+		lines = append(lines, text)
+	}
+	for i, one := range motions {
+		lines = append(lines, fmt.Sprintf("%-10s %-26s %-8s %s", one.label, one.help, viewKeys[i][0], viewKeys[i][1]))
+	}
+	return newPager(keysKind, textDocument(lines...))
 }
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
+	one, direction := findMotion(name)
+	m.notice = ""
 	switch {
-	case m.mode == following:
-		m.mode = browsing
+	case (m.mode == browsing || m.mode == helping) && direction != 0:
+		if one.followsFocus && m.listHasFocus() {
+			m.outcome = outcome{}
+		}
+		one.move(m, direction)
+	case m.mode == browsing:
+		return m.browse(name)
 	case name == "ctrl+c":
 		return tea.Quit
 	case m.mode == helping:
@@ -51,10 +96,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case m.mode == confirming:
 		m.mode = browsing
 		if name == "y" {
-			return m.run(m.pendingRow.Name, m.pending.command, m.pendingRow.Name)
+			return m.perform(m.pending, m.pendingRow)
 		}
-	case m.mode == browsing:
-		return m.browse(name)
 	case name == "esc" || name == "enter":
 		return m.endInput(name == "enter")
 	default:
@@ -64,120 +107,101 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *model) browse(key string) tea.Cmd {
-	m.outcome = finished{}
-	page := m.listHeight()
-	steps := map[string]int{"down": 1, "j": 1, "up": -1, "k": -1, "pgdown": page, "pgup": -page, "end": len(m.rows), "G": len(m.rows), "home": -len(m.rows), "g": -len(m.rows)}
-	switch at := slices.IndexFunc(actions, func(a action) bool { return a.key == key }); {
-	case key == "q":
-		return tea.Quit
-	case key == "?":
-		m.mode = helping
-	case key == "/":
-		m.mode, m.input = filtering, line{"/", m.filter}
-	case key == "esc":
-		m.filter = ""
-		m.arrange()
-	case m.cursor() < 0:
-	case steps[key] != 0:
-		m.moveTo(m.cursor() + steps[key])
-		return m.refreshPreview()
-	case key == "tab" || key == "d":
-		m.wantsDiff = !m.wantsDiff
-		return m.refreshPreview()
-	case key == "enter" && m.CanMoveShell && m.rows[m.cursor()].Path != "": // a failed task may have left no worktree
-		m.chosen = m.selected
-		return tea.Quit
-	case key == "enter":
-		return m.begin(actions[0])
-	case at >= 0:
-		return m.begin(actions[at])
+	hadOutcome := m.outcome.pager != nil
+	m.outcome = outcome{}
+	switch key {
+	case "q", "ctrl+c":
+		if m.layout != fullPanel {
+			return tea.Quit
+		}
+		m.layout = listFocused
+	case "esc":
+		if !hadOutcome {
+			m.goBack()
+		}
+	case "?":
+		m.mode, m.help = helping, help()
+	case "/":
+		m.mode, m.layout, m.input = filtering, listFocused, line{"/", m.filter}
+	case "tab", "d":
+		m.toggle(diffKind)
+	case "C":
+		m.toggle(checkKind)
+	case "0", "right", "l":
+		m.layout = max(m.layout, panelFocused)
+	case "1", "left", "h", "_":
+		m.layout = listFocused
+	case "+":
+		if m.layout == fullPanel {
+			m.layout = listFocused
+		} else {
+			m.layout = fullPanel
+		}
+	case "enter":
+		return m.enter()
+	default:
+		if at := slices.IndexFunc(actions, func(a action) bool { return a.key == key }); at >= 0 {
+			return m.begin(actions[at])
+		}
 	}
 	return nil
 }
 
-func (m *model) begin(chosen action) tea.Cmd {
-	m.pending, m.pendingRow = chosen, m.rows[m.cursor()]
-	name := m.selected
+// goBack undoes one step of narrowing the view.
+func (m *model) goBack() {
 	switch {
-	case chosen.command == "reply" && m.pendingRow.Pane.ID == "" && m.pendingRow.Task != nil:
-		m.outcome = finished{lines: []string{name + " has no pane to type into, and can be resumed once it has ended"}, hasFailed: true}
-	case chosen.command == "reply":
-		m.mode, m.input = replying, line{prompt: "to " + name + ": "}
-	case chosen.command == "attach" && m.pendingRow.Pane.ID == "": // Ctrl-C in a command would end the git that started us
-		m.mode, m.wantsDiff = following, false
-		return m.refreshPreview()
-	case chosen.command == "attach":
-		cmd := m.command("attach", name)
-		var messages strings.Builder
-		cmd.Stderr = &messages
-		return tea.ExecProcess(cmd, func(err error) tea.Msg {
-			if err == nil {
-				return nil
-			}
-			return finished{lines: activity.Lines(messages.String()), hasFailed: true}
-		})
-	case m.busy[name] != "":
-	case chosen.asks:
-		m.mode = confirming
+	case m.layout != listFocused:
+		m.layout = listFocused
+	case m.wants == checkKind:
+		m.wants = ""
 	default:
-		return m.run(name, chosen.command, name)
+		m.setFilter("")
 	}
-	return nil
 }
+
+func (m *model) toggle(k kind) {
+	if m.wants == k {
+		k = ""
+	}
+	m.wants = k
+}
+
+func (m *model) enter() tea.Cmd {
+	r, found := m.current()
+	switch {
+	case !found:
+		return nil
+	case m.CanMoveShell && r.Path != "": // a failed task may have left no worktree
+		m.chosen = r.Name
+		return tea.Quit
+	}
+	return m.attach(r)
+}
+
+func (m *model) listHasFocus() bool { return m.layout == listFocused && m.mode != helping }
+
+// moveBy moves the selection by rows, or the panel by lines, whichever has the focus.
+func (m *model) moveBy(rows, lines int) {
+	if m.listHasFocus() {
+		m.moveTo(m.cursor() + rows)
+	} else {
+		m.scroll(lines)
+	}
+}
+
+func (m *model) moveToEnd(direction int) {
+	if m.listHasFocus() {
+		m.moveTo(direction * len(m.rows))
+	} else {
+		m.front().scrollToEnd(direction, m.pageHeight())
+	}
+}
+
+func (m *model) scroll(lines int) { m.front().scroll(lines, m.pageHeight()) }
 
 func (m *model) edit(key tea.Key) {
 	m.input.edit(key)
 	if m.mode == filtering {
-		m.filter = m.input.text
-		m.arrange()
-	}
-}
-
-func (m *model) endInput(isAccepted bool) tea.Cmd {
-	was, text, row := m.mode, m.input.text, m.pendingRow
-	m.mode = browsing
-	switch {
-	case was == filtering && !isAccepted:
-		m.filter = ""
-		m.arrange()
-	case was == filtering || !isAccepted || text == "":
-	case row.Pane.ID == "" && row.BackgroundTask != nil && row.BackgroundTask.Agent != nil:
-		how := "--detach"
-		if row.BackgroundTask.TmuxPaneID != nil {
-			how = "--tmux"
-		}
-		return m.run(row.Name, "resume", row.BackgroundTask.ID, how, "--prompt="+text)
-	default:
-		question := ""
-		if row.Activity.Is(activity.Waiting) && row.Activity.Message != nil {
-			question = *row.Activity.Message
-		}
-		return m.run(row.Name, "send", "--question="+question, "--", row.Name, text)
-	}
-	return m.refreshPreview()
-}
-
-// command builds a call of this program. It is not cancelled when the dashboard closes, so a merge that has begun goes
-// on.
-func (m *model) command(args ...string) *exec.Cmd {
-	self, _ := os.Executable() // starting it reports that
-	return proc.Command(context.Background(), m.dir, git.Environ(), append([]string{self}, args...)...)
-}
-
-func (m *model) run(name string, args ...string) tea.Cmd {
-	m.busy[name] = args[0]
-	cmd := m.command(args...)
-	proc.Detach(cmd)
-	return func() tea.Msg {
-		// Collect the output in a file. With a pipe, closing the dashboard would kill the command.
-		output, err := os.CreateTemp("", "agent-wt-")
-		if err != nil {
-			return finished{name, []string{err.Error()}, true}
-		}
-		defer os.Remove(output.Name())
-		defer output.Close()
-		cmd.Stdout, cmd.Stderr = output, output
-		err = cmd.Run()
-		return finished{name, activity.Lines(disk.Tail(output.Name(), 16<<10)), err != nil}
+		m.setFilter(m.input.text)
 	}
 }

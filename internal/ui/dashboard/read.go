@@ -1,52 +1,55 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
-	"io"
-	"os"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
-	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// reader reads the repository, outside the loop that draws.
+// reader has the work that needs the repository. It runs outside the loop that draws.
 type reader struct {
-	list func(quick bool) ([]overview.Row, error)
-	show func(row overview.Row, wantsDiff bool) preview
+	list   func(quick bool) ([]row, error)
+	show   func(row, subject) (tea.Cmd, context.CancelFunc)
+	verify func(row) error
+	edit   func(r row, file string) finished
 }
 
-func newReader(ctx context.Context, loc *workspace.Location, team string) reader {
+func newReader(ctx context.Context, repo *repository, team string) reader {
 	return reader{
-		list: func(quick bool) ([]overview.Row, error) {
-			if !quick { // settings and git's config may have changed
-				if _, err := loc.Reload(ctx); err != nil {
-					return nil, err
-				}
-			}
-			listing, err := overview.List(ctx, loc, overview.ListOptions{Quick: quick, Team: team})
-			if err != nil {
-				return nil, err
-			}
-			return listing.RowsWithFailedTasks(), nil
+		list: func(quick bool) ([]row, error) { return repo.list(ctx, overview.ListOptions{Quick: quick, Team: team}) },
+		show: func(r row, of subject) (tea.Cmd, context.CancelFunc) { return startPreview(ctx, r, of) },
+		verify: func(r row) error {
+			_, _, err := r.find(ctx)
+			return err
 		},
-		show: func(row overview.Row, wantsDiff bool) preview { return readPreview(ctx, loc, row, wantsDiff) },
+		edit: func(r row, file string) finished { return runEditor(ctx, r, file) },
 	}
 }
 
+func (r *repository) list(ctx context.Context, options overview.ListOptions) (rows []row, err error) {
+	if !options.Quick { // settings and git's config may have changed
+		if _, err := r.loc.Reload(ctx); err != nil {
+			return nil, err
+		}
+	}
+	listing, err := overview.List(ctx, r.loc, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, one := range listing.RowsWithFailedTasks() {
+		rows = append(rows, row{one, r})
+	}
+	return rows, nil
+}
+
 type listRead struct {
-	rows []overview.Row
+	rows []row
 	err  error
 	took time.Duration
 }
@@ -94,105 +97,38 @@ func (m *model) refreshFull() tea.Cmd {
 
 func (m *model) takeQuick(read quickRead) tea.Cmd {
 	if read.err == nil {
-		isQuiet := slices.EqualFunc(m.quick, read.rows, func(before, now overview.Row) bool {
-			return before.Name == now.Name && before.Headline() == now.Headline() && !now.Activity.Is(activity.Working) &&
-				phrase.Or(before.Head, "") == phrase.Or(now.Head, "") && phrase.Or(before.LastActiveAt, time.Time{}).Equal(phrase.Or(now.LastActiveAt, time.Time{}))
-		})
+		isQuiet := slices.EqualFunc(m.quick, read.rows, isAtRest)
 		m.schedule.sawChange = m.schedule.sawChange || !isQuiet
 		m.quick = read.rows
 		m.arrange()
 	}
 	// Pause for longer after a slow read. With hundreds of worktrees, even quick reads would keep a core busy.
 	pause := min(max(600*time.Millisecond, 60*read.took), 900*time.Millisecond)
-	commands := []tea.Cmd{m.readQuick(pause), m.refreshFull()}
-	if m.preview.name != m.selected || m.preview.kind != "diff" {
-		commands = append(commands, m.refreshPreview())
-	}
-	return tea.Batch(commands...)
+	return tea.Batch(m.readQuick(pause), m.refreshFull(), m.refreshPreview())
 }
 
-func (m *model) takeFull(read fullRead) {
+// isAtRest reports whether two quick reads give no sign that a row has changed.
+func isAtRest(before, now row) bool {
+	return before.key() == now.key() && before.Headline() == now.Headline() && !now.Activity.Is(activity.Working) &&
+		phrase.Or(before.Head, "") == phrase.Or(now.Head, "") &&
+		phrase.Or(before.LastActiveAt, time.Time{}).Equal(phrase.Or(now.LastActiveAt, time.Time{}))
+}
+
+func (m *model) takeFull(read fullRead) tea.Cmd {
 	m.schedule.isRunning = false
 	m.schedule.endedAt = time.Now()
 	m.schedule.took = read.took
 	if read.err != nil {
-		m.outcome = finished{lines: []string{read.err.Error()}, hasFailed: true}
-		return
-	}
-	m.full = map[string]overview.Row{}
-	for _, row := range read.rows {
-		m.full[row.Name] = row
-	}
-	m.arrange()
-}
-
-// preview is the selected worktree's screen, log or diff.
-type preview struct {
-	name, kind string
-	lines      []string
-}
-
-func (m *model) refreshPreview() tea.Cmd {
-	if m.cursor() < 0 {
+		result := failure(read.err)
+		result.command = "list"
+		m.showOutcome(result)
 		return nil
 	}
-	r, row, wantsDiff := m.reader, m.rows[m.cursor()], m.wantsDiff
-	if m.preview.name != row.Name {
-		m.preview = preview{name: row.Name, kind: "diff"}
+	m.full = map[rowKey]row{}
+	for _, r := range read.rows {
+		m.full[r.key()] = r
 	}
-	return func() tea.Msg { return r.show(row, wantsDiff) }
-}
-
-// diffing lets one diff run at a time. latestDiff numbers the requests, so that outdated requests are skipped while a
-// key is held down.
-var (
-	diffing    sync.Mutex
-	latestDiff atomic.Int64
-)
-
-func readPreview(ctx context.Context, loc *workspace.Location, row overview.Row, wantsDiff bool) preview {
-	if row.Pane.ID != "" && !wantsDiff {
-		if screen, err := row.Pane.Screen(ctx); err == nil {
-			return preview{row.Name, "screen", activity.Lines(screen)}
-		}
-	}
-	if t := row.BackgroundTask; t != nil && t.LogPath != nil && !wantsDiff {
-		return preview{row.Name, "log", activity.Lines(disk.Tail(*t.LogPath, 16<<10))}
-	}
-	turn := latestDiff.Add(1)
-	diffing.Lock()
-	defer diffing.Unlock()
-	if turn != latestDiff.Load() {
-		return preview{}
-	}
-	text, err := readDiff(ctx, loc, row.Name)
-	if err != nil {
-		text = err.Error()
-	}
-	return preview{row.Name, "diff", activity.Lines(cmp.Or(text, "no changes"))}
-}
-
-// readDiff returns the start of a worktree's diff, which is enough to fill a screen.
-func readDiff(ctx context.Context, loc *workspace.Location, name string) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	w, err := loc.Load(ctx)
-	if err != nil {
-		return "", err
-	}
-	cmd := proc.Command(ctx, w.RepoDir(), append(git.Environ(), proc.ObserverEnv), self, "diff", name, "--no-color", "--no-ext-diff", "--stat", "--patch")
-	output, err := cmd.StdoutPipe()
-	if err != nil {
-		return "", err
-	}
-	cmd.Stderr = cmd.Stdout
-	if err := cmd.Start(); err != nil {
-		return "", err
-	}
-	text, err := io.ReadAll(io.LimitReader(output, 32<<10))
-	_ = output.Close()
-	_ = cmd.Wait() // its failure is in the text
-	return string(text), err
+	m.arrange()
+	m.preview.isStale = true
+	return m.refreshPreview()
 }

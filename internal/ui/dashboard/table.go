@@ -8,82 +8,114 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
-	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-var headings = []string{"NAME", "STATE", "CHANGES", "CONFLICTS", "CHECK", "PR", "PORT"}
+const (
+	nameColumn = iota
+	agentColumn
+	stateColumn
+	ageColumn
+	changesColumn
+	conflictsColumn
+	checkColumn
+	requestColumn
+	portColumn
+)
 
-// expendable lists the columns to drop on a narrow screen, in order. The details below the table still show their
+var headings = []string{
+	nameColumn: "NAME", agentColumn: "AGENT", stateColumn: "STATE", ageColumn: "FOR", changesColumn: "CHANGES",
+	conflictsColumn: "CONFLICTS", checkColumn: "CHECK", requestColumn: "PR", portColumn: "PORT",
+}
+
+// expendable lists the columns that give way to the prompt or the question, in order. The panel still shows their
 // values.
-var expendable = []int{6, 5, 3}
+var expendable = []int{portColumn, requestColumn, conflictsColumn, checkColumn, changesColumn}
 
-func stateCell(row overview.Row) cell {
-	text := row.Headline()
+func stateCell(r row) cell {
+	text := r.Headline()
 	switch {
-	case row.Activity.Is(activity.Waiting):
+	case r.Activity.Is(activity.Waiting):
 		return cell{"● " + text, yellow.Bold(true)}
-	case row.Activity.Is(activity.Working):
+	case r.Activity.Is(activity.Working):
 		return cell{"◐ " + text, cyan}
-	case row.Activity.Is(activity.Silent):
-		return cell{"◌ " + text, yellow}
-	case hasFailed(row):
-		return cell{"✗ task " + string(row.FailedTask().State), red}
-	case urgency(row) == 1:
+	case r.Activity.Is(activity.Silent):
+		return cell{"◌ silent", yellow}
+	case r.hasFailed():
+		return cell{"✗ task " + string(r.FailedTask().State), red}
+	case r.urgency() == 1:
 		return cell{"✗ " + text, red}
-	case urgency(row) < 4:
+	case r.urgency() < 4:
 		return cell{"✓ " + cmp.Or(text, "done"), green}
 	}
 	return cell{"· " + text, dim}
 }
 
-// about returns the agent's last message, or else its prompt or command.
-func about(row overview.Row) string {
-	if row.Activity != nil && row.Activity.Message != nil {
-		return strings.Join(strings.Fields(*row.Activity.Message), " ")
-	}
-	if t := cmp.Or(row.BackgroundTask, row.LastTask); t != nil {
-		return t.Summary()
-	}
-	return ""
-}
-
-func portText(row overview.Row, prefix string) string {
-	if row.Port == nil {
+func portText(r row, prefix string) string {
+	if r.Port == nil {
 		return ""
 	}
-	return fmt.Sprint(prefix, *row.Port)
+	return fmt.Sprint(prefix, *r.Port)
 }
 
-func (m *model) cells(row overview.Row) []cell {
-	name, state, check := cell{row.Name, plain}, stateCell(row), cell{}
-	if row.Path != "" && disk.Within(row.Path, m.cwd) {
+func (m *model) cells(r row) []cell {
+	name, state, check := cell{r.Name, plain}, stateCell(r), cell{}
+	if r.Path != "" && disk.Within(r.Path, m.cwd) {
 		name.text += " *"
 	}
-	if command := m.busy[row.Name]; command != "" {
+	if command := m.busy[r.key()]; command != "" {
 		state = cell{"… " + command, cyan}
 	}
-	if row.Check != nil && row.Check.Passed {
+	if r.Check != nil && r.Check.Passed {
 		check = cell{"passed", green}
-	} else if row.Check != nil {
+	} else if r.Check != nil {
 		check = cell{"failed", red}
 	}
-	changes := row.CommitsText()
-	if row.Changes != nil && row.Changes.Modified+row.Changes.Untracked > 0 {
-		changes = strings.TrimSpace(fmt.Sprint("±", row.Changes.Modified+row.Changes.Untracked, " ", changes))
+	return []cell{
+		nameColumn: name, agentColumn: {r.Agent, plain}, stateColumn: state, ageColumn: {r.age(), dim},
+		changesColumn: {changesText(r), plain}, conflictsColumn: {strings.Join(r.Conflicts, " "), red},
+		checkColumn: check, requestColumn: {r.RequestText(), plain}, portColumn: {portText(r, ""), dim},
 	}
-	return []cell{name, state, {changes, plain}, {strings.Join(row.Conflicts, " "), red}, check, {row.RequestText(), plain}, {portText(row, ""), dim}}
 }
 
-// table returns the heading and the rows around the selected one, each as wide as the box.
-func (m *model) table() []string {
-	first := min(max(m.cursor()-m.listHeight()/2, 0), max(len(m.rows)-m.listHeight(), 0))
-	shown := m.rows[first:min(first+m.listHeight(), len(m.rows))]
-	grid := make([][]cell, len(shown))
-	for i, row := range shown {
-		grid[i] = m.cells(row)
+func changesText(r row) string {
+	if r.Changes == nil || r.Changes.Modified+r.Changes.Untracked == 0 {
+		return r.CommitsText()
 	}
-	widths := m.widths(grid)
+	return strings.TrimSpace(fmt.Sprint("±", r.Changes.Modified+r.Changes.Untracked, " ", r.CommitsText()))
+}
+
+func (m *model) listHeight() int { return max(min(len(m.rows), (m.height-6)/2), 1) }
+
+// list returns the rows around the selected one. Its bottom edge counts the rows that are hidden.
+func (m *model) list() box {
+	first := min(max(m.cursor()-m.listHeight()/2, 0), max(len(m.rows)-m.listHeight(), 0))
+	end := min(first+m.listHeight(), len(m.rows))
+	var hidden []string
+	if first > 0 {
+		hidden = append(hidden, fmt.Sprintf("↑ %d more", first))
+	}
+	if end < len(m.rows) {
+		hidden = append(hidden, fmt.Sprintf("↓ %d more", len(m.rows)-end))
+	}
+	if filtered := len(m.quick) - len(m.rows); filtered > 0 {
+		hidden = append(hidden, fmt.Sprintf("%d filtered out", filtered))
+	}
+	return box{
+		title: m.title(), place: strings.Join(hidden, " · "), body: m.table(m.rows[first:end]),
+		shown: extent{int64(first), int64(end), int64(len(m.rows))}, hasFocus: m.listHasFocus(),
+	}
+}
+
+// table returns the heading and the rows, each as wide as the box.
+func (m *model) table(shown []row) []string {
+	aboutWidth := 0
+	grid := make([][]cell, len(shown))
+	for i, r := range shown {
+		grid[i] = m.cells(r)
+		aboutWidth = max(aboutWidth, ansi.StringWidth(r.about()))
+	}
+	widths := m.widths(grid, aboutWidth)
 	line := func(mark string, cells []cell, last cell, isSelected bool) string {
 		text, left := cell{mark, cyan.Reverse(isSelected)}.fit(2), m.width-4
 		for column, one := range cells {
@@ -101,21 +133,22 @@ func (m *model) table() []string {
 		heading = append(heading, cell{text, dim})
 	}
 	lines := []string{line("", heading, cell{}, false)}
-	for i, row := range shown {
-		if row.Name != m.selected {
-			lines = append(lines, line("", grid[i], cell{about(row), dim}, false))
+	for i, r := range shown {
+		if r.key() != m.selected {
+			lines = append(lines, line("", grid[i], cell{r.about(), dim}, false))
 			continue
 		}
 		for column := range grid[i] {
 			grid[i][column].style = plain
 		}
-		lines = append(lines, line("›", grid[i], cell{about(row), plain}, true))
+		lines = append(lines, line("›", grid[i], cell{r.about(), plain}, true))
 	}
 	return lines
 }
 
 // widths returns the width of each column, including the gap after it. An empty column has the width 0.
-func (m *model) widths(grid [][]cell) []int {
+// aboutWidth is that of the longest prompt or question, which follows the columns.
+func (m *model) widths(grid [][]cell, aboutWidth int) []int {
 	widths := make([]int, len(headings))
 	total := 4
 	for column, heading := range headings {
@@ -127,7 +160,11 @@ func (m *model) widths(grid [][]cell) []int {
 		total += widths[column]
 	}
 	for _, column := range expendable {
-		if total > m.width {
+		room := min(aboutWidth, m.width*3/10)
+		if column == portColumn { // no word is cut for the sake of the port
+			room = aboutWidth
+		}
+		if total+room > m.width {
 			total -= widths[column]
 			widths[column] = 0
 		}

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,9 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
 // The terminal's own colours suit its theme, and the renderer drops them under NO_COLOR.
@@ -39,48 +36,29 @@ func (c cell) fit(width int) string {
 	return c.style.Render(text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0)))
 }
 
-func (m *model) listHeight() int { return max(min(len(m.rows), (m.height-6)/2), 1) }
-
 func (m *model) View() tea.View {
 	var lines []string
-	if m.mode != following {
-		lines = m.box(m.title(), m.table(), m.listHeight()+1)
+	if m.showsList() {
+		lines = m.list().draw(m.width, m.listHeight()+1)
 	}
-	room := m.height - len(lines) - 3
-	if room > 0 {
-		title, body := m.details(room)
-		lines = append(lines, m.box(title, body, room)...)
+	if height := m.panelHeight(); height > 0 {
+		lines = append(lines, m.panel().draw(m.width, height)...)
 	}
 	view := tea.NewView(strings.Join(append(lines, m.footer()), "\n"))
 	view.AltScreen = true
 	return view
 }
 
-// box frames lines that already fit inside it.
-func (m *model) box(title string, body []string, height int) []string {
-	inside := max(m.width-2, 0)
-	title = ansi.Truncate(" "+title+" ", max(inside-1, 0), "…")
-	lines := []string{dim.Render("╭─") + title + dim.Render(strings.Repeat("─", max(inside-1-ansi.StringWidth(title), 0))+"╮")}
-	for i := range height {
-		line := strings.Repeat(" ", inside)
-		if i < len(body) {
-			line = body[i]
-		}
-		lines = append(lines, dim.Render("│")+line+dim.Render("│"))
-	}
-	return append(lines, dim.Render("╰"+strings.Repeat("─", inside)+"╯"))
-}
-
 func (m *model) title() string {
 	var needy, working int
-	for _, row := range m.rows {
-		if urgency(row) < 2 {
+	for _, r := range m.rows {
+		if r.urgency() < 2 {
 			needy++
-		} else if row.Activity.Is(activity.Working) {
+		} else if r.Activity.Is(activity.Working) {
 			working++
 		}
 	}
-	parts := []string{bold.Render(phrase.Plain(filepath.Base(m.dir))), phrase.Count(len(m.rows), "worktree")}
+	parts := []string{bold.Render(phrase.Plain(filepath.Base(m.home.dir))), phrase.Count(len(m.rows), "worktree")}
 	if needy > 0 {
 		parts = append(parts, yellow.Bold(true).Render(fmt.Sprint(needy, " for you")))
 	}
@@ -93,84 +71,41 @@ func (m *model) title() string {
 	return strings.Join(parts, dim.Render(" · "))
 }
 
-// details returns the lower box: the help, the last command's output, or the preview.
-func (m *model) details(height int) (title string, body []string) {
-	var cells []cell
-	switch {
-	case m.mode == helping:
-		title, cells = "keys", m.help()
-	case len(m.outcome.lines) > 0:
-		title = green.Render("done")
-		if m.outcome.hasFailed {
-			title = red.Render("failed")
-		}
-		for _, line := range m.outcome.lines[max(len(m.outcome.lines)-height, 0):] {
-			for part := range strings.SplitSeq(ansi.Wrap(phrase.Plain(line), max(m.width-4, 1), ""), "\n") {
-				cells = append(cells, cell{part, plain})
-			}
-		}
-		cells = cells[max(len(cells)-height, 0):]
-	case m.cursor() < 0:
-		title, cells = "nothing to show", []cell{{`git agent-wt run --tmux --agent claude --prompt "…" starts an agent`, dim}}
-	default:
-		title, cells = bold.Render(phrase.Plain(m.selected))+dim.Render(" · ")+m.preview.kind, m.previewCells(height)
-	}
-	for _, one := range cells {
-		body = append(body, " "+one.fit(m.width-4)+" ")
-	}
-	return title, body
-}
-
-func (m *model) previewCells(height int) (cells []cell) {
-	row := m.rows[m.cursor()]
-	if text := term.ActivityText(row.Activity); text != "" {
-		cells = append(cells, cell{text, stateCell(row).style})
-	}
-	facts := []string{phrase.Or(row.Branch, "") + " → " + cmp.Or(phrase.Or(row.StackedOn, ""), phrase.Or(row.Target, "")), portText(row, "port "), row.RequestText()}
-	if row.Path == "" {
-		facts[0] = "it left no worktree"
-	}
-	if len(row.Conflicts) > 0 {
-		facts = append(facts, "conflicts with "+phrase.Few(row.Conflicts))
-	}
-	cells = append(cells, cell{strings.Join(lists.Distinct(facts...), " · "), dim})
-	lines := m.preview.lines
-	if m.preview.kind != "diff" {
-		lines = lines[max(len(lines)-max(height-len(cells), 0), 0):]
-	}
-	for _, line := range lines[:min(len(lines), height)] {
-		style := plain
-		if m.preview.kind == "diff" && line != "" {
-			style = map[byte]lipgloss.Style{'+': green, '-': red, '@': cyan, 'd': bold}[line[0]]
-		}
-		cells = append(cells, cell{line, style})
-	}
-	return cells
-}
-
-func (m *model) help() (cells []cell) {
-	for _, a := range actions {
-		cells = append(cells, cell{fmt.Sprintf("%-7s %-7s %s", a.key, a.command, a.help), plain})
-	}
-	return append(cells,
-		cell{"enter   under awt, move your shell there; otherwise attach", plain},
-		cell{"↑↓ jk   select      g G   first, last      tab   diff", plain},
-		cell{"/       filter      esc   clear it         q     quit", plain})
-}
-
 func (m *model) footer() string {
-	switch m.mode {
-	case filtering, replying:
+	switch {
+	case m.mode == filtering, m.mode == replying, m.mode == prompting:
 		return m.input.view(m.width)
-	case following:
-		return cell{" any key goes back", dim}.fit(m.width)
-	case confirming:
-		return cell{fmt.Sprintf(" %s %s? y/n", m.pending.command, m.pendingRow.Name), yellow.Bold(true)}.fit(m.width)
-	default:
-		footer := " " + cyan.Render("?") + " keys"
+	case m.mode == confirming:
+		question := fmt.Sprintf(" %s %s? y/n", m.pending.name, phrase.Plain(m.pendingRow.Name))
+		return ansi.Truncate(yellow.Bold(true).Render(question)+"  "+dim.Render(m.pending.help), m.width, "…")
+	case m.mode == helping:
+		return m.keyBar([]string{"esc back", "j/k scroll"}, "")
+	case m.notice != "":
+		return cell{" " + m.notice, yellow}.fit(m.width)
+	case m.listHasFocus():
+		hints := []string{"? keys", "tab diff", "+ full"}
 		for _, a := range actions {
-			footer += "  " + cyan.Render(a.key) + " " + a.command
+			hints = append(hints, a.key+" "+a.name)
 		}
-		return ansi.Truncate(footer+"  "+cyan.Render("q")+" quit", m.width, "")
+		return m.keyBar(hints, "q quit")
+	case m.preview.kind == diffKind:
+		return m.keyBar([]string{"? keys", "j/k line", "./, page", "]/[ file", "g/G ends", "v review", "e edit"}, "esc back")
 	}
+	return m.keyBar([]string{"? keys", "j/k line", "./, page", "g/G ends", "tab diff", "r reply", "f fix"}, "esc back")
+}
+
+// keyBar shows as many hints as fit, and then the way out. A hint is a key, a space and a word.
+func (m *model) keyBar(hints []string, wayOut string) string {
+	styled := func(hint string) string {
+		key, word, _ := strings.Cut(hint, " ")
+		return " " + cyan.Render(key) + " " + word + " "
+	}
+	bar := styled(hints[0])
+	for _, hint := range hints[1:] {
+		if ansi.StringWidth(bar+styled(hint)+styled(wayOut)) > m.width {
+			break
+		}
+		bar += styled(hint)
+	}
+	return ansi.Truncate(bar+styled(wayOut), m.width, "")
 }

@@ -1,0 +1,73 @@
+package dashboard
+
+import (
+	"bufio"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+func TestADocumentHasTheSameLinesInBothDirections(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	lengths := []int{0, 1, 80, block - 2, block - 1, block, block + 1, 2*block - 1, 2 * block, 5 * block}
+	for range 300 {
+		var lines []string
+		for range 1 + random.IntN(8) {
+			lines = append(lines, strings.Repeat("x", lengths[random.IntN(len(lengths))]))
+		}
+		d := textDocument(lines...)
+		var forwards, backwards []int64
+		var read string
+		for at := int64(0); at < d.size; {
+			line, next := d.line(at)
+			assert.Assert(t, len(line) < 2*block)
+			forwards, read, at = append(forwards, at), read+line, next
+		}
+		for at := d.size; at > 0; {
+			at = d.previous(at)
+			backwards = append(backwards, at)
+		}
+		slices.Reverse(backwards)
+		assert.DeepEqual(t, forwards, backwards)
+		assert.Equal(t, read, strings.Join(lines, ""))
+	}
+}
+
+// endless repeats a text for ever.
+type endless struct {
+	text string
+	at   int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.at:])
+	e.at = (e.at + n) % len(e.text)
+	return n, nil
+}
+
+// ending keeps the last part that was written.
+type ending struct {
+	last string
+	size int
+}
+
+func (e *ending) Write(p []byte) (int, error) {
+	e.last, e.size = string(p), e.size+len(p)
+	return len(p), nil
+}
+
+func TestAnEndlessDiffIsCutAndSaysSo(t *testing.T) {
+	for _, text := range []string{strings.Repeat("x", 5000), fileHeader + "a/x b/x\n"} {
+		var written ending
+		diff := io.LimitReader(&endless{text: text}, 2*maxDiffBytes)
+		files, err := copyDiff(bufio.NewWriter(&written), bufio.NewReader(diff))
+		assert.NilError(t, err)
+		assert.Check(t, len(files) <= maxDiffFiles)
+		assert.Check(t, written.size < maxDiffBytes+10_000, written.size)
+		assert.Check(t, strings.HasSuffix(written.last, "shows all of it.\n"))
+	}
+}

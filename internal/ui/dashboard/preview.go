@@ -1,0 +1,142 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/review/check"
+)
+
+// subject is one thing to show of one row.
+type subject struct {
+	row  rowKey
+	kind kind
+}
+
+// preview is the selected worktree's screen, log or diff.
+type preview struct {
+	*pager
+	of subject
+	// cancelDiff is set while a diff is being read. Only one is read at a time.
+	cancelDiff context.CancelFunc
+	// isStale is whether the diff may have changed, and restsUntil the earliest time to read it again.
+	isStale    bool
+	restsUntil time.Time
+}
+
+// previewRead is a document that has been read for the preview.
+type previewRead struct {
+	of subject
+	document
+	took         time.Duration
+	wasCancelled bool
+}
+
+// subject returns what the preview should show: what the user has asked for, or else the most lively thing there is.
+func (m *model) subject(r row) subject {
+	switch {
+	case m.wants != "":
+		return subject{r.key(), m.wants}
+	case r.Pane.ID != "":
+		return subject{r.key(), screenKind}
+	case r.logPath() != "":
+		return subject{r.key(), logKind}
+	}
+	return subject{r.key(), diffKind}
+}
+
+// updatePreview starts to read the preview if its subject has changed.
+func (m *model) updatePreview() tea.Cmd {
+	r, found := m.current()
+	if !found || m.subject(r) == m.preview.of {
+		return nil
+	}
+	p := &m.preview
+	p.close()
+	p.of = m.subject(r)
+	p.pager = newPager(p.of.kind, document{})
+	p.isStale, p.restsUntil = true, time.Time{}
+	if p.cancelDiff != nil {
+		p.cancelDiff()
+	}
+	return m.refreshPreview()
+}
+
+// refreshPreview reads the preview again. A diff is read only when it may have changed, and a slow one seldom.
+func (m *model) refreshPreview() tea.Cmd {
+	p := &m.preview
+	r, found := m.current()
+	if !found || m.subject(r) != p.of {
+		return nil
+	}
+	if p.kind == diffKind && (p.cancelDiff != nil || !p.isStale || time.Now().Before(p.restsUntil)) {
+		return nil
+	}
+	read, cancel := m.reader.show(r, p.of)
+	if p.kind == diffKind {
+		p.cancelDiff, p.isStale = cancel, false
+	}
+	return read
+}
+
+func (m *model) takePreview(read previewRead) tea.Cmd {
+	p := &m.preview
+	if read.of.kind == diffKind {
+		p.cancelDiff = nil
+	}
+	if read.of == p.of && !read.wasCancelled {
+		p.replace(read.document)
+		p.restsUntil = time.Now().Add(5 * read.took)
+		return nil
+	}
+	read.close()
+	return m.refreshPreview() // the diff that is wanted now may have waited for this one
+}
+
+// startPreview returns the command that reads a subject, and a function that cuts it short.
+func startPreview(ctx context.Context, r row, of subject) (tea.Cmd, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	return func() tea.Msg {
+		defer cancel()
+		began := time.Now()
+		d, err := readPreview(ctx, r, of.kind)
+		if err != nil {
+			d = textDocument(err.Error())
+		}
+		return previewRead{of, d, time.Since(began), ctx.Err() != nil}
+	}, cancel
+}
+
+func readPreview(ctx context.Context, r row, k kind) (document, error) {
+	switch k {
+	case screenKind:
+		screen, err := r.Pane.Screen(ctx)
+		if err != nil && r.logPath() != "" { // the pane has just closed
+			return openLog(r.logPath())
+		}
+		return textDocument(activity.Lines(screen)...), err
+	case logKind:
+		return openLog(r.logPath())
+	case checkKind:
+		return openCheckLog(ctx, r)
+	default:
+		return readDiff(ctx, r)
+	}
+}
+
+func openCheckLog(ctx context.Context, r row) (document, error) {
+	w, wt, err := r.find(ctx)
+	if err != nil {
+		return document{}, err
+	}
+	d, err := openLog(check.LogFile(w, wt))
+	if errors.Is(err, fs.ErrNotExist) {
+		return textDocument("It has no log of a check. c runs the check."), nil
+	}
+	return d, err
+}
