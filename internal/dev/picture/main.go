@@ -14,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
-const columns, rows = 104, 21
+const columns, rows = 104, 22
 
 // failing lets testenv's assertions end the program.
 type failing struct{}
