@@ -96,6 +96,7 @@ func page(nodes []object, query string) object {
 	if cursor := regexp.MustCompile(`after: "(\d+)"`).FindStringSubmatch(query); cursor != nil {
 		start, _ = strconv.Atoi(cursor[1])
 	}
+	start = min(start, len(nodes)) // the cursor may be that of another list in the query
 	end := min(start+100, len(nodes))
 	return object{"nodes": nodes[start:end], "pageInfo": object{"hasNextPage": end < len(nodes), "endCursor": strconv.Itoa(end)}}
 }
