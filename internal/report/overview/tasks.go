@@ -1,0 +1,30 @@
+package overview
+
+import (
+	"cmp"
+
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+// addTasks fills in the worktree's latest tasks, and what its agent is doing.
+func (r *Row) addTasks(loc *workspace.Location, wt workspace.Worktree, latest task.Latest) {
+	r.LastTask, r.BackgroundTask = latest.Any, latest.Background
+	shown := cmp.Or(latest.Background, latest.Any)
+	if latest.Any != nil && latest.Any.EndedAt == nil {
+		shown = latest.Any
+	}
+	if shown != nil && (shown.EndedAt == nil || shown == latest.Background) {
+		r.Activity, r.Pane = shown.Activity, shown.Pane
+		r.Agent = phrase.Or(shown.Agent, "")
+	}
+	if wt.Foreign || shown != nil && shown.State == task.Running {
+		return
+	}
+	if report := activity.Read(loc.Store, wt.ID); report != nil && report.Task == "" && (shown == nil || report.At.After(shown.SpawnedAt)) {
+		r.Activity, r.Pane = report.Now(""), report.ClientPane()
+		r.Agent = report.Client
+	}
+}
