@@ -5,27 +5,40 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agent-wt/git-agent-wt/internal/run/turn"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/quote"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
-// The most bytes of a message, and of a hunk and a line in it. A message may have to fit in one argument of a command.
+// The most bytes that are quoted of a hunk and of a line.
 const (
-	maxMessage = 96 << 10
-	maxHunk    = 4 << 10
-	maxLine    = 512
+	maxHunk = 4 << 10
+	maxLine = 512
 )
 
 func errTooLong() error {
-	return fault.New(fault.Usage, "the comments do not fit in a message of %d KiB", maxMessage>>10).
+	return fault.New(fault.Usage, "the comments do not fit in a message of %d KiB", turn.MaxLength>>10).
 		Try("shorten them, or put the long text in a file and name its path")
 }
 
-// Message words the comments for the agent. The user's words are never cut. If the message would be too long, it
+// Send gives the comments to the worktree's agent as one message. After an error they are still in the draft.
+func (r *Review) Send(ctx context.Context, comments []Comment) (turn.Way, error) {
+	text, err := r.message(ctx, comments)
+	if err != nil {
+		return "", r.keeping(err)
+	}
+	way, err := turn.Deliver(ctx, r.w, r.wt, text)
+	if err != nil {
+		return "", r.keeping(err)
+	}
+	return way, nil
+}
+
+// message words the comments for the agent. The user's words are never cut. If the message would be too long, it
 // leaves out the hunks, and if that is not enough it is refused.
-func (r *Review) Message(ctx context.Context, comments []Comment) (string, error) {
+func (r *Review) message(ctx context.Context, comments []Comment) (string, error) {
 	secrets, err := provision.Secrets(ctx, r.w, r.wt.Record)
 	if err != nil {
 		return "", err
@@ -54,7 +67,7 @@ func word(comments []Comment, secrets quote.Secrets, withHunks bool) (text strin
 		if withHunks && c.Hunk != nil {
 			message.WriteString("The hunk:\n" + secrets.Start(*c.Hunk, maxHunk))
 		}
-		if message.Len() > maxMessage {
+		if message.Len() > turn.MaxLength {
 			return "", false
 		}
 	}

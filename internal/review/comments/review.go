@@ -1,4 +1,4 @@
-// Package comments lets the user comment on a worktree's diff in an editor, and words the comments for its agent.
+// Package comments lets the user comment on a worktree's diff in an editor, and sends the comments to its agent.
 //
 // The edited file is only ever read for comments, so nothing in it reaches the worktree. It stays until its comments
 // have been delivered, and the next review opens it again.
@@ -15,6 +15,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/run/turn"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -125,7 +126,7 @@ func (r *Review) writeSheet(ctx context.Context, all bool) error {
 		return err
 	}
 
-	r.current = &opened{Sides: c.now, Sheet: newSheet(r.notes(), files)}
+	r.current = &opened{Sides: c.now, Sheet: newSheet(r.notes(ctx), files)}
 	if err := r.folder.savePack(ctx, c.git, c.now, gitcmd.IsPartialClone(r.w.GitConfig)); err != nil {
 		return err
 	}
@@ -138,17 +139,22 @@ func (r *Review) writeSheet(ctx context.Context, all bool) error {
 	return disk.WriteAtomic(r.folder.draft(), textOf(r.current.Sheet.rows()))
 }
 
-func (r *Review) notes() []string {
+// notes explain the sheet. They also warn if the agent is out of reach, since the editor would hide a printed warning.
+func (r *Review) notes(ctx context.Context) []string {
 	subject := "All that %s has changed."
 	if r.isSinceLast {
 		subject = "What %s has changed since your last review."
 	}
-	return []string{
+	notes := []string{
 		fmt.Sprintf(subject, phrase.Plain(r.wt.Name)),
 		`To comment on a line, add lines below it that start with ">".`,
 		"A comment up here is about the whole work. With none, nothing is sent.",
 		"You may delete parts of the diff. No edit here changes a file.",
 	}
+	if _, err := turn.Check(ctx, r.w, r.wt); err != nil {
+		notes = append(notes, "", "For now, comments would be kept and not sent: "+phrase.Plain(err.Error()))
+	}
+	return notes
 }
 
 // Comments returns what the user has written in the editor.
@@ -159,7 +165,7 @@ func (r *Review) Comments() ([]Comment, error) {
 			Try("review again")
 	}
 	if err != nil {
-		return nil, r.Keeping(err)
+		return nil, r.keeping(err)
 	}
 	r.wasEmptied = found.isEmpty
 	if len(found.unsure) > 0 {
@@ -172,7 +178,7 @@ func (r *Review) Comments() ([]Comment, error) {
 			err = disk.WriteAtomic(r.folder.ignored(), data)
 		}
 		if err != nil {
-			return nil, r.Keeping(err)
+			return nil, r.keeping(err)
 		}
 		r.w.Warn("only lines that start with > are sent, so your text is left out on %s of %s",
 			lineList(found.strays), r.folder.ignored())
@@ -205,8 +211,8 @@ func (r *Review) Finish(wereSent bool) error {
 	return r.folder.markSeen(r.current.Sides)
 }
 
-// Keeping adds to an error that the comments are safe, and how to get back to them.
-func (r *Review) Keeping(err error) error {
+// keeping adds to an error that the comments are safe, and how to get back to them.
+func (r *Review) keeping(err error) error {
 	failure := fault.From(err)
 	kept := fmt.Sprintf("any comments are kept in %s, and 'git agent-wt review %s' opens them again",
 		r.folder.draft(), shellescape.Quote(r.wt.Name))
