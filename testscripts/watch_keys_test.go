@@ -140,6 +140,7 @@ func TestWatchPublishesOnlyAfterAYes(t *testing.T) {
 	s.shows(`publish api\? y/n`)
 	s.press("Enter", "S")
 	s.shows(`no task runs in api`)
+	assert.Assert(t, !strings.Contains(s.capture(), "publish"), "it runs, or has run")
 	assert.Assert(t, !strings.Contains(s.Git(s.Repo, "ls-remote", "origin"), head))
 	s.press("P", "y")
 	s.shows(`· publish api`)

@@ -11,8 +11,8 @@ func watchSpec() spec {
 	return spec{
 		name: "watch", group: working, make: of[watchCmd], isQuery: true, handlesSignals: true,
 		summary: "See who needs you, and act, from one live screen",
-		detail: "Those that need you come first. Keys start agents, scroll their diffs and logs, and review, fix and land " +
-			"their work. ? lists the keys. Under awt, Enter moves your shell to the selected worktree.",
+		detail: "Those that need you come first. Keys start agents, scroll their diffs and logs, and review, fix " +
+			"and land their work. ? lists the keys. Under awt, Enter moves your shell to the selected worktree.",
 		examples: []string{"git agent-wt watch", "git agent-wt watch --team api"},
 	}
 }

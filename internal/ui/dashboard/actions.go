@@ -28,7 +28,7 @@ var actions = []action{
 	{key: "a", name: "attach", help: "go to its pane, or follow its log", start: (*model).attach},
 	{key: "c", name: "check", help: "test it, merged with its target"},
 	{key: "s", name: "sync", help: "bring it up to date"},
-	{key: "e", name: "edit", help: "open it in your editor, or the file that the diff is at", start: (*model).openEditor},
+	{key: "e", name: "edit", help: "open it, or the diff's file, in your editor", start: (*model).openEditor},
 	{key: "P", name: "publish", help: "push it, and open or update its pull request", asks: true},
 	{key: "S", name: "stop", help: "end its task, and keep the work", asks: true, start: (*model).stop},
 	{key: "u", name: "rewind", help: "go back one checkpoint", asks: true},

@@ -89,7 +89,8 @@ func (m *model) footer() string {
 		}
 		return m.keyBar(hints, "q quit")
 	case m.preview.kind == diffKind:
-		return m.keyBar([]string{"? keys", "j/k line", "./, page", "]/[ file", "g/G ends", "v review", "e edit"}, "esc back")
+		hints := []string{"? keys", "j/k line", "./, page", "]/[ file", "g/G ends", "v review", "e edit"}
+		return m.keyBar(hints, "esc back")
 	}
 	return m.keyBar([]string{"? keys", "j/k line", "./, page", "g/G ends", "tab diff", "r reply", "f fix"}, "esc back")
 }
