@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
@@ -91,6 +92,11 @@ func checkOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 		return err
 	}
 	err = Commit(ctx, w, Subject{Worktree: wt, Commit: commit, Target: target.Name, TargetTip: tip}, options)
+	if failure, failed := errors.AsType[*Failure](err); failed && !TargetFails(err) {
+		isCurrent, _ := w.Git().ContainsIfSet(ctx, tip, c.Head.Commit)
+		next := remedy.FailedCheck(ctx, w, wt, tip != "" && !isCurrent)
+		err = fault.From(err).Try("%s. The output is in %s", next, failure.LogPath)
+	}
 	return errors.Join(err, Remember(w, wt, Sides{c.Head.Commit, fingerprint, tip}, err))
 }
 
@@ -114,7 +120,8 @@ func withTarget(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 	}
 	if !merged.Clean {
 		result.Conflicts = merged.Conflicts
-		return "", fault.New(fault.Conflict, "%s conflicts with %s: %s", wt.Name, target.Name, phrase.Few(merged.Conflicts)).Try("resolve that with 'git agent-wt sync %s --resolve'", wt.Name)
+		return "", fault.New(fault.Conflict, "%s conflicts with %s: %s", wt.Name, target.Name, phrase.Few(merged.Conflicts)).
+			Try("%s", remedy.Conflict(ctx, w, wt))
 	}
 	return temp.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: tip, Merged: work})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
@@ -25,6 +26,8 @@ type Pair struct {
 	// Overlap lists the files that both sides changed. Conflicts lists the files that git could not merge.
 	Overlap   []string `json:"overlap"`
 	Conflicts []string `json:"conflicts"`
+	// blocksMerge is whether A conflicts with the commit that merge would put it on, and not only with a remote's.
+	blocksMerge bool
 }
 
 // Other names the side that is not the worktree with that name.
@@ -45,6 +48,8 @@ type Skipped struct {
 type Report struct {
 	Pairs   []Pair    `json:"pairs"`
 	Skipped []Skipped `json:"skipped"`
+	// next is the hint of Err.
+	next string
 }
 
 // Err is the failure that the command ends with when a pair conflicts, or nil.
@@ -56,8 +61,27 @@ func (r *Report) Err() error {
 	if count == 0 {
 		return nil
 	}
-	return fault.New(fault.Conflict, "%s would conflict", phrase.Count(count, "pair")).
-		Try("merge one side; then, in the other worktree, merge its target and resolve the files")
+	return fault.New(fault.Conflict, "%s would conflict", phrase.Count(count, "pair")).Try("%s", r.next)
+}
+
+// nextStep advises on one conflict. A conflict with a target comes first, since it can be resolved at once.
+func nextStep(ctx context.Context, w *workspace.Workspace, pairs []Pair, worktrees []workspace.Worktree) (next string) {
+	named := map[string]workspace.Worktree{}
+	for _, wt := range worktrees {
+		named[wt.Name] = wt
+	}
+	for _, pair := range pairs {
+		switch {
+		case len(pair.Conflicts) == 0:
+		case pair.blocksMerge:
+			return remedy.Conflict(ctx, w, named[pair.A])
+		case pair.Target: // merge does not look at the remote's branch, and so neither does fix
+			return remedy.Resolve(pair.A)
+		case next == "":
+			next = "merge " + pair.A + "; then " + remedy.Conflict(ctx, w, named[pair.B])
+		}
+	}
+	return next
 }
 
 // Find compares each of our worktrees with the others and with its target,
@@ -71,6 +95,7 @@ func Find(ctx context.Context, w *workspace.Workspace) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	report.next = nextStep(ctx, w, report.Pairs, worktrees)
 	for _, bad := range unreadable {
 		report.Skipped = append(report.Skipped, Skipped{Name: bad.Key, Reason: bad.Err.Error()})
 	}

@@ -96,7 +96,8 @@ func pairsOf(pairs []*pair) []Pair {
 		if earlier := withTarget[m.a]; m.target {
 			withTarget[m.a] = Pair{
 				A: m.a.name, B: m.b.name, Target: true,
-				Overlap: phrase.List(lists.Sorted(earlier.Overlap, m.overlap)), Conflicts: phrase.List(lists.Sorted(earlier.Conflicts, m.conflicts())),
+				blocksMerge: earlier.blocksMerge || m.b.commit == m.a.tips[0] && len(m.conflicts()) > 0,
+				Overlap:     phrase.List(lists.Sorted(earlier.Overlap, m.overlap)), Conflicts: phrase.List(lists.Sorted(earlier.Conflicts, m.conflicts())),
 			}
 		}
 	}

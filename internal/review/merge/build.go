@@ -60,7 +60,7 @@ func (m *merging) build(ctx context.Context, work source, p plan, own pool.Tempo
 		merged := p.into.git.MergeTree(ctx, gitcmd.MergePair{Ours: p.into.tip, Theirs: p.commit})
 		commit.Tree, err = merged.Tree, merged.Err
 		if err == nil && !merged.Clean {
-			err = m.conflict(merged.Conflicts)
+			err = m.conflict(ctx, merged.Conflicts)
 		}
 	}
 	if err != nil || p.method == FastForward { // git merge has only checked the signature
@@ -82,7 +82,7 @@ func (m *merging) mergeInCheckout(ctx context.Context, p plan, own pool.Temporar
 		}
 	} else if err := own.MergeIntoIndex(ctx, p.commit, p.settings.options, p.method == Squash); err != nil {
 		if files, _ := own.Unmerged(ctx); len(files) > 0 { // the branch's merge options can differ from the dry merge's
-			return "", "", m.conflict(files)
+			return "", "", m.conflict(ctx, files)
 		}
 		return "", "", err
 	}
@@ -127,7 +127,7 @@ func (m *merging) rebase(ctx context.Context, p plan) (string, error) {
 	commit, err := pool.Rebase(ctx, m.Workspace, "merge", p.commit, cmp.Or(p.ownBase, p.into.tip), p.into.tip)
 	stopped, ok := errors.AsType[*pool.ConflictError](err)
 	if ok {
-		return "", m.conflict(stopped.Files)
+		return "", m.conflict(ctx, stopped.Files)
 	}
 	if err != nil {
 		return "", notMerged(err)

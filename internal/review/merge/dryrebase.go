@@ -24,7 +24,7 @@ func (m *merging) dryRebase(ctx context.Context, p plan) error {
 			return merged.Err
 		}
 		if !merged.Clean {
-			return m.conflict(merged.Conflicts)
+			return m.conflict(ctx, merged.Conflicts)
 		}
 		if tip, err = m.temp.Commit(ctx, g, gitcmd.Draft{Tree: merged.Tree, Parent: tip}); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/review/check"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
@@ -205,15 +206,9 @@ func (m *merging) check(ctx context.Context, work source, p plan, built string) 
 		return false, err
 	}
 	if failure, failed := errors.AsType[*check.Failure](err); failed {
-		return false, fault.From(err).Try("%s was not merged; %s. The output is in %s", m.wt.Name, m.howToFix(ctx, p), failure.LogPath)
+		isCurrent, _ := m.Git().Contains(ctx, p.into.tip, p.commit)
+		next := remedy.FailedCheck(ctx, m.Workspace, m.wt, !isCurrent)
+		return false, fault.From(err).Try("%s was not merged; %s. The output is in %s", m.wt.Name, next, failure.LogPath)
 	}
 	return true, err
-}
-
-// howToFix gives the next step after a failed check. A worktree that is behind its target may pass by itself.
-func (m *merging) howToFix(ctx context.Context, p plan) string {
-	if isCurrent, _ := m.Git().Contains(ctx, p.into.tip, p.commit); isCurrent {
-		return fmt.Sprintf("fix it in %s, and merge again", m.wt.Path)
-	}
-	return fmt.Sprintf("'git agent-wt sync %s' brings %s into it, so that it can be fixed there", m.wt.Name, p.into.Name)
 }

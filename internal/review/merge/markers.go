@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
@@ -36,7 +37,7 @@ func (m *merging) checkNoMarkers(ctx context.Context, p plan) error {
 		m.rehearsal.HasMarkers = true
 	}
 	return fault.New(fault.Conflict, "%s has committed conflict markers: %s", m.wt.Name, phrase.Few(m.result.Conflicts)).
-		Try("resolve them in %s, and commit", m.wt.Path)
+		Try("%s", remedy.FixOr(ctx, m.Workspace, m.wt, "resolve them in "+m.wt.Path+", and commit"))
 }
 
 // markersLeft lists the files in which a merge has added a marker that tree still has.

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -168,7 +169,8 @@ func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
 		return before, nil
 	}
 	if err := m.runPreMerge(ctx); err != nil {
-		return before, fault.From(err).Try("%s was not merged; fix the cause in %s, and merge again", m.wt.Name, m.wt.Path)
+		next := remedy.FixOr(ctx, m.Workspace, m.wt, "fix the cause in "+m.wt.Path+", and merge again")
+		return before, fault.From(err).Try("%s was not merged; %s", m.wt.Name, next)
 	}
 	after, err := m.readSource(ctx)
 	if err == nil && after.Head != before.Head {
@@ -178,7 +180,7 @@ func (m *merging) preMerge(ctx context.Context, before source) (source, error) {
 }
 
 // conflict is the refusal of a merge that git cannot complete by itself.
-func (m *merging) conflict(files []string) error {
+func (m *merging) conflict(ctx context.Context, files []string) error {
 	m.result.Conflicts = phrase.List(files)
 	message := m.wt.Name + " conflicts with " + m.result.Target + " in " + phrase.Count(len(files), "file")
 	const shown = 20
@@ -188,8 +190,11 @@ func (m *merging) conflict(files []string) error {
 	if len(files) > shown {
 		message += "\nand more, which --json lists"
 	}
-	return fault.New(fault.Conflict, "%s", message).
-		Try("%s is as it was; bring %s into it with 'git agent-wt sync %[1]s --resolve', then merge again", m.wt.Name, m.result.Target)
+	next := remedy.Conflict(ctx, m.Workspace, m.wt)
+	if m.options.Into != "" { // fix goes by the worktree's own target
+		next = remedy.Resolve(m.wt.Name)
+	}
+	return fault.New(fault.Conflict, "%s", message).Try("%s is as it was; %s", m.wt.Name, next)
 }
 
 // done records that the target has the work.

@@ -90,7 +90,7 @@ func (m *merging) dryMerge(ctx context.Context, work source, into target, commit
 	}
 	if !merged.Clean {
 		files, err := conflicts.Paths(ctx, g, base, pair, merged)
-		return p, errors.Join(err, m.conflict(files))
+		return p, errors.Join(err, m.conflict(ctx, files))
 	}
 	p.tree = merged.Tree
 	if p.method, err = m.chooseMethod(ctx, work, p, base); err != nil {

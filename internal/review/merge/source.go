@@ -9,6 +9,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -53,7 +54,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 	}
 	if files := work.changes.Files(); len(files) > 0 && !m.options.Commit {
 		return work, fault.New(fault.Refused, "%s has %s: %s", name, phrase.Count(len(files), "uncommitted file"), phrase.Few(files)).
-			Try("commit the work, or take it along with --commit")
+			Try("%s", remedy.FixOr(ctx, m.Workspace, m.wt, "commit the work, or take it along with --commit"))
 	}
 	return work, nil
 }

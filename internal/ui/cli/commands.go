@@ -52,7 +52,7 @@ func commands() []spec {
 		enterSpec(), exitSpec(), runSpec(), execSpec(),
 		watchSpec(), attachSpec(), sendSpec(), tasksSpec(), logsSpec(), waitSpec(), stopSpec(), resumeSpec(), serveSpec(),
 		checkpointSpec(), rewindSpec(),
-		diffSpec(), reviewSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), publishSpec(),
+		diffSpec(), reviewSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), fixSpec(), publishSpec(),
 		initSpec(), trustSpec(),
 		shellInitSpec(), installSpec(), hookSpec(), eventSpec(), mcpSpec(), helpSpec(),
 		housekeepSpec(), superviseSpec(), subagentsSpec(), versionSpec(), completeSpec(),

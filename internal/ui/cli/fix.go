@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/agent-wt/git-agent-wt/internal/review/fix"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+)
+
+func fixSpec() spec {
+	return spec{
+		name: "fix", group: reviewing, make: of[fixCmd],
+		summary: "Give what keeps worktrees from landing to their agents",
+		detail: "It sends uncommitted work, a conflict, a failed check, failed CI jobs and review comments " +
+			"in one message. It brings the target into the worktree where the agent needs that, " +
+			"and never lands or pushes. Its checks run the agent's code with your rights. " +
+			"With --wait it exits with 0 if the worktree would land, " +
+			"1 if a failure remains, 5 on a conflict, and 3 if the agent needs you.",
+		examples: []string{
+			"git agent-wt fix fix-login --wait", "git agent-wt fix --team api --wait --rounds 3",
+			"git agent-wt fix fix-login --dry-run",
+		},
+	}
+}
+
+type fixCmd struct {
+	Selection
+	Wait   bool `help:"Wait for the agent's turn, look again, and repeat."`
+	Rounds *int `placeholder:"N" help:"With --wait, send each agent at most this many messages. The default is 2."`
+	DryRun bool `help:"Only print the message. The check still runs."`
+	JSONFlag
+}
+
+func (c *fixCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	options := fix.Options{Wait: c.Wait && !c.DryRun, Rounds: phrase.Or(c.Rounds, 2), DryRun: c.DryRun}
+	if options.Rounds < 1 {
+		return outcome{}, fault.New(fault.Usage, "--rounds must be at least 1").Try("to send nothing, pass --dry-run")
+	}
+	if c.Rounds != nil && !c.Wait {
+		return outcome{}, fault.New(fault.Usage, "--rounds needs --wait").Try("add --wait, or leave out --rounds")
+	}
+	w, worktrees, err := s.selected(ctx, inGit, c.Selection)
+	if err != nil {
+		return outcome{}, err
+	}
+	results, err := fix.Fix(ctx, w, worktrees, options)
+	return show(results, func() {
+		for _, fixed := range results.Fixes {
+			s.printFixed(fixed, options)
+		}
+	}), err
+}
+
+func (s *invocation) printFixed(fixed *fix.Fixed, options fix.Options) {
+	for i, turn := range fixed.Turns {
+		s.out.Line("%s, round %d: %s", fixed.Name, i+1, describeTurn(turn))
+		for line := range strings.Lines(phrase.Or(turn.Answer, "")) {
+			s.out.Line("  %s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	switch {
+	case fixed.Ready:
+		s.out.Line("%s would land", fixed.Name)
+	case options.DryRun && fixed.Message != nil:
+		s.out.Line("would send to %s:", fixed.Name)
+		s.out.Lines(*fixed.Message)
+	case fixed.Sent && !options.Wait:
+		s.out.Line("sent to %s: %s", fixed.Name, fix.Join(fixed.Problems))
+	case fixed.Failure != nil:
+		reason, _, _ := strings.Cut(fixed.Failure.Message, "\n")
+		s.out.Line("%s is not ready: %s", fixed.Name, strings.TrimPrefix(reason, fixed.Name+" "))
+	}
+}
+
+func describeTurn(turn fix.Turn) string {
+	if turn.ChangedNothing() {
+		return "changed nothing"
+	}
+	var parts []string
+	if turn.Commit != nil {
+		parts = append(parts, fmt.Sprintf("committed %.12s", *turn.Commit))
+	}
+	if len(turn.Files) > 0 {
+		parts = append(parts, "changed "+phrase.Few(turn.Files))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (c *fixCmd) changesNothing() bool { return c.DryRun }
