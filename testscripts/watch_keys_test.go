@@ -166,3 +166,26 @@ func TestWatchStartsAnAgentAndShowsItsPromptBeforeThePort(t *testing.T) {
 	s.Run(s.Dir, "tmux", "resize-window", "-t", "user:0", "-x", "160", "-y", "50")
 	s.shows(`(?s)PORT.*all that is near.*· screen`)
 }
+
+func TestWatchReviewsAndFixes(t *testing.T) {
+	s := startScreen(t, `GIT_EDITOR=f() { test -t 1 && echo reviewing; read -r line; echo "$line" >> "$1"; }; f`)
+	s.hasListener()
+	s.WT("run", "--name", "api", "--detach", "--agent", "listener", "--prompt", "begin")
+	s.WT("wait", "api")
+	s.press("awt watch", "Enter")
+	s.shows(`› api`)
+	s.press("v")
+	s.shows(`reviewing`)
+	s.press("> say it kindly", "Enter")
+	s.shows(`(?s)done · review api.*sent 1 comment`)
+	s.WT("wait", "api")
+	assert.Assert(t, is.Contains(s.Sh(s.Dir, "cat ~/heard"), "say it kindly"))
+
+	s.Sh(s.Dir, ": > ~/heard")
+	s.press("f")
+	s.shows(`fix api\? y/n`)
+	s.press("y")
+	s.shows(`done · fix api`)
+	s.WT("wait", "api")
+	assert.Assert(t, is.Contains(s.Sh(s.Dir, "cat ~/heard"), "asked.txt"))
+}
