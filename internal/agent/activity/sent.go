@@ -61,7 +61,8 @@ func (r *Report) Unread(s store.Store, key string) *Sent {
 	isUnread := !r.Times.Worked.After(sent.Started) && !r.Times.Ended.After(sent.Entered) && sent.To == r.Process
 	if !sent.StartsTurn || !r.FromHooks {
 		freeSince := slices.MaxFunc([]time.Time{sent.Entered, r.Times.Ended}, time.Time.Compare)
-		isUnread = !r.Times.Began.After(sent.Entered) && time.Since(freeSince) < pickUpTime && sent.To.Life() != proc.Dead
+		mayStillBegin := time.Since(freeSince) < pickUpTime && sent.To.Life() != proc.Dead
+		isUnread = mayStillBegin && !r.Times.Began.After(sent.Entered)
 	}
 	if !isUnread {
 		return nil

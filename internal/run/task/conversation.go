@@ -35,7 +35,8 @@ func (r *Record) OptionsToContinue(ctx context.Context, w *workspace.Workspace, 
 	// The user's own headless words may grant what the agent had to ask for in a terminal.
 	if r.Preset.hadTerminal() && w.Settings.Agents[r.Preset.Name].ResumeHeadless != nil {
 		if !agent.ResumesWithPromptInTerminal(preset) || tmuxPath() == "" {
-			return options, fault.New(fault.Refused, "%s ran in a terminal, and could have other rights without one", r.Name).
+			const problem = "%s ran in a terminal, and could have other rights without one"
+			return options, fault.New(fault.Refused, problem, r.Name).
 				Try("continue it with 'git agent-wt resume %s'", r.Name)
 		}
 		options.Mode = InTmux

@@ -137,7 +137,9 @@ func worksIn(process proc.ID, wt workspace.Worktree) bool {
 
 // routeToConversation finds the latest conversation of run --agent. No other can be resumed, since we do not know
 // the permissions with which it ran.
-func routeToConversation(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, text string) (route, error) {
+func routeToConversation(
+	ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, text string,
+) (route, error) {
 	records, err := task.OfWorktree(w.Location, wt.ID)
 	if err != nil {
 		return route{}, err

@@ -85,19 +85,23 @@ func (f *followed) look(ctx context.Context) (*Turn, error) {
 		return f.liveTurn(ctx, report, report.Now(""), unread), nil
 	}
 	record, err := task.Read(s, f.task.ID)
+	if err != nil {
+		return nil, err
+	}
 	if record == nil {
-		return nil, cmp.Or(err, error(fault.New(fault.NotFound, "the task of %s is gone", f.name).Try("see 'git agent-wt tasks'")))
+		return nil, fault.New(fault.NotFound, "the task of %s is gone", f.name).Try("see 'git agent-wt tasks'")
 	}
 	f.task = record
 	// The activity is read last, so that it is never older than the proof that the message was picked up.
 	report := record.Report(s)
 	unread := report.Unread(s, record.ActivityKey())
 	described := task.Describe(s, record)
+	isInteractive := (record.Mode == task.InTmux || record.Preset != nil) && !record.IsHeadless()
 	var turn *Turn
 	switch {
 	case !record.Over():
 		turn = f.liveTurn(ctx, report, described.Activity, unread)
-	case report != nil && report.FromHooks && (record.Mode == task.InTmux || record.Preset != nil) && !record.IsHeadless():
+	case isInteractive && report != nil && report.FromHooks:
 		turn = f.lastTurn(report.Now(""), unread) // how an interactive client quits says nothing of its turn
 	case record.State == task.Succeeded && report.Failure() == "":
 		turn = f.lastTurn(described.Activity, nil)
@@ -120,7 +124,9 @@ func (f *followed) lastTurn(last *activity.Activity, unread *activity.Sent) *Tur
 }
 
 // liveTurn is the turn of an agent that still runs.
-func (f *followed) liveTurn(ctx context.Context, report *activity.Report, now *activity.Activity, unread *activity.Sent) *Turn {
+func (f *followed) liveTurn(
+	ctx context.Context, report *activity.Report, now *activity.Activity, unread *activity.Sent,
+) *Turn {
 	isExiting := now.IsIdle() && f.task != nil && f.task.IsHeadless()
 	if !isExiting {
 		f.exitingSince = time.Time{}

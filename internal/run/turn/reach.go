@@ -61,7 +61,8 @@ func reachClient(loc *workspace.Location, wt workspace.Worktree) Reachable {
 func ReachStarted(ctx context.Context, loc *workspace.Location, argument string) (Reachable, error) {
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		found, err := Reach(ctx, loc, argument)
-		isStarting := err == nil && found.Task != nil && !found.Task.Over() && found.Task.Mode == task.InTmux && found.Task.Agent.PID == 0
+		isRunning := err == nil && found.Task != nil && !found.Task.Over()
+		isStarting := isRunning && found.Task.Mode == task.InTmux && found.Task.Agent.PID == 0
 		if !isStarting || time.Since(began) > 3*time.Second {
 			return found, err
 		}

@@ -116,7 +116,8 @@ func await(ctx context.Context, agents []*followed, options task.WaitOptions) ([
 		case working == 0, options.Any && working < len(agents), options.Attention && count[NeedsUser] > 0:
 			return slices.DeleteFunc(turns, func(t *Turn) bool { return t.Outcome == Working }), nil
 		case options.Timeout > 0 && time.Since(began) >= options.Timeout:
-			return turns, fault.New(fault.Timeout, "%s still at work after %s", phrase.Count(working, "agent"), options.Timeout).
+			who := phrase.Count(working, "agent")
+			return turns, fault.New(fault.Timeout, "%s still at work after %s", who, options.Timeout).
 				Try("wait again, or see 'git agent-wt list'")
 		}
 		if err := pace.pause(ctx); err != nil {
