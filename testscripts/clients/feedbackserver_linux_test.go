@@ -111,7 +111,8 @@ func (r *request) pipelineJobs(call *http.Request, isChild bool) []object {
 	return jobs
 }
 
-var feedbackPath = regexp.MustCompile(`/team/shop/(?:actions/)?(jobs|pipelines|members/all|merge_requests)/(\d+)(/\w+)?$`)
+var feedbackPath = regexp.MustCompile(
+	`/team/shop/(?:actions/)?(jobs|pipelines|members/all|merge_requests)/(\d+)(/\w+)?$`)
 
 // serveFeedback answers the REST calls about the first request's jobs and threads, and reports whether it was one.
 func (f *forge) serveFeedback(w http.ResponseWriter, call *http.Request) bool {

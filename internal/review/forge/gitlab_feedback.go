@@ -147,7 +147,8 @@ func (g gitLab) openThreads(ctx context.Context, number int) iter.Seq2[thread, e
 
 func (d gitLabDiscussion) thread(ctx context.Context, members *gitLabMembers) thread {
 	at := d.Notes[0].Position
-	open := thread{path: cmp.Or(at.NewPath, at.OldPath), line: cmp.Or(at.NewLine, at.OldLine), isOnOldSide: at.NewLine == 0}
+	open := thread{path: cmp.Or(at.NewPath, at.OldPath), line: cmp.Or(at.NewLine, at.OldLine)}
+	open.isOnOldSide = at.NewLine == 0
 	for _, note := range d.Notes {
 		if note.System {
 			continue

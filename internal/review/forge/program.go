@@ -118,7 +118,8 @@ func (s server) runInto(ctx context.Context, w *workspace.Workspace, output io.W
 	var stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = output, &stderr
 	if err := cmd.Run(); err != nil {
-		return fault.New(fault.Unreachable, "%s %s: %s", name, args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error())).
+		reason := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		return fault.New(fault.Unreachable, "%s %s: %s", name, args[0], reason).
 			Try("check the network, and '%s auth status'", name)
 	}
 	return nil

@@ -116,7 +116,8 @@ func TestValuesAreMasked(t *testing.T) {
 }
 
 func TestTrivialValuesStay(t *testing.T) {
-	s := secretsOf(t, ".env", "A=1\nUSE_AUTH=true\nPORT=3000\nTOKEN_TTL=3600\nKEY=\nNODE_ENV=test\nHOST=localhost\nAPP=shop\n")
+	s := secretsOf(t, ".env", "A=1\nUSE_AUTH=true\nPORT=3000\nTOKEN_TTL=3600\n"+
+		"KEY=\nNODE_ENV=test\nHOST=localhost\nAPP=shop\n")
 	const log = "1 test of shop failed at localhost:3000 after 3600 ms: got true"
 	assert.Equal(t, end(t, s, log, 256), "| "+log+"\n")
 }

@@ -96,7 +96,8 @@ func (s Secrets) addFile(text string, shortest int) {
 			assign(match[1], value, unescape.Replace(value))
 		}
 	}
-	passwords := slices.Concat(urlPassword().FindAllStringSubmatch(text, -1), wordPassword().FindAllStringSubmatch(text, -1))
+	passwords := urlPassword().FindAllStringSubmatch(text, -1)
+	passwords = append(passwords, wordPassword().FindAllStringSubmatch(text, -1)...)
 	for _, match := range passwords {
 		// Programs disagree on whether a password may have an at sign.
 		first, _, _ := strings.Cut(match[1], "@")
