@@ -22,6 +22,17 @@ import (
 type Facts struct {
 	Name, Path, Branch, Base, Main string
 	Slot, Port                     int
+	// Untrusted is set for a pull request's code that the user has not approved.
+	Untrusted bool
+}
+
+// VirtualEnv returns the main checkout's active virtualenv, and the worktree's own that takes its place. own is "" if
+// none does. A pull request can commit a virtualenv, so that of an untrusted worktree never does.
+func (f Facts) VirtualEnv() (active, own string) {
+	if f.Untrusted {
+		return "", ""
+	}
+	return proc.MainVirtualEnv(f.Main, f.Path)
 }
 
 // Environ returns our environment with the facts as AGENT_WT_ variables, which replace any inherited values.
@@ -33,7 +44,7 @@ func (f Facts) Environ() []string {
 		return strconv.Itoa(n)
 	}
 	environ := git.Environ()
-	if active, own := proc.MainVirtualEnv(f.Main, f.Path); own != "" {
+	if active, own := f.VirtualEnv(); own != "" {
 		environ = proc.SwitchVirtualEnv(environ, active, own)
 	}
 	for _, fact := range [][2]string{

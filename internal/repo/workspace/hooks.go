@@ -10,11 +10,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// HookFacts returns what hooks and tasks are told about a worktree.
+// HookFacts returns what hooks and tasks are told about a worktree. It goes by the record alone, so a caller that has
+// not checked the worktree's commits for trust takes branch.VettedFacts.
 func HookFacts(record *store.Record, repoDir string) hooks.Facts {
 	return hooks.Facts{
 		Name: record.Name, Path: record.Path, Branch: record.Branch, Base: record.BaseRef,
-		Main: repoDir, Slot: record.Slot, Port: record.Port,
+		Main: repoDir, Slot: record.Slot, Port: record.Port, Untrusted: record.Untrusted,
 	}
 }
 

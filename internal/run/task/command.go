@@ -11,6 +11,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/agent/confine"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -18,14 +19,16 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-func (r *Run) facts() hooks.Facts {
+func (r *Run) facts(ctx context.Context) hooks.Facts {
 	if !r.isolated() {
 		return hooks.Facts{Main: r.RepoDir}
 	}
 	if wt, err := r.FindWorktree(r.Loc); err == nil {
-		return workspace.HookFacts(wt.Record, r.RepoDir)
+		return branch.VettedFacts(context.WithoutCancel(ctx), r.Loc, wt.Record, r.RepoDir)
 	}
-	return workspace.HookFacts(r.Worktree.record(), r.RepoDir)
+	facts := workspace.HookFacts(r.Worktree.record(), r.RepoDir)
+	facts.Untrusted = true // without its record, nothing vouches for what is at that path
+	return facts
 }
 
 func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
@@ -52,7 +55,7 @@ func (r *Run) command(ctx context.Context, facts hooks.Facts) *exec.Cmd {
 // ownProgram returns the worktree's copy of a program, if its virtualenv replaces that of the main checkout.
 // It returns any other program as it is.
 func ownProgram(facts hooks.Facts, program string) string {
-	if _, own := proc.MainVirtualEnv(facts.Main, facts.Path); own != "" && filepath.Base(program) == program {
+	if _, own := facts.VirtualEnv(); own != "" && filepath.Base(program) == program {
 		if path := filepath.Join(own, "bin", program); disk.Exists(path) {
 			return path
 		}

@@ -64,7 +64,7 @@ func (r *Run) announceLastTurn(ctx context.Context, w *workspace.Workspace, resu
 	if r.State != Succeeded || isAnnounced || report.Failure() != "" {
 		return
 	}
-	facts := r.facts()
+	facts := r.facts(ctx)
 	if facts.Name == "" {
 		facts.Name = r.Name
 	}

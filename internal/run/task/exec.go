@@ -9,10 +9,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
@@ -113,42 +111,18 @@ func (e *executor) command(ctx context.Context, wt workspace.Worktree) (*exec.Cm
 		return nil, fault.New(fault.NotFound, "%s has no directory %s, in which you stand", wt.Name, subdir).
 			Try("run the command from the top of your checkout")
 	}
-	facts := workspace.HookFacts(wt.Record, e.repoDir)
-	var added []string
-	if err := e.checkTrusted(ctx, wt, facts); err != nil {
-		if !e.AreNamed || !fault.Is(err, fault.Untrusted) {
+	if !e.AreNamed {
+		if err := branch.CheckWorktreeTrusted(ctx, e.loc, wt); err != nil {
 			return nil, err
 		}
-		e.loc.Warn("%s has a pull request's code, which you have not approved", wt.Name)
-		// Without its path among the facts, a virtualenv that the pull request brings replaces none of the programs.
-		facts.Path, added = "", []string{"AGENT_WT_PATH=" + wt.Path}
 	}
-	environ := append(proc.Without(facts.Environ(), "AGENT_WT_SESSION"), added...)
+	facts := branch.VettedFacts(ctx, e.loc, wt.Record, e.repoDir)
+	if facts.Untrusted {
+		e.loc.Warn("%s has a pull request's code, which you have not approved", wt.Name)
+	}
+	environ := proc.Without(facts.Environ(), "AGENT_WT_SESSION")
 	args := append([]string{ownProgram(facts, e.Command[0])}, e.Command[1:]...)
 	return proc.Command(context.WithoutCancel(ctx), dir, environ, args...), nil
-}
-
-// checkTrusted fails for a worktree with a pull request's code. It asks git only where the answer could change what
-// runs.
-func (e *executor) checkTrusted(ctx context.Context, wt workspace.Worktree, facts hooks.Facts) error {
-	if !wt.Untrusted {
-		_, ownEnv := proc.MainVirtualEnv(facts.Main, facts.Path)
-		if wt.Kind != store.KindGit || e.AreNamed && ownEnv == "" {
-			return nil
-		}
-		if pulls, err := e.loc.Store.Pulls().Keys(); err != nil || len(pulls) == 0 {
-			return err
-		}
-	}
-	w, err := e.loc.Load(ctx)
-	if err != nil {
-		return err
-	}
-	head, err := w.HeadIn(ctx, wt.GitDir)
-	if err != nil {
-		return err
-	}
-	return branch.CheckTrusted(ctx, w, wt, head.Commit)
 }
 
 // run waits for the command, and passes on the signals that arrive meanwhile.

@@ -140,7 +140,7 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 	}
 	defer r.takeCheckpoints(ctx)()
 	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
-	facts := r.facts()
+	facts := r.facts(ctx)
 	cmd := r.command(ctx, facts)
 	if r.Mode != Foreground && r.Role == store.Agent {
 		listening, stop := context.WithCancel(ctx)
@@ -201,7 +201,7 @@ func (r *Run) stopProcesses(ctx context.Context) {
 // prepare does the setup that was left to the task. Files that setup changes do not count as the task's work.
 func (r *Run) prepare(ctx context.Context) (err error) {
 	if len(r.PostCreate) > 0 {
-		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(), Stdout: os.Stdout, Stderr: os.Stderr})
+		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(ctx), Stdout: os.Stdout, Stderr: os.Stderr})
 	} else if _, err = r.FindWorktree(r.Loc); err == nil {
 		_, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
 	}

@@ -120,7 +120,7 @@ func (r *Run) runTaskDone(ctx context.Context, w *workspace.Workspace, result *T
 	if len(w.Settings.Hooks.TaskDone) == 0 {
 		return
 	}
-	facts := r.facts()
+	facts := r.facts(ctx)
 	facts.Name = cmp.Or(facts.Name, r.Name)
 	input, err := json.Marshal(result)
 	if err == nil {

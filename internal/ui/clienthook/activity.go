@@ -6,6 +6,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
@@ -45,7 +46,7 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 	if err != nil {
 		return err
 	}
-	facts := workspace.HookFacts(wt, w.RepoDir())
+	facts := branch.VettedFacts(ctx, loc, wt, w.RepoDir())
 	if change.Reason != "" {
 		return activity.CallForAttention(ctx, w, facts, change.Reason)
 	}
