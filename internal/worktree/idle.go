@@ -74,6 +74,10 @@ func CheckNotAtWork(ctx context.Context, loc *workspace.Location, wt workspace.W
 		if found.Task == os.Getenv(workspace.TaskVariable) || isCalledBy(wt, found.Task) {
 			return nil
 		}
+		if activity.Read(loc.Store, wt.ID).Now("").Is(activity.Waiting) {
+			return fault.New(fault.Refused, "a task is still at work in %s, and waits for you", wt.Name).
+				Try("answer it after 'git agent-wt attach %[1]s', or end it with 'git agent-wt stop %[1]s'", wt.Name)
+		}
 		return fault.New(fault.Refused, "a task is still at work in %s%s", wt.Name, mayWakeClause(loc, wt)).
 			Try("wait for it, or end it with 'git agent-wt stop %s'", wt.Name)
 	}

@@ -49,7 +49,11 @@ func (r Row) Headline() string {
 	if r.Activity.IsBusy() {
 		return r.Activity.Label()
 	}
-	return cmp.Or(phrase.Or(r.Next, ""), phrase.Or(r.State, ""))
+	headline := cmp.Or(phrase.Or(r.Next, ""), phrase.Or(r.State, ""))
+	if headline == "running" && r.Activity.IsIdle() { // only its process runs
+		return r.Activity.Label()
+	}
+	return headline
 }
 
 // FailedTask returns the row's latest task, or else its latest background task, if that task neither runs nor has

@@ -25,7 +25,7 @@ func TargetFails(err error) bool {
 }
 
 func (f *Failure) Error() string {
-	message := fmt.Sprintf("%s, merged with its target: %v", f.Name, f.cause)
+	message := fmt.Sprintf("%s does not pass when merged with its target: %v", f.Name, f.cause)
 	if f.TargetLogPath != "" {
 		message += fmt.Sprintf("\n%s fails the check by itself, without the work of %s", f.Target, f.Name)
 	}

@@ -3,6 +3,7 @@ package fix
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -111,7 +112,7 @@ func (j *job) checkRoundIsLeft(found findings) error {
 // send readies the worktree, and delivers the message. A dry run only words the message.
 func (j *job) send(ctx context.Context, found findings) error {
 	if _, err := turn.Check(ctx, j.Workspace, j.wt); err != nil {
-		return err
+		return fmt.Errorf("%w\n%s", err, found.remaining(j.wt.Name).Message) // it is left to the user
 	}
 	if err := j.bringTargetIn(ctx, &found); err != nil {
 		return err

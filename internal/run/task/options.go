@@ -55,7 +55,8 @@ func (o *Options) check(ctx context.Context, w *workspace.Workspace) (err error)
 	}
 	switch {
 	case len(o.Command) == 0:
-		return fault.New(fault.Usage, "there is no command to run").Try("put it after --, as in 'git agent-wt run -- make test'")
+		return fault.New(fault.Usage, "there is no command to run, and no prompt for an agent").
+			Try("put a command after --, as in 'git agent-wt run -- make test', or pass a --prompt that is not empty")
 	case o.Isolation != InWorktree && o.Isolation != Remote && o.Isolation != None:
 		return usage("--isolation is worktree, remote or none, not %q", o.Isolation)
 	case o.Cwd != "" && o.Isolation != None:

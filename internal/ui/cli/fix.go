@@ -66,12 +66,11 @@ func (s *invocation) printFixed(fixed *fix.Fixed, options fix.Options) {
 		s.out.Line("%s would land", fixed.Name)
 	case options.DryRun && fixed.Message != nil:
 		s.out.Line("would send to %s:", fixed.Name)
-		s.out.Lines(*fixed.Message)
+		s.out.Raw(*fixed.Message + "\n") // it is plain text already, and its tabs are to stay
 	case fixed.Sent && !options.Wait:
 		s.out.Line("sent to %s: %s", fixed.Name, fix.Join(fixed.Problems))
 	case fixed.Failure != nil:
-		reason, _, _ := strings.Cut(fixed.Failure.Message, "\n")
-		s.out.Line("%s is not ready: %s", fixed.Name, strings.TrimPrefix(reason, fixed.Name+" "))
+		s.out.Line("%s is not ready: %s", fixed.Name, reasonOf(fixed.Name, fixed.Failure))
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/review/merge"
@@ -57,8 +56,7 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		for _, merged := range results.Merges {
 			s.printMerged(merged)
 			if merged.Method == nil {
-				reason, _, _ := strings.Cut(merged.Problem.Message, "\n")
-				s.out.Line("did not merge %s: %s", merged.Name, strings.TrimPrefix(reason, merged.Name+" "))
+				s.out.Line("did not merge %s: %s", merged.Name, reasonOf(merged.Name, merged.Problem))
 			}
 		}
 	}), err

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
 
@@ -70,11 +72,15 @@ func (s *invocation) finish(c spec, result outcome, err error) int {
 	if failure == nil {
 		return result.exitCode
 	}
-	for _, message := range messagesOf(err, failure) {
-		s.err.Labelled("error", term.Red, message)
+	hints := []string{failure.Hint}
+	for _, part := range partsOf(err, failure) {
+		s.err.Labelled("error", term.Red, part.Error())
+		if known, ok := errors.AsType[*fault.Error](part); ok {
+			hints = append(hints, known.Hint)
+		}
 	}
-	if failure.Hint != "" {
-		s.err.Labelled("hint", term.Yellow, failure.Hint)
+	for _, hint := range lists.Distinct(hints...) {
+		s.err.Labelled("hint", term.Yellow, hint)
 	}
 	return cmp.Or(result.exitCode, exitCode(c, failure))
 }
@@ -107,15 +113,17 @@ func (s *invocation) printJSON(result outcome, failure *fault.Error) error {
 	return nil
 }
 
-// messagesOf keeps errors that were joined apart, so that none reads as a detail of another.
-func messagesOf(err error, failure *fault.Error) (messages []string) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && failure.Code != fault.Interrupted {
-		for _, each := range joined.Unwrap() {
-			messages = append(messages, each.Error())
-		}
+// partsOf keeps errors that were joined apart, so that none reads as a detail of another or loses its hint.
+func partsOf(err error, failure *fault.Error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || failure.Code == fault.Interrupted || errors.Join(joined.Unwrap()...).Error() != failure.Message {
+		return []error{failure}
 	}
-	if strings.Join(messages, "\n") != failure.Message {
-		return []string{failure.Message}
-	}
-	return messages
+	return joined.Unwrap()
+}
+
+// reasonOf returns the first line of a worktree's problem, for a sentence that has named the worktree already.
+func reasonOf(name string, problem *fault.Error) string {
+	reason, _, _ := strings.Cut(problem.Message, "\n")
+	return strings.TrimPrefix(reason, name+" ")
 }
