@@ -1,11 +1,13 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
@@ -28,25 +30,51 @@ func (r *Run) takeCheckpoint(ctx context.Context, options checkpoint.Options) {
 	}
 }
 
-// takeCheckpoints takes a checkpoint now, and another after each checkpoint.every until stop is called.
+// takeCheckpoints takes a checkpoint now. Until stop is called, it takes another after each checkpoint.every, and
+// when the agent has ended a turn.
 func (r *Run) takeCheckpoints(ctx context.Context) (stop func()) {
 	isNew := r.isolated() && r.Worktree.Disposable && r.Worktree.Baseline == "" && r.Number == 1 && !r.Add.Carry
 	r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TaskStart, IsNew: isNew})
 	w, err := r.Loc.Load(ctx)
-	if err != nil || w.Settings.Checkpoint.Every == 0 {
+	if err != nil || !w.Settings.Checkpoint.Auto || !r.isolated() || r.Role != store.Agent {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var timer sync.WaitGroup
-	timer.Go(func() {
-		for Pause(ctx, time.Duration(w.Settings.Checkpoint.Every)) == nil {
-			r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.Timer})
-		}
-	})
+	timer.Go(func() { r.keepTakingCheckpoints(ctx, time.Duration(w.Settings.Checkpoint.Every)) })
 	return func() {
 		cancel()
 		timer.Wait()
 	}
+}
+
+// keepTakingCheckpoints looks for the end of a turn itself, so that the client's hook does not wait for a checkpoint.
+// If every is 0, there is no timer.
+func (r *Run) keepTakingCheckpoints(ctx context.Context, every time.Duration) {
+	var savedTurn time.Time
+	timedAt := time.Now()
+	for Pause(ctx, min(cmp.Or(every, time.Second), time.Second)) == nil {
+		report := r.Report(r.Loc.Store)
+		if report != nil && report.Is(activity.Done) && !report.Since.Equal(savedTurn) && r.saveTurn(ctx) {
+			savedTurn = report.Since
+		}
+		if every > 0 && time.Since(timedAt) >= every {
+			r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.Timer})
+			timedAt = time.Now()
+		}
+	}
+}
+
+// saveTurn takes the checkpoint at the end of a turn. It returns false while another command holds the worktree,
+// since sync and rewind write beside an idle agent.
+func (r *Run) saveTurn(ctx context.Context) bool {
+	unlock, _ := r.Loc.Store.TryLock(store.NameLock(r.Worktree.record().Key())) // the next look tries again
+	if unlock == nil {
+		return false
+	}
+	defer unlock()
+	r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TurnEnd})
+	return true
 }
 
 // reportUndoneWork warns when a task ended with no changes although one of its checkpoints holds work. If the worktree

@@ -201,7 +201,10 @@ func (r *Run) stopProcesses(ctx context.Context) {
 // prepare does the setup that was left to the task. Files that setup changes do not count as the task's work.
 func (r *Run) prepare(ctx context.Context) (err error) {
 	if len(r.PostCreate) > 0 {
-		err = hooks.Run(ctx, hooks.RunOptions{Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(ctx), Stdout: os.Stdout, Stderr: os.Stderr})
+		err = hooks.Run(ctx, hooks.RunOptions{
+			Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(ctx),
+			Stdout: os.Stdout, Stderr: os.Stderr,
+		})
 	} else if _, err = r.FindWorktree(r.Loc); err == nil {
 		_, err = worktree.Add(ctx, r.Loc, worktree.AddOptions{Name: r.Worktree.Name, Setup: new(true), PathOnly: true})
 	}

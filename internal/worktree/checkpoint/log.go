@@ -26,6 +26,7 @@ const (
 	Manual        Reason = "manual"
 	TaskStart     Reason = "task-start"
 	Timer         Reason = "timer"
+	TurnEnd       Reason = "turn-end"
 	TaskEnd       Reason = "task-end"
 	BeforeCommand Reason = "before-command"
 	BeforeRewind  Reason = "before-rewind"
