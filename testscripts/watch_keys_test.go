@@ -152,7 +152,7 @@ func TestWatchStartsAnAgentAndShowsItsPromptBeforeThePort(t *testing.T) {
 	s.Write(s.Dir, "home/.config/git-agent-wt/config.toml", `agent = "missing"`)
 	s.press("awt watch", "Enter")
 	s.shows(`n starts an agent`)
-	const prompt = `--tidy it's $HOME; and all that is near`
+	const prompt = `--tidy it's $HOME; and all that is near, in every file`
 	s.press("n", " "+prompt, "Enter")
 	s.shows(`failed · run`)
 	s.hasListener()
