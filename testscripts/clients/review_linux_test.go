@@ -13,9 +13,11 @@ func TestReviewCommentReachesTheModel(t *testing.T) {
 		git add . && git commit -qm Files && git push -q`)
 	s.WT("add", "job")
 	m.will(say("Done."))
-	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "work", "--", "--permission-mode=acceptEdits")
+	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "work",
+		"--", "--permission-mode=acceptEdits")
 	s.awaitActivity("job", "done: Done.")
-	s.Sh(s.worktree("job"), `git mv before.txt after.txt; sed -i 's/kept 20/renamed line/' after.txt; git commit -qam Move
+	s.Sh(s.worktree("job"), `git mv before.txt after.txt; sed -i 's/kept 20/renamed line/' after.txt
+		git commit -qam Move
 		sed -i '/^row 2$/d; /^row 25$/d' cut.txt; printf 'dos line\r\n' >> dos.txt
 		mkdir 'my docs'; printf 'title\nspaced line\n' > 'my docs/read mé.txt'`)
 	s.Write(s.Dir, "comments.sed", `/^+renamed line/a > about the rename

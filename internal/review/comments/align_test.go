@@ -21,10 +21,12 @@ func sheetOf(hunks ...[]string) []row {
 		for i, lines := range hunks {
 			start := 100*i + 10
 			part.Hunks = append(part.Hunks, gitcmd.Hunk{
-				Range: fmt.Sprintf("@@ -%d +%[1]d @@", start), OldStart: start, NewStart: start, Lines: slices.Clone(lines),
+				Range:    fmt.Sprintf("@@ -%d +%[1]d @@", start),
+				OldStart: start, NewStart: start, Lines: slices.Clone(lines),
 			})
 		}
-		files = append(files, gitcmd.FilePatch{NameStatus: gitcmd.NameStatus{Path: path}, Parts: []gitcmd.PatchPart{part}})
+		name := gitcmd.NameStatus{Path: path}
+		files = append(files, gitcmd.FilePatch{NameStatus: name, Parts: []gitcmd.PatchPart{part}})
 	}
 	return newSheet([]string{"note"}, files).rows()
 }

@@ -43,7 +43,8 @@ func (r *Review) Edit(ctx context.Context, streams git.Streams) error {
 			case proc.EndedByInterrupt(err):
 				return context.Canceled
 			}
-			return r.keeping(fault.New(fault.Failed, "nothing was sent, because the editor failed: %s: %w", r.editor, err))
+			failure := fault.New(fault.Failed, "nothing was sent, because the editor failed: %s: %w", r.editor, err)
+			return r.keeping(failure)
 		}
 	}
 }

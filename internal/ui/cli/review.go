@@ -14,10 +14,13 @@ func reviewSpec() spec {
 	return spec{
 		name: "review", group: reviewing, make: of[reviewCmd], handlesSignals: true,
 		summary: "Comment on a worktree's diff, and send that to its agent",
-		detail: "It opens the diff in git's editor. Each line that you add, starting with >, is a comment on the line " +
-			"above it. The comments go to the agent as one message, and with none nothing is sent. " +
+		detail: "It opens the diff in git's editor. Each line that you add, starting with >, is a comment " +
+			"on the line above it. The comments go to the agent as one message, and with none nothing is sent. " +
 			"No edit changes a file. Comments that could not be sent are opened again by the next review.",
-		examples: []string{"git agent-wt review fix-login", "GIT_EDITOR='code --wait' git agent-wt review fix-login --all"},
+		examples: []string{
+			"git agent-wt review fix-login",
+			"GIT_EDITOR='code --wait' git agent-wt review fix-login --all",
+		},
 	}
 }
 
