@@ -20,16 +20,18 @@ var reservedNames = map[string][]string{
 	// These skip the recovery. Completion does so on purpose, since it must change nothing.
 	"workspace.Locate": {"recovery", "cli/predict.go"},
 	"workspace.Around": {"app"},
-	// These leave out Close. Importers of gc call Housekeep themselves.
+	// These leave out Close. Importers of gc call Housekeep themselves. fix, which app has opened, recovers again
+	// after each of an agent's turns.
 	"recovery.Open":   {"app", "gc"},
-	"recovery.Finish": {"app", "recovery"},
+	"recovery.Finish": {"app", "recovery", "fix/round.go"},
 	// These start what is due. doctor --fix repeats a round of housekeeping that has failed.
 	"task.StartPostStart":      {"app"},
 	"workspace.TakePostStarts": {"app", "task/poststart.go"},
 	"gc.Housekeep":             {"app", "doctor"},
 	"app.HousekeepCommand":     {"app", "cli/housekeep.go"},
-	// These would run a task before its post-start hook. A remote task has no such hook.
-	"task.LaunchInBackground": {"app", "task/poststart.go", "remote/accept.go"},
+	// These would run a task before its post-start hook. A remote task has no such hook, and a message
+	// resumes an agent only in a worktree that is set up already.
+	"task.LaunchInBackground": {"app", "task/poststart.go", "remote/accept.go", "turn/deliver.go"},
 	"task.StartExecution":     {"app"},
 }
 

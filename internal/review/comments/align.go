@@ -195,9 +195,10 @@ func (a aligner) placeComments(run []savedLine, above, below span) {
 	}
 	var blanks, strays int
 	for _, line := range run {
-		if line.kind == blank {
+		switch line.kind {
+		case blank:
 			blanks++
-		} else if line.kind == stray {
+		case stray:
 			strays++
 		}
 	}
