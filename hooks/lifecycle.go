@@ -22,6 +22,8 @@ import (
 type Facts struct {
 	Name, Path, Branch, Base, Main string
 	Slot, Port                     int
+	// ID is a name for a database, a host or a compose project that no other worktree on the machine has.
+	ID string
 	// Untrusted is set for a pull request's code that the user has not approved.
 	Untrusted bool
 }
@@ -49,7 +51,7 @@ func (f Facts) Environ() []string {
 	}
 	for _, fact := range [][2]string{
 		{"NAME", f.Name}, {"PATH", f.Path}, {"BRANCH", f.Branch}, {"BASE", f.Base}, {"MAIN", f.Main},
-		{"SLOT", number(f.Slot)}, {"PORT", number(f.Port)},
+		{"SLOT", number(f.Slot)}, {"PORT", number(f.Port)}, {"ID", f.ID},
 	} {
 		name := "AGENT_WT_" + fact[0]
 		environ = proc.Without(environ, name)

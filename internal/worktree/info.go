@@ -22,6 +22,7 @@ type Info struct {
 	Target       *string          `json:"target"`
 	Ephemeral    bool             `json:"ephemeral"`
 	Managed      bool             `json:"managed"`
+	ID           *string          `json:"id"`
 	Slot         *int             `json:"slot"`
 	Port         *int             `json:"port"`
 	Ahead        *int             `json:"ahead"`
@@ -42,6 +43,7 @@ func Describe(wt workspace.Worktree, facts verdict.Facts) Info {
 		Name: wt.Name, Path: wt.Path, Branch: phrase.Known(name), Head: phrase.Known(facts.Head.Commit),
 		BaseRef: phrase.Known(wt.BaseRef), BaseCommit: phrase.Known(wt.BaseCommit), Target: phrase.Known(cmp.Or(facts.Target, wt.Target)),
 		Ephemeral: wt.Ephemeral, Managed: !wt.Foreign, Slot: phrase.Known(wt.Slot), Port: phrase.Known(wt.Port),
+		ID:    phrase.Known(wt.Resources.ID),
 		Ahead: facts.Ahead, Behind: facts.Behind, Landed: facts.Landed,
 		LastActiveAt: phrase.Known(facts.LastActive.UTC().Truncate(time.Second)),
 	}

@@ -19,8 +19,8 @@ const (
 	portBlocks = 2270
 )
 
-// assignSlot gives a record the lowest free slot, and its ports.
-// A record keeps the slot and ports that it has if they are still free. The caller holds the repository lock.
+// assignSlot gives a record its AGENT_WT_ID, the lowest free slot, and its ports.
+// A record keeps those that it has if they are still free. The caller holds the repository lock.
 func assignSlot(w *workspace.Workspace, record *store.Record) error {
 	if err := checkNotReserved(record.Name); err != nil {
 		return err
@@ -36,7 +36,11 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 				Try("use %s, or choose another name", other.Name)
 		}
 	}
-	if taken := takenSlots(w, others); taken.slots[record.Slot] || taken.ports[record.Port] {
+	hasSameID := func(other *store.Record) bool { return other.Resources.ID == record.Resources.ID }
+	if record.Resources.ID == "" || slices.ContainsFunc(others, hasSameID) {
+		record.ChangeResourceID(store.NewResourceID())
+	}
+	if taken := takenSlots(w, others, record.Resources.ID); taken.slots[record.Slot] || taken.ports[record.Port] {
 		record.Slot, record.Port = taken.lowestFree(w)
 	}
 	pool.NoteDemand(w, record.Slot)
@@ -57,7 +61,7 @@ func ReserveSlot(ctx context.Context, w *workspace.Workspace, run *store.CheckRu
 		if err != nil {
 			return err
 		}
-		run.Slot, run.Port = takenSlots(w, worktrees).lowestFree(w)
+		run.Slot, run.Port = takenSlots(w, worktrees, run.ResourceID).lowestFree(w)
 		return w.Store.SaveCheckRun(run)
 	})
 }
@@ -65,14 +69,21 @@ func ReserveSlot(ctx context.Context, w *workspace.Workspace, run *store.CheckRu
 // slotsInUse has the slots that are taken, and the first port of each.
 type slotsInUse struct{ slots, ports map[int]bool }
 
-// takenSlots returns the slots of the worktrees, and that of the check.
-func takenSlots(w *workspace.Workspace, worktrees []*store.Record) slotsInUse {
+// takenSlots returns the slots of the worktrees, of the check, and of the teardowns that are left to the user.
+// The slot of a teardown is free only for the worktree with the same ID.
+func takenSlots(w *workspace.Workspace, worktrees []*store.Record, forID string) slotsInUse {
 	taken := slotsInUse{slots: map[int]bool{0: true}, ports: map[int]bool{0: true}}
 	for _, record := range worktrees {
 		taken.slots[record.Slot], taken.ports[record.Port] = true, true
 	}
 	if run, _ := w.Store.CheckRun(); run != nil { // a record that cannot be read must not stop add
 		taken.slots[run.Slot], taken.ports[run.Port] = true, true
+	}
+	teardowns, _, _ := w.Store.Teardowns().All() // gc and doctor report those that cannot be read
+	for _, left := range teardowns {
+		if left.ID != forID && !store.IsCopy(left.CommonDir, w.Repo.CommonDir) {
+			taken.slots[left.Slot], taken.ports[left.Port] = true, true
+		}
 	}
 	return taken
 }

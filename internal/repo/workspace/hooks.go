@@ -15,7 +15,7 @@ import (
 func HookFacts(record *store.Record, repoDir string) hooks.Facts {
 	return hooks.Facts{
 		Name: record.Name, Path: record.Path, Branch: record.Branch, Base: record.BaseRef,
-		Main: repoDir, Slot: record.Slot, Port: record.Port, Untrusted: record.Untrusted,
+		Main: repoDir, Slot: record.Slot, Port: record.Port, ID: record.Resources.ID, Untrusted: record.Untrusted,
 	}
 }
 

@@ -58,7 +58,7 @@ func (t trial) run(ctx context.Context) error {
 	}
 	defer log.Close()
 	run := &store.CheckRun{
-		ID: store.NewID(), Runner: proc.Self(), Session: proc.Session(),
+		ID: store.NewID(), ResourceID: store.NewResourceID(), Runner: proc.Self(), Session: proc.Session(),
 		Path: pool.CheckPath(t.Workspace), CommonDir: t.Repo.CommonDir, Base: t.base,
 	}
 	if err := worktree.ReserveSlot(ctx, t.Workspace, run); err != nil {
@@ -104,7 +104,7 @@ func freshGoTests(run *store.CheckRun) string {
 func factsOf(w *workspace.Workspace, run *store.CheckRun) hooks.Facts {
 	return hooks.Facts{
 		Name: store.CheckName, Branch: store.CheckName, Path: run.Path, Base: run.Base,
-		Main: w.RepoDir(), Slot: run.Slot, Port: run.Port,
+		Main: w.RepoDir(), Slot: run.Slot, Port: run.Port, ID: run.ResourceID,
 	}
 }
 

@@ -47,7 +47,7 @@ type Setting struct {
 
 func settings(environ []string) []Setting {
 	var all []Setting
-	for _, fact := range []string{"SESSION", "NAME", "PATH", "BRANCH", "BASE", "MAIN", "SLOT", "PORT"} {
+	for _, fact := range []string{"SESSION", "NAME", "PATH", "BRANCH", "BASE", "MAIN", "SLOT", "PORT", "ID"} {
 		setting := Setting{Name: "AGENT_WT_" + fact}
 		for _, pair := range environ {
 			if value, ok := strings.CutPrefix(pair, setting.Name+"="); ok {

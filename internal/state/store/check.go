@@ -23,8 +23,17 @@ type CheckRun struct {
 	Base      string `json:"base"`
 	Slot      int    `json:"slot"`
 	Port      int    `json:"port"`
+	// ResourceID is the AGENT_WT_ID of this one check.
+	ResourceID string `json:"resourceId"`
 	// NeedsPreRemove is set from just before post-create starts.
 	NeedsPreRemove bool `json:"needsPreRemove"`
+}
+
+// Upgrade fills in what earlier releases did not store.
+func (r *CheckRun) Upgrade() {
+	if r.ResourceID == "" {
+		r.ResourceID = resourceIDFrom(r.ID + r.Path)
+	}
 }
 
 const checkRunKey = "check-run"

@@ -42,7 +42,7 @@ type OnDisk struct {
 }
 
 // Check checks the record against the disk, without starting git. It follows
-// a git worktree move by changing w.Path.
+// a git worktree move by changing w.Path, and a copy of the repository by changing w.Resources.
 func (w *Record) Check(common string) OnDisk {
 	if w.Kind == KindHook {
 		if !disk.Exists(w.Path) {
@@ -50,6 +50,7 @@ func (w *Record) Check(common string) OnDisk {
 		}
 		return OnDisk{}
 	}
+	w.LeaveResourcesToOriginal(common)
 	own := gitdir.OfWorktree(common, w.GitDirName)
 	if w.GitDirName == "" || gitdir.Line(own, MarkFile) != w.ID {
 		own = ""

@@ -67,6 +67,7 @@ type Record struct {
 	Adopted   bool      `json:"adopted,omitempty"`
 	Slot      int       `json:"slot"`
 	Port      int       `json:"port"`
+	Resources Resources `json:"resources,omitzero"`
 	Sparse    []string  `json:"sparse,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	Holders   []Holder  `json:"holders,omitempty"`
@@ -137,9 +138,10 @@ func (s Store) Worktrees() Table[Record, *Record] {
 // SetupUnfinished reports whether setup is running, was killed, or failed.
 func (w *Record) SetupUnfinished() bool { return w.Phase == SettingUp || w.Phase == SetupFailed }
 
-// Upgrade fills in what the first release did not store.
+// Upgrade fills in what earlier releases did not store.
 func (w *Record) Upgrade() {
 	w.Untrusted = w.Untrusted || w.PR != 0 && w.Setup == SetupSkipped
+	w.upgradeResources()
 }
 
 // Prepared is what the result of hooks.prepare was made from.
