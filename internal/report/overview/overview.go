@@ -47,6 +47,9 @@ type Row struct {
 	// Next is what to do with it, in words for people.
 	Next     *string            `json:"next"`
 	Activity *activity.Activity `json:"activity"`
+	// URL is where its app listens. PostStart is the newest run of its post-start hook.
+	URL       *string      `json:"url"`
+	PostStart *task.Server `json:"postStart"`
 	// BackgroundTask is the newest task that ran in the background or with --agent. Pane is where the worktree's agent
 	// runs now.
 	BackgroundTask *task.Task `json:"-"`
@@ -142,6 +145,9 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 			rows[i].Size = new(disk.Usage(rows[i].Path))
 		}
 	}
+	for i, url := range urlsOf(loc, rows) {
+		rows[i].URL = url
+	}
 	listing := &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}
 	if len(listing.Worktrees) == 0 {
 		listing.Others = len(loc.Foreign(everyOne))
@@ -234,6 +240,8 @@ type Status struct {
 	// Pairs are the pairs from the conflicts command that include this worktree.
 	Pairs    []conflicts.Pair `json:"pairs"`
 	NextStep string           `json:"-"`
+	// HasPostStart is whether the settings have a post-start hook, approved or not.
+	HasPostStart bool `json:"-"`
 }
 
 // StatusOf describes one worktree in full, with the verdict that remove would reach.
@@ -247,12 +255,14 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	row.Conflicts = conflicting.conflictsOf(wt.Name)
 	tasks, _ := task.Newest(w.Location, "")
 	row.addTasks(w.Location, wt, tasks[wt.ID])
+	row.URL = urlsOf(w.Location, []Row{row})[0]
 	row.addReview(ctx, w, wt, facts, forge.Load(w))
 	all, _, _ := w.All()
 	row.StackedOn = byBranch(all).of(wt)
 	row.Next = phrase.Known(nextStep(row, facts))
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
-		NextStep: verdict.NextStep(facts, *row.Verdict),
+		NextStep:     verdict.NextStep(facts, *row.Verdict),
+		HasPostStart: len(w.Settings.Hooks.PostStart)+len(w.Settings.Withheld.PostStart) > 0,
 	}, ctx.Err()
 }

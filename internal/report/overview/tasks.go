@@ -12,6 +12,7 @@ import (
 // addTasks fills in the worktree's latest tasks, and what its agent is doing.
 func (r *Row) addTasks(loc *workspace.Location, wt workspace.Worktree, latest task.Latest) {
 	r.LastTask, r.BackgroundTask = latest.Any, latest.Background
+	r.PostStart = latest.PostStart
 	shown := cmp.Or(latest.Background, latest.Any)
 	if latest.Any != nil && latest.Any.EndedAt == nil {
 		shown = latest.Any

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -13,6 +14,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
+// EditorCommand returns the command that opens path in git's editor. Cancelling ctx does not end the editor.
+func EditorCommand(ctx context.Context, editor, dir, path string) *exec.Cmd {
+	args := append(proc.Shell(editor+` "$@"`), editor, path)
+	return proc.Command(context.WithoutCancel(ctx), dir, append(git.Environ(), store.HeldLocks()), args...)
+}
+
 // Edit opens the review in git's editor, and waits for it. As in git, the editor is a shell command that runs at the
 // top of the caller's checkout, and Ctrl-C and Ctrl-\ are its own keys. Another signal ends the wait, and leaves the
 // editor open, since it may hold comments that are not saved yet.
@@ -20,9 +27,7 @@ func (r *Review) Edit(ctx context.Context, streams git.Streams) error {
 	if ctx.Err() != nil || r.editor == ":" {
 		return ctx.Err()
 	}
-	ctx = context.WithoutCancel(ctx)
-	args := append(proc.Shell(r.editor+` "$@"`), r.editor, r.folder.draft())
-	cmd := proc.Command(ctx, cmp.Or(r.w.Repo.Top, r.w.Cwd), append(git.Environ(), store.HeldLocks()), args...)
+	cmd := EditorCommand(ctx, r.editor, cmp.Or(r.w.Repo.Top, r.w.Cwd), r.folder.draft())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
 
 	signals := make(chan os.Signal, 2)

@@ -80,7 +80,7 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 	return describeAll(loc, slices.DeleteFunc(records, func(r *Record) bool { return !r.in(team) })), err
 }
 
-// Newest returns the latest agent tasks of each worktree. The map's key is the worktree's id, since a name may be
+// Newest returns the latest tasks of each worktree. The map's key is the worktree's id, since a name may be
 // reused.
 //
 // failed lists the background tasks of the last day that failed and left no worktree, unless a later background task
@@ -93,6 +93,11 @@ func Newest(loc *workspace.Location, team string) (newest map[string]Latest, fai
 	newest = map[string]Latest{}
 	hasName := map[string]bool{}
 	for _, record := range slices.Backward(records) {
+		if record.Role == store.PostStart {
+			latest := newest[record.Worktree.ID]
+			latest.PostStart = cmp.Or(latest.PostStart, describeServer(loc.Store, record))
+			newest[record.Worktree.ID] = latest
+		}
 		if record.Role != store.Agent || !record.isolated() {
 			continue
 		}
@@ -163,6 +168,8 @@ type Latest struct {
 	// Any is the newest task. Background is the newest task that ran in the background or with --agent. It is kept
 	// apart so that a quick command in the foreground does not hide the agent.
 	Any, Background *Task
+	// PostStart is the newest run of its post-start hook.
+	PostStart *Server
 }
 
 // FindLogged is Find for a caller that wants a log. Given a name, it prefers the newest task of that name that has a

@@ -13,7 +13,7 @@ func StartPostStart(ctx context.Context, loc *workspace.Location) {
 	for _, record := range loc.TakePostStarts() {
 		w, err := loc.Load(ctx)
 		if err == nil && len(w.Settings.Hooks.PostStart) > 0 {
-			err = launchPostStart(ctx, w, record)
+			_, err = launchPostStart(ctx, w, record)
 		}
 		if err != nil {
 			loc.Warn("post-start did not start: %v", err)
@@ -21,7 +21,7 @@ func StartPostStart(ctx context.Context, loc *workspace.Location) {
 	}
 }
 
-func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Record) error {
+func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Record) (*Task, error) {
 	record := NewRecord(w, store.NewID())
 	record.Name = in.Name + ":post-start"
 	record.Role = store.PostStart
@@ -31,9 +31,8 @@ func launchPostStart(ctx context.Context, w *workspace.Workspace, in *store.Reco
 	record.Command = Words(proc.InTurn("post-start", w.Settings.Hooks.PostStart))
 	run, err := Claim(ctx, w.Location, record.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	run.Record = record
-	_, err = run.LaunchInBackground(ctx)
-	return err
+	return run.LaunchInBackground(ctx)
 }

@@ -70,6 +70,7 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 		})
 	}
 	s.out.FittedTable(rows, taskColumn, branchColumn, activeColumn)
+	s.printFailedServers(listing.Worktrees)
 }
 
 // taskCell is the command that runs, or ran last.
@@ -96,6 +97,12 @@ func remarks(row overview.Row) term.Cell {
 	if last := row.FailedTask(); last != nil {
 		parts = append(parts, "task "+string(last.State))
 		with = term.StateStyle(string(last.State))
+	}
+	if row.URL != nil {
+		parts = append(parts, *row.URL)
+	}
+	if row.PostStart.HasEnded() {
+		parts = append(parts, "post-start "+row.PostStart.Summary())
 	}
 	if len(row.Conflicts) > 0 {
 		parts = append(parts, "conflicts with "+phrase.Few(row.Conflicts))

@@ -55,6 +55,13 @@ func (s *invocation) printStatus(status *overview.Status) {
 	if status.Slot != nil && status.Port != nil {
 		field("slot", fmt.Sprintf("%d, ports %d to %d", *status.Slot, *status.Port, *status.Port+9))
 	}
+	field("url", phrase.Or(status.URL, ""))
+	if server := status.PostStart; server != nil {
+		field("post-start", server.Summary()+"; "+server.LogPath)
+	}
+	if status.HasPostStart && status.Managed {
+		field("restart", restartLine(status.Name))
+	}
 	field("active", term.Ago(status.LastActiveAt))
 	field("state", phrase.Or(status.State, ""))
 	field("next", phrase.Or(status.Next, ""))

@@ -12,8 +12,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/review/comments"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
@@ -127,8 +127,7 @@ func runEditor(ctx context.Context, r row, file string) finished {
 	if !filepath.IsLocal(file) || !disk.Exists(path) {
 		path = wt.Path
 	}
-	args := append(proc.Shell(editor+` "$@"`), editor, path)
-	return runOnTerminal(proc.Command(context.WithoutCancel(ctx), wt.Path, git.Environ(), args...))
+	return runOnTerminal(comments.EditorCommand(ctx, editor, wt.Path, path))
 }
 
 // outcome is a command's output, which covers the preview until the next key.
