@@ -29,6 +29,8 @@ var actions = []action{
 	{key: "c", name: "check", help: "test it, merged with its target"},
 	{key: "s", name: "sync", help: "bring it up to date"},
 	{key: "e", name: "edit", help: "open it, or the diff's file, in your editor", start: (*model).openEditor},
+	{key: "o", name: "open", help: "open its URL in a browser", start: (*model).openURL},
+	{key: "R", name: "restart", help: "restart its server"},
 	{key: "P", name: "publish", help: "push it, and open or update its pull request", asks: true},
 	{key: "S", name: "stop", help: "end its task, and keep the work", asks: true, start: (*model).stop},
 	{key: "u", name: "rewind", help: "go back one checkpoint", asks: true},

@@ -146,6 +146,8 @@ func (m *model) arrange() {
 			full.Task = r.Task
 			full.LastTask = r.LastTask
 			full.BackgroundTask = r.BackgroundTask
+			full.URL = r.URL
+			full.PostStart = r.PostStart
 			r = full
 		}
 		if m.filter == "" || r.matches(m.filter) {

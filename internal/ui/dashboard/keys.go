@@ -69,7 +69,12 @@ func help() *pager {
 		if a.asks {
 			text += " (asks first)"
 		}
-		lines = append(lines, text)
+		const leftWidth, rightWidth = 44, 32 // two short entries share a line
+		if last := len(lines) - 1; last >= 0 && len(lines[last]) < leftWidth && len(text) <= rightWidth {
+			lines[last] = fmt.Sprintf("%-*s%s", leftWidth, lines[last], text)
+		} else {
+			lines = append(lines, text)
+		}
 	}
 	for i, one := range motions {
 		lines = append(lines, fmt.Sprintf("%-10s %-26s %-8s %s", one.label, one.help, viewKeys[i][0], viewKeys[i][1]))
