@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
+
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 func TestReviewCommentReachesTheModel(t *testing.T) {
@@ -50,4 +52,24 @@ func TestReviewCommentReachesTheModel(t *testing.T) {
 	s.WT("stop", "job")
 	review("Read after a resume.")
 	assertHeard(2)
+}
+
+func TestReviewReachesThePaneOfAnAgentStartedByHand(t *testing.T) {
+	s, m := claude.start(t)
+	s.WT("install", "claude-code", "--user")
+	s.WT("add", "job")
+	s.Write(s.worktree("job"), "notes.txt", "ask @README.md\n")
+	m.will(say("First."))
+	s.Run(s.Dir, "tmux", "new-session", "-d", "-c", s.worktree("job"), "-x", "150", "-y", "40", "bash", "--norc")
+	s.Run(s.Dir, "tmux", "send-keys", "claude begin", "Enter")
+	s.awaitActivity("job", "done: First.")
+	s.eventually("turn-end", func() string { return s.WT("checkpoint", "job", "--list") })
+
+	s.Write(s.Dir, "comments.sed", "/^+ask/a > about the note\n")
+	s.Env = append(s.Env, "GIT_EDITOR=sed -i -f "+s.Dir+"/comments.sed")
+	m.will(say("Second."))
+	sent := testenv.Decode[struct{ Way string }](t, s.Try(s.Repo, "git-agent-wt", "review", "job", "--json"))
+	assert.Equal(t, sent.Way, "pane")
+	s.awaitActivity("job", "done: Second.")
+	assertHas(t, m.conversation(), "about the note", "The hunk (-0,0 +1):", `+ask \\@README.md`)
 }

@@ -65,7 +65,10 @@ func word(comments []Comment, secrets quote.Secrets, withHunks bool) (text strin
 			message.WriteString("The line:\n" + secrets.Start(c.code, maxLine))
 		}
 		if withHunks && c.Hunk != nil {
-			message.WriteString("The hunk:\n" + secrets.Start(*c.Hunk, maxHunk))
+			// The heading loses its at signs, which would have to be escaped.
+			heading, hunk, _ := strings.Cut(*c.Hunk, "\n")
+			fmt.Fprintf(&message, "The hunk (%s):\n", secrets.Line(strings.Trim(heading, "@ ")))
+			message.WriteString(secrets.Start(hunk, maxHunk))
 		}
 		if message.Len() > turn.MaxLength {
 			return "", false

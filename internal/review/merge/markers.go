@@ -13,6 +13,9 @@ import (
 // checkNoMarkers refuses work whose own merge commits took in conflict markers that would now land.
 // Markers that an ordinary commit has added may be a test's data or an example, so they do not count.
 func (m *merging) checkNoMarkers(ctx context.Context, p plan) error {
+	if m.options.AllowMarkers {
+		return nil
+	}
 	g := m.temp.Query(p.into.git)
 	commits, err := g.AuthoredBeyond(ctx, []string{p.commit}, p.into.Tips()...)
 	if err != nil {
@@ -37,7 +40,8 @@ func (m *merging) checkNoMarkers(ctx context.Context, p plan) error {
 		m.rehearsal.HasMarkers = true
 	}
 	return fault.New(fault.Conflict, "%s has committed conflict markers: %s", m.wt.Name, phrase.Few(m.result.Conflicts)).
-		Try("%s", remedy.FixOr(ctx, m.Workspace, m.wt, "resolve them in "+m.wt.Path+", and commit"))
+		Try("%s; if they are meant to be there, merge with --allow-markers",
+			remedy.FixOr(ctx, m.Workspace, m.wt, "resolve them in "+m.wt.Path+", and commit"))
 }
 
 // markersLeft lists the files in which a merge has added a marker that tree still has.

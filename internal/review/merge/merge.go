@@ -38,6 +38,8 @@ type Options struct {
 	Rebase  bool
 	NoCheck bool
 	DryRun  bool
+	// AllowMarkers lands conflict markers that a merge commit has added.
+	AllowMarkers bool
 	// CallerMoves is whether a caller that stands in the worktree will leave it.
 	CallerMoves bool
 }

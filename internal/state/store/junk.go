@@ -17,13 +17,21 @@ func Discard(root, tree string) error {
 	return disk.RemoveTree(tree)
 }
 
-// EmptyJunk deletes what was discarded.
-func EmptyJunk(root string) error {
+// Junk lists the trees that were discarded, and are not deleted yet.
+func Junk(root string) (trees []string) {
 	junk := filepath.Join(root, StoreDir, "junk")
 	entries, _ := os.ReadDir(junk)
-	var problems []error
 	for _, entry := range entries {
-		problems = append(problems, Delete(root, filepath.Join(junk, entry.Name())))
+		trees = append(trees, filepath.Join(junk, entry.Name()))
+	}
+	return trees
+}
+
+// EmptyJunk deletes what was discarded.
+func EmptyJunk(root string) error {
+	var problems []error
+	for _, tree := range Junk(root) {
+		problems = append(problems, Delete(root, tree))
 	}
 	return errors.Join(problems...)
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -37,6 +38,7 @@ func TestTextStaysText(t *testing.T) {
 		"\x1b]0;títle\aa\x1b]0;never closed\nb": "| a\n| b\n",
 		"see @.env and a@b":                     "| see \\@.env and a\\@b\n",
 		"\xff\xe2\x1b[0mé\u202e\U000e0041\x00":  "| \ufffd\ufffdé\n",
+		"2 @ 3 @\t@@ @\x1b[0mx @":               "| 2 @ 3 @\t\\@@ \\@x @\n",
 		"\x1b[2J":                               "(empty)\n",
 	} {
 		byteByByte, err := Secrets{}.End(iotest.OneByteReader(strings.NewReader(text)), 256)
@@ -45,11 +47,13 @@ func TestTextStaysText(t *testing.T) {
 		assert.Check(t, cmp.Equal(Secrets{}.Start(text, 256), want))
 	}
 	assert.Equal(t, Secrets{}.Line("a\n/b @c\x1b[0m"), `a /b \@c`)
+	assert.Equal(t, Secrets{}.Line("a @ b@"), `a @ b\@`, "our own text may follow the last at sign")
 }
 
 func TestBlocksAreBounded(t *testing.T) {
 	s := secretsOf(t, ".env", "KEY=abcd\n")
-	for _, unit := range []string{"x", "@", "\n.", "é", "\xff", "abcd ", "\x1b[0m@\r"} {
+	mention := regexp.MustCompile(`[^\\]@\S`)
+	for _, unit := range []string{"x", "@", "@ ", "\n.", "é", "\xff", "abcd ", "\x1b[0m@\r"} {
 		for _, count := range []int{60, 127, 250, 20000} {
 			text := "first" + strings.Repeat(unit, count) + "last"
 			last, first := end(t, s, text, 256), s.Start(text, 256)
@@ -57,7 +61,7 @@ func TestBlocksAreBounded(t *testing.T) {
 			assert.Check(t, len(s.Line(text)) <= lineSize)
 			for _, quoted := range []string{last, first} {
 				assert.Check(t, len(quoted) <= 256 && utf8.ValidString(quoted), "%q", quoted)
-				assert.Check(t, cmp.Equal(strings.Count(quoted, "@"), strings.Count(quoted, `\@`)))
+				assert.Check(t, !mention.MatchString(quoted), "%q", quoted)
 				for line := range strings.Lines(quoted) {
 					assert.Check(t, strings.HasPrefix(line, mark) || line == cutAtStart || line == cutAtEnd, "%q", line)
 					assert.Check(t, !strings.ContainsFunc(line[:len(line)-1], unicode.IsControl), "%q", line)

@@ -16,17 +16,24 @@ func checkSpec() spec {
 		summary: "Test worktrees as they would be once merged",
 		detail: "It runs hooks.check on each one's present state merged with its target, in a checkout that is set up like a fresh clone. " +
 			"It exits with 1 if one fails, 5 on a conflict, and 2 with no hook. merge does not repeat a pass.",
-		examples: []string{"git agent-wt check fix-login", "git agent-wt check --team api", "git agent-wt check fix-login --fresh"},
+		examples: []string{
+			"git agent-wt check fix-login", "git agent-wt check --team api", "git agent-wt check fix-login --fresh",
+			"git agent-wt check --drop",
+		},
 	}
 }
 
 type checkCmd struct {
 	Selection
-	Fresh bool `help:"Ignore remembered results, build caches and earlier installs."`
+	Fresh bool `xor:"what" help:"Ignore remembered results, build caches and earlier installs."`
+	Drop  bool `xor:"what" help:"Check nothing, and delete the check's checkout with its build caches."`
 	JSONFlag
 }
 
 func (c *checkCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	if c.Drop {
+		return c.drop(ctx, s)
+	}
 	w, worktrees, err := s.selected(ctx, inGit, c.Selection)
 	if err != nil {
 		return outcome{}, err
@@ -54,5 +61,24 @@ func (c *checkCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 			rows = append(rows, row)
 		}
 		s.out.Table(0, rows)
+	}), err
+}
+
+func (c *checkCmd) drop(ctx context.Context, s *invocation) (outcome, error) {
+	if len(c.Names) > 0 || c.Team != "" {
+		return outcome{}, fault.New(fault.Usage, "--drop takes no worktree, since all checks share one checkout").
+			Try("run 'git agent-wt check --drop'")
+	}
+	w, err := s.load(ctx, inGit)
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err := check.Drop(ctx, w)
+	return show(result, func() {
+		if result.Dropped {
+			s.out.Line("deleted the check's checkout; the next check makes a new one")
+		} else {
+			s.out.Line("the check has no checkout")
+		}
 	}), err
 }

@@ -6,17 +6,23 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 func checkpointSpec() spec {
 	return spec{
 		name: "checkpoint", group: undoing, make: of[checkpointCmd], isQuery: true,
-		summary:  "Save a worktree's present state, or list the saved ones",
-		detail:   "A checkpoint holds HEAD, the index and every file that is not ignored. Tasks and Claude Code's hook take them by themselves.",
-		examples: []string{`git agent-wt checkpoint fix-login -m "Before the refactoring"`, "git agent-wt checkpoint fix-login --list"},
+		summary: "Save a worktree's present state, or list the saved ones",
+		detail:  "A checkpoint holds HEAD, the index and every file that is not ignored. Tasks and Claude Code's hook take them by themselves.",
+		examples: []string{
+			`git agent-wt checkpoint fix-login -m "Before the refactoring"`, "git agent-wt checkpoint fix-login --list",
+			"git agent-wt checkpoint --prune --all --yes",
+		},
 	}
 }
 
@@ -24,6 +30,9 @@ type checkpointCmd struct {
 	NameArg
 	Message string `short:"m" xor:"what" placeholder:"MSG" help:"Say what it holds."`
 	List    bool   `xor:"what" help:"List them, newest first."`
+	Prune   bool   `xor:"what" help:"Delete them for good, except the newest and the two around the latest loss of work."`
+	All     bool   `help:"With --prune, those of every worktree, removed ones too."`
+	Yes     bool   `short:"y" help:"With --prune, do not ask."`
 	JSONFlag
 }
 
@@ -31,6 +40,12 @@ func (c *checkpointCmd) run(ctx context.Context, s *invocation) (outcome, error)
 	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
+	}
+	if c.Prune {
+		return c.prune(ctx, s, w)
+	}
+	if c.All || c.Yes {
+		return outcome{}, fault.New(fault.Usage, "--all and --yes go only with --prune").Try("add --prune, or leave them out")
 	}
 	if c.List {
 		listing, err := checkpoint.List(ctx, w, c.Name)
@@ -50,6 +65,30 @@ func (c *checkpointCmd) run(ctx context.Context, s *invocation) (outcome, error)
 		if len(taken.Skipped) > 0 {
 			s.notify(true, "skipped, as too large or a repository of its own: "+phrase.Few(taken.Skipped))
 		}
+	}), err
+}
+
+func (c *checkpointCmd) prune(ctx context.Context, s *invocation, w *workspace.Workspace) (_ outcome, err error) {
+	if c.All && c.Name != "" {
+		return outcome{}, fault.New(fault.Usage, "--all cannot go with a name").Try("give one or the other")
+	}
+	var name string
+	if !c.All {
+		if name, err = checkpoint.NameOf(ctx, w, c.Name); err != nil {
+			return outcome{}, err
+		}
+	}
+	plan := checkpoint.PlanPruning(w, name, edit.IsUnfinished)
+	if !c.Yes && plan.Count() > 0 {
+		count := phrase.Count(plan.Count(), "checkpoint")
+		refusal := fault.New(fault.Usage, "deleting %s cannot be undone", count)
+		if err := s.confirm(ctx, "Delete "+count+" for good?", refusal); err != nil {
+			return outcome{}, err
+		}
+	}
+	pruned, err := plan.Apply(ctx)
+	return show(pruned, func() {
+		s.out.Line("deleted %s, and kept %d", phrase.Count(pruned.Deleted, "checkpoint"), pruned.Kept)
 	}), err
 }
 

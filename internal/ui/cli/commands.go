@@ -56,7 +56,7 @@ func commands() []spec {
 		diffSpec(), reviewSpec(), conflictsSpec(), checkSpec(), syncSpec(), mergeSpec(), fixSpec(), publishSpec(),
 		initSpec(), trustSpec(),
 		shellInitSpec(), installSpec(), hookSpec(), eventSpec(), mcpSpec(), helpSpec(),
-		housekeepSpec(), superviseSpec(), subagentsSpec(), versionSpec(), completeSpec(),
+		housekeepSpec(), superviseSpec(), subagentsSpec(), turnEndSpec(), versionSpec(), completeSpec(),
 	}
 }
 

@@ -20,15 +20,16 @@ func mergeSpec() spec {
 
 type mergeCmd struct {
 	Selection
-	Into    string `placeholder:"BRANCH" predictor:"ref" help:"Merge into this branch, not the worktree's target."`
-	Squash  bool   `xor:"how" help:"Make one commit of it all."`
-	Rebase  bool   `xor:"how" help:"Replay its commits on the target, with no merge commit."`
-	Commit  bool   `help:"Commit its uncommitted files first."`
-	Message string `short:"m" placeholder:"MSG" help:"The message of the squash, else of what --commit commits, else of the merge commit."`
-	Keep    bool   `xor:"after" help:"Leave the worktree in place."`
-	Stop    bool   `xor:"after" help:"End its agent if that is idle, so that the worktree can be removed."`
-	NoCheck bool   `help:"Do not run hooks.check."`
-	DryRun  bool   `help:"Only say what would merge and what would conflict. It runs no hook."`
+	Into         string `placeholder:"BRANCH" predictor:"ref" help:"Merge into this branch, not the worktree's target."`
+	Squash       bool   `xor:"how" help:"Make one commit of it all."`
+	Rebase       bool   `xor:"how" help:"Replay its commits on the target, with no merge commit."`
+	Commit       bool   `help:"Commit its uncommitted files first."`
+	Message      string `short:"m" placeholder:"MSG" help:"The message of the squash, else of what --commit commits, else of the merge commit."`
+	Keep         bool   `xor:"after" help:"Leave the worktree in place."`
+	Stop         bool   `xor:"after" help:"End its agent if that is idle, so that the worktree can be removed."`
+	NoCheck      bool   `help:"Do not run hooks.check."`
+	AllowMarkers bool   `help:"Land conflict markers that a merge commit added, as in a test's data."`
+	DryRun       bool   `help:"Only say what would merge and what would conflict. It runs no hook."`
 	ShellFlags
 	JSONFlag
 }
@@ -44,6 +45,7 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	options := merge.Options{
 		Into: c.Into, Message: c.Message, Squash: c.Squash, Rebase: c.Rebase, Commit: c.Commit, Keep: c.Keep,
 		Stop: c.Stop, NoCheck: c.NoCheck, DryRun: c.DryRun, CallerMoves: c.Shell != "",
+		AllowMarkers: c.AllowMarkers,
 	}
 	if c.Team == "" && len(c.Names) < 2 {
 		merged, err := merge.Merge(ctx, w, worktrees[0], options)

@@ -2,6 +2,7 @@ package clienthook
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
@@ -50,10 +51,14 @@ func (e sessionEvent) record(ctx context.Context, loc *workspace.Location, key s
 	if change.Reason != "" {
 		return activity.CallForAttention(ctx, w, facts, change.Reason)
 	}
-	if isHeadless(loc.Store, source.Task) || activity.IsNested(loc.Store, key) {
-		return nil
+	var saveErr error
+	if source.Task == "" { // a task's supervisor takes the checkpoint
+		saveErr = startSavingTurn(ctx, w, wt)
 	}
-	return activity.AnnounceTurn(ctx, w, facts, source.Task, agent.Shorten(e.Message))
+	if isHeadless(loc.Store, source.Task) || activity.IsNested(loc.Store, key) {
+		return saveErr
+	}
+	return errors.Join(saveErr, activity.AnnounceTurn(ctx, w, facts, source.Task, agent.Shorten(e.Message)))
 }
 
 // isHeadless reports a task whose supervisor announces the turn, once the agent has ended. id may be "".

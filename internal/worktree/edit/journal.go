@@ -30,6 +30,11 @@ type journal struct {
 
 func journals(s store.Store) store.Table[journal, *journal] { return store.Open[journal](s, "edits") }
 
+// IsUnfinished reports whether a worktree has an edit that is half done, or a paused sync that holds its work.
+func IsUnfinished(s store.Store, name, worktreeID string) bool {
+	return disk.Exists(journals(s).File(slug.Flatten(name))) || disk.Exists(pauses(s).File(worktreeID))
+}
+
 // packFile holds the objects that a journal names and that the repository must not get.
 func packFile(s store.Store, key string) string { return filepath.Join(journals(s).Dir(), key+".pack") }
 

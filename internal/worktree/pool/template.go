@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
@@ -174,16 +173,14 @@ func (p Pool) expireTemplates(ofBase *Template) (err error) {
 // retireOrDrop ends a template's service. It is kept while the trash relies on it. Unless space is short,
 // it is also kept for a worktree, whose installed files then need not go to the trash.
 func (p Pool) retireOrDrop(t *Template) error {
-	isCopy := func(record *store.Record) bool { return record.Prepared != nil && record.Prepared.Template == t.ID }
 	// A removal writes the entry before it deletes the record, so the records are read first.
 	records, _, recordsErr := p.Store.Worktrees().All()
 	entries, _, entriesErr := p.Trash().All()
 	if err := errors.Join(recordsErr, entriesErr); err != nil {
 		return err
 	}
-	forWorktree := slices.ContainsFunc(records, isCopy) && !p.isOff() && !disk.NearlyFull(p.root, 0)
-	forTrash := slices.ContainsFunc(entries, func(entry *trash.Entry) bool { return isCopy(&entry.Worktree) })
-	if t.CommonDir == p.Repo.CommonDir && (forWorktree || forTrash) {
+	forWorktree := slices.ContainsFunc(records, t.isSourceOf) && !p.isOff() && !disk.NearlyFull(p.root, 0)
+	if t.CommonDir == p.Repo.CommonDir && (forWorktree || t.isNeededBy(entries)) {
 		return p.RetireTemplate(t.ID)
 	}
 	return p.DropTemplate(t.ID)

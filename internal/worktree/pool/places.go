@@ -1,0 +1,66 @@
+package pool
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// Places lists the directories of the spares and templates, and the junk. warm 0 deletes those in droppable, and
+// leaves those in forTrash while a trash entry relies on them.
+func (p Pool) Places() (droppable, forTrash []string, err error) {
+	// A copy of a repository starts with records of the original's trees.
+	placesOf := func(tree, commonDir, gitDir string) []string {
+		if tree, isOurs := store.Relocate(tree, commonDir, p.Repo.CommonDir); isOurs {
+			return []string{tree, gitDir}
+		}
+		return []string{gitDir}
+	}
+	spares, _, sparesErr := p.spares().All()
+	templates, _, templatesErr := p.templates().All()
+	entries, _, trashErr := p.Trash().All()
+	droppable = store.Junk(p.root)
+	for _, s := range spares {
+		droppable = append(droppable, placesOf(s.Tree, s.CommonDir, p.gitDir(s))...)
+	}
+	for _, s := range p.allPrepared() {
+		droppable = append(droppable, placesOf(s.Tree, s.CommonDir, p.gitIn(s).GitDir)...)
+	}
+	for _, t := range templates {
+		places := placesOf(t.Tree, t.CommonDir, p.TemplateGitDir(t))
+		if t.isNeededBy(entries) {
+			forTrash = append(forTrash, places...)
+		} else {
+			droppable = append(droppable, places...)
+		}
+	}
+	return lists.Distinct(droppable...), forTrash, errors.Join(sparesErr, templatesErr, trashErr)
+}
+
+// isSourceOf reports whether a worktree's installed files were copied from the template.
+func (t *Template) isSourceOf(record *store.Record) bool {
+	return record.Prepared != nil && record.Prepared.Template == t.ID
+}
+
+// isNeededBy reports whether restoring one of the entries would copy files from the template.
+func (t *Template) isNeededBy(entries []*trash.Entry) bool {
+	return slices.ContainsFunc(entries, func(entry *trash.Entry) bool { return t.isSourceOf(&entry.Worktree) })
+}
+
+// CheckPlaces lists the directories of the check's checkout. It returns nil if there is none.
+func CheckPlaces(w *workspace.Workspace) []string {
+	t := checkCheckout(w, CheckPath(w))
+	if !disk.Exists(t.GitDir) {
+		return nil
+	}
+	places := []string{t.WorkTree, t.GitDir, NewTemporary(w, checkKey).WorkTree}
+	if last, _ := checkStates(w).Get(checkKey); last != nil && last.Path != "" && checkCheckout(w, last.Path).isLinked() {
+		places = append(places, last.Path)
+	}
+	return lists.Distinct(places...)
+}
