@@ -14,7 +14,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/review/forge"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -81,6 +80,8 @@ type Listing struct {
 	Worktrees []Row `json:"worktrees"`
 	// FailedTasks are the recent tasks that failed and left no worktree. No row would show them.
 	FailedTasks []*task.Task `json:"failedTasks"`
+	// Disk is nil unless the sizes were asked for.
+	Disk *Disk `json:"disk"`
 	// Others counts other tools' worktrees, when the list is empty.
 	Others int `json:"-"`
 }
@@ -141,14 +142,16 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	for i := range rows {
 		rows[i].addTasks(loc, worktrees[i], tasks[worktrees[i].ID])
 		rows[i].StackedOn = parents.of(worktrees[i])
-		if options.Size {
-			rows[i].Size = new(disk.Usage(rows[i].Path))
-		}
 	}
 	for i, url := range urlsOf(loc, rows) {
 		rows[i].URL = url
 	}
 	listing := &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}
+	if options.Size {
+		if listing.Disk, err = measure(ctx, loc, everyOne, listing.Worktrees); err != nil {
+			return nil, err
+		}
+	}
 	if len(listing.Worktrees) == 0 {
 		listing.Others = len(loc.Foreign(everyOne))
 	}

@@ -26,7 +26,7 @@ func listSpec() spec {
 type listCmd struct {
 	All   bool   `help:"Add the worktrees of other tools."`
 	Quick bool   `help:"Skip what needs git."`
-	Size  bool   `help:"Add disk use."`
+	Size  bool   `help:"Add disk use, with totals and the commands that free them."`
 	Team  string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
 	Fetch bool   `help:"First fetch, and refresh the pull requests through gh or glab."`
 	JSONFlag
@@ -42,6 +42,7 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 }
 
 func (s *invocation) printList(listing *overview.Listing, quick bool) {
+	defer s.printDisk(listing.Disk)
 	defer s.printFailedTasks(listing.FailedTasks)
 	if len(listing.Worktrees) == 0 {
 		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
