@@ -16,11 +16,17 @@ import (
 // The caller holds the name's lock.
 func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) error {
 	before := len(wt.Holders)
+	for i, h := range wt.Holders {
+		if h.Resumable && ended(h) {
+			wt.Holders[i] = store.Holder{Role: store.CutOff, ID: h.ID, Resumable: true}
+		}
+	}
 	wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
 		same := func(other store.Holder) bool {
-			return other.Role == h.Role && other.ID == h.ID && (h.ID != "" || slices.Equal(other.Processes, h.Processes))
+			isSameRole := other.Role == h.Role || other.Role == store.Agent && h.Role == store.CutOff
+			return isSameRole && other.ID == h.ID && (h.ID != "" || slices.Equal(other.Processes, h.Processes))
 		}
-		return slices.ContainsFunc(added, same) || ended(h)
+		return slices.ContainsFunc(added, same) || !h.Resumable && ended(h)
 	})
 	for _, holder := range added {
 		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
@@ -50,7 +56,9 @@ func Hold(ctx context.Context, loc *workspace.Location, record *store.Record, ho
 // Release ends a claim. The worktree need not exist any more.
 func Release(ctx context.Context, loc *workspace.Location, record *store.Record, role store.Role, id string) error {
 	err := withLocked(context.WithoutCancel(ctx), loc, record, func(wt workspace.Worktree) error {
-		wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool { return (h.Role == role || h.Role == store.Owner) && h.ID == id })
+		wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
+			return (h.Role == role || h.Role == store.Owner || h.Role == store.CutOff) && h.ID == id
+		})
 		return loc.Save(wt.Record)
 	})
 	if fault.Is(err, fault.NotFound) {
@@ -101,6 +109,19 @@ func stopTasks(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	wt.Holders = slices.DeleteFunc(wt.Holders, func(h store.Holder) bool {
 		return slices.ContainsFunc(tasks, func(task store.Holder) bool { return task.Role == h.Role && task.ID == h.ID })
 	})
+}
+
+// giveUpCutOff asks each task that was cut off in a removed worktree to stop, so that resume --all does not bring the
+// worktree back.
+func giveUpCutOff(w *workspace.Workspace, holders []store.Holder) {
+	for _, holder := range holders {
+		if !holder.Resumable || !ended(holder) {
+			continue
+		}
+		if err := disk.Touch(w.Store.StopFile(holder.ID)); err != nil {
+			w.Warn("%v", err)
+		}
+	}
 }
 
 // stopSetup serves remove --stop while a task is still setting the worktree up, and so holds the name's lock.

@@ -146,7 +146,11 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		}
 	}
 	err = withLocked(ctx, w.Location, wt.Record, func(current workspace.Worktree) error {
+		holders := slices.Clone(current.Holders)
 		removed, err = removeLocked(ctx, w, current, options)
+		if err == nil {
+			giveUpCutOff(w, holders)
+		}
 		return err
 	})
 	// The worktree may be gone already. Taking the lock finishes an interrupted removal and undoes an interrupted

@@ -46,6 +46,10 @@ func nextStep(row Row, facts verdict.Facts) string {
 
 // Headline is the row's short status: what the agent is doing while it is busy, and otherwise what to do next.
 func (r Row) Headline() string {
+	// An agent that the user has started by hand says more than a task that was cut off.
+	if headline := r.TaskHeadline(); headline != "" && (!r.IsCutOff() || !r.Activity.IsBusy()) {
+		return headline
+	}
 	if r.Activity.IsBusy() {
 		return r.Activity.Label()
 	}
@@ -56,11 +60,11 @@ func (r Row) Headline() string {
 	return headline
 }
 
-// FailedTask returns the row's latest task, or else its latest background task, if that task neither runs nor has
+// FailedTask returns the row's latest task, or else its latest background task, if that task is over and has not
 // succeeded. Otherwise it returns nil.
 func (r Row) FailedTask() *task.Task {
 	for _, t := range []*task.Task{r.LastTask, r.BackgroundTask} {
-		if t != nil && t.State != task.Running && t.State != task.Succeeded {
+		if t != nil && t.State != task.Running && t.State != task.Queued && t.State != task.Succeeded {
 			return t
 		}
 	}

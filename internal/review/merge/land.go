@@ -127,7 +127,7 @@ func (m *merging) moveTarget(ctx context.Context, into target, step edit.Landing
 			return false, err
 		}
 		err = m.ChangeShared(ctx, func(g gitcmd.Git) error {
-			return g.MoveRef(ctx, "refs/heads/"+step.Branch, step.From, step.To, step.Reason+": Fast-forward")
+			return g.MoveRef(ctx, "refs/heads/"+step.Branch, step.From, step.To, step.Reason+edit.LandedMark)
 		})
 		return err == nil, err
 	}

@@ -68,6 +68,7 @@ func (s *Server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 		return nil
 	}
 	run.Record = task.NewRecord(s.w, s.request.Task)
+	run.IsHosted = true
 	run.Plan = job.Plan
 	run.Name = job.Name
 	run.Parent = job.Parent

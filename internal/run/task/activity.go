@@ -35,7 +35,7 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 	log := LogFile(s, r.ID)
 	report := r.Report(s)
 	switch {
-	case r.Role != store.Agent || r.State == Queued:
+	case r.Role != store.Agent || r.State == Queued || r.CutOff:
 		return nil
 	case r.State == Succeeded || r.State == Failed:
 		return r.lastActivity(report, log)

@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
@@ -43,6 +44,8 @@ type Execution struct {
 	// interrupted is whether a signal came before the execution began.
 	interrupted bool
 	ending      Ending
+	// pane is nil for a task that has no pane to itself.
+	pane *tmux.Watch
 }
 
 // StartExecution starts the task's clock. The context that it returns is for
@@ -59,6 +62,9 @@ func (r *Run) StartExecution(ctx context.Context) (context.Context, *Execution) 
 		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
 		e.cancels = append(e.cancels, cancel)
 	}
+	if r.Mode == InTmux || r.Preset != nil && r.Preset.IsInteractive {
+		e.pane = tmux.WatchOwn()
+	}
 	proc.KeepOrphans()
 	return ctx, e
 }
@@ -70,8 +76,9 @@ func (e *Execution) SetUp(ctx context.Context) bool {
 	}
 	r := e.run
 	r.Started = true
+	r.SettingUp = r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0)
 	err := r.Save()
-	if err == nil && r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0) {
+	if err == nil && r.SettingUp {
 		err = r.prepare(ctx)
 	}
 	if err == nil {
@@ -94,12 +101,17 @@ func (e *Execution) End(ctx context.Context) Ending {
 	for _, cancel := range e.cancels {
 		defer cancel()
 	}
+	defer e.pane.Close()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return Ending{State: TimedOut, ExitCode: new(exitTimedOut)}
+	}
+	if ending, isCutOff := e.cutOff(ctx); isCutOff {
+		return ending
+	}
 	switch {
 	case e.interrupted:
 		return StoppedEarly()
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return Ending{State: TimedOut, ExitCode: new(exitTimedOut)}
-	case ctx.Err() == nil && !e.run.StopAsked():
+	case ctx.Err() == nil && !e.run.StopAsked() && !e.pane.HasHungUp():
 	case e.ending.ExitCode == nil:
 		return StoppedEarly()
 	default:
@@ -200,6 +212,7 @@ func (r *Run) stopProcesses(ctx context.Context) {
 
 // prepare does the setup that was left to the task. Files that setup changes do not count as the task's work.
 func (r *Run) prepare(ctx context.Context) (err error) {
+	defer r.showSetupInPane()()
 	if len(r.PostCreate) > 0 {
 		err = hooks.Run(ctx, hooks.RunOptions{
 			Hook: "post-create", Commands: r.PostCreate, Dir: r.Worktree.Path, Facts: r.facts(ctx),
@@ -220,6 +233,7 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 	if r.Worktree.Disposable {
 		err = r.TakeBaseline(ctx)
 	}
+	r.SettingUp = false
 	return errors.Join(err, r.Save())
 }
 

@@ -12,13 +12,15 @@ import (
 
 // Expire tidies up old tasks. It finishes the lost tasks that have no process left, and deletes the records and logs
 // of tasks that have been over for trash.keep. A remote task whose result has not arrived is kept, because its record
-// says where the work is.
+// says where the work is. So is a task that was cut off.
 func Expire(ctx context.Context, w *workspace.Workspace) error {
 	loc := w.Location
 	ids, err := table(loc.Store).Keys()
 	for _, id := range ids {
 		// A task that never started is not finished here: its sender may still send it again.
-		if record, _ := table(loc.Store).Get(id); record != nil && record.Started && record.hasDied() {
+		record, _ := table(loc.Store).Get(id)
+		hasDied := record != nil && (record.Started || record.Result != nil) && record.hasDied()
+		if isGivenUp := record != nil && record.CutOff && !record.isUnfinished(loc.Store); hasDied || isGivenUp {
 			err = errors.Join(err, finishLost(ctx, loc, id))
 		}
 		if time.Since(disk.ModTime(table(loc.Store).File(id))) < time.Duration(w.Settings.Trash.Keep) {
@@ -30,7 +32,8 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 			continue
 		}
 		record, readErr := table(loc.Store).Get(id)
-		if fault.Is(readErr, fault.Damaged) || record != nil && (record.Ended() || record.hasDied()) {
+		isOver := record != nil && (record.Ended() || record.hasDied()) && !record.isUnfinished(loc.Store)
+		if fault.Is(readErr, fault.Damaged) || isOver {
 			err = errors.Join(err, erase(loc.Store, id))
 		}
 		unlock()

@@ -27,6 +27,11 @@ const (
 // Finish cleans up, records the result, unlocks, and then runs the task-done hook.
 func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 	ctx = context.WithoutCancel(ctx)
+	wasAnnounced := r.Ended() // it was cut off, and is now stopped
+	if r.IsRestart && !r.Started && ending.State == Failed {
+		ending.CutOff = true // the next resume --all tries again
+	}
+	r.saveResult(ending)
 	w, err := r.Loc.Load(ctx)
 	if err != nil {
 		r.Loc.Warn("%v", err)
@@ -41,14 +46,16 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 		}
 		r.Warnings = lists.Distinct(append(r.Warnings, r.Loc.Warnings()...)...)
 	}
-	r.Ending, r.EndedAt = ending, store.Now()
+	r.Ending, r.EndedAt, r.Result = ending, store.Now(), nil
 	if err := r.Save(); err != nil {
 		r.Loc.Warn("the result could not be recorded: %v", err)
 	}
-	_ = disk.Remove(r.Loc.Store.StopFile(r.ID)) // the next attempt would remove it too
+	if !ending.CutOff { // a request that has come meanwhile still gives up a task that was cut off
+		_ = disk.Remove(r.Loc.Store.StopFile(r.ID)) // the next attempt would remove it too
+	}
 	r.unlock()
 	result := Describe(r.Loc.Store, r.Record)
-	if w != nil && r.Role == store.Agent {
+	if w != nil && r.Role == store.Agent && !wasAnnounced {
 		r.announceLastTurn(ctx, w, result)
 		r.runTaskDone(ctx, w, result)
 		if !w.InGit() && !r.unsupervised { // there is no housekeeping, and Expire itself finishes lost tasks
@@ -66,6 +73,10 @@ func (r *Run) cleanUp(ctx context.Context, ending Ending) (cleanup Cleanup) {
 	wt, err := r.FindWorktree(r.Loc)
 	switch {
 	case err != nil:
+	case ending.CutOff: // the task's claim stays too, and keeps gc away
+		keep(keepLost, "its task was cut off")
+		cleanup.Kept = true
+		return cleanup
 	case r.Keep:
 		keep(keepAsked, "--keep was given")
 	case wt.Kind == store.KindHook:
@@ -146,10 +157,10 @@ func (r *Run) conclude(ctx context.Context, w *workspace.Workspace, ending Endin
 		r.takeCheckpoint(ctx, checkpoint.Options{Reason: checkpoint.TaskEnd})
 	}
 	isRemoved := !r.Cleanup.Kept
-	if isRemoved || r.endsAsItBegan(w) {
+	if isRemoved || !ending.CutOff && r.endsAsItBegan(w) {
 		r.reportUndoneWork(ctx, w, isRemoved)
 		if r.Isolation == InWorktree {
-			r.reportParentChanges(<-parent)
+			r.reportParentChanges(ctx, <-parent)
 		}
 	}
 }

@@ -29,6 +29,8 @@ const (
 type Choice struct {
 	Names []string
 	Team  string
+	// withCutOff adds the tasks that were cut off to those that have not ended.
+	withCutOff bool
 }
 
 // Records returns the chosen tasks.
@@ -36,8 +38,9 @@ func (c Choice) Records(ctx context.Context, loc *workspace.Location) (records [
 	if len(c.Names) == 0 {
 		records, err = all(loc)
 		records = slices.DeleteFunc(records, func(r *Record) bool {
+			isPast := c.Team == "" && r.Ended() && (!c.withCutOff || !r.CutOff)
 			// Leave out the caller's own task, which would wait for itself forever.
-			return r.Role != store.Agent || !r.in(c.Team) || c.Team == "" && r.Ended() || r.ID == os.Getenv(workspace.TaskVariable)
+			return r.Role != store.Agent || !r.in(c.Team) || isPast || r.ID == os.Getenv(workspace.TaskVariable)
 		})
 		if c.Team != "" && len(records) == 0 && err == nil {
 			err = unknownTeam(c.Team)
@@ -104,7 +107,7 @@ func (f *follower) done(r *Record) bool {
 // refresh reads the tasks again, and returns those that are done.
 func (f *follower) refresh() (done []*Record, err error) {
 	for i, record := range f.records {
-		if !record.Ended() {
+		if !record.Ended() || record.CutOff {
 			f.records[i], err = Read(f.loc.Store, record.ID)
 			if f.records[i] == nil {
 				f.records[i] = record
@@ -171,15 +174,16 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 
 // Stop ends tasks and their whole process trees, and returns when they have been cleaned up.
 func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
+	choice.withCutOff = true
 	records, err := choice.Records(ctx, loc)
 	for _, record := range records {
-		if !record.Ended() {
+		if !record.Ended() || record.CutOff {
 			err = errors.Join(err, disk.Touch(loc.Store.StopFile(record.ID)))
 			record.Supervisor.Wake()
 		}
 	}
 	for _, record := range records {
-		if err == nil && record.State == Lost && !record.Ended() {
+		if err == nil && (record.CutOff || record.State == Lost && !record.Ended()) {
 			err = finishLost(ctx, loc, record.ID)
 		}
 	}

@@ -29,7 +29,8 @@ func (r *Record) hasDied() bool {
 }
 
 // finishLost cleans up and records a result for a task whose supervisor died. If processes of the task remain, it does
-// so only when the user has asked to stop the task, and ends them first.
+// so only when the user has asked to stop the task, and ends them first. That request also gives up a task that was
+// cut off.
 func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 	run, err := claimIdle(ctx, loc, id)
 	if run == nil {
@@ -38,8 +39,10 @@ func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 	switch {
 	case run.hasDied():
 		run.markUnsupervised()
-		run.Problem.Hint = "run it again with 'git agent-wt resume " + run.Name + "'"
-		run.Finish(ctx, run.Ending)
+		run.Finish(ctx, run.endingAfterKill())
+	case run.CutOff && run.StopAsked():
+		run.StopLeftovers()
+		run.Finish(ctx, StoppedEarly())
 	case run.Ended() || !run.StopAsked():
 		run.unlock()
 	case run.holder().Life() == proc.Unknown:
@@ -50,6 +53,20 @@ func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 		run.Finish(ctx, StoppedEarly())
 	}
 	return nil
+}
+
+// endingAfterKill is the ending of a task whose processes are all gone, and which is marked as unsupervised.
+func (r *Run) endingAfterKill() Ending {
+	switch {
+	case r.Result != nil:
+		return *r.Result
+	case r.outlastsRestart() && r.StopAsked():
+		return StoppedEarly()
+	case r.outlastsRestart():
+		return r.CutOffEnding()
+	}
+	r.Problem.Hint = "run it again with 'git agent-wt resume " + r.Name + "'"
+	return r.Ending
 }
 
 // StopLeftovers ends what a task has left running, and reports whether there was anything.

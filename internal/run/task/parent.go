@@ -13,6 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // mostParentFiles limits what a record keeps of the parent's uncommitted files.
@@ -27,12 +28,12 @@ func (r *Run) rememberParent(parent *edits) {
 
 // reportParentChanges warns when the caller's checkout changed while the task's worktree did not. The agent may have
 // worked in the wrong checkout.
-func (r *Run) reportParentChanges(now *edits) {
+func (r *Run) reportParentChanges(ctx context.Context, now *edits) {
 	if now == nil || r.StartedAt.IsZero() || r.Parent.Top == r.Worktree.Path {
 		return
 	}
 	var changed []string
-	if r.ParentHead != "" && r.ParentHead != now.head.Commit {
+	if r.ParentHead != "" && r.ParentHead != now.head.Commit && !r.parentMovedByMerges(ctx, now.head) {
 		changed = append(changed, "HEAD")
 	}
 	before := lists.Set(r.ParentFiles)
@@ -48,6 +49,23 @@ func (r *Run) reportParentChanges(now *edits) {
 	if len(changed) > 0 {
 		r.Loc.Warn("the task changed nothing in its worktree; meanwhile, these changed in %s: %s", r.Parent.Top, phrase.Few(changed))
 	}
+}
+
+// parentMovedByMerges reports whether the reflog proves that only our own merges have moved the parent's HEAD since
+// the task began.
+func (r *Run) parentMovedByMerges(ctx context.Context, head gitdir.Head) bool {
+	if head.Branch == "" {
+		return false
+	}
+	log, _ := r.Loc.Git().Reflog(ctx, "refs/heads/"+head.Branch) // without a log, nothing is proved
+	at := head.Commit
+	for _, entry := range slices.Backward(log) {
+		if at == r.ParentHead || entry.To != at || !strings.HasSuffix(entry.Message, edit.LandedMark) {
+			break
+		}
+		at = entry.From
+	}
+	return at == r.ParentHead
 }
 
 // edits holds the HEAD and the uncommitted files of the caller's checkout. A nil value means that they could not be

@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
@@ -19,6 +20,8 @@ import (
 type Preset struct {
 	Name   string `json:"name"`
 	Prompt string `json:"prompt"`
+	// Asked is the user's last prompt, if this attempt was resumed without a new one.
+	Asked string `json:"asked,omitempty"`
 	// Args are the user's own arguments for the agent.
 	Args          []string `json:"args,omitempty"`
 	Session       string   `json:"session"`
@@ -85,6 +88,9 @@ func (r *Run) expandPreset(ctx context.Context) error {
 		HadTerminal: r.Preset.HadTerminal,
 	}
 	if !launch.Resumes {
+		if err := disk.Remove(ConversationFile(w.Store, r.ID)); err != nil { // of a session that came to nothing
+			return err
+		}
 		r.Preset.IsSessionUnknown = !launch.NamesSession(preset)
 	}
 	if r.isolated() {
@@ -131,11 +137,15 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	told := gitdir.Line(ConversationFile(r.Loc.Store, r.ID), "")
 	p.Session = cmp.Or(told, p.Session)
 	p.IsSessionUnknown = p.IsSessionUnknown && told == ""
-	// An agent that never started has no conversation yet.
-	p.Resumes = p.HasStarted || told != ""
+	p.Resumes = r.hasConversation(w)
+	p.Asked = ""
+	if p.Resumes && (options.Prompt == "" || options.isRestart) {
+		p.Asked = cmp.Or(r.Preset.Asked, p.Prompt)
+	}
 	if p.Resumes {
 		p.Prompt = options.Prompt
 	} else {
+		p.Session, p.HasStarted = agent.NewSession(), false
 		p.Prompt = strings.TrimSpace(p.Prompt + "\n\n" + options.Prompt)
 	}
 	if p.Prompt == "" && !p.IsInteractive {

@@ -80,6 +80,8 @@ type Record struct {
 	Worktree *WorktreeRef `json:"place,omitempty"`
 	// SetupLength is how much of the log's beginning is setup's output.
 	SetupLength int64 `json:"setupLength,omitempty"`
+	// IsHosted is true for a task that this machine runs for another.
+	IsHosted bool `json:"hosted,omitempty"`
 	Plan
 	Attempt
 
@@ -139,6 +141,10 @@ type Attempt struct {
 	SpawnedAt   time.Time `json:"spawnedAt"`
 	// Started is saved before the command starts, so that no second supervisor starts it again.
 	Started bool `json:"started,omitempty"`
+	// SettingUp is true from Started until setup is over. The command has not run while it is true.
+	SettingUp bool `json:"settingUp,omitempty"`
+	// IsRestart is true for an attempt of resume --all.
+	IsRestart bool `json:"restart,omitempty"`
 	// StartedAt is read from the filesystem's clock, which lags behind ours, so that it can be compared with the times
 	// of files.
 	StartedAt  time.Time      `json:"startedAt,omitzero"`
@@ -154,6 +160,8 @@ type Attempt struct {
 	ParentFiles []string `json:"parentFiles,omitempty"`
 	// Delivered is the worktree as a host last sent it back.
 	Delivered *capture.Baseline `json:"delivered,omitempty"`
+	// Result is how the command ended. It is saved before the cleanup, and Ending after it.
+	Result *Ending `json:"result,omitempty"`
 	Ending
 	EndedAt time.Time `json:"endedAt,omitzero"`
 	Cleanup Cleanup   `json:"cleanup,omitzero"`
@@ -164,6 +172,8 @@ type Ending struct {
 	State    State        `json:"state"`
 	ExitCode *int         `json:"exitCode,omitempty"`
 	Problem  *fault.Error `json:"problem,omitempty"`
+	// CutOff is true if neither the command nor the user chose this end.
+	CutOff bool `json:"cutOff,omitempty"`
 }
 
 // Cleanup is what became of the worktree.
@@ -201,7 +211,7 @@ func (r *Record) Ended() bool { return !r.EndedAt.IsZero() }
 func (r *Record) isolated() bool { return r.Worktree != nil && r.ResumedFrom != FromParent }
 
 func (r *Record) holder() store.Holder {
-	holder := store.Holder{Role: r.Role, ID: r.ID, Processes: []proc.ID{r.Supervisor}}
+	holder := store.Holder{Role: r.Role, ID: r.ID, Processes: []proc.ID{r.Supervisor}, Resumable: r.outlastsRestart()}
 	if r.Agent.PID != 0 {
 		holder.Processes = append(holder.Processes, r.Agent)
 	}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -53,6 +54,9 @@ type Task struct {
 	Agent    *string            `json:"agent"`
 	Prompt   *string            `json:"prompt"`
 	Activity *activity.Activity `json:"activity"`
+	// CutOff is true while the task waits to be resumed or stopped. SettingUp is true while its setup runs.
+	CutOff    bool `json:"cutOff"`
+	SettingUp bool `json:"settingUp"`
 	// Pane is the tmux pane in which the task runs now, if any.
 	Pane         tmux.Pane `json:"-"`
 	IsForeground bool      `json:"-"`
@@ -86,8 +90,10 @@ func Describe(s store.Store, r *Record) *Task {
 	}
 	t.Activity, t.IsForeground = r.activity(s), r.Mode == Foreground
 	if r.Preset != nil {
-		t.Agent, t.Prompt = &r.Preset.Name, phrase.Known(r.Preset.Prompt)
+		t.Agent, t.Prompt = &r.Preset.Name, phrase.Known(cmp.Or(r.Preset.Asked, r.Preset.Prompt))
 	}
+	t.CutOff = r.IsCutOff(s)
+	t.SettingUp = r.State == Running && r.SettingUp
 	if r.State == Running {
 		t.Pane = tmux.Pane{Socket: r.TmuxSocket, ID: r.Pane}
 	}

@@ -36,6 +36,8 @@ type ResumeOptions struct {
 	HasTerminal bool
 	// KeepsRights withholds what only a headless run is granted from an agent that ran in a terminal.
 	KeepsRights bool
+	// isRestart is true for resume --all, whose Prompt is not the user's.
+	isRestart bool
 }
 
 // Resume readies a task to run again, with the same id and in the same worktree. app.Launch then runs it.
@@ -73,8 +75,11 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 		run.unlock()
 		return nil, nil, stillAtWork(record)
 	}
+	wasCutOff := run.isUnfinished(w.Store)
 	if err := run.again(ctx, w, options); err != nil {
-		run.release(ctx)
+		if !wasCutOff {
+			run.release(ctx)
+		}
 		run.unlock()
 		return nil, nil, err
 	}

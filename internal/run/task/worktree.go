@@ -20,7 +20,7 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 	asked := options.Setup
 	// The hooks may take minutes, and the caller of a detached task has asked not to wait.
 	hasHook := len(w.Settings.Hooks.PostCreate)+len(w.Settings.Hooks.Prepare) > 0
-	isInBackground := r.Mode == Detached || r.Mode == InTmux && r.Preset != nil
+	isInBackground := r.Mode != Foreground
 	deferred := hasHook && isInBackground && r.Isolation == InWorktree && options.PR == 0 && phrase.Or(asked, true)
 	if deferred {
 		options.Setup, options.SetupLater = new(false), true

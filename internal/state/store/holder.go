@@ -15,6 +15,8 @@ const (
 	Agent     Role = "task"
 	PostStart Role = "post-start"
 	Session   Role = "session"
+	// CutOff is what becomes of the claim of a resumable task whose processes are gone.
+	CutOff Role = "cut-off"
 )
 
 // Holder records that someone is using a worktree. The claim ends when its processes do.
@@ -24,6 +26,8 @@ type Holder struct {
 	ID string `json:"id,omitempty"`
 	// Processes are the processes that keep the claim alive. For a task, the first is its supervisor.
 	Processes []proc.ID `json:"processes"`
+	// Resumable is true for a task that is kept if it is cut off. Its claim then keeps gc away from the worktree.
+	Resumable bool `json:"resumable,omitempty"`
 }
 
 // Life returns Alive if any of the holder's processes runs, and Dead only if all are known to have ended.

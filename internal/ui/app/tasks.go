@@ -67,13 +67,15 @@ func Supervise(ctx context.Context, storeDir, id string, console workspace.Conso
 	if run == nil {
 		return err
 	}
-	defer Close(ctx, loc)
 	if run.Isolation == task.Remote {
 		remote.Supervise(ctx, run)
 		startPostStart(ctx, run)
-	} else {
-		execute(ctx, run)
+		Close(ctx, loc)
+		return nil
 	}
+	result := execute(ctx, run)
+	Close(ctx, loc)
+	task.ExplainInPane(ctx, result)
 	return nil
 }
 

@@ -4,21 +4,28 @@ import (
 	"context"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/ui/app"
 )
 
 func resumeSpec() spec {
 	return spec{
 		name: "resume", group: working, make: of[resumeCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
-		summary:  "Run a task again in the same worktree",
-		detail:   "An agent continues its conversation. A worktree that is gone comes back from the trash, else from its branch or base.",
-		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`},
+		summary: "Run a task again in the same worktree",
+		detail: "An agent continues its conversation. A worktree that is gone comes back from the trash, else from its branch or base. " +
+			"After a restart, --all brings back each agent that was cut off, in a pane if it had one, and what was queued. " +
+			"Any other command that had started is only listed.",
+		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`, "git agent-wt resume --all"},
 	}
 }
 
 type resumeCmd struct {
 	TaskArg
-	Strict bool `help:"Fail rather than run in the parent's directory."`
+	All    bool   `help:"Bring back every agent that was cut off, and the queue."`
+	Team   string `placeholder:"T" predictor:"team" help:"Like --all, for the members of this team."`
+	Strict bool   `help:"Fail rather than run in the parent's directory."`
 	RunFlags
 	JSONFlag
 }
@@ -27,6 +34,9 @@ func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	w, err := s.load(ctx, anywhere)
 	if err != nil {
 		return outcome{}, err
+	}
+	if c.All || c.Team != "" {
+		return c.resumeAll(ctx, s, w)
 	}
 	if err := c.readPromptFile(ctx, s); err != nil {
 		return outcome{}, err
@@ -39,4 +49,29 @@ func (c *resumeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return show(reconnected, func() { s.printStarted(reconnected) }), err
 	}
 	return s.launch(ctx, run)
+}
+
+func (c *resumeCmd) resumeAll(ctx context.Context, s *invocation, w *workspace.Workspace) (outcome, error) {
+	changesTask := len(c.command) > 0 || c.Prompt != "" || c.PromptFile != "" || c.NoticeFlag != "" ||
+		c.Timeout != nil || c.Keep || c.Confine || c.mode() != task.Foreground
+	if c.Task != "" || changesTask {
+		return outcome{}, fault.New(fault.Usage, "--all and --team bring each task back as it was").
+			Try("leave out the task, the command and the other flags, or resume one task by its name")
+	}
+	restarted, err := app.ResumeAll(ctx, w, c.Team)
+	return show(restarted, func() { s.printRestarted(restarted) }), err
+}
+
+func (s *invocation) printRestarted(restarted *task.Restarted) {
+	if len(restarted.Tasks)+len(restarted.Left) == 0 {
+		s.notify(false, "no task was cut off")
+	}
+	for _, t := range restarted.Tasks {
+		s.printStarted(t)
+	}
+	for _, t := range restarted.Left {
+		if t.Problem.Code == fault.Refused { // any other problem is the command's error
+			s.notify(true, t.Problem.Message+"; "+t.Problem.Hint)
+		}
+	}
 }

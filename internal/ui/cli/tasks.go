@@ -44,6 +44,9 @@ func (s *invocation) printTasks(tasks []*task.Task) {
 		if t.State == task.Failed && t.ExitCode != nil {
 			state += " " + strconv.Itoa(*t.ExitCode)
 		}
+		if t.CutOff {
+			state = "cut off"
+		}
 		if t.WorktreeKept != nil {
 			kept = map[bool]string{true: "kept", false: "gone"}[*t.WorktreeKept]
 		}
@@ -62,6 +65,8 @@ func (s *invocation) printTasks(tasks []*task.Task) {
 
 func endingText(t *task.Task) string {
 	switch {
+	case t.CutOff:
+		return "was cut off"
 	case t.State == task.TimedOut:
 		return "timed out"
 	case t.State == task.Failed && t.ExitCode != nil:

@@ -89,7 +89,12 @@ func (m *model) summary() (cells []cell) {
 
 // facts has the values of the columns that a narrow table leaves out.
 func facts(r row) string {
-	if r.Path == "" {
+	switch {
+	case r.IsCutOff():
+		return "'git agent-wt resume --all' brings back the agents that were cut off; S gives this task up"
+	case r.Path == "" && r.TaskHeadline() != "":
+		return "it has no worktree yet"
+	case r.Path == "":
 		return "it left no worktree"
 	}
 	target := cmp.Or(phrase.Or(r.StackedOn, ""), phrase.Or(r.Target, ""))

@@ -83,10 +83,10 @@ func (r row) hasFailed() bool {
 	return r.FailedTask() != nil && r.FailedTask().State != task.Stopped
 }
 
-// liveTask returns the id of the task that has not ended yet, or "".
+// liveTask returns the id of the task that has not ended yet or was cut off, or "".
 func (r row) liveTask() string {
 	for _, t := range []*task.Task{r.LastTask, r.BackgroundTask} {
-		if t != nil && t.EndedAt == nil {
+		if t != nil && (t.EndedAt == nil || t.CutOff) {
 			return t.ID
 		}
 	}

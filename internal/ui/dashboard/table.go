@@ -37,6 +37,8 @@ func stateCell(r row) cell {
 	switch {
 	case r.Activity.Is(activity.Waiting):
 		return cell{"● " + text, yellow.Bold(true)}
+	case text == r.TaskHeadline() && r.IsCutOff():
+		return cell{"✗ " + text, red}
 	case r.Activity.Is(activity.Working):
 		return cell{"◐ " + text, cyan}
 	case r.Activity.Is(activity.Silent):

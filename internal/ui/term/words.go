@@ -39,9 +39,10 @@ func StateStyle(state string) Style {
 	switch state {
 	case "clean", "landed", "succeeded", "done", "ready to merge", "up-to-date", "fast-forward", "rebased", "merged":
 		return Green
-	case "working", "running", "queued", "setting-up", "in-use":
+	case "working", "running", "queued", "setting-up", "setting up", "in-use":
 		return Cyan
-	case "unknown", "missing", "setup-failed", "failed", "lost", "unreachable", "conflict", "check failed", "needs sync":
+	case "unknown", "missing", "setup-failed", "failed", "lost", "cut off", "unreachable",
+		"conflict", "check failed", "needs sync":
 		return Red
 	}
 	return Yellow

@@ -11,6 +11,7 @@ const (
 	Recent    Code = "recent"
 	Current   Code = "current"
 	NotLanded Code = "not-landed"
+	CutOff    Code = "cut-off"
 )
 
 // Staleness is the rule by which gc picks unused worktrees.
@@ -32,6 +33,8 @@ func Stale(f Facts, rule Staleness) (bool, Reason) {
 	switch {
 	case f.IsCurrent:
 		return false, Because(Current, "you are standing in it")
+	case f.HasCutOffTask:
+		return false, Because(CutOff, "its task was cut off, and has not been resumed or stopped")
 	case f.Missing && (!rule.Automatic || f.Abandoned || isIdle):
 		return true, Reason{Detail: "its directory is gone"}
 	case rule.Merged && phrase.Or(f.Landed, false):

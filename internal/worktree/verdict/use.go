@@ -51,6 +51,8 @@ type Use struct {
 	Users []User
 	// Abandoned is whether a task or an owner died without giving the worktree up.
 	Abandoned bool
+	// HasCutOffTask is whether a task that was cut off there waits to be resumed or stopped.
+	HasCutOffTask bool
 	// CallerInside is whether the caller's directory is inside the worktree.
 	CallerInside bool
 }
@@ -69,6 +71,8 @@ func holders(wt workspace.Worktree) (use Use, unknown []string) {
 			}
 		}
 		switch {
+		case holder.Resumable && life == proc.Dead:
+			use.HasCutOffTask = true
 		case holder.Role == store.PostStart || len(holder.Processes) == 0:
 		case life == proc.Alive:
 			use.Users = append(use.Users, User{
