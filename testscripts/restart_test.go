@@ -110,7 +110,19 @@ func TestAgentsComeBackAfterTheirTmuxServerIsKilled(t *testing.T) {
 	assert.Assert(t, is.Regexp(`(?s)job of busy.*job of fresh.*job of idle`, w.WT("list")))
 }
 
-// The server exits when its last pane is closed, so the two are hard to tell apart.
+func TestServerComesBackWithItsAgent(t *testing.T) {
+	t.Parallel()
+	w := worldWithAgent(t, `hooks.post-start = 'echo server >> "$NOTES/starts"'`)
+	startTask(w, "--tmux", "--name", "busy", "--agent", "bot", "--prompt", "job")
+	awaitStarts(t, w, 2)
+	w.WT("wait", "busy:post-start")
+	w.Run(w.Dir, "tmux", "kill-server")
+	w.Try(w.Repo, "git-agent-wt", "wait")
+	w.WT("resume", "--all")
+	assert.Equal(t, awaitStarts(t, w, 2)[1], "server")
+}
+
+// The tmux server exits when its last pane is closed, so the two are hard to tell apart.
 func TestClosingTheLastPaneStopsItsTask(t *testing.T) {
 	t.Parallel()
 	w := worldWithAgent(t, "")

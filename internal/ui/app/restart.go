@@ -58,5 +58,20 @@ func restart(ctx context.Context, w *workspace.Workspace, id string) (*task.Task
 	if started.State == task.Failed && started.Problem != nil {
 		return nil, started.Problem
 	}
+	startServer(ctx, w, run.Record)
 	return started, nil
+}
+
+// startServer starts the post-start hook of a resumed task's worktree, unless it still runs.
+func startServer(ctx context.Context, w *workspace.Workspace, record *task.Record) {
+	if record.Worktree == nil {
+		return
+	}
+	wt, err := record.FindWorktree(w.Location)
+	if err == nil {
+		_, err = task.EnsureServer(ctx, w, wt)
+	}
+	if err != nil && !fault.Is(err, fault.NotFound) { // the task may have ended already, and removed it
+		w.Warn("the server of %s did not start: %v", record.Name, err)
+	}
 }
