@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/review/check"
 	"github.com/agent-wt/git-agent-wt/internal/review/recovery"
@@ -87,7 +86,7 @@ func round(ctx context.Context, loc *workspace.Location) error {
 		checkpoint.Expire(ctx, w),
 		check.Recover(ctx, w),
 		check.Expire(w),
-		activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep)),
+		task.ExpireReports(w),
 		emptyJunk(w),
 	)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -39,4 +40,16 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 		unlock()
 	}
 	return err
+}
+
+// ExpireReports deletes the old reports of agents. That of a task that was cut off stays, since it says whether the
+// agent was done.
+func ExpireReports(w *workspace.Workspace) error {
+	return activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep), func(id string) bool {
+		if id == "" {
+			return false
+		}
+		record, _ := Read(w.Store, id) // a damaged record cannot be resumed
+		return record != nil && (!record.Ended() || record.IsCutOff(w.Store))
+	})
 }
