@@ -78,24 +78,14 @@ type ListOptions struct {
 // Listing is the result of list.
 type Listing struct {
 	Worktrees []Row `json:"worktrees"`
+	// PendingTasks are the tasks that are queued or were cut off, and that the row of no worktree shows.
+	PendingTasks []*task.Task `json:"pendingTasks"`
 	// FailedTasks are the recent tasks that failed and left no worktree. No row would show them.
 	FailedTasks []*task.Task `json:"failedTasks"`
 	// Disk is nil unless the sizes were asked for.
 	Disk *Disk `json:"disk"`
 	// Others counts other tools' worktrees, when the list is empty.
 	Others int `json:"-"`
-}
-
-// RowsWithFailedTasks adds a row for each task that has failed and left no worktree.
-func (l *Listing) RowsWithFailedTasks() []Row {
-	rows := slices.Clip(l.Worktrees)
-	for _, t := range l.FailedTasks {
-		if !slices.ContainsFunc(rows, func(row Row) bool { return row.Name == t.Name }) {
-			info := worktree.Info{Name: t.Name}
-			rows = append(rows, Row{Info: info, LastTask: t, BackgroundTask: t, Agent: phrase.Or(t.Agent, "")})
-		}
-	}
-	return rows
 }
 
 // List describes every worktree. A damaged worktree gets a row too, and does not hide the others.
@@ -138,7 +128,7 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	if err != nil {
 		return nil, err
 	}
-	tasks, failed := task.Newest(loc, options.Team)
+	tasks, unlisted := task.Newest(loc, options.Team)
 	for i := range rows {
 		rows[i].addTasks(loc, worktrees[i], tasks[worktrees[i].ID])
 		rows[i].StackedOn = parents.of(worktrees[i])
@@ -146,7 +136,8 @@ func List(ctx context.Context, loc *workspace.Location, options ListOptions) (*L
 	for i, url := range urlsOf(loc, rows) {
 		rows[i].URL = url
 	}
-	listing := &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(failed)}
+	listing := &Listing{Worktrees: append(rows, damaged...), FailedTasks: phrase.List(unlisted.Failed)}
+	listing.PendingTasks = phrase.List(unlisted.Pending)
 	if options.Size {
 		if listing.Disk, err = measure(ctx, loc, everyOne, listing.Worktrees); err != nil {
 			return nil, err

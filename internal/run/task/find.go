@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
@@ -83,15 +82,13 @@ func List(loc *workspace.Location, team string) (*Tasks, error) {
 // Newest returns the latest tasks of each worktree. The map's key is the worktree's id, since a name may be
 // reused.
 //
-// failed lists the background tasks of the last day that failed and left no worktree, unless a later background task
-// has the same name. team filters only that list.
-func Newest(loc *workspace.Location, team string) (newest map[string]Latest, failed []*Task) {
+// team filters only the unlisted tasks.
+func Newest(loc *workspace.Location, team string) (newest map[string]Latest, unlisted Unlisted) {
 	records, err := all(loc)
 	if err != nil {
 		loc.Warn("tasks are not known: %v", err)
 	}
 	newest = map[string]Latest{}
-	hasName := map[string]bool{}
 	for _, record := range slices.Backward(records) {
 		if record.Role == store.PostStart {
 			latest := newest[record.Worktree.ID]
@@ -103,11 +100,6 @@ func Newest(loc *workspace.Location, team string) (newest map[string]Latest, fai
 		}
 		latest := newest[record.Worktree.ID]
 		isBackground := record.Mode != Foreground || record.Preset != nil
-		wentWrong := record.State != Succeeded && record.State != Stopped && record.Mode != Foreground
-		if wentWrong && record.in(team) && !hasName[record.Name] && !record.Cleanup.Kept && time.Since(record.EndedAt) < 24*time.Hour {
-			failed = slices.Insert(failed, 0, Describe(loc.Store, record))
-		}
-		hasName[record.Name] = hasName[record.Name] || isBackground
 		if !stillExists(loc.Store, record.Worktree) || latest.Background != nil || latest.Any != nil && !isBackground {
 			continue
 		}
@@ -118,7 +110,7 @@ func Newest(loc *workspace.Location, team string) (newest map[string]Latest, fai
 		}
 		newest[record.Worktree.ID] = latest
 	}
-	return newest, failed
+	return newest, findUnlisted(loc.Store, records, newest, team)
 }
 
 func describeAll(loc *workspace.Location, records []*Record) *Tasks {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -44,7 +45,9 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 func (s *invocation) printList(listing *overview.Listing, quick bool) {
 	defer s.printDisk(listing.Disk)
 	defer s.printFailedTasks(listing.FailedTasks)
-	if len(listing.Worktrees) == 0 {
+	listed := listing.Rows()
+	defer s.printCutOff(listed)
+	if len(listed) == 0 {
 		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
 		if listing.Others > 0 {
 			s.notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", phrase.Count(listing.Others, "worktree")))
@@ -53,12 +56,12 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 	}
 	const taskColumn, branchColumn, activeColumn = 2, 5, 7
 	rows := [][]term.Cell{term.Cells(term.Dim, "NAME", "STATE", "TASK", "CHANGES", "COMMITS", "BRANCH", "SIZE", "ACTIVE", "")}
-	for _, row := range listing.Worktrees {
+	for _, row := range listed {
 		name, branch, size := term.Cell{Text: row.Name}, "", ""
 		if row.Current {
 			name = term.Cell{Text: row.Name + " *", Style: term.Bold}
 		}
-		if quick {
+		if quick && row.Path != "" {
 			branch = phrase.Or(row.Branch, "(detached)")
 		}
 		if row.Size != nil {
@@ -76,6 +79,9 @@ func (s *invocation) printList(listing *overview.Listing, quick bool) {
 
 // taskCell is the command that runs, or ran last.
 func taskCell(row overview.Row) term.Cell {
+	if row.IsCutOff() { // a later command in the foreground must not hide its prompt
+		row.LastTask = row.BackgroundTask
+	}
 	if row.LastTask == nil {
 		return term.Cell{Text: phrase.Or(row.Task, "")}
 	}
@@ -95,7 +101,7 @@ func remarks(row overview.Row) term.Cell {
 		parts = append(parts, strings.TrimPrefix(term.ActivityCell(row.Activity).Text, "waiting: "))
 		with = term.Yellow
 	}
-	if last := row.FailedTask(); last != nil {
+	if last := row.FailedTask(); last != nil && !last.CutOff {
 		parts = append(parts, "task "+string(last.State))
 		with = term.StateStyle(string(last.State))
 	}
@@ -140,5 +146,11 @@ func (s *invocation) printFailedTasks(failed []*task.Task) {
 	for _, t := range failed {
 		s.notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %[1]s'",
 			t.Name, endingText(t)))
+	}
+}
+
+func (s *invocation) printCutOff(rows []overview.Row) {
+	if slices.ContainsFunc(rows, overview.Row.IsCutOff) {
+		s.notify(false, "'git agent-wt resume --all' brings back the agents that were cut off; 'stop NAME' gives one up")
 	}
 }
