@@ -23,7 +23,9 @@ func TestMergeInRefusesAndChangesNothing(t *testing.T) {
 		script, says string
 		code         fault.Code
 	}{
-		"only uncommitted work conflicts": {"echo draft >README.md", "commit the uncommitted work first", fault.Conflict},
+		"only uncommitted work conflicts": {
+			"echo draft >README.md", "commit the uncommitted work first", fault.Conflict,
+		},
 		"staged work lies over a conflict": {
 			conflictingCommit + "echo draft >README.md; git add .", "cannot pause this merge", fault.Conflict,
 		},

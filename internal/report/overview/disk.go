@@ -3,6 +3,7 @@ package overview
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -40,6 +41,18 @@ type Total struct {
 	// Frees is the part of Size that Command gives back. Command is nil if it would delete nothing.
 	Frees   int64   `json:"frees"`
 	Command *string `json:"command"`
+}
+
+// NameRepository makes the commands act on the repository in dir, wherever they are run. d may be nil.
+func (d *Disk) NameRepository(dir string) {
+	if d == nil {
+		return
+	}
+	for _, total := range []*Total{&d.Worktrees, &d.Trash, &d.Spares, &d.Check, &d.Checkpoints} {
+		if total.Command != nil {
+			total.Command = new("git -C " + shellescape.Quote(dir) + strings.TrimPrefix(*total.Command, "git"))
+		}
+	}
 }
 
 // share is a total while it is being counted: what its command leaves, and what it deletes.

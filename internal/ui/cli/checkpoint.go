@@ -18,7 +18,8 @@ func checkpointSpec() spec {
 	return spec{
 		name: "checkpoint", group: undoing, make: of[checkpointCmd], isQuery: true,
 		summary: "Save a worktree's present state, or list the saved ones",
-		detail:  "A checkpoint holds HEAD, the index and every file that is not ignored. Tasks and Claude Code's hook take them by themselves.",
+		detail: "A checkpoint holds HEAD, the index and every file that is not ignored. " +
+			"Tasks and the clients' hooks take them by themselves.",
 		examples: []string{
 			`git agent-wt checkpoint fix-login -m "Before the refactoring"`, "git agent-wt checkpoint fix-login --list",
 			"git agent-wt checkpoint --prune --all --yes",
@@ -30,7 +31,7 @@ type checkpointCmd struct {
 	NameArg
 	Message string `short:"m" xor:"what" placeholder:"MSG" help:"Say what it holds."`
 	List    bool   `xor:"what" help:"List them, newest first."`
-	Prune   bool   `xor:"what" help:"Delete them for good, except the newest and the two around the latest loss of work."`
+	Prune   bool   `xor:"what" help:"Delete all but the newest, and the two around the latest loss of work."`
 	All     bool   `help:"With --prune, those of every worktree, removed ones too."`
 	Yes     bool   `short:"y" help:"With --prune, do not ask."`
 	JSONFlag
@@ -45,7 +46,8 @@ func (c *checkpointCmd) run(ctx context.Context, s *invocation) (outcome, error)
 		return c.prune(ctx, s, w)
 	}
 	if c.All || c.Yes {
-		return outcome{}, fault.New(fault.Usage, "--all and --yes go only with --prune").Try("add --prune, or leave them out")
+		return outcome{}, fault.New(fault.Usage, "--all and --yes go only with --prune").
+			Try("add --prune, or leave them out")
 	}
 	if c.List {
 		listing, err := checkpoint.List(ctx, w, c.Name)

@@ -12,7 +12,8 @@ func (s *invocation) printDisk(used *overview.Disk) {
 		return
 	}
 	row := func(name string, total overview.Total) []term.Cell {
-		return term.Cells(term.Plain, name, term.Bytes(total.Size), term.Bytes(total.Frees), phrase.Or(total.Command, ""))
+		command := phrase.Or(total.Command, "")
+		return term.Cells(term.Plain, name, term.Bytes(total.Size), term.Bytes(total.Frees), command)
 	}
 	s.out.Line("")
 	s.out.Table(0, [][]term.Cell{
@@ -35,6 +36,6 @@ func (s *invocation) printDisk(used *overview.Disk) {
 			term.Bytes(used.LinkedOutside))
 	}
 	if used.Reflinks {
-		s.out.Line("Copies can share blocks on this filesystem. Each counts in full here, so less may be used and freed.")
+		s.out.Line("Copies can share blocks on this filesystem. Each counts in full, so less may be used and freed.")
 	}
 }

@@ -59,7 +59,8 @@ func CheckPlaces(w *workspace.Workspace) []string {
 		return nil
 	}
 	places := []string{t.WorkTree, t.GitDir, NewTemporary(w, checkKey).WorkTree}
-	if last, _ := checkStates(w).Get(checkKey); last != nil && last.Path != "" && checkCheckout(w, last.Path).isLinked() {
+	last, _ := checkStates(w).Get(checkKey) // it only names an earlier place
+	if last != nil && last.Path != "" && checkCheckout(w, last.Path).isLinked() {
 		places = append(places, last.Path)
 	}
 	return lists.Distinct(places...)
