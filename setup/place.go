@@ -18,6 +18,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
 // entry is something in the main checkout that the worktree should have too.
@@ -90,6 +91,9 @@ func (r *run) sort(ctx context.Context, wanted []entry, tracked map[string]bool)
 	var open []entry
 	var asked []string
 	for _, e := range wanted {
+		if _, isCompanion := sqlite.DatabaseOf(filepath.Join(r.Main, e.path)); isCompanion {
+			continue // its commits go into the copy of the database
+		}
 		source, err := os.Lstat(filepath.Join(r.Main, e.path))
 		if err != nil {
 			return level, err
@@ -177,13 +181,27 @@ func (r *run) copyAll(ctx context.Context, entries []entry) (showing []entry, er
 
 // copyWhole assembles a copy aside and renames it in, so that a kill leaves no part of it.
 func (r *run) copyWhole(ctx context.Context, e *entry, aside string) error {
-	err := disk.Copy(ctx, filepath.Join(r.Main, e.path), aside)
+	target := filepath.Join(r.Path, e.path)
+	err := disk.CopyLive(ctx, filepath.Join(r.Main, e.path), aside)
+	if err == nil && sqlite.IsDatabase(aside) {
+		err = removeCompanions(target)
+	}
 	if err == nil {
-		err = disk.Move(aside, filepath.Join(r.Path, e.path))
+		err = disk.Move(aside, target)
 	}
 	if err != nil {
 		return fmt.Errorf("copying %s: %w", e.path, err)
 	}
 	e.placed = true
+	return nil
+}
+
+// removeCompanions deletes the log and the journal of a database that is gone. SQLite would apply them to a new one.
+func removeCompanions(database string) error {
+	for _, companion := range sqlite.Companions(database) {
+		if err := disk.Remove(companion); err != nil {
+			return err
+		}
+	}
 	return nil
 }

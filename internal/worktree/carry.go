@@ -11,6 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
@@ -54,6 +55,11 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 		}
 	}
 	for _, path := range present {
+		database, isCompanion := sqlite.DatabaseOf(filepath.Join(from.Dir, path))
+		isCarried := func(path string) bool { return filepath.Join(from.Dir, path) == database }
+		if isCompanion && slices.ContainsFunc(present, isCarried) {
+			continue // its commits go into the copy of the database
+		}
 		if err := placeFile(ctx, filepath.Join(from.Dir, path), to.Dir, path); err != nil {
 			return err
 		}
@@ -80,7 +86,7 @@ func placeFile(ctx context.Context, source, top, path string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
-	if err := disk.Copy(ctx, source, target); err != nil {
+	if err := disk.CopyLive(ctx, source, target); err != nil {
 		return err
 	}
 	if info, err := os.Lstat(target); err != nil || !info.Mode().IsRegular() {

@@ -11,6 +11,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
@@ -21,9 +22,13 @@ func recordCopies(record *store.Record, placed []string) {
 }
 
 // RefreshCopies updates the copied files whose originals in the main checkout have changed.
-// It leaves alone a copy that was edited in the worktree. The caller holds the name's lock, and saves the record.
+// It leaves alone a copy that was edited in the worktree, and a database, since a server there may have it open.
+// The caller holds the name's lock, and saves the record.
 func RefreshCopies(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (refreshed []string, err error) {
 	for i, copied := range wt.Copies {
+		if sqlite.IsDatabase(filepath.Join(wt.Path, copied.Path)) {
+			continue
+		}
 		source := filepath.Join(w.Main, copied.Path)
 		own, _ := disk.Digest(filepath.Join(wt.Path, copied.Path))
 		original, _ := disk.Digest(source)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
 func copyBytes(from, to string) error {
@@ -24,4 +26,16 @@ func copyBytes(from, to string) error {
 	}
 	_, err = io.CopyN(target, source, info.Size())
 	return errors.Join(err, target.Close(), copyMetadata(to, info))
+}
+
+// declineBySize applies a filter where the copy itself does not learn the file's size.
+func declineBySize(from spot, filter fileFilter) error {
+	if filter == anyFile {
+		return nil
+	}
+	info, err := os.Lstat(from.path())
+	if err == nil && sqlite.HasWholePages(info.Size()) {
+		return errMayBeDatabase
+	}
+	return err
 }

@@ -9,7 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func copyFile(from, to spot) error {
+func copyFile(from, to spot, filter fileFilter) error {
+	if err := declineBySize(from, filter); err != nil {
+		return err
+	}
 	if unix.Clonefile(from.path(), to.path(), unix.CLONE_NOFOLLOW) == nil {
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
 func (s spot) fd() int {
@@ -36,7 +38,7 @@ func (s spot) failed(op string, err error) error {
 
 // copyFile copies a regular file with its mode and time. It uses bare descriptors, because os.File would
 // double the cost for the small files of a dependency tree.
-func copyFile(from, to spot) error {
+func copyFile(from, to spot, filter fileFilter) error {
 	source, err := from.open(unix.O_RDONLY, 0)
 	if err != nil {
 		return err
@@ -45,6 +47,9 @@ func copyFile(from, to spot) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(source, &stat); err != nil {
 		return from.failed("stat", err)
+	}
+	if filter == declineDatabases && sqlite.HasWholePages(stat.Size) {
+		return errMayBeDatabase
 	}
 	target, err := to.open(unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, stat.Mode&0o777)
 	if err != nil {

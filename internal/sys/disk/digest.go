@@ -9,17 +9,24 @@ import (
 	"os"
 	"strconv"
 	"sync/atomic"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
-// Digest is the SHA-256 of a file's bytes, or of a link's target.
+// Digest is the SHA-256 of a file's bytes, or of a link's target. For an SQLite database, it covers the commits
+// in the write-ahead log too, so it equals the digest of the copy that CopyLive makes.
 func Digest(path string) (string, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return "", err
 	}
 	hash := sha256.New()
-	switch kind := info.Mode().Type(); kind {
-	case 0:
+	switch kind := info.Mode().Type(); {
+	case sqlite.HasWholePages(info.Size()) && sqlite.HasLog(path):
+		if err := hashDatabase(hash, path); err != nil {
+			return "", err
+		}
+	case kind.IsRegular():
 		file, err := os.Open(path)
 		if err != nil {
 			return "", err
@@ -28,7 +35,7 @@ func Digest(path string) (string, error) {
 		if _, err := io.Copy(hash, file); err != nil {
 			return "", err
 		}
-	case fs.ModeSymlink:
+	case kind == fs.ModeSymlink:
 		target, err := os.Readlink(path)
 		if err != nil {
 			return "", err

@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
 // Move is a plan for changing a worktree from its present state to a checkpoint's state.
@@ -33,8 +34,8 @@ type Move struct {
 	ruleChanges []change
 	// attributesDiffer is whether the present .gitattributes would write the target's files wrongly.
 	attributesDiffer bool
-	// Left lists the files that differ but are not changed, because a checkpoint skipped them or something is in their
-	// way.
+	// Left lists the files that differ but are not changed, because a checkpoint skipped them, something is in their
+	// way, or they are copied databases that are open.
 	Left []string
 	// index uses the next index, and ready says where the new content of each path waits. WriteAside sets both.
 	index gitcmd.Git
@@ -57,6 +58,8 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 	found, err := changes(ctx, l.w.Git(), m.present, m.target)
 	skipped := lists.NewPaths(asNames(slices.Concat(m.present.Skipped, m.target.Skipped)))
 	chosen := lists.NewPaths(only)
+	copies := wt.CopyDigests()
+	isCopy := func(name string) bool { return copies[name] != "" }
 	for _, one := range found {
 		m.attributesDiffer = m.attributesDiffer || path.Base(one.path) == ".gitattributes"
 		if path.Base(one.path) == ".gitignore" {
@@ -64,7 +67,7 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 		}
 		switch {
 		case len(only) > 0 && !chosen.Meets(one.path):
-		case skipped.Meets(one.path):
+		case skipped.Meets(one.path), isCopy(one.path) && sqlite.IsUnsettled(filepath.Join(wt.Path, one.path)):
 			m.Left = append(m.Left, one.path)
 		default:
 			m.changes = append(m.changes, one)

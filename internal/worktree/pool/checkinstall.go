@@ -88,6 +88,10 @@ func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
 	if err := c.clearUntracked(ctx, c.wanted.commit, nil); err != nil {
 		return nil, err
 	}
+	originals, err := provision.NoteOriginals(ctx, c.w, c.WorkTree)
+	if err != nil {
+		return nil, err
+	}
 	manifest, err := c.placeFiles(ctx)
 	if err != nil || len(c.w.Settings.Hooks.Prepare) == 0 {
 		return nil, err
@@ -109,7 +113,7 @@ func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
 			return nil, nil
 		}
 	}
-	return c.prepareHere(ctx, manifest)
+	return c.prepareHere(ctx, manifest, originals.Of(manifest.Directories))
 }
 
 func (c checkInstall) installedTree() installed.Tree {
@@ -126,12 +130,13 @@ func (c checkInstall) placeFiles(ctx context.Context) (setup.Manifest, error) {
 
 // prepareHere runs prepare with the build caches in place. The result can be reused only if all of it is in the
 // listing, so not if prepare has written to a tracked file, a copied file, a submodule or a cache.
-func (c checkInstall) prepareHere(ctx context.Context, manifest setup.Manifest) (*installation, error) {
+func (c checkInstall) prepareHere(
+	ctx context.Context, manifest setup.Manifest, originals []store.Copy,
+) (*installation, error) {
 	if err := c.caches.putBack(); err != nil {
 		return nil, err
 	}
 	copies := provision.AddCopies(nil, c.WorkTree, manifest.Files)
-	originals := provision.Fingerprints(c.w.Main, manifest.Directories)
 	caches := provision.Fingerprints(c.WorkTree, c.caches.paths)
 	prepared, err := c.pool.PrepareInPlace(ctx, c.WorkTree, nil, copies, c.output)
 	if err != nil {

@@ -131,12 +131,16 @@ func (p Pool) keepAsSpare(ctx context.Context, site *preparedSpare) error {
 // prepareFromEmpty runs setup and the hook in a fresh checkout, and notes what they were given.
 func (p Pool) prepareFromEmpty(ctx context.Context, site *preparedSpare, log *os.File, output io.Writer) error {
 	own := p.checkoutOf(site)
+	originals, err := provision.NoteOriginals(ctx, p.Workspace, site.Tree)
+	if err != nil {
+		return err
+	}
 	manifest, err := provision.PlaceFiles(ctx, p.Workspace, own.tree(site.Commit))
 	if err != nil {
 		return err
 	}
 	copies := provision.AddCopies(nil, site.Tree, manifest.Files)
-	site.Dirs = provision.Fingerprints(p.Main, manifest.Directories)
+	site.Dirs = originals.Of(manifest.Directories)
 	asCopied := provision.Fingerprints(site.Tree, manifest.Directories)
 	prepared, err := p.runHook(ctx, site.Tree, copies, log, output)
 	if err != nil {

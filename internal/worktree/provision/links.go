@@ -64,7 +64,7 @@ func detachLinks(ctx context.Context, w *workspace.Workspace, top string, all bo
 
 // copyFrom puts a copy in the link's place, whole or not at all.
 func (l *detachedLink) copyFrom(ctx context.Context, original string) error {
-	if err := disk.Copy(ctx, original, l.path); err != nil {
+	if err := disk.CopyLive(ctx, original, l.path); err != nil {
 		return errors.Join(err, disk.RemoveTree(l.path))
 	}
 	l.standIn = contentOf(l.path)
