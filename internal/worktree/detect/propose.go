@@ -58,7 +58,8 @@ func Propose(ctx context.Context, g gitcmd.Git, top string, readsAreSeen bool) (
 
 	var text settingsText
 	text.WriteString("# Settings for git agent-wt. Hooks here run once 'git agent-wt trust' has approved them.\n\n[setup]\n")
-	text.list("Ignored files and directories that each worktree gets a private copy of.", "copy", worthCopying(top, ignored), ".env")
+	copies := worthCopying(top, ignored)
+	text.list("Ignored files and directories that each worktree gets a private copy of.", "copy", copies, ".env")
 	switch {
 	case readsAreSeen:
 		text.list("prepare runs again when one of these differs, or a file that it was seen to read.", "inputs", lists.Sorted(inputs), "Makefile")
@@ -68,11 +69,20 @@ func Propose(ctx context.Context, g gitcmd.Git, top string, readsAreSeen bool) (
 	default:
 		text.list("prepare runs again when one of these differs. Add your sources if it builds from them.", "inputs", lists.Sorted(inputs), "Makefile")
 	}
+	if databases := s.sqliteDatabases(ignored); len(databases) > 0 {
+		text.offer(sqliteRecipeFor(slices.Concat(copies, databases)))
+	}
 	text.WriteString("\n[pool]\n# The most spare checkouts to keep ready.\nmax = 6\n\n[hooks]\n")
 	text.list("Installs dependencies. It runs ahead of time, in spares, so that add need not wait.", "prepare", prepare, "make deps")
 	text.list("Your tests. merge runs them on the very commit that is about to land.", "check", lists.Distinct(check...), "make test")
 	for _, warning := range s.warnings {
 		fmt.Fprintf(&text, "# Warning: %s.\n", warning)
+	}
+	if s.usesVite() {
+		text.offer(viteRecipe)
+	}
+	if s.usesPostgreSQL() {
+		text.offer(postgresqlRecipe)
 	}
 	if slices.ContainsFunc(projects, func(p project) bool { return p.manifest == goManifest }) {
 		text.WriteString("\n# Go's build cache misses at each new path unless you run: go env -w GOFLAGS=-trimpath\n")
@@ -110,9 +120,13 @@ func (t *settingsText) list(comment, key string, values []string, example string
 		fmt.Fprintf(t, "# %s = [%q]\n", key, example)
 		return
 	}
+	fmt.Fprintf(t, "%s = %s\n", key, tomlList(values))
+}
+
+func tomlList(values []string) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = strconv.Quote(value)
 	}
-	fmt.Fprintf(t, "%s = [%s]\n", key, strings.Join(quoted, ", "))
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
