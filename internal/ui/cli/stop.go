@@ -16,7 +16,8 @@ import (
 
 func stopSpec() spec {
 	return spec{
-		name: "stop", group: working, make: of[stopCmd], summary: "End tasks and all their processes, and keep their work",
+		name: "stop", group: working, make: of[stopCmd],
+		summary:  "End tasks and all their processes, and keep their work",
 		detail:   "What is left 5 seconds after SIGTERM is killed.",
 		examples: []string{"git agent-wt stop tests", "git agent-wt stop --all --servers"},
 	}
