@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
 )
@@ -19,7 +21,8 @@ func tasksSpec() spec {
 }
 
 type tasksCmd struct {
-	Team string `placeholder:"T" predictor:"team" help:"Only the members of this team."`
+	Team    string `placeholder:"T" predictor:"team" help:"Only the members of this team."`
+	Servers bool   `help:"Show the post-start hooks too. --json always has them."`
 	JSONFlag
 }
 
@@ -29,7 +32,21 @@ func (c *tasksCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	list, err := task.List(loc, c.Team)
-	return show(list, func() { s.printTasks(list.Tasks) }), err
+	return show(list, func() {
+		if c.Servers {
+			s.printTasks(list.Tasks)
+		} else {
+			s.printTasksWithoutServers(list.Tasks)
+		}
+	}), err
+}
+
+func (s *invocation) printTasksWithoutServers(tasks []*task.Task) {
+	shown := slices.DeleteFunc(slices.Clone(tasks), func(t *task.Task) bool { return t.Role == store.PostStart })
+	s.printTasks(shown)
+	if folded := len(tasks) - len(shown); folded > 0 {
+		s.notify(false, phrase.Count(folded, "post-start hook")+" not shown; see 'git agent-wt tasks --servers'")
+	}
 }
 
 func (s *invocation) printTasks(tasks []*task.Task) {

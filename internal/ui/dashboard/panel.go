@@ -84,6 +84,7 @@ func (m *model) summary() (cells []cell) {
 	if prompt := r.prompt(); prompt != "" {
 		cells = append(cells, cell{cmp.Or(r.Agent, "task") + ": " + prompt, plain})
 	}
+	cells = append(cells, serverSummary(r)...)
 	return append(cells, cell{facts(r), dim})
 }
 

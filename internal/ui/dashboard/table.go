@@ -20,17 +20,18 @@ const (
 	conflictsColumn
 	checkColumn
 	requestColumn
+	appColumn
 	portColumn
 )
 
 var headings = []string{
 	nameColumn: "NAME", agentColumn: "AGENT", stateColumn: "STATE", ageColumn: "FOR", changesColumn: "CHANGES",
-	conflictsColumn: "CONFLICTS", checkColumn: "CHECK", requestColumn: "PR", portColumn: "PORT",
+	conflictsColumn: "CONFLICTS", checkColumn: "CHECK", requestColumn: "PR", appColumn: "APP", portColumn: "PORT",
 }
 
 // expendable lists the columns that give way to the prompt or the question, in order. The panel still shows their
 // values.
-var expendable = []int{portColumn, requestColumn, conflictsColumn, checkColumn, changesColumn}
+var expendable = []int{portColumn, requestColumn, appColumn, conflictsColumn, checkColumn, changesColumn}
 
 func stateCell(r row) cell {
 	text := r.Headline()
@@ -76,7 +77,8 @@ func (m *model) cells(r row) []cell {
 	return []cell{
 		nameColumn: name, agentColumn: {r.Agent, plain}, stateColumn: state, ageColumn: {r.age(), dim},
 		changesColumn: {changesText(r), plain}, conflictsColumn: {strings.Join(r.Conflicts, " "), red},
-		checkColumn: check, requestColumn: {r.RequestText(), plain}, portColumn: {portText(r, ""), dim},
+		checkColumn: check, requestColumn: {r.RequestText(), plain}, appColumn: appCell(r),
+		portColumn: {portText(r, ""), dim},
 	}
 }
 
