@@ -12,7 +12,10 @@ import (
 )
 
 func newResult(dryRun bool) *Result {
-	return &Result{DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Pruned: []Pruned{}}
+	return &Result{
+		DryRun: dryRun, Removed: []Removed{}, Kept: []Kept{}, Pruned: []Pruned{},
+		Teardowns: []Teardown{}, Dismissed: []string{},
+	}
 }
 
 func (r *Result) keep(wt workspace.Worktree, reasons ...verdict.Reason) {

@@ -34,6 +34,8 @@ type Options struct {
 	Foreign bool
 	// PruneMissing then runs git worktree prune, for other tools' worktrees whose directories are gone.
 	PruneMissing bool
+	// Dismiss ends the reports of the teardowns with these IDs, and frees their slots. Nothing is collected then.
+	Dismiss []string
 	// Output receives what hooks print, and Warn each warning. Either may be nil.
 	Output io.Writer
 	Warn   func(text string)
@@ -49,6 +51,9 @@ type Result struct {
 	// Pruned is what Options.PruneMissing took, or would take. Without that option, Missing counts it.
 	Pruned  []Pruned `json:"pruned"`
 	Missing int      `json:"missing"`
+	// Teardowns are left to the user. Dismissed are the IDs of those that Options.Dismiss ended, or would end.
+	Teardowns []Teardown `json:"teardowns"`
+	Dismissed []string   `json:"dismissed"`
 }
 
 // Removed is a worktree that went. TrashID is nil in a dry run.
@@ -97,6 +102,14 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	result := newResult(options.DryRun)
+	if len(options.Dismiss) > 0 {
+		if err := worktree.DismissTeardowns(ctx, w, options.Dismiss, options.DryRun); err != nil {
+			return nil, err
+		}
+		result.Dismissed = options.Dismiss
+		return result, result.listTeardowns(w)
+	}
 	if options.Fetch && w.InGit() {
 		records, _, _ := w.Store.Worktrees().All() // the collection reports what cannot be read
 		var bases []string
@@ -113,12 +126,14 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		}
 	}
 	rule := verdict.Staleness{OlderThan: phrase.Or(options.OlderThan, time.Duration(w.Settings.GC.OlderThan)), Merged: options.Merged, Idle: options.Idle}
-	result := newResult(options.DryRun)
 	candidates, err := result.findCandidates(ctx, w, rule, options.Foreign)
 	if err != nil {
 		return nil, err
 	}
 	if err := result.collect(ctx, w, candidates, rule); err != nil {
+		return result, err
+	}
+	if err := result.listTeardowns(w); err != nil {
 		return result, err
 	}
 	if !options.PruneMissing {

@@ -85,5 +85,8 @@ func removeByHook(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 			return fault.New(fault.HookFailed, "the remove hook left %s in place", wt.Path).Try("make it delete $AGENT_WT_PATH")
 		}
 	}
+	if err := reportTeardown(w, wt.Record, wt.Presence == store.Missing); err != nil {
+		return err
+	}
 	return w.Store.Worktrees().Delete(wt.Key())
 }

@@ -29,6 +29,13 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 		ID: store.NewID(), Name: options.Name, Kind: store.KindGit, Phase: store.Creating, CommonDir: w.Repo.CommonDir,
 		Ephemeral: phrase.Or(options.Ephemeral, w.Settings.GC.Ephemeral()(options.Name)),
 		CreatedAt: store.Now(), Holders: holders, Setup: store.SetupSkipped,
+		Resources: store.Resources{ID: options.ResourceID},
+	}
+	if options.ResourceID != "" {
+		// What is left of the earlier worktree may be named after its slot.
+		if left, _ := w.Store.Teardowns().Get(options.ResourceID); left != nil {
+			record.Slot, record.Port = left.Slot, left.Port
+		}
 	}
 	if len(w.Settings.Hooks.Create) > 0 {
 		return createByHook(ctx, w, record, options)

@@ -38,6 +38,8 @@ type AddOptions struct {
 	FromHead bool `json:"fromHead,omitempty"`
 	// Line, when set, replaces the rules for base and target. Its branch is not used.
 	Line *store.Line `json:"-"`
+	// ResourceID is the AGENT_WT_ID of an earlier worktree that this one brings back. It is used if it is free.
+	ResourceID string `json:"-"`
 	// Holder claims the worktree in the same step, so that no gc can come between.
 	Holder *store.Holder `json:"-"`
 	// PathOnly leaves the rest of Info out. With reftable, describing a worktree starts git.

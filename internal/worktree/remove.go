@@ -54,6 +54,9 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 		wt = w.Check(wt.Record)
 		policy.OnlyStale = nil // the hook may well have touched files
 		if facts, err = judge(ctx, w, wt, policy); err != nil {
+			if AwaitsPostCreate(w, wt.Record) {
+				w.Warn("pre-remove has run; to go on working there, 'git agent-wt add %s' runs post-create again", wt.Name)
+			}
 			return Removed{}, err
 		}
 	}
@@ -80,6 +83,10 @@ func preRemove(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		w.WarnUntrusted()
 	}
 	if len(w.Settings.Hooks.PreRemove) > 0 && checkTrusted(ctx, w, wt) != nil {
+		return nil
+	}
+	if len(w.Settings.Hooks.PreRemove) > 0 && mayNameAnother(w, wt) {
+		w.Note("pre-remove does not run in %s, whose files may name what another worktree uses", wt.Name)
 		return nil
 	}
 	return w.Settings.Hooks.PreRemove
@@ -165,7 +172,7 @@ func removeOne(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 }
 
 func runHookAndStop(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, hook []string, options RemoveOptions) error {
-	if err := w.RunHook(ctx, "pre-remove", hook, wt.Record); err != nil {
+	if err := runPreRemove(ctx, w, wt.Record, hook); err != nil {
 		if !options.Force || fault.Is(err, fault.Interrupted) {
 			return fault.From(err).Try("%s is kept; fix the hook, or skip it with --force", wt.Name)
 		}

@@ -89,6 +89,10 @@ func Forget(ctx context.Context, w *workspace.Workspace, record *store.Record) e
 		if current, err := w.Get(record.Name); current == nil || current.ID != record.ID {
 			return err
 		}
+		record.LeaveResourcesToOriginal(w.Repo.CommonDir)
+		if err := reportTeardown(w, record, false); err != nil {
+			return err
+		}
 		return w.Store.Worktrees().Delete(record.Key())
 	})
 }

@@ -21,6 +21,7 @@ import (
 )
 
 // Restore undoes a removal, under another name if as is set. holder may be nil.
+// When only setup failed, it returns the worktree along with the error.
 func Restore(ctx context.Context, w *workspace.Workspace, argument, as string, holder *store.Holder) (*Added, error) {
 	if !workspace.IsPath(argument) {
 		if _, err := slug.Parse(argument); err != nil {
@@ -46,7 +47,8 @@ func Restore(ctx context.Context, w *workspace.Workspace, argument, as string, h
 	recoverErr := Recover(ctx, w)
 	entry, err := w.Trash().Find(argument)
 	if entry == nil {
-		if wt, err := w.Find(ctx, cmp.Or(as, argument)); err == nil && AwaitsInstall(wt) {
+		wt, findErr := w.Find(ctx, cmp.Or(as, argument))
+		if findErr == nil && (AwaitsInstall(wt) || AwaitsPostCreate(w, wt.Record)) {
 			return restored(ctx, w, wt.Name, true)
 		}
 		return nil, cmp.Or(err, recoverErr, trash.NotFound(argument))
@@ -91,7 +93,8 @@ func awaitRemoval(ctx context.Context, w *workspace.Workspace, argument string) 
 	return nil
 }
 
-// restored installs what a restored worktree lacks, and describes it. isLate says that an earlier command restored it.
+// restored installs and sets up what a restored worktree lacks, and describes it.
+// isLate says that an earlier command restored it.
 func restored(ctx context.Context, w *workspace.Workspace, name string, isLate bool) (*Added, error) {
 	wt, err := w.Find(ctx, name)
 	if err == nil {
@@ -100,15 +103,24 @@ func restored(ctx context.Context, w *workspace.Workspace, name string, isLate b
 	if err != nil {
 		return nil, err
 	}
-	if err := installAfterRestore(ctx, w, wt, isLate); err != nil {
-		w.Warn("%v", err)
+	added := &Added{Source: FromTrash, Worktree: wt}
+	installErr := installAfterRestore(ctx, w, wt, isLate)
+	if installErr != nil {
+		w.Warn("%v", installErr)
 	}
-	if wt.Setup == store.SetupDone {
+	if AwaitsPostCreate(w, wt.Record) {
+		if installErr != nil {
+			w.Warn("post-create has yet to run again; 'git agent-wt add %s' runs it", wt.Name)
+		} else {
+			err = setUpAgain(ctx, w, added)
+		}
+	}
+	wt = added.Worktree
+	if wt.Setup == store.SetupDone && !AwaitsPostCreate(w, wt.Record) {
 		w.RequestPostStart(wt.Record)
 	}
-	return &Added{
-		Info: QuickInfo(ctx, w.Location, wt), Source: FromTrash, Setup: wt.Setup, Warnings: w.Warnings(), Worktree: wt,
-	}, nil
+	added.Info, added.Setup, added.Warnings = QuickInfo(ctx, w.Location, wt), wt.Setup, w.Warnings()
+	return added, err
 }
 
 func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string, holder *store.Holder) error {
@@ -150,7 +162,7 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 		warnOfGaps(w, entry)
 		// Only a hook can have written the port into a file.
 		if before := entry.Worktree.Port; record.Port != before && len(w.Settings.Hooks.PostCreate) > 0 {
-			w.Note("its ports now begin at %d, since %d is another worktree's; update any file that names it", record.Port, before)
+			w.Note("its ports now begin at %d, since %d is another worktree's; update any file in which you have named it", record.Port, before)
 		}
 		return finishRestore(context.WithoutCancel(ctx), w, record, entry)
 	})
@@ -159,6 +171,7 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 // recordToRestore returns the record that the entry's worktree will have.
 func recordToRestore(w *workspace.Workspace, entry *trash.Entry, name string, holder *store.Holder) *store.Record {
 	record := entry.Worktree
+	record.LeaveResourcesToOriginal(w.Repo.CommonDir)
 	parent := filepath.Dir(record.Path)
 	if moved := record.CommonDir != w.Repo.CommonDir; moved || !disk.IsDir(parent) {
 		parent = entry.Root()
@@ -199,6 +212,7 @@ func beginRestore(ctx context.Context, w *workspace.Workspace, record *store.Rec
 		if err := assignSlot(w, record); err != nil {
 			return err
 		}
+		planResources(w, record, entry)
 		return w.Save(record)
 	})
 }
@@ -310,6 +324,9 @@ func finishRestore(ctx context.Context, w *workspace.Workspace, record *store.Re
 	}
 	if record.Prepared != nil && (len(entry.Dropped)+len(entry.HandedOn) > 0 || trash.HasOverlay(gitDir)) {
 		record.Prepared.Outdated = true
+	}
+	if err := takeBackResources(w, record, entry, gitDir); err != nil {
+		return err
 	}
 	record.Phase = store.Ready
 	record.Restoring = nil

@@ -39,6 +39,14 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 	asked := options.Setup != nil && *options.Setup
 	declined := options.Setup != nil && !asked
 	unfinished := wt.SetupUnfinished() || wt.Setup == store.SetupUntrusted
+	// A pre-remove that failed may only have refused the removal, so post-create runs after it only on request.
+	if !declined && (wt.Resources.NeedRemaking() || asked && wt.Resources.State == store.TearingDown) {
+		w, err := loc.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		unfinished = unfinished || hasPostCreate(w)
+	}
 	if asked && !unfinished && wt.Setup == store.SetupDone && wt.Kind == store.KindGit {
 		return added, prepareAgain(ctx, loc, added)
 	}

@@ -50,6 +50,7 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 			return err
 		}
 	}
+	announceRerun(w, record)
 	manifest, isBare, err := placeFiles(ctx, w, added)
 	if err == nil {
 		err = agent.ShareHooks(w.Main, record.Path)
@@ -95,6 +96,9 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		}
 		return fault.From(err).Try("the worktree is kept at %s; fix the cause, and 'git agent-wt add %s' runs setup again", record.Path, record.Name)
 	}
+	if len(w.Settings.Hooks.PostCreate) > 0 || !w.Settings.Untrusted {
+		record.Resources = store.Resources{ID: record.Resources.ID, State: store.Made}
+	}
 	if w.Settings.Untrusted {
 		w.WarnUntrusted()
 		return savePhase(w, record, store.Ready, store.SetupUntrusted)
@@ -118,6 +122,7 @@ func savePhase(w *workspace.Workspace, record *store.Record, phase store.Phase, 
 func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, isBare, isNew bool) error {
 	record := added.Worktree.Record
 	var untouched []*store.Copy
+	before := record.CopyDigests()
 	for i, copied := range record.Copies {
 		if digest, _ := disk.Digest(filepath.Join(record.Path, copied.Path)); digest == copied.Digest {
 			untouched = append(untouched, &record.Copies[i])
@@ -125,7 +130,7 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, is
 	}
 	defer func() {
 		for _, copied := range untouched {
-			if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil && digest != copied.Digest {
+			if digest, err := disk.Digest(filepath.Join(record.Path, copied.Path)); err == nil && digest != before[copied.Path] {
 				copied.Digest = digest
 				record.AsCopied = lists.Except(record.AsCopied, []string{copied.Path})
 			}
@@ -140,7 +145,7 @@ func runSetupHooks(ctx context.Context, w *workspace.Workspace, added *Added, is
 		}
 	}
 	began := time.Now()
-	err := w.RunHook(ctx, "post-create", w.Settings.Hooks.PostCreate, record)
+	err := runPostCreate(ctx, w, added.Worktree)
 	if took := time.Since(began); err == nil && took > 2*time.Second && couldBePrepare(w) {
 		w.WarnOnce("prepare", "post-create took %s; as hooks.prepare it would run ahead of time, and add would not wait", phrase.Span(took))
 	}

@@ -170,6 +170,9 @@ func finishRemoval(ctx context.Context, w *workspace.Workspace, record *store.Re
 	if err != nil {
 		return removed, err
 	}
+	if err := reportTeardown(w, record, removal.NoFiles); err != nil {
+		return removed, err
+	}
 	if err := w.Trash().Admit(record); err != nil {
 		return removed, err
 	}

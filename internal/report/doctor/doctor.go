@@ -98,6 +98,11 @@ func examine(ctx context.Context, w *workspace.Workspace) ([]Finding, error) {
 			inPlace = append(inPlace, wt)
 		}
 	}
+	teardowns, err := examineTeardowns(w, worktrees)
+	if err != nil {
+		return nil, err
+	}
+	findings = append(findings, teardowns...)
 	if !w.InGit() {
 		return findings, nil
 	}

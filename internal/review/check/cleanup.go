@@ -2,14 +2,15 @@ package check
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // testMark is in the environment of the processes that hooks.check starts, and setupMark in that of the other hooks'.
@@ -50,18 +51,42 @@ func endLastRun(ctx context.Context, w *workspace.Workspace) error {
 // endRun runs pre-remove, stops the check's processes, and frees its slot. The tests' processes end first, since
 // they may hold what pre-remove deletes. The servers of post-create end last, since pre-remove may need them.
 func endRun(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) error {
-	if run.NeedsPreRemove && len(w.Settings.Hooks.PreRemove) > 0 {
-		proc.Stop(func() []proc.ID { return proc.Marked(testMark(run)) })
-		if err := preRemove(ctx, w, run); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			w.Warn("after the check, %v; its output is in %s", err, preRemoveLog(w))
-		}
+	whyLeft := tearDown(ctx, w, run)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	proc.Stop(func() []proc.ID {
 		return slices.Concat(proc.Marked(testMark(run)), proc.Marked(setupMark(run)), proc.Strays(run.Path, run.Runner, run.Session))
 	})
+	if whyLeft != "" {
+		err := worktree.LeaveTeardown(w, &store.Teardown{
+			ID: run.ResourceID, Name: store.CheckName, Path: run.Path, Slot: run.Slot, Port: run.Port, Why: whyLeft,
+			At: store.Now(),
+		})
+		if err != nil {
+			return err
+		}
+	}
 	return w.Store.DeleteCheckRun()
+}
+
+// tearDown runs pre-remove. If something may be left, it returns the reason.
+func tearDown(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) (whyLeft string) {
+	switch {
+	case !run.NeedsPreRemove, len(w.Settings.Hooks.PreRemove)+len(w.Settings.Withheld.PreRemove) == 0:
+		return ""
+	case len(w.Settings.Hooks.PreRemove) == 0:
+		return worktree.WhyUnapproved
+	case !disk.IsDir(run.Path): // without the checkout's .env, the hook might drop another database
+		return worktree.WhyDeleted
+	}
+	proc.Stop(func() []proc.ID { return proc.Marked(testMark(run)) })
+	err := preRemove(ctx, w, run)
+	if err == nil || ctx.Err() != nil {
+		return ""
+	}
+	w.Warn("after the check, %v; its output is in %s", err, preRemoveLog(w))
+	return worktree.WhyFailed
 }
 
 // preRemoveLog is apart from the check's log, so that a failure stays at the end of that log.
@@ -73,10 +98,6 @@ func preRemove(ctx context.Context, w *workspace.Workspace, run *store.CheckRun)
 		return err
 	}
 	defer log.Close()
-	// Even if someone has deleted the checkout, what post-create made elsewhere is still there.
-	if err := os.MkdirAll(run.Path, 0o777); err != nil {
-		return err
-	}
 	limited, cancel := withTimeout(ctx, w)
 	defer cancel()
 	return hooks.Run(limited, lifecycleHook(w, run, "pre-remove", w.Settings.Hooks.PreRemove, log))

@@ -13,8 +13,10 @@ type Resources struct {
 	// ID is AGENT_WT_ID. No other worktree on the machine has it.
 	ID    string        `json:"id"`
 	State ResourceState `json:"state,omitempty"`
-	// Borrowed is set while the worktree's files may name another worktree's database or ports, because its slot or
-	// its ID has changed since post-create wrote them. pre-remove must not run then.
+	// Due is set until post-create has run again to its end, after a restore that may have left the resources in part.
+	Due bool `json:"due,omitempty"`
+	// Borrowed is set while the worktree's files may name another worktree's database or ports, because its slot,
+	// name or ID has changed since post-create wrote them. pre-remove must not run then.
 	Borrowed bool `json:"borrowed,omitempty"`
 }
 
@@ -30,6 +32,9 @@ const (
 
 // MayExist reports whether there may be something left to tear down.
 func (r Resources) MayExist() bool { return r.State == Made || r.State == TearingDown }
+
+// NeedRemaking reports whether post-create, if there is one, has to run again.
+func (r Resources) NeedRemaking() bool { return r.State == TornDown || r.Due || r.Borrowed }
 
 // NewResourceID returns an ID for a new worktree or check.
 func NewResourceID() string { return resourceIDFrom(rand.Text()) }

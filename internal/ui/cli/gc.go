@@ -12,13 +12,15 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 func gcSpec() spec {
 	return spec{
 		name: "gc", group: cleaningUp, make: of[gcCmd], summary: "Remove stale ephemeral worktrees",
 		detail: "It takes those that are removable, and either idle or left by a dead task or owner. " +
-			"It gives the reason for each that it keeps, and exits 0.",
+			"It gives the reason for each that it keeps, and exits 0. " +
+			"It also lists the teardowns that pre-remove could not do, until you dismiss them.",
 		examples: []string{"git agent-wt gc --dry-run --foreign", "git agent-wt gc --merged --fetch", "git agent-wt gc --prune-missing"},
 	}
 }
@@ -31,6 +33,7 @@ type gcCmd struct {
 	Fetch        bool             `help:"Fetch and prune first."`
 	Foreign      bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
 	PruneMissing bool             `help:"Then run git worktree prune, for other tools' worktrees whose directories are gone."`
+	Dismiss      []string         `placeholder:"ID" predictor:"teardown" help:"Only end the report of that teardown, and free its slot."`
 	JSONFlag
 }
 
@@ -41,8 +44,8 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	}
 	result, err := gc.Run(ctx, gc.Options{
 		DryRun: c.DryRun, OlderThan: (*time.Duration)(c.OlderThan), Merged: c.Merged, Idle: c.Idle, Fetch: c.Fetch, Foreign: c.Foreign,
-		PruneMissing: c.PruneMissing,
-		Output:       s.err.File, Warn: func(text string) { s.notify(true, text) },
+		PruneMissing: c.PruneMissing, Dismiss: c.Dismiss,
+		Output: s.err.File, Warn: func(text string) { s.notify(true, text) },
 	})
 	if err == nil && !c.DryRun && disk.Exists(loc.Store.Dir) {
 		loc.Notify = nil // gc has given the settings' warnings already
@@ -52,11 +55,12 @@ func (c *gcCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 }
 
 func (s *invocation) printCollection(result *gc.Result) {
-	removed, kept, pruned := "removed", "kept", "pruned"
+	removed, kept, pruned, dismissed := "removed", "kept", "pruned", "dismissed"
 	if result.DryRun {
 		removed = "would remove"
 		kept = "would keep"
 		pruned = "would prune"
+		dismissed = "would dismiss"
 	}
 	var rows [][]term.Cell
 	var total int64
@@ -74,6 +78,9 @@ func (s *invocation) printCollection(result *gc.Result) {
 		}
 		rows = append(rows, []term.Cell{{Text: kept, Style: term.Yellow}, {Text: stays.Name}, {}, {Text: strings.Join(details, "; ")}})
 	}
+	for _, id := range result.Dismissed {
+		rows = append(rows, []term.Cell{{Text: dismissed, Style: term.Green}, {Text: id}})
+	}
 	s.out.Table(0, rows)
 	switch count := phrase.Count(len(result.Removed), "worktree"); {
 	case len(rows) == 0:
@@ -83,6 +90,10 @@ func (s *invocation) printCollection(result *gc.Result) {
 		s.out.Line("%s, %s in all, would go to the trash", count, term.Bytes(total))
 	default:
 		s.out.Line("%s, %s in all, went to the trash; undo with 'git agent-wt restore NAME'", count, term.Bytes(total))
+	}
+	for _, left := range result.Teardowns {
+		s.out.Labelled(phrase.Plain(left.Name), term.Yellow, worktree.TeardownDetail(left.ID, left.Slot, left.Why))
+		s.out.Line("  %s", worktree.TeardownRemedy(left.ID))
 	}
 	if result.Missing > 0 {
 		s.notify(false, fmt.Sprintf("git lists %s of other tools with no directory; see 'git agent-wt gc --prune-missing --dry-run'",

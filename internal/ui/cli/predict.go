@@ -12,6 +12,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 )
 
@@ -20,6 +21,7 @@ func predictors() map[string]func(context.Context, *workspace.Location) []candid
 	return map[string]func(context.Context, *workspace.Location) []candidate{
 		"worktree": predictWorktrees, "ref": predictRefs, "trash": predictTrash, "host": predictHosts,
 		"task": predictTasks, "team": predictTeams, "checkpoint": predictCheckpoints, "agent": predictAgents,
+		"teardown": predictTeardowns,
 	}
 }
 
@@ -74,6 +76,18 @@ func predictTrash(ctx context.Context, loc *workspace.Location) (found []candida
 		}
 		named[entry.Worktree.Name] = true
 		found = append(found, candidate{word, entry.Worktree.Name + ", removed " + term.Ago(&entry.Worktree.Removal.At)})
+	}
+	return found
+}
+
+func predictTeardowns(ctx context.Context, loc *workspace.Location) (found []candidate) {
+	w, err := loc.Load(ctx)
+	if err != nil {
+		return nil
+	}
+	all, _ := worktree.Teardowns(w)
+	for _, left := range all {
+		found = append(found, candidate{left.ID, left.Name})
 	}
 	return found
 }

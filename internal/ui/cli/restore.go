@@ -9,7 +9,8 @@ import (
 func restoreSpec() spec {
 	return spec{
 		name: "restore", group: worktrees, make: of[restoreCmd], summary: "Undo a removal",
-		detail:   "Files, index, HEAD, branch, reflogs and a paused operation all come back.",
+		detail: "Files, index, HEAD, branch, reflogs and a paused operation all come back. " +
+			"If pre-remove ran, post-create runs again, and what was torn down comes back empty.",
 		examples: []string{"git agent-wt restore fix-login", "git agent-wt restore fix-login --as first-try"},
 	}
 }

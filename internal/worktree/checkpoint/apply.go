@@ -17,6 +17,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/adapted"
 )
 
 // Move is a plan for changing a worktree from its present state to a checkpoint's state.
@@ -27,6 +28,9 @@ type Move struct {
 	// outerRules are those of the target.
 	outerRules   []byte
 	targetCopies []store.Copy
+	// needsRefit is set if the target's files may name another ID or other ports. refitted are those that got ours.
+	needsRefit bool
+	refitted   []string
 	// only limits the move to these paths. HEAD then stays where it is.
 	only    []string
 	changes []change
@@ -46,6 +50,7 @@ type Move struct {
 // restores any of target's objects that git has pruned.
 func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, target *Record, only []string) (m *Move, err error) {
 	m = &Move{from: l, wt: wt, only: only, targetCopies: target.Copies, outerRules: target.OuterRules}
+	m.needsRefit = !target.fits(wt)
 	if m.present, err = Of(l.w, wt.Name).State(present); err != nil {
 		return nil, err
 	}
@@ -126,7 +131,7 @@ func (m *Move) Copies() []store.Copy {
 	copies := slices.Clone(m.wt.Copies)
 	for i, now := range copies {
 		then := slices.IndexFunc(m.targetCopies, func(copied store.Copy) bool { return copied.Path == now.Path })
-		if isWritten[now.Path] && then >= 0 {
+		if isWritten[now.Path] && then >= 0 && !slices.Contains(m.refitted, now.Path) {
 			copies[i] = m.targetCopies[then]
 		}
 	}
@@ -164,6 +169,15 @@ func (m *Move) WriteAside(ctx context.Context, lock gitdir.IndexLock) (err error
 	}
 	if m.ready, err = m.writeFilesAside(ctx, m.index, m.aside(), m.changes); err != nil {
 		return err
+	}
+	if m.needsRefit {
+		if m.refitted, err = adapted.Refit(m.wt.GitDir, m.wt.Name, m.ready); err != nil {
+			return err
+		}
+	}
+	if len(m.refitted) > 0 {
+		m.from.w.Note("the checkpoint had another ID or other ports, so the lines that post-create wrote stay in %s",
+			phrase.Few(m.refitted))
 	}
 	if err := m.writePausedAside(); err != nil {
 		return err

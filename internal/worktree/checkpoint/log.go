@@ -49,6 +49,12 @@ type Record struct {
 	Sparse     []string   `json:"sparse,omitempty"`
 	Untrusted  bool       `json:"untrusted,omitempty"`
 	Head       string     `json:"head"`
+	// ResourceID, Slot and Port are what post-create may have written into the copies. CommonDir tells the repository
+	// from a copy of it. Earlier releases stored none of them.
+	ResourceID string `json:"resourceId,omitempty"`
+	Slot       int    `json:"slot,omitempty"`
+	Port       int    `json:"port,omitempty"`
+	CommonDir  string `json:"home,omitempty"`
 	// Copies say what setup's copies held when they were last placed, which tells an edited copy from an old one.
 	Copies []store.Copy `json:"copies,omitempty"`
 	// State is the id of the stored State.
@@ -71,6 +77,14 @@ type Record struct {
 
 // ID returns the checkpoint's number as users type it.
 func (r *Record) ID() string { return strconv.Itoa(r.Number) }
+
+// fits reports whether what post-create had written by this checkpoint is right for wt as it is now.
+func (r *Record) fits(wt workspace.Worktree) bool {
+	if r.ResourceID == "" {
+		return r.WorktreeID == wt.ID
+	}
+	return r.ResourceID == wt.Resources.ID && r.Slot == wt.Slot && r.Port == wt.Port
+}
 
 // Log holds the checkpoints of all worktrees that have had one name.
 type Log struct {

@@ -90,6 +90,7 @@ func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (
 		Number: number, At: store.Now(), Reason: options.Reason, Message: cmp.Or(options.Message, withoutArguments(options.Command)),
 		RewoundTo: options.RewoundTo, RewoundPaths: options.RewoundPaths,
 		WorktreeID: wt.ID, Line: wt.Line, Sparse: wt.Sparse, Untrusted: wt.Untrusted, Copies: wt.Copies,
+		ResourceID: wt.Resources.ID, Slot: wt.Slot, Port: wt.Port, CommonDir: wt.CommonDir,
 		Head: state.Head.Commit, Skipped: asNames(state.Skipped), HasWork: s.hasWork(state), OuterRules: outerRules(l.w),
 	}
 	record.State, _ = objectID(len(record.Head), int64(len(data)), bytes.NewReader(data)) // memory can always be read

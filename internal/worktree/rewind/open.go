@@ -160,12 +160,27 @@ func (r *rewinding) bringBack(ctx context.Context, name string, known workspace.
 	if r.mayContinue(ctx, line) {
 		options.Branch = line.Branch
 	}
+	options.ResourceID = r.earlierResourceID(known)
+	if len(r.Settings.Hooks.PostCreate) > 0 && line.PR == 0 {
+		worktree.NoteRemade(r.Workspace, name)
+	}
 	added, err := worktree.Add(ctx, r.Location, options)
 	if added == nil || known.Record == nil || known.ID != r.target.WorktreeID || options.Branch == "" {
 		return added, err
 	}
 	added.Worktree.Published = known.Published
 	return added, errors.Join(err, r.Save(added.Worktree.Record))
+}
+
+// earlierResourceID returns the AGENT_WT_ID of the worktree that is made again, or "" if it needs a new one.
+func (r *rewinding) earlierResourceID(known workspace.Worktree) string {
+	if known.Record != nil && known.ID == r.target.WorktreeID {
+		return known.Resources.ID
+	}
+	if store.IsCopy(r.target.CommonDir, r.Repo.CommonDir) {
+		return ""
+	}
+	return r.target.ResourceID
 }
 
 // checkLeft refuses while a task has a deleted worktree. Even an idle agent would stay in the old directory.

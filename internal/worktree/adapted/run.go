@@ -1,0 +1,339 @@
+package adapted
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
+)
+
+// AsideDir, at the top of a worktree, gets the versions of files that could not be merged. It ignores itself.
+const AsideDir = ".agent-wt-earlier"
+
+// maxKept is the size above which a file that is no copy is not guarded against the hook.
+const maxKept = 16 << 20
+
+// Tree is a worktree in which post-create is about to run.
+type Tree struct {
+	*store.Record
+	GitDir, Main string
+	// IsRepeat is set if the hook has begun here before. Only then are the files guarded.
+	IsRepeat bool
+	// Modified, Untracked and Ignored are the files that git does not have as they are. Only a repeat needs them.
+	Modified, Untracked, Ignored []string
+}
+
+// run is one run of the hook.
+type run struct {
+	Tree
+	notes *notes
+	// digests has the recorded digest of each copy. isModified and isIgnored are the tree's lists, as sets.
+	digests               map[string]string
+	isModified, isIgnored map[string]bool
+	// before has the text of the copies that are neither kept nor reset, and atTop the names at the top of the tree.
+	before map[string][]byte
+	atTop  map[string]bool
+	// changes are the next notes.
+	changes []change
+	aside   []string
+}
+
+// Around runs the hook, and keeps the user's edits. It updates the digests of the record's copies, which the caller
+// saves. It returns the paths below AsideDir at which it has put versions that could not be merged.
+func Around(ctx context.Context, tree Tree, hook func() error) (aside []string, _ error) {
+	ctx = context.WithoutCancel(ctx) // the user's files must come back
+	n, err := load(tree.GitDir)
+	if store.IsNewer(err) { // without the notes of a damaged file, edits are still salvaged
+		return nil, err
+	}
+	r := &run{
+		Tree: tree, notes: n, digests: tree.CopyDigests(),
+		isModified: lists.Set(tree.Modified), isIgnored: lists.Set(tree.Ignored),
+	}
+	if err := r.recover(ctx); err != nil {
+		return r.aside, err
+	}
+	if err := r.begin(ctx); err != nil {
+		return r.aside, err
+	}
+	hookErr := hook()
+	if err := r.end(ctx, hookErr == nil); err != nil {
+		return r.aside, errors.Join(hookErr, err)
+	}
+	return r.aside, hookErr
+}
+
+func (r *run) file(path string) string { return filepath.Join(r.Path, path) }
+
+func (r *run) kept(path string) string { return filepath.Join(r.GitDir, notesDir, "kept", path) }
+
+// recover puts the user's files back after a kill. What it finds in their place may have been edited since.
+func (r *run) recover(ctx context.Context) error {
+	if len(r.notes.Kept) == 0 {
+		return nil
+	}
+	for _, path := range r.notes.Kept {
+		if !filepath.IsLocal(path) || r.isAsKept(path) {
+			continue
+		}
+		c, _ := r.notes.find(path)
+		found, isText := readText(r.file(path))
+		isOurs := isText && (bytes.Equal(found, c.Before) || bytes.Equal(found, c.After))
+		if !isOurs && isInside(r.Path, path) && isRegular(r.file(path), math.MaxInt64) {
+			if err := r.setAside(ctx, r.file(path), path); err != nil {
+				return err
+			}
+		}
+		if err := r.putBack(ctx, path); err != nil {
+			return err
+		}
+	}
+	r.notes.Kept = nil
+	return r.notes.save(r.GitDir)
+}
+
+// begin keeps the user's files, and then gives the hook the files that it found the last time.
+func (r *run) begin(ctx context.Context) error {
+	r.notes.Changes = r.usableChanges()
+	if err := r.keep(ctx); err != nil {
+		return err
+	}
+	for _, c := range r.notes.Changes {
+		var err error
+		if c.IsNew {
+			err = os.Remove(r.file(c.Path))
+		} else {
+			err = r.write(c.Path, c.Before)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.before, r.atTop = map[string][]byte{}, lists.Set(r.namesAtTop())
+	isKept := lists.Set(r.notes.Kept)
+	for path := range r.digests {
+		if content, isText := readText(r.file(path)); isText && !isKept[path] {
+			r.before[path] = content
+		}
+	}
+	return nil
+}
+
+// usableChanges leaves out the notes on files that have since been deleted, committed, or copied afresh.
+func (r *run) usableChanges() (usable []change) {
+	isUntracked := lists.Set(r.Untracked)
+	for _, c := range r.notes.Changes {
+		_, isCopy := r.digests[c.Path]
+		_, isText := readText(r.file(c.Path))
+		isFresh := slices.Contains(r.AsCopied, c.Path) && r.isUneditedCopy(c.Path)
+		if isText && !isFresh && isInside(r.Path, c.Path) && (isCopy || isUntracked[c.Path] || r.isIgnored[c.Path]) {
+			usable = append(usable, c)
+		}
+	}
+	if !r.Resources.Borrowed || r.Main == "" {
+		return usable
+	}
+	// An earlier release took no notes. The original is the nearest thing to what its hook found.
+	for _, path := range lists.Except(lists.Sorted(copyPaths(r.Copies)), r.AsCopied) {
+		_, isNoted := r.notes.find(path)
+		original, hasOriginal := readText(filepath.Join(r.Main, path))
+		own, isText := readText(r.file(path))
+		if !isNoted && hasOriginal && isText && r.isUneditedCopy(path) {
+			usable = append(usable, change{Path: path, Before: original, After: own})
+		}
+	}
+	return usable
+}
+
+func copyPaths(copies []store.Copy) (paths []string) {
+	for _, copied := range copies {
+		paths = append(paths, copied.Path)
+	}
+	return paths
+}
+
+func (r *run) isUneditedCopy(path string) bool {
+	digest, err := disk.Digest(r.file(path))
+	return err == nil && digest == r.digests[path]
+}
+
+// keep copies the files that may hold edits into the git dir.
+func (r *run) keep(ctx context.Context) error {
+	if !r.IsRepeat {
+		r.notes.Changes = nil
+		return nil
+	}
+	var paths []string
+	for _, c := range r.notes.Changes {
+		paths = append(paths, c.Path)
+	}
+	for _, path := range slices.Concat(copyPaths(r.Copies), r.Modified, r.Untracked, r.Ignored) {
+		_, isCopy := r.digests[path]
+		isEditedCopy := isCopy && isRegular(r.file(path), math.MaxInt64) && !r.isUneditedCopy(path)
+		if isEditedCopy || !isCopy && isRegular(r.file(path), maxKept) {
+			paths = append(paths, path)
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	if err := disk.RemoveTree(r.kept("")); err != nil {
+		return err
+	}
+	r.notes.Kept = lists.Sorted(paths)
+	for _, path := range r.notes.Kept {
+		if err := copyTo(ctx, r.file(path), r.kept(path), 0o700); err != nil {
+			return err
+		}
+	}
+	return r.notes.save(r.GitDir)
+}
+
+// end lays the user's edits on what the hook has written, and takes the next notes.
+func (r *run) end(ctx context.Context, succeeded bool) error {
+	for _, path := range r.notes.Kept {
+		var err error
+		if c, isNoted := r.notes.find(path); isNoted {
+			err = r.mergeEdits(ctx, c, succeeded)
+		} else if !r.isAsKept(path) {
+			err = r.salvageEdits(ctx, path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, path := range copyPaths(r.Copies) {
+		before, wasText := r.before[path]
+		if after, isText := readText(r.file(path)); wasText && isText && !bytes.Equal(before, after) {
+			r.changes = append(r.changes, change{Path: path, Before: before, After: after})
+		}
+	}
+	for _, name := range r.namesAtTop() {
+		if _, isNoted := r.notes.find(name); isNoted || r.atTop[name] {
+			continue
+		}
+		if after, isText := readText(r.file(name)); isText {
+			r.changes = append(r.changes, change{Path: name, IsNew: true, After: after})
+		}
+	}
+	if len(r.changes) == 0 && !r.IsRepeat {
+		return nil
+	}
+	if err := (&notes{Changes: r.changes}).save(r.GitDir); err != nil {
+		return err
+	}
+	return disk.RemoveTree(r.kept(""))
+}
+
+// mergeEdits ends the run for a file that was reset. The result of a hook that failed is half a file, and is not used.
+func (r *run) mergeEdits(ctx context.Context, c change, succeeded bool) error {
+	users, err := os.ReadFile(r.kept(c.Path))
+	if err != nil {
+		return err
+	}
+	now, isText := readText(r.file(c.Path))
+	if !succeeded || !isText {
+		r.changes = append(r.changes, c)
+		return r.putBack(ctx, c.Path)
+	}
+	// What the hook has written is no work, and what the user has added still is.
+	for i, copied := range r.Copies {
+		if copied.Path == c.Path && copied.Digest == disk.TextDigest(string(c.After)) {
+			r.Copies[i].Digest = disk.TextDigest(string(now))
+		}
+	}
+	merged, isWhole := merge(users, c.After, now)
+	c.After = now
+	r.changes = append(r.changes, c)
+	return r.writeMerged(ctx, c.Path, merged, isWhole)
+}
+
+// salvageEdits ends the run for a file without notes that the hook has changed.
+func (r *run) salvageEdits(ctx context.Context, path string) error {
+	users, wasText := readText(r.kept(path))
+	now, isText := readText(r.file(path))
+	_, isCopy := r.digests[path]
+	switch {
+	case wasText && isText && !r.isModified[path]:
+		var original []byte
+		if isCopy && r.Main != "" {
+			original, _ = readText(filepath.Join(r.Main, path))
+		}
+		merged, isWhole := salvage(users, original, now)
+		return r.writeMerged(ctx, path, merged, isWhole)
+	case r.isIgnored[path] && !isCopy && disk.Exists(r.file(path)): // the hook's own product, such as a database
+		return r.setAside(ctx, r.kept(path), path)
+	}
+	return r.putBack(ctx, path)
+}
+
+func (r *run) writeMerged(ctx context.Context, path string, merged []byte, isWhole bool) error {
+	if !isWhole {
+		if err := r.setAside(ctx, r.kept(path), path); err != nil {
+			return err
+		}
+	}
+	return r.write(path, merged)
+}
+
+// write replaces the text of a file that exists. The file keeps its mode, even if that is read-only.
+func (r *run) write(path string, content []byte) error {
+	info, err := os.Lstat(r.file(path))
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(r.file(path)); err != nil {
+		return err
+	}
+	return os.WriteFile(r.file(path), content, info.Mode().Perm())
+}
+
+func (r *run) isAsKept(path string) bool {
+	kept, keptErr := disk.Digest(r.kept(path))
+	found, err := disk.Digest(r.file(path))
+	return keptErr == nil && err == nil && kept == found
+}
+
+// putBack gives a file the user's version again, or sets that aside if something else is in its way.
+func (r *run) putBack(ctx context.Context, path string) error {
+	if !isInside(r.Path, path) || disk.IsDir(r.file(path)) {
+		return r.setAside(ctx, r.kept(path), path)
+	}
+	if err := disk.Remove(r.file(path)); err != nil {
+		return err
+	}
+	return copyTo(ctx, r.kept(path), r.file(path), 0o777)
+}
+
+// setAside copies a version of path to a new place below AsideDir.
+func (r *run) setAside(ctx context.Context, version, path string) error {
+	dir := filepath.Join(AsideDir, store.NewID())
+	if err := disk.WriteAtomic(r.file(filepath.Join(dir, ".gitignore")), []byte("*\n")); err != nil {
+		return err
+	}
+	to := filepath.Join(dir, "files", path)
+	r.aside = append(r.aside, to)
+	return copyTo(ctx, version, r.file(to), 0o700)
+}
+
+func copyTo(ctx context.Context, from, to string, dirMode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(to), dirMode); err != nil {
+		return err
+	}
+	return disk.Copy(ctx, from, to)
+}
+
+func (r *run) namesAtTop() (names []string) {
+	entries, _ := os.ReadDir(r.Path) // a file without notes is still salvaged
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
