@@ -39,7 +39,7 @@ var layers = [][]string{
 	{"task", "edit"},
 	{"worktree"},
 	{"verdict", "pool", "checkpoint", "confine", "install"},
-	{"detect", "provision", "installed"},
+	{"detect", "provision", "installed", "adapted"},
 	{"setup"},
 	{"capture", "activity", "message"},
 	{"branch"},
