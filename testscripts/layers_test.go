@@ -51,7 +51,7 @@ var layers = [][]string{
 	{"gitdir", "slug", "tmux"},
 	{"proc", "relocate", "cargo", "quote"},
 	{"disk"},
-	{"fault", "phrase", "lists"},
+	{"fault", "phrase", "lists", "sqlite"},
 }
 
 func shortName(path string) string {
