@@ -22,7 +22,8 @@ import (
 // restartAgent notes how it was started. The agent named idle finishes its turn, and the one named fresh has a session
 // without a transcript.
 const restartAgent = `fire() {
-	echo "{\"hook_event_name\": \"$1\", \"transcript_path\": \"$2\"}" | git-agent-wt event claude-code
+	printf '{"hook_event_name": "%s", "source": "startup", "transcript_path": "%s"}' "$1" "$2" |
+		git-agent-wt event claude-code
 }
 case $AGENT_WT_NAME in
 idle) fire Stop ;;
