@@ -26,7 +26,8 @@ func (r *Result) listTeardowns(w *workspace.Workspace) error {
 	for _, left := range all {
 		if !slices.Contains(r.Dismissed, left.ID) { // a dry run has left it
 			r.Teardowns = append(r.Teardowns, Teardown{
-				ID: left.ID, Name: left.Name, Path: left.Path, Slot: left.Slot, Port: left.Port, Why: left.Why, At: left.At,
+				ID: left.ID, Name: left.Name, Path: left.Path, Slot: left.Slot, Port: left.Port,
+				Why: left.Why, At: left.At,
 			})
 		}
 	}

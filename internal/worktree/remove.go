@@ -55,7 +55,7 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 		policy.OnlyStale = nil // the hook may well have touched files
 		if facts, err = judge(ctx, w, wt, policy); err != nil {
 			if AwaitsPostCreate(w, wt.Record) {
-				w.Warn("pre-remove has run; to go on working there, 'git agent-wt add %s' runs post-create again", wt.Name)
+				w.Warn("pre-remove has run; to work on there, 'git agent-wt add %s' runs post-create again", wt.Name)
 			}
 			return Removed{}, err
 		}

@@ -162,7 +162,8 @@ func restoreLocked(ctx context.Context, w *workspace.Workspace, id, name string,
 		warnOfGaps(w, entry)
 		// Only a hook can have written the port into a file.
 		if before := entry.Worktree.Port; record.Port != before && len(w.Settings.Hooks.PostCreate) > 0 {
-			w.Note("its ports now begin at %d, since %d is another worktree's; update any file in which you have named it", record.Port, before)
+			w.Note("its ports now begin at %d, since %d is another worktree's; update any file in which you have named it",
+				record.Port, before)
 		}
 		return finishRestore(context.WithoutCancel(ctx), w, record, entry)
 	})

@@ -110,7 +110,9 @@ func Teardowns(w *workspace.Workspace) ([]*store.Teardown, error) {
 	if err != nil {
 		return nil, err
 	}
-	all = slices.DeleteFunc(all, func(left *store.Teardown) bool { return store.IsCopy(left.CommonDir, w.Repo.CommonDir) })
+	all = slices.DeleteFunc(all, func(left *store.Teardown) bool {
+		return store.IsCopy(left.CommonDir, w.Repo.CommonDir)
+	})
 	for _, bad := range unreadable {
 		all = append(all, &store.Teardown{ID: bad.Key, Name: bad.Key, Why: bad.Err.Error()})
 	}

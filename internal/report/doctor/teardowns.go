@@ -14,7 +14,8 @@ func examineTeardowns(w *workspace.Workspace, worktrees []workspace.Worktree) ([
 		isAtRest := wt.Presence == store.Present && wt.Phase == store.Ready && !w.Store.Held(store.NameLock(wt.Key()))
 		if isAtRest && worktree.AwaitsPostCreate(w, wt.Record) {
 			findings = append(findings, Finding{
-				Code: "torn-down", Name: wt.Name, Detail: "what its setup made is gone or another's, until post-create runs again",
+				Code: "torn-down", Name: wt.Name,
+				Detail: "what its setup made is gone or another's, until post-create runs again",
 				Remedy: "run 'git agent-wt add " + wt.Name + "'",
 			})
 		}

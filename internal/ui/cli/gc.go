@@ -33,7 +33,7 @@ type gcCmd struct {
 	Fetch        bool             `help:"Fetch and prune first."`
 	Foreign      bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
 	PruneMissing bool             `help:"Then run git worktree prune, for other tools' worktrees whose directories are gone."`
-	Dismiss      []string         `placeholder:"ID" predictor:"teardown" help:"Only end the report of that teardown, and free its slot."`
+	Dismiss      []string         `placeholder:"ID" predictor:"teardown" help:"Only end the report of that teardown."`
 	JSONFlag
 }
 
