@@ -114,7 +114,8 @@ func (s shop) expect(headlines map[string]string, reported ...string) map[string
 		assert.Equal(s.t, headline, wanted, "on the page of %s", name)
 		databases[name] = database
 	}
-	wanted := slices.Concat(slices.Collect(maps.Values(databases)), reported, []string{"app_dev", "app_template", "postgres"})
+	lasting := []string{"app_dev", "app_template", "postgres"}
+	wanted := slices.Concat(slices.Collect(maps.Values(databases)), reported, lasting)
 	present := strings.Fields(query(s.World, "postgres", "select datname from pg_database where not datistemplate"))
 	assert.DeepEqual(s.t, slices.Sorted(slices.Values(present)), slices.Sorted(slices.Values(wanted)))
 	assert.Equal(s.t, query(s.World, "app_dev", "select text from headline"), "seed")

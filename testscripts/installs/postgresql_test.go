@@ -22,7 +22,7 @@ import (
 // unprivileged is the user that runs PostgreSQL when the tests run as root, which PostgreSQL refuses.
 const unprivileged = 65534
 
-// startPostgreSQL starts a server with its own socket directory and loopback port, and points the world's clients at it.
+// startPostgreSQL starts a server with its own socket directory and loopback port, and points the world at it.
 func startPostgreSQL(t *testing.T, w *testenv.World) {
 	testenv.Need(t, "postgres")
 	program, err := exec.LookPath("postgres")
@@ -45,7 +45,7 @@ func startPostgreSQL(t *testing.T, w *testenv.World) {
 	}
 
 	data := filepath.Join(dir, "data")
-	initdb := w.Command(dir, filepath.Join(bin, "initdb"), "--no-sync", "--no-locale", "--auth=trust", "-U", "shop", data)
+	initdb := w.Command(dir, filepath.Join(bin, "initdb"), "--no-sync", "--no-locale", "-Atrust", "-Ushop", data)
 	initdb.SysProcAttr = &attributes
 	output, err := initdb.CombinedOutput()
 	assert.NilError(t, err, string(output))

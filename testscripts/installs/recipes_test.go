@@ -25,7 +25,8 @@ func TestDocsShowTheRecipes(t *testing.T) {
 	page, err := os.ReadFile("../../docs/recipes.md")
 	assert.NilError(t, err)
 	for _, name := range []string{"vite", "postgresql", "sqlite"} {
-		assert.Check(t, strings.Contains(string(page), "```toml\n"+recipe(t, name)+"```\n"), "the page lacks %s.toml", name)
+		block := "```toml\n" + recipe(t, name) + "```\n"
+		assert.Check(t, strings.Contains(string(page), block), "the page lacks %s.toml", name)
 	}
 }
 

@@ -221,7 +221,8 @@ func TestSQLiteCopyThroughSpares(t *testing.T) {
 			app := openDatabase(t, w, filepath.Join(w.Repo, name), "wal")
 			app.commit(2)
 			w.WT("warm", "2")
-			added := testenv.Decode[struct{ Path, Prepared string }](t, w.Try(w.Repo, "git-agent-wt", "add", "a", "--json"))
+			result := w.Try(w.Repo, "git-agent-wt", "add", "a", "--json")
+			added := testenv.Decode[struct{ Path, Prepared string }](t, result)
 			assert.Equal(t, added.Prepared, "ahead")
 			assert.Equal(t, rowsOfCopy(t, w, added.Path, name), 2)
 

@@ -106,5 +106,8 @@ func openCompanion(path string) (*os.File, error) {
 // isUnchanged notices a file that was replaced, and a writer whose locks we do not share, as in a virtual machine.
 func isUnchanged(path string, before fs.FileInfo) bool {
 	now, err := os.Stat(path)
-	return err == nil && os.SameFile(before, now) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
+	if err != nil {
+		return false
+	}
+	return os.SameFile(before, now) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
 }
