@@ -100,10 +100,14 @@ func measure(ctx context.Context, loc *workspace.Location, ours []workspace.Work
 		if err != nil {
 			return nil, err
 		}
+		unfinished, err := edit.Pending(w.Store)
+		if err != nil {
+			return nil, err
+		}
 		spares := countShare(tally, forTrash, droppable, "warm", "0")
 		check := countShare(tally, nil, pool.CheckPlaces(w), "check", "--drop")
 		result.Spares, result.SparesForTrash = spares.total(), spares.stays.Size
-		result.Check, result.Checkpoints = check.total(), countCheckpoints(tally, w)
+		result.Check, result.Checkpoints = check.total(), countCheckpoints(tally, w, unfinished)
 	}
 	result.Worktrees, result.Trash = worktrees.total(), inTrash.total()
 	result.Size = result.Worktrees.Size + result.Trash.Size + result.Spares.Size
@@ -166,8 +170,8 @@ func countTrash(tally *disk.Tally, w *workspace.Workspace) (share, error) {
 	return countShare(tally, stay, goes, "trash", "empty"), err
 }
 
-func countCheckpoints(tally *disk.Tally, w *workspace.Workspace) Total {
-	pruned := checkpoint.PlanPruning(w, "", edit.IsUnfinished).Files()
+func countCheckpoints(tally *disk.Tally, w *workspace.Workspace, unfinished map[string]bool) Total {
+	pruned := checkpoint.PlanPruning(w, "", unfinished).Files()
 	total := countShare(&disk.Tally{}, nil, pruned, "checkpoint", "--prune", "--all").total()
 	all := tally.NewPart()
 	all.Add(checkpoint.Dir(w))

@@ -80,7 +80,11 @@ func (c *checkpointCmd) prune(ctx context.Context, s *invocation, w *workspace.W
 			return outcome{}, err
 		}
 	}
-	plan := checkpoint.PlanPruning(w, name, edit.IsUnfinished)
+	unfinished, err := edit.Pending(w.Store)
+	if err != nil {
+		return outcome{}, err
+	}
+	plan := checkpoint.PlanPruning(w, name, unfinished)
 	if !c.Yes && plan.Count() > 0 {
 		count := phrase.Count(plan.Count(), "checkpoint")
 		refusal := fault.New(fault.Usage, "deleting %s cannot be undone", count)

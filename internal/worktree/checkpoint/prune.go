@@ -16,18 +16,13 @@ func Dir(w *workspace.Workspace) string { return w.Store.Path(logsDir) }
 // Pruning is a plan to delete every checkpoint that need not stay. Each worktree keeps its newest one, and the two
 // around its latest loss of work.
 type Pruning struct {
-	logs         []prunedLog
-	isUnfinished IsUnfinished
+	logs []prunedLog
 }
 
 type prunedLog struct {
 	Log
 	dropped, kept []*Record
 }
-
-// IsUnfinished reports whether a sync or a rewind of a worktree is not over. Its checkpoints are then the way back,
-// so all of them stay.
-type IsUnfinished func(s store.Store, name, worktreeID string) bool
 
 // Pruned is the result of checkpoint --prune.
 type Pruned struct {
@@ -36,13 +31,14 @@ type Pruned struct {
 }
 
 // PlanPruning plans for one name, or with "" for all. It changes nothing. A log that cannot be read is left out, with
-// a warning.
-func PlanPruning(w *workspace.Workspace, name string, isUnfinished IsUnfinished) Pruning {
+// a warning. unfinished has the names or ids of the worktrees whose sync or rewind is not over. Their checkpoints
+// are the way back, so all of those stay.
+func PlanPruning(w *workspace.Workspace, name string, unfinished map[string]bool) Pruning {
 	logs := allLogs(w)
 	if name != "" {
 		logs = []Log{Of(w, name)}
 	}
-	plan := Pruning{isUnfinished: isUnfinished}
+	plan := Pruning{}
 	for _, l := range logs {
 		records, err := l.All()
 		if err != nil {
@@ -50,7 +46,8 @@ func PlanPruning(w *workspace.Workspace, name string, isUnfinished IsUnfinished)
 			continue
 		}
 		pruned := prunedLog{Log: l}
-		staysWhole := plan.staysWhole(l, records)
+		staysWhole := unfinished[l.key] ||
+			slices.ContainsFunc(records, func(r *Record) bool { return unfinished[r.WorktreeID] })
 		for i, rating := range worths(records) {
 			if staysWhole || rating == essential {
 				pruned.kept = append(pruned.kept, records[i])
@@ -61,10 +58,6 @@ func PlanPruning(w *workspace.Workspace, name string, isUnfinished IsUnfinished)
 		plan.logs = append(plan.logs, pruned)
 	}
 	return plan
-}
-
-func (p Pruning) staysWhole(l Log, records []*Record) bool {
-	return slices.ContainsFunc(records, func(r *Record) bool { return p.isUnfinished(l.w.Store, l.key, r.WorktreeID) })
 }
 
 // Count is how many checkpoints the plan deletes.
@@ -106,10 +99,6 @@ func (p Pruning) Apply(ctx context.Context) (*Pruned, error) {
 			continue
 		}
 		problems = append(problems, l.w.Store.With(ctx, store.NameLock(l.key), func() error {
-			if p.staysWhole(l.Log, l.dropped) {
-				result.Kept += len(l.dropped)
-				return nil
-			}
 			if err := l.drop(ctx, l.dropped); err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
 
@@ -30,9 +31,12 @@ type journal struct {
 
 func journals(s store.Store) store.Table[journal, *journal] { return store.Open[journal](s, "edits") }
 
-// IsUnfinished reports whether a worktree has an edit that is half done, or a paused sync that holds its work.
-func IsUnfinished(s store.Store, name, worktreeID string) bool {
-	return disk.Exists(journals(s).File(slug.Flatten(name))) || disk.Exists(pauses(s).File(worktreeID))
+// Pending has the flattened name of each worktree whose edit is half done, and the id of each whose paused sync
+// holds its work.
+func Pending(s store.Store) (map[string]bool, error) {
+	names, namesErr := journals(s).Keys()
+	ids, idsErr := pauses(s).Keys()
+	return lists.Set(append(names, ids...)), errors.Join(namesErr, idsErr)
 }
 
 // packFile holds the objects that a journal names and that the repository must not get.
