@@ -39,6 +39,8 @@ type Added struct {
 	Warnings []string        `json:"warnings"`
 
 	Worktree workspace.Worktree `json:"-"`
+	// Reservation is the whole result when AddOptions.Reserve has found the name free.
+	Reservation *store.Reservation `json:"-"`
 	// copiedAhead are the directories that setup copied while it was a spare.
 	copiedAhead []string
 	// installed are the paths that setup and prepare added while it was a spare.
@@ -65,8 +67,8 @@ func Add(ctx context.Context, loc *workspace.Location, options AddOptions) (*Add
 	if added == nil && gitcmd.Failed(err) && recoverOthers(ctx, loc) {
 		added, err = add(ctx, loc, options, holders)
 	}
-	if added == nil {
-		return nil, err
+	if added == nil || added.Reservation != nil {
+		return added, err
 	}
 	if err == nil && added.Placed != nil { // setup has just finished
 		loc.RequestPostStart(added.Worktree.Record)

@@ -38,6 +38,9 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 		}
 	}
 	if len(w.Settings.Hooks.Create) > 0 {
+		if options.Reserve {
+			return reserve(ctx, w, record, options)
+		}
 		return createByHook(ctx, w, record, options)
 	}
 	if err := checkSetup(w, phrase.Or(options.Setup, options.PR == 0)); err != nil {
@@ -60,6 +63,9 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 	}
 	if record.Sparse, err = sparseDirs(ctx, w, options.Sparse, plan.Start); err != nil {
 		return nil, err
+	}
+	if options.Reserve {
+		return reserve(ctx, w, record, options)
 	}
 	leftBehind := make(chan int, 1)
 	go func() { leftBehind <- commitsLeftBehind(ctx, w, options, plan) }()

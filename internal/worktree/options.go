@@ -42,6 +42,8 @@ type AddOptions struct {
 	ResourceID string `json:"-"`
 	// Holder claims the worktree in the same step, so that no gc can come between.
 	Holder *store.Holder `json:"-"`
+	// Reserve makes no new worktree, and only keeps its name and commit for the task that is the Holder.
+	Reserve bool `json:"-"`
 	// PathOnly leaves the rest of Info out. With reftable, describing a worktree starts git.
 	PathOnly bool `json:"-"`
 	// ReadableName generates a name that is meant for people. Without it, a generated name is an ephemeral one.

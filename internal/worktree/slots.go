@@ -25,6 +25,9 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 	if err := checkNotReserved(record.Name); err != nil {
 		return err
 	}
+	if err := checkNotPromised(w, record); err != nil {
+		return err
+	}
 	others, _, err := w.Store.Worktrees().All()
 	if err != nil {
 		return err

@@ -51,8 +51,7 @@ func Send(ctx context.Context, s store.Store, to Recipient, text string, options
 			Try("put the text in a file, and send its path")
 	}
 	text = tmux.Typable(text)
-	lock := store.ItemLock("pane", disk.TextDigest(to.Pane.Socket+to.Pane.ID))
-	return s.With(ctx, lock, func() error {
+	return s.With(ctx, PaneLock(to.Pane), func() error {
 		keyboard, err := to.Pane.Keyboard(ctx)
 		if err != nil {
 			return err
@@ -144,4 +143,9 @@ func (d delivery) attachLine() string { return "git agent-wt attach " + shellesc
 // refuse says why nothing was sent. The reason continues a sentence that starts with the agent's name.
 func (d delivery) refuse(reason string) *fault.Error {
 	return fault.New(fault.Refused, "not sent: %s %s", d.Name, reason).Try("go to its pane with '%s'", d.attachLine())
+}
+
+// PaneLock is held while a message is typed into a pane.
+func PaneLock(pane tmux.Pane) store.LockName {
+	return store.ItemLock("pane", disk.TextDigest(pane.Socket+pane.ID))
 }

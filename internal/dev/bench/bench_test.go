@@ -24,7 +24,7 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	before := w.Sh(w.Dir, listing)
 	o := options{
 		source: w.Repo, binary: testenv.Binary(), scratch: t.TempDir(), rounds: 1, shrink: 1000,
-		suites: []string{"core", "small", "scale", "setup", "tasks", "conflicts", "checkpoints", "merge", "watch"},
+		suites: []string{"core", "small", "scale", "setup", "tasks", "conflicts", "checkpoints", "merge", "watch", "queue"},
 	}
 	var out strings.Builder
 	assert.NilError(t, benchmark(t.Context(), o, &out))

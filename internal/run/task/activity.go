@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strings"
@@ -47,11 +48,12 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 	if now := report.Now(log); now != nil {
 		return now
 	}
-	working := activity.Activity{State: activity.Working, Since: r.SpawnedAt.Truncate(time.Second)}
+	began := cmp.Or(r.DequeuedAt, r.SpawnedAt)
+	working := activity.Activity{State: activity.Working, Since: began.Truncate(time.Second)}
 	if log == "" { // its output cannot be seen
 		return &working
 	}
-	return (&activity.Report{Activity: working, At: r.SpawnedAt, Process: r.Supervisor}).Now(log)
+	return (&activity.Report{Activity: working, At: began, Process: r.Supervisor}).Now(log)
 }
 
 // lastActivity is the activity of a task that has ended. Its message is the agent's last words or its error, and

@@ -22,6 +22,11 @@ type Run struct {
 	Environ          []string
 	unlock           func()
 	checkpointFailed bool
+	// leaveLine releases the task's ticket. It is nil unless this process has waited in the queue.
+	leaveLine func()
+	// hasYielded is set once the task's idle agent has given its place to a queued task.
+	hasYielded bool
+	offered    environPipe
 }
 
 // NewRecord returns the record of a new task, with this process as its supervisor. The caller fills in the Plan.
@@ -58,6 +63,7 @@ func (r *Run) Unlock() { r.unlock() }
 // forget deletes a task that never started, and releases its worktree and its lock.
 func (r *Run) forget(ctx context.Context) {
 	r.release(ctx)
+	r.leavePlace()
 	_ = erase(r.Loc.Store, r.ID) // what stays shows as lost, and expires
 	r.unlock()
 }
@@ -66,7 +72,7 @@ func erase(s store.Store, id string) error {
 	return errors.Join(disk.Remove(LogFile(s, id)), disk.Remove(environFile(s, id)), disk.Remove(ConversationFile(s, id)), disk.Remove(s.StopFile(id)), table(s).Delete(id))
 }
 
-// Begin gives a new task its worktree. app.Launch then runs it.
+// Begin gives a new task its worktree, or only a name and a commit if it has to queue. app.Launch then runs it.
 func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, error) {
 	if err := options.check(ctx, w); err != nil {
 		return nil, err
@@ -82,23 +88,37 @@ func Begin(ctx context.Context, w *workspace.Workspace, options Options) (*Run, 
 	record.Mode = options.Mode
 	record.Parent.Redirect = options.Cwd
 	record.Add.FromHead = true
+	record.StartedBy = os.Getenv(workspace.TaskVariable)
 	run, err := Claim(ctx, w.Location, record.ID)
 	if err != nil {
 		return nil, err
 	}
 	run.Record, run.stdout = record, options.Stdout
-	if run.Isolation == None {
-		run.writeNotice(ctx, nil)
-		return run, nil
-	}
-	edits := run.parentEdits(ctx) // this takes as long as making the worktree, so the two overlap
-	if _, err := run.AddWorktree(ctx, w, run.Add); err != nil {
+	if err := run.begin(ctx, w); err != nil {
 		run.forget(ctx)
 		return nil, err
 	}
-	run.Name = run.Worktree.Name
-	run.writeNotice(ctx, <-edits)
 	return run, nil
+}
+
+func (r *Run) begin(ctx context.Context, w *workspace.Workspace) error {
+	if err := r.admit(ctx, w.Settings.Tasks.Max); err != nil {
+		return err
+	}
+	switch {
+	case r.Isolation == None:
+		r.writeNotice(ctx, nil)
+		return nil
+	case r.State == Queued:
+		return r.reserveWorktree(ctx, w)
+	}
+	edits := r.parentEdits(ctx) // this takes as long as making the worktree, so the two overlap
+	if _, err := r.AddWorktree(ctx, w, r.Add); err != nil {
+		return err
+	}
+	r.Name = r.Worktree.Name
+	r.writeNotice(ctx, <-edits)
+	return nil
 }
 
 // ClaimIdle takes the lock of a task that has no supervisor, or no record yet. It returns nil if a supervisor is at

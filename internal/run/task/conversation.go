@@ -61,7 +61,7 @@ func (r *Run) announceLastTurn(ctx context.Context, w *workspace.Workspace, resu
 	}
 	report := r.Report(w.Store)
 	isAnnounced := !r.IsHeadless() && report != nil && report.Client != ""
-	if r.State != Succeeded || isAnnounced || report.Failure() != "" {
+	if r.State != Succeeded || isAnnounced || r.hasYielded || report.Failure() != "" {
 		return
 	}
 	facts := r.facts(ctx)

@@ -75,6 +75,12 @@ func (e *Execution) SetUp(ctx context.Context) bool {
 		return false
 	}
 	r := e.run
+	if r.LacksWorktree() {
+		if err := r.makeReservedWorktree(ctx); err != nil {
+			e.ending = Ending{State: Failed, Problem: fault.From(err)}
+			return false
+		}
+	}
 	r.Started = true
 	r.SettingUp = r.isolated() && (r.Worktree.Unprepared || len(r.PostCreate) > 0)
 	err := r.Save()
@@ -185,8 +191,17 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 	}
 	ended := make(chan Ending, 1)
 	go func() { ended <- endingOf(job.Wait()) }()
+	var idleChecks <-chan time.Time
+	if r.IsCounted && r.Mode == InTmux {
+		idleChecks = time.Tick(idleInterval)
+	}
 	for {
 		select {
+		case <-idleChecks:
+			if r.yieldPlace(ctx) {
+				<-ended
+				return endingOf(0, nil) // it had finished its turn, so our signal is no failure
+			}
 		case received := <-keyboard:
 			job.Relay(received)
 		case <-ctx.Done():

@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
 // Expire tidies up old tasks. It finishes the lost tasks that have no process left, and deletes the records and logs
@@ -39,7 +40,7 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 		}
 		unlock()
 	}
-	return err
+	return errors.Join(err, worktree.DropStaleReservations(ctx, loc))
 }
 
 // ExpireReports deletes the old reports of agents. That of a task that was cut off stays, since it says whether the

@@ -22,6 +22,7 @@ const (
 	keepAsked    verdict.Code = "keep"
 	keepExisting verdict.Code = "existing"
 	keepLost     verdict.Code = "lost"
+	keepIdle     verdict.Code = "idle"
 )
 
 // Finish cleans up, records the result, unlocks, and then runs the task-done hook.
@@ -32,6 +33,9 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 		ending.CutOff = true // the next resume --all tries again
 	}
 	r.saveResult(ending)
+	if !ending.CutOff {
+		r.unreserve(ctx)
+	}
 	w, err := r.Loc.Load(ctx)
 	if err != nil {
 		r.Loc.Warn("%v", err)
@@ -53,6 +57,7 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 	if !ending.CutOff { // a request that has come meanwhile still gives up a task that was cut off
 		_ = disk.Remove(r.Loc.Store.StopFile(r.ID)) // the next attempt would remove it too
 	}
+	r.leavePlace()
 	r.unlock()
 	result := Describe(r.Loc.Store, r.Record)
 	if w != nil && r.Role == store.Agent && !wasAnnounced {
@@ -77,6 +82,8 @@ func (r *Run) cleanUp(ctx context.Context, ending Ending) (cleanup Cleanup) {
 		keep(keepLost, "its task was cut off")
 		cleanup.Kept = true
 		return cleanup
+	case r.hasYielded:
+		keep(keepIdle, "its agent was idle, and gave its place to a queued task")
 	case r.Keep:
 		keep(keepAsked, "--keep was given")
 	case wt.Kind == store.KindHook:

@@ -176,10 +176,10 @@ func (f *follower) wait(ctx context.Context, first bool, timeout time.Duration) 
 func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, error) {
 	choice.withCutOff = true
 	records, err := choice.Records(ctx, loc)
-	for _, record := range records {
+	// The newest go first, so that no queued task starts in the place of one that was just stopped.
+	for _, record := range slices.Backward(records) {
 		if !record.Ended() || record.CutOff {
-			err = errors.Join(err, disk.Touch(loc.Store.StopFile(record.ID)))
-			record.Supervisor.Wake()
+			err = errors.Join(err, askToStop(loc.Store, record.ID))
 		}
 	}
 	for _, record := range records {
@@ -199,6 +199,19 @@ func Stop(ctx context.Context, loc *workspace.Location, choice Choice) (*Tasks, 
 		err = f.records[at].Problem
 	}
 	return stopped, err
+}
+
+// askToStop leaves the request for a task's supervisor, and wakes it.
+func askToStop(s store.Store, id string) error {
+	if err := disk.Touch(s.StopFile(id)); err != nil {
+		return err
+	}
+	// The record is read last. A supervisor that takes over later finds the request by itself.
+	record, err := table(s).Get(id)
+	if record != nil {
+		record.Supervisor.Wake()
+	}
+	return err
 }
 
 // whoWaits returns the agents that wait for the user, or nil. othersWork is true while an agent that is not a task is

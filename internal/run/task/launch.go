@@ -28,6 +28,7 @@ func (r *Run) Register(ctx context.Context) error {
 	}
 	if err = errors.Join(err, r.Save()); err != nil {
 		r.release(ctx)
+		r.leavePlace()
 		r.unlock()
 	}
 	return err
@@ -38,6 +39,11 @@ func (r *Run) LaunchInBackground(ctx context.Context) (*Task, error) {
 	if err := r.Register(ctx); err != nil {
 		return nil, err
 	}
+	return r.launchSupervisor(ctx)
+}
+
+// launchSupervisor hands a registered attempt to a new supervisor. If that fails, it ends the attempt.
+func (r *Run) launchSupervisor(ctx context.Context) (*Task, error) {
 	err := r.handOver(ctx)
 	if err == nil {
 		return Describe(r.Loc.Store, r.Record), nil
@@ -62,10 +68,11 @@ func (r *Run) handOver(ctx context.Context) error {
 	}
 	defer log.Close()
 	start := r.startDetached
-	if r.Mode == InTmux {
+	if r.needsPane() {
 		start = r.startInPane
 	}
 	pid, err := start(ctx, log)
+	defer r.offered.withdraw()
 	r.unlock()
 	if err != nil {
 		return err
@@ -86,6 +93,9 @@ func (r *Run) handOver(ctx context.Context) error {
 		}
 	}
 }
+
+// needsPane reports whether the task's supervisor belongs in a pane. A queued task waits outside tmux.
+func (r *Record) needsPane() bool { return r.Mode == InTmux && r.State != Queued }
 
 // OpenLog opens a task's log for appending.
 func OpenLog(s store.Store, id string) (*os.File, error) {
@@ -112,8 +122,8 @@ func PrepareSupervisor(s store.Store, id string, console *workspace.Console) (di
 	if record == nil {
 		return "", err
 	}
-	if record.Mode == InTmux {
-		if err := restartWithEnviron(environFile(s, id)); err != nil {
+	if record.needsPane() {
+		if err := restartWithEnviron(record.EnvironPipe); err != nil {
 			return "", err
 		}
 		// A pane may be gone by the time that hooks run.
@@ -138,11 +148,14 @@ func TakeOver(ctx context.Context, loc *workspace.Location, id string) (*Run, er
 		return nil, nil
 	}
 	run.Supervisor = proc.Self()
-	if run.Mode == InTmux {
+	if run.needsPane() {
 		run.setUpPane(ctx)
 	}
 	// A remote task's result finds another worktree if its own has gone.
 	err = run.hold(ctx)
+	if err == nil && run.IsCounted && run.State == Queued {
+		err = run.joinLine(ctx)
+	}
 	if err == nil || run.Isolation == Remote {
 		err = run.Save()
 	}

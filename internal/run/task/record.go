@@ -82,6 +82,14 @@ type Record struct {
 	SetupLength int64 `json:"setupLength,omitempty"`
 	// IsHosted is true for a task that this machine runs for another.
 	IsHosted bool `json:"hosted,omitempty"`
+	// Reserved is the name and the commit of a queued task, until it has its worktree.
+	Reserved *store.Reservation `json:"reserved,omitempty"`
+	// Owner is the process of --owner-pid, for a task that gets its worktree later.
+	Owner proc.ID `json:"owner,omitzero"`
+	// Ticket is when the task first asked for a place. It orders the queue, and outlasts each resume.
+	Ticket time.Time `json:"ticket,omitzero"`
+	// StartedBy is the id of the task that started this one, if any.
+	StartedBy string `json:"startedBy,omitempty"`
 	Plan
 	Attempt
 
@@ -155,6 +163,13 @@ type Attempt struct {
 	Attach     string         `json:"attach,omitempty"`
 	Remote     *RemoteAttempt `json:"far,omitempty"`
 	Warnings   []string       `json:"warnings,omitempty"`
+	// EnvironPipe is where a supervisor in tmux finds its caller's environment.
+	EnvironPipe string `json:"environPipe,omitempty"`
+	// IsCounted is true if the attempt needs a place under tasks.max.
+	IsCounted bool `json:"counted,omitempty"`
+	// Limit is tasks.max when the attempt was queued, and DequeuedAt is when it got its place.
+	Limit      int       `json:"limit,omitempty"`
+	DequeuedAt time.Time `json:"dequeuedAt,omitzero"`
 	// ParentHead and ParentFiles are the parent's commit and uncommitted files at the start.
 	ParentHead  string   `json:"parentHead,omitempty"`
 	ParentFiles []string `json:"parentFiles,omitempty"`
@@ -229,7 +244,7 @@ func LogFile(s store.Store, id string) string {
 	return s.Path("tasks", id+".log")
 }
 
-// environFile hands the caller's environment to a supervisor in tmux.
+// environFile is where an earlier release may have left the environment for a supervisor in tmux.
 func environFile(s store.Store, id string) string {
 	return s.Path("tasks", id+".env")
 }

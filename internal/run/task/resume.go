@@ -107,6 +107,12 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	r.Confine = r.Confine || options.Confine
 	r.RepoDir = w.RepoDir()
 	r.stdout = options.Stdout
+	if r.Reserved != nil && r.LacksWorktree() {
+		if err := worktree.ReserveAgain(ctx, r.Loc, r.Reserved); err != nil {
+			return err
+		}
+		return r.admit(ctx, w.Settings.Tasks.Max)
+	}
 	var parent *edits
 	if r.Worktree != nil {
 		edits := r.parentEdits(ctx)
@@ -129,7 +135,7 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	if !disk.IsDir(r.Cwd) {
 		return fault.New(fault.NotFound, "%s, where %s ran, is gone", r.Cwd, r.Name).Try("start a new task with 'git agent-wt run'")
 	}
-	return nil
+	return r.admit(ctx, w.Settings.Tasks.Max)
 }
 
 // goneError means that nothing could bring a task's worktree back.
@@ -158,8 +164,8 @@ func (r *Run) reopen(ctx context.Context, w *workspace.Workspace) (Origin, error
 	} else if other, _ := r.Loc.Get(name); other != nil { // someone else's by now
 		name = slug.Derive(name[:min(len(name), 50)] + "-" + store.NewID())
 	}
-	if restored := r.fromTrash(ctx, w, name); restored {
-		return FromTrash, nil
+	if restored, err := r.fromTrash(ctx, w, name); restored {
+		return FromTrash, err
 	}
 	options := worktree.AddOptions{Name: name, PR: r.Add.PR, Sparse: r.Add.Sparse, Setup: r.Add.Setup, Ephemeral: r.Add.Ephemeral}
 	if name == r.Worktree.Name {
@@ -178,22 +184,23 @@ func (r *Run) reopen(ctx context.Context, w *workspace.Workspace) (Origin, error
 	return FromBranch, err
 }
 
-func (r *Run) fromTrash(ctx context.Context, w *workspace.Workspace, name string) bool {
+// fromTrash restores the task's worktree. An error means that it is back, but that its setup has failed.
+func (r *Run) fromTrash(ctx context.Context, w *workspace.Workspace, name string) (isRestored bool, err error) {
 	if !r.Loc.InGit() {
-		return false
+		return false, nil
 	}
 	entries, _, _ := r.Loc.Trash().All() // what cannot be read cannot be restored
 	at := slices.IndexFunc(entries, func(e *trash.Entry) bool { return e.Worktree.ID == r.Worktree.ID && e.Phase != trash.Deleting })
 	if at < 0 {
-		return false
+		return false, nil
 	}
 	added, err := worktree.Restore(ctx, w, entries[at].ID(), name, new(r.holder()))
-	if err != nil {
+	if added == nil {
 		r.Loc.Warn("%s could not be restored: %v", r.Worktree.Name, err)
-		return false
+		return false, nil
 	}
 	r.Worktree.moveTo(added.Worktree.Record)
-	return true
+	return true, err
 }
 
 func connectAgain(ctx context.Context, loc *workspace.Location, record *Record) (*Task, error) {

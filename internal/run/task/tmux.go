@@ -15,9 +15,7 @@ import (
 	"github.com/cli/safeexec"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 	"github.com/agent-wt/git-agent-wt/slug"
 )
@@ -44,7 +42,7 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 	}
 	var ways [][]string
 	target := os.Getenv("TMUX_PANE")
-	if os.Getenv("TMUX") == "" {
+	if os.Getenv("TMUX") == "" || r.hasOutlivedPane(ctx, target) {
 		session := strings.ReplaceAll(strings.TrimSuffix("agent-wt-"+slug.Flatten(r.Team), "-"), ".", "_")
 		target, r.Attach = "="+session+":", "tmux attach -t "+session
 		create := []string{"new-session", "-s", session, "-n", r.Name, "-x", "200", "-y", "50"}
@@ -57,7 +55,11 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 		}
 		ways = [][]string{{"split-window", "-t", cmp.Or(target, ":")}, {"new-window", "-n", r.Name, "-t", session + ":"}}
 	}
-	if err := errors.Join(r.Save(), os.WriteFile(environFile(r.Loc.Store, r.ID), []byte(strings.Join(self.Env, "\x00")), 0o600)); err != nil {
+	if r.offered, err = offerEnviron(self.Env); err != nil {
+		return 0, err
+	}
+	r.EnvironPipe = r.offered.Name()
+	if err := r.Save(); err != nil {
 		return 0, err
 	}
 	for _, way := range ways {
@@ -75,7 +77,16 @@ func (r *Run) startInPane(ctx context.Context, _ *os.File) (int, error) {
 			return strconv.Atoi(pid)
 		}
 	}
-	return 0, errors.Join(err, os.Remove(environFile(r.Loc.Store, r.ID)))
+	return 0, err
+}
+
+// hasOutlivedPane reports whether the pane of the task's caller has closed while the task was queued.
+func (r *Run) hasOutlivedPane(ctx context.Context, pane string) bool {
+	if r.DequeuedAt.IsZero() {
+		return false
+	}
+	found, _ := r.tmux(ctx, "display-message", "-p", "-t", cmp.Or(pane, ":"), "#{pane_id}")
+	return found == "" || pane != "" && found != pane
 }
 
 // setUpPane names the pane, makes room for the next, and has tmux copy its output to the log.
@@ -87,27 +98,6 @@ func (r *Run) setUpPane(ctx context.Context) {
 	if err != nil {
 		r.Loc.Warn("%v", err)
 	}
-}
-
-// restartWithEnviron restarts this process with the caller's environment, saved at path, in place of the tmux
-// server's. The variables that describe the pane are kept. It deletes the file first, so in the restarted process it
-// does nothing.
-func restartWithEnviron(path string) error {
-	data, err := os.ReadFile(path)
-	if disk.Absent(err) {
-		return nil
-	}
-	if err := errors.Join(err, os.Remove(path)); err != nil {
-		return err
-	}
-	ofPane := []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
-	environ := proc.Without(strings.Split(string(data), "\x00"), ofPane...)
-	for _, name := range ofPane {
-		if value, set := os.LookupEnv(name); set {
-			environ = append(environ, name+"="+value)
-		}
-	}
-	return proc.Restart(environ)
 }
 
 func (r *Run) hasRoom(ctx context.Context, target string) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
@@ -28,6 +29,10 @@ func (r *Run) AddWorktree(ctx context.Context, w *workspace.Workspace, options w
 	added, err := worktree.Add(ctx, w.Location, options)
 	if added == nil {
 		return nil, err
+	}
+	if added.Reservation != nil {
+		r.Reserved = added.Reservation
+		return added, nil
 	}
 	wt := added.Worktree
 	isNew := added.Source == worktree.FromSpare || added.Source == worktree.FromCheckout
@@ -68,6 +73,9 @@ func (p *WorktreeRef) moveTo(record *store.Record) {
 
 // FindWorktree returns the task's worktree as it stands now.
 func (r *Record) FindWorktree(loc *workspace.Location) (workspace.Worktree, error) {
+	if r.Worktree == nil {
+		return workspace.Worktree{}, fault.New(fault.NotFound, "%s has no worktree", r.Name).Try("see 'git agent-wt tasks'")
+	}
 	record, err := loc.ByID(r.Worktree.Name, r.Worktree.ID)
 	if record == nil {
 		return workspace.Worktree{}, cmp.Or(err, workspace.Gone(r.Worktree.Name))

@@ -163,8 +163,12 @@ func resume(ctx context.Context, w *workspace.Workspace, to route) error {
 	if err != nil {
 		return err
 	}
-	if _, err := run.LaunchInBackground(ctx); err != nil {
+	launched, err := run.LaunchInBackground(ctx)
+	if err != nil {
 		return err
+	}
+	if launched.State == task.Queued {
+		w.Note("%s is queued, and gets the message when a place is free", launched.Name)
 	}
 	return awaitPickUp(ctx, w, to.task)
 }
@@ -197,7 +201,7 @@ func awaitPickUp(ctx context.Context, w *workspace.Workspace, resumed *task.Reco
 			return nil
 		case record.Over():
 			return notResumed(task.Describe(w.Store, record))
-		case record.Agent.PID == 0: // its setup may still run
+		case record.Agent.PID == 0: // it may be queued, or its setup may still run
 			started = time.Now()
 		}
 	}

@@ -35,6 +35,9 @@ func (s *Settings) validate() error {
 	if s.Pool.Max < 0 || s.Pool.Max > MaxSpares {
 		return fmt.Errorf("pool.max must be between 0 and %d", MaxSpares)
 	}
+	if s.Tasks.Max < 0 {
+		return errors.New("tasks.max must be a number of tasks, or 0 for no limit")
+	}
 	problems := []error{
 		checkEntries("setup.inputs", s.Setup.Inputs),
 		checkEntries("setup.copy", s.Setup.Copy), checkEntries("setup.symlink", s.Setup.Symlink),

@@ -66,7 +66,7 @@ func Load(sources Sources) (*Loaded, error) {
 	before.Hosts = maps.Clone(before.Hosts)
 	before.Agents = maps.Clone(before.Agents)
 	before.GC.Patterns = slices.Clone(before.GC.Patterns)
-	if err := loaded.apply(sources.Committed); err != nil {
+	if err := loaded.applyOfRepository(sources.Committed); err != nil {
 		return nil, err
 	}
 	var err error
@@ -87,7 +87,7 @@ func Load(sources Sources) (*Loaded, error) {
 		loaded.Agent = before.Agent
 		loaded.Checkpoint, loaded.Agents = before.Checkpoint, before.Agents
 	}
-	if err := loaded.apply(sources.Local); err != nil {
+	if err := loaded.applyOfRepository(sources.Local); err != nil {
 		return nil, err
 	}
 	if os.Getenv("AGENT_WT_BACKGROUND") == "0" {

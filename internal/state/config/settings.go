@@ -33,6 +33,7 @@ type Settings struct {
 	Setup      Setup            `toml:"setup"`
 	Pool       Pool             `toml:"pool"`
 	Check      Check            `toml:"check"`
+	Tasks      Tasks            `toml:"tasks"`
 	Hooks      Hooks            `toml:"hooks"`
 	Hosts      map[string]Host  `toml:"hosts"`
 	Agents     map[string]Agent `toml:"agents"`

@@ -73,6 +73,9 @@ func Supervise(ctx context.Context, storeDir, id string, console workspace.Conso
 		Close(ctx, loc)
 		return nil
 	}
+	if !run.AwaitPlace(ctx) {
+		return nil
+	}
 	result := execute(ctx, run)
 	Close(ctx, loc)
 	task.ExplainInPane(ctx, result)

@@ -65,6 +65,10 @@ func (s *invocation) printStarted(t *task.Task) {
 	s.out.Line("%s", t.ID)
 	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
 	switch {
+	case t.State == task.Queued && t.Host == nil:
+		const queued = "%s is queued, and starts when a place is free; 'git agent-wt stop %[1]s' cancels it"
+		s.notify(false, fmt.Sprintf(queued, t.Name))
+		return
 	case t.Host != nil:
 		where = "on " + *t.Host
 	case t.TmuxAttach != nil:
