@@ -10,6 +10,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/review/check"
 	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
@@ -127,7 +128,7 @@ func (m *merging) moveTarget(ctx context.Context, into target, step edit.Landing
 			return false, err
 		}
 		err = m.ChangeShared(ctx, func(g gitcmd.Git) error {
-			return g.MoveRef(ctx, "refs/heads/"+step.Branch, step.From, step.To, step.Reason+edit.LandedMark)
+			return g.MoveRef(ctx, "refs/heads/"+step.Branch, step.From, step.To, step.Reason+gitdir.LandedMark)
 		})
 		return err == nil, err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
 )
 
 // mostParentFiles limits what a record keeps of the parent's uncommitted files.
@@ -60,7 +59,7 @@ func (r *Run) parentMovedByMerges(ctx context.Context, head gitdir.Head) bool {
 	log, _ := r.Loc.Git().Reflog(ctx, "refs/heads/"+head.Branch) // without a log, nothing is proved
 	at := head.Commit
 	for _, entry := range slices.Backward(log) {
-		if at == r.ParentHead || entry.To != at || !strings.HasSuffix(entry.Message, edit.LandedMark) {
+		if at == r.ParentHead || entry.To != at || !strings.HasSuffix(entry.Message, gitdir.LandedMark) {
 			break
 		}
 		at = entry.From

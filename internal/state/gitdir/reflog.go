@@ -11,6 +11,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
+// LandedMark ends the reflog message of our own merges, and tells them from those of git merge.
+const LandedMark = ": Fast-forward by agent-wt"
+
 // ReflogEntry is one entry of a reflog.
 type ReflogEntry struct {
 	From, To string

@@ -14,9 +14,10 @@ func resumeSpec() spec {
 	return spec{
 		name: "resume", group: working, make: of[resumeCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
 		summary: "Run a task again in the same worktree",
-		detail: "An agent continues its conversation. A worktree that is gone comes back from the trash, else from its branch or base. " +
-			"After a restart, --all brings back each agent that was cut off, in a pane if it had one, and what was queued. " +
-			"Any other command that had started is only listed.",
+		detail: "An agent continues its conversation. " +
+			"A worktree that is gone comes back from the trash, else from its branch or base. " +
+			"After a restart, --all brings back each agent that was cut off, in a pane if it had one, " +
+			"and what was queued. Any other command that had started is only listed.",
 		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`, "git agent-wt resume --all"},
 	}
 }

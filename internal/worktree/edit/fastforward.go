@@ -83,7 +83,7 @@ func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 }
 
 func (f fastForward) moveRef(ctx context.Context, g gitcmd.Git) error {
-	return g.MoveRef(ctx, "refs/heads/"+f.Branch, f.From, f.To, f.Reason+LandedMark)
+	return g.MoveRef(ctx, "refs/heads/"+f.Branch, f.From, f.To, f.Reason+gitdir.LandedMark)
 }
 
 // finish reports whether the branch got the new commit, and forgets the step unless it fails.

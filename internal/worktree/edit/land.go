@@ -95,6 +95,3 @@ func (e *Edit) saveBeforeCommit(ctx context.Context, from, to string) error {
 	}
 	return e.saveBefore(ctx, incoming)
 }
-
-// LandedMark ends the reflog message of each landing, and tells it from a git merge.
-const LandedMark = ": Fast-forward by agent-wt"
