@@ -48,12 +48,20 @@ func runPostCreate(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 			return err
 		}
 	}
-	aside, err := adapted.Around(ctx, tree, hook)
+	run, err := adapted.Begin(ctx, tree)
+	if err != nil {
+		return err
+	}
+	hookErr := hook()
+	aside, err := run.End(ctx, hookErr == nil)
 	for _, path := range aside {
 		w.Warn("post-create has changed a file that may have had edits; its earlier version is %s",
 			filepath.Join(wt.Path, path))
 	}
-	return err
+	if err != nil {
+		return errors.Join(hookErr, err)
+	}
+	return hookErr
 }
 
 // listOwnFiles tells tree which of its files git does not have as they are.

@@ -3,7 +3,6 @@ package adapted
 import (
 	"bytes"
 	"context"
-	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -30,8 +29,8 @@ type Tree struct {
 	Modified, Untracked, Ignored []string
 }
 
-// run is one run of the hook.
-type run struct {
+// Run is one run of the hook.
+type Run struct {
 	Tree
 	notes *notes
 	// digests has the recorded digest of each copy. isModified and isIgnored are the tree's lists, as sets.
@@ -45,37 +44,36 @@ type run struct {
 	aside   []string
 }
 
-// Around runs the hook, and keeps the user's edits. It updates the digests of the record's copies, which the caller
-// saves. It returns the paths below AsideDir at which it has put versions that could not be merged.
-func Around(ctx context.Context, tree Tree, hook func() error) (aside []string, _ error) {
-	ctx = context.WithoutCancel(ctx) // the user's files must come back
+// Begin keeps the user's files, and makes the tree ready for the hook. Call End after the hook, even if that fails.
+func Begin(ctx context.Context, tree Tree) (*Run, error) {
+	ctx = context.WithoutCancel(ctx)
 	n, err := load(tree.GitDir)
-	if store.IsNewer(err) { // without the notes of a damaged file, edits are still salvaged
+	if store.IsNewer(err) { // if the notes are only damaged, edits are still salvaged
 		return nil, err
 	}
-	r := &run{
+	r := &Run{
 		Tree: tree, notes: n, digests: tree.CopyDigests(),
 		isModified: lists.Set(tree.Modified), isIgnored: lists.Set(tree.Ignored),
 	}
 	if err := r.recover(ctx); err != nil {
-		return r.aside, err
+		return nil, err
 	}
-	if err := r.begin(ctx); err != nil {
-		return r.aside, err
-	}
-	hookErr := hook()
-	if err := r.end(ctx, hookErr == nil); err != nil {
-		return r.aside, errors.Join(hookErr, err)
-	}
-	return r.aside, hookErr
+	return r, r.begin(ctx)
 }
 
-func (r *run) file(path string) string { return filepath.Join(r.Path, path) }
+// End gives the user's edits back. It updates the digests of the record's copies, which the caller saves.
+// It returns the paths below AsideDir at which the run has put versions that could not be merged.
+func (r *Run) End(ctx context.Context, succeeded bool) (aside []string, _ error) {
+	err := r.end(context.WithoutCancel(ctx), succeeded)
+	return r.aside, err
+}
 
-func (r *run) kept(path string) string { return filepath.Join(r.GitDir, notesDir, "kept", path) }
+func (r *Run) file(path string) string { return filepath.Join(r.Path, path) }
+
+func (r *Run) kept(path string) string { return filepath.Join(r.GitDir, notesDir, "kept", path) }
 
 // recover puts the user's files back after a kill. What it finds in their place may have been edited since.
-func (r *run) recover(ctx context.Context) error {
+func (r *Run) recover(ctx context.Context) error {
 	if len(r.notes.Kept) == 0 {
 		return nil
 	}
@@ -100,7 +98,7 @@ func (r *run) recover(ctx context.Context) error {
 }
 
 // begin keeps the user's files, and then gives the hook the files that it found the last time.
-func (r *run) begin(ctx context.Context) error {
+func (r *Run) begin(ctx context.Context) error {
 	r.notes.Changes = r.usableChanges()
 	if err := r.keep(ctx); err != nil {
 		return err
@@ -127,7 +125,7 @@ func (r *run) begin(ctx context.Context) error {
 }
 
 // usableChanges leaves out the notes on files that have since been deleted, committed, or copied afresh.
-func (r *run) usableChanges() (usable []change) {
+func (r *Run) usableChanges() (usable []change) {
 	isUntracked := lists.Set(r.Untracked)
 	for _, c := range r.notes.Changes {
 		_, isCopy := r.digests[c.Path]
@@ -159,13 +157,13 @@ func copyPaths(copies []store.Copy) (paths []string) {
 	return paths
 }
 
-func (r *run) isUneditedCopy(path string) bool {
+func (r *Run) isUneditedCopy(path string) bool {
 	digest, err := disk.Digest(r.file(path))
 	return err == nil && digest == r.digests[path]
 }
 
 // keep copies the files that may hold edits into the git dir.
-func (r *run) keep(ctx context.Context) error {
+func (r *Run) keep(ctx context.Context) error {
 	if !r.IsRepeat {
 		r.notes.Changes = nil
 		return nil
@@ -197,7 +195,7 @@ func (r *run) keep(ctx context.Context) error {
 }
 
 // end lays the user's edits on what the hook has written, and takes the next notes.
-func (r *run) end(ctx context.Context, succeeded bool) error {
+func (r *Run) end(ctx context.Context, succeeded bool) error {
 	for _, path := range r.notes.Kept {
 		var err error
 		if c, isNoted := r.notes.find(path); isNoted {
@@ -233,7 +231,7 @@ func (r *run) end(ctx context.Context, succeeded bool) error {
 }
 
 // mergeEdits ends the run for a file that was reset. The result of a hook that failed is half a file, and is not used.
-func (r *run) mergeEdits(ctx context.Context, c change, succeeded bool) error {
+func (r *Run) mergeEdits(ctx context.Context, c change, succeeded bool) error {
 	users, err := os.ReadFile(r.kept(c.Path))
 	if err != nil {
 		return err
@@ -256,7 +254,7 @@ func (r *run) mergeEdits(ctx context.Context, c change, succeeded bool) error {
 }
 
 // salvageEdits ends the run for a file without notes that the hook has changed.
-func (r *run) salvageEdits(ctx context.Context, path string) error {
+func (r *Run) salvageEdits(ctx context.Context, path string) error {
 	users, wasText := readText(r.kept(path))
 	now, isText := readText(r.file(path))
 	_, isCopy := r.digests[path]
@@ -274,7 +272,7 @@ func (r *run) salvageEdits(ctx context.Context, path string) error {
 	return r.putBack(ctx, path)
 }
 
-func (r *run) writeMerged(ctx context.Context, path string, merged []byte, isWhole bool) error {
+func (r *Run) writeMerged(ctx context.Context, path string, merged []byte, isWhole bool) error {
 	if !isWhole {
 		if err := r.setAside(ctx, r.kept(path), path); err != nil {
 			return err
@@ -284,7 +282,7 @@ func (r *run) writeMerged(ctx context.Context, path string, merged []byte, isWho
 }
 
 // write replaces the text of a file that exists. The file keeps its mode, even if that is read-only.
-func (r *run) write(path string, content []byte) error {
+func (r *Run) write(path string, content []byte) error {
 	info, err := os.Lstat(r.file(path))
 	if err != nil {
 		return err
@@ -295,14 +293,14 @@ func (r *run) write(path string, content []byte) error {
 	return os.WriteFile(r.file(path), content, info.Mode().Perm())
 }
 
-func (r *run) isAsKept(path string) bool {
+func (r *Run) isAsKept(path string) bool {
 	kept, keptErr := disk.Digest(r.kept(path))
 	found, err := disk.Digest(r.file(path))
 	return keptErr == nil && err == nil && kept == found
 }
 
 // putBack gives a file the user's version again, or sets that aside if something else is in its way.
-func (r *run) putBack(ctx context.Context, path string) error {
+func (r *Run) putBack(ctx context.Context, path string) error {
 	if !isInside(r.Path, path) || disk.IsDir(r.file(path)) {
 		return r.setAside(ctx, r.kept(path), path)
 	}
@@ -313,7 +311,7 @@ func (r *run) putBack(ctx context.Context, path string) error {
 }
 
 // setAside copies a version of path to a new place below AsideDir.
-func (r *run) setAside(ctx context.Context, version, path string) error {
+func (r *Run) setAside(ctx context.Context, version, path string) error {
 	dir := filepath.Join(AsideDir, store.NewID())
 	if err := disk.WriteAtomic(r.file(filepath.Join(dir, ".gitignore")), []byte("*\n")); err != nil {
 		return err
@@ -330,7 +328,7 @@ func copyTo(ctx context.Context, from, to string, dirMode os.FileMode) error {
 	return disk.Copy(ctx, from, to)
 }
 
-func (r *run) namesAtTop() (names []string) {
+func (r *Run) namesAtTop() (names []string) {
 	entries, _ := os.ReadDir(r.Path) // a file without notes is still salvaged
 	for _, entry := range entries {
 		names = append(names, entry.Name())
