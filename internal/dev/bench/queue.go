@@ -77,8 +77,8 @@ func (l *lab) supervisorsExcept(known map[string]bool) (found []string) {
 	return found
 }
 
-// queueAtRest measures the waiting processes. It lasts until Go's runtime has collected their garbage once, which
-// it does every two minutes, so that both figures include that.
+// queueAtRest measures the waiting processes. It lasts over two minutes, so that the figures include the garbage
+// collection that Go's runtime may force after that time.
 func queueAtRest(l *lab, waiters []string) {
 	measure := fmt.Sprintf("%d queued tasks", len(waiters))
 	rest := 130 * time.Second / time.Duration(l.shrink*l.shrink)

@@ -15,7 +15,7 @@ func (r *Record) LacksWorktree() bool { return r.Isolation == InWorktree && r.Wo
 // reserveWorktree fixes the name and the commit of a queued task. If the name has a worktree, it holds that instead.
 func (r *Run) reserveWorktree(ctx context.Context, w *workspace.Workspace) error {
 	if r.Add.Carry {
-		return fault.New(fault.Refused, "this task would be queued, and the files of --carry may change before it starts").
+		return fault.New(fault.Refused, "this task would be queued, and --carry needs a worktree at once").
 			Try("commit them and leave out --carry, run it in the foreground, or raise tasks.max")
 	}
 	options := r.Add
