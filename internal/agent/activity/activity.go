@@ -165,12 +165,12 @@ func (r *Report) IsFromLiveHooks(task string) bool {
 
 // Expire deletes the reports of agents that ended longer ago than keep. It leaves those of each task that may still
 // be resumed as it was.
-func Expire(s store.Store, keep time.Duration, isPending func(task string) bool) error {
+func Expire(s store.Store, keep time.Duration, pendingTasks map[string]bool) error {
 	keys, err := reports(s).Keys()
 	for _, key := range keys {
 		report := Read(s, key)
 		isOld := time.Since(disk.ModTime(reports(s).File(key))) > keep
-		if isOld && (report == nil || report.Process.Life() == proc.Dead && !isPending(report.Task)) {
+		if isOld && (report == nil || report.Process.Life() == proc.Dead && !pendingTasks[report.Task]) {
 			err = errors.Join(err, allNews(s).Delete(key), allSent(s).Delete(key), reports(s).Delete(key))
 		}
 	}

@@ -112,6 +112,9 @@ func (r *Run) begin(ctx context.Context, w *workspace.Workspace) error {
 	case r.State == Queued:
 		return r.reserveWorktree(ctx, w)
 	}
+	if err := r.saveEarly(ctx); err != nil {
+		return err
+	}
 	edits := r.parentEdits(ctx) // this takes as long as making the worktree, so the two overlap
 	if _, err := r.AddWorktree(ctx, w, r.Add); err != nil {
 		return err

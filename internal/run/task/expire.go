@@ -46,11 +46,13 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 // ExpireReports deletes the old reports of agents. That of a task that was cut off stays, since it says whether the
 // agent was done.
 func ExpireReports(w *workspace.Workspace) error {
-	return activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep), func(id string) bool {
-		if id == "" {
-			return false
-		}
-		record, _ := Read(w.Store, id) // a damaged record cannot be resumed
-		return record != nil && (!record.Ended() || record.IsCutOff(w.Store))
-	})
+	records, err := all(w.Location)
+	if err != nil {
+		return err
+	}
+	pending := map[string]bool{}
+	for _, record := range records {
+		pending[record.ID] = !record.Ended() || record.IsCutOff(w.Store)
+	}
+	return activity.Expire(w.Store, time.Duration(w.Settings.Trash.Keep), pending)
 }

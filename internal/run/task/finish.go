@@ -33,6 +33,9 @@ func (r *Run) Finish(ctx context.Context, ending Ending) *Task {
 		ending.CutOff = true // the next resume --all tries again
 	}
 	r.saveResult(ending)
+	if !ending.CutOff && r.LacksWorktree() {
+		r.releaseClaimed(ctx)
+	}
 	if !ending.CutOff {
 		r.unreserve(ctx)
 	}

@@ -21,7 +21,10 @@ func (r *Run) Register(ctx context.Context) error {
 	if r.Role == store.Agent {
 		r.Warnings = r.Loc.Warnings()
 	}
-	err := disk.Remove(r.Loc.Store.StopFile(r.ID))
+	var err error
+	if r.Number > 1 || !r.outlastsRestart() { // a task that was saved early may have been asked to stop already
+		err = disk.Remove(r.Loc.Store.StopFile(r.ID))
+	}
 	if r.Isolation == Remote {
 		r.State = Queued
 		r.Remote = &RemoteAttempt{LogStart: logSize(r.Loc.Store, r.ID)}

@@ -30,7 +30,7 @@ func findUnlisted(s store.Store, records []*Record, newest map[string]Latest, te
 		if r.Role != store.Agent {
 			continue
 		}
-		lacksWorktree := r.Isolation == InWorktree && r.Worktree == nil
+		lacksWorktree := r.LacksWorktree()
 		isBackground := r.Mode != Foreground || r.Preset != nil
 		wentWrong := r.State != Succeeded && r.State != Stopped && r.Mode != Foreground
 		leftNoWorktree := (r.isolated() || lacksWorktree) && !r.Cleanup.Kept

@@ -79,7 +79,8 @@ type Record struct {
 	// Worktree is nil without isolation.
 	Worktree *WorktreeRef `json:"place,omitempty"`
 	// SetupLength is how much of the log's beginning is setup's output.
-	SetupLength int64 `json:"setupLength,omitempty"`
+	SetupLength int64  `json:"setupLength,omitempty"`
+	Outset      Outset `json:"outset,omitzero"`
 	// IsHosted is true for a task that this machine runs for another.
 	IsHosted bool `json:"hosted,omitempty"`
 	// Reserved is the name and the commit of a queued task, until it has its worktree.

@@ -1,9 +1,11 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent"
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
@@ -47,8 +49,12 @@ func CutOffTasks(ctx context.Context, loc *workspace.Location, team string) ([]*
 			cutOff = append(cutOff, r)
 		}
 	}
+	slices.SortStableFunc(cutOff, func(a, b *Record) int { return a.firstAsked().Compare(b.firstAsked()) })
 	return cutOff, err
 }
+
+// firstAsked is the time that gives the task its turn. A task of an earlier release has no ticket.
+func (r *Record) firstAsked() time.Time { return cmp.Or(r.Ticket, r.SpawnedAt) }
 
 // Restart readies a task that was cut off to go on as it was. app.Launch then runs it. Restart returns nil if the task
 // is no longer cut off, and a refusal if running it again may not be safe.

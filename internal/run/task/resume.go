@@ -95,6 +95,13 @@ func (r *Run) again(ctx context.Context, w *workspace.Workspace, options ResumeO
 	if err := r.continuePreset(w, options); err != nil {
 		return err
 	}
+	if r.LacksWorktree() && r.Reserved == nil {
+		r.Mode, r.Supervisor = options.Mode, proc.Self()
+		if err := r.makeMissedWorktree(ctx, w); err != nil {
+			return err
+		}
+		r.Name = r.Worktree.Name
+	}
 	r.Attempt = Attempt{Number: r.Number + 1, Mode: options.Mode, SpawnedAt: store.Now(), Supervisor: proc.Self(), Ending: Ending{State: Running}}
 	if len(options.Command) > 0 && r.Preset == nil {
 		r.Command = Words(options.Command)
