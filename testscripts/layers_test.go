@@ -27,6 +27,7 @@ var layers = [][]string{
 	{"main"},
 	{"cli"},
 	{"mcp", "clienthook", "dashboard"},
+	{"repos"},
 	{"app", "term"},
 	{"overview", "doctor"},
 	{"gc"},

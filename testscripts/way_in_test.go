@@ -36,7 +36,9 @@ var reservedNames = map[string][]string{
 }
 
 // neverClosed lists the files that open a repository only to read it, or to record what an agent does.
-var neverClosed = []string{"clienthook/activity.go", "clienthook/entered.go", "clienthook/event.go", "dashboard/dashboard.go"}
+var neverClosed = []string{
+	"clienthook/activity.go", "clienthook/entered.go", "clienthook/event.go", "dashboard/dashboard.go", "repos/open.go",
+}
 
 func TestNothingGoesAroundApp(t *testing.T) {
 	t.Parallel()

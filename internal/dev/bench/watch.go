@@ -29,9 +29,12 @@ func watch(l *lab) {
 			d.end()
 		})
 		l.within(measure, "list --quick", 3)
-		idleDashboard(l, r, measure, dirs[count-1])
+		d := l.startDashboard(r)
+		idleDashboard(l, d, measure, dirs[count-1])
+		d.end()
 	}
 	scrollDiff(l)
+	allRepos(l)
 }
 
 // scrollDiff pages through the whole of a long diff, and then goes back file by file.
@@ -63,9 +66,7 @@ func scrollDiff(l *lab) {
 	d.press("_")
 }
 
-func idleDashboard(l *lab, r repo, measure, dir string) {
-	d := l.startDashboard(r)
-	defer d.end()
+func idleDashboard(l *lab, d dashboard, measure, dir string) {
 	d.await("clean")
 	idle := time.Minute / time.Duration(l.shrink)
 	before := d.cpu()
@@ -100,8 +101,9 @@ type dashboard struct {
 	output   chan string
 }
 
-func (l *lab) startDashboard(r repo) dashboard {
-	d := dashboard{l: l, cmd: exec.Command(l.binary, "watch"), output: make(chan string, 10_000)}
+func (l *lab) startDashboard(r repo, flags ...string) dashboard {
+	d := dashboard{l: l, output: make(chan string, 10_000)}
+	d.cmd = exec.Command(l.binary, append([]string{"watch"}, flags...)...)
 	d.cmd.Dir, d.cmd.Env = r.dir, append(l.env, "TERM=xterm-256color")
 	var err error
 	d.terminal, err = pty.StartWithSize(d.cmd, &pty.Winsize{Rows: 24, Cols: 80})

@@ -13,7 +13,7 @@ import (
 
 // projectWithoutGit finds the top of the project around cwd, and its store under XDG_STATE_HOME.
 func projectWithoutGit(cwd string) (string, store.Store) {
-	states := filepath.Join(disk.XDG("XDG_STATE_HOME", ".local/state"), "git-agent-wt")
+	states := store.Home()
 	// A worktree that a hook made looks like a project of its own, so search the records first.
 	known, _ := os.ReadDir(states)
 	for _, entry := range known {

@@ -13,6 +13,7 @@ import (
 // Launch runs a task that Begin or Resume has readied. Its worktree's post-start hook starts first.
 // It returns when a foreground task has ended, or when any other task has its supervisor.
 func Launch(ctx context.Context, run *task.Run) (*task.Task, error) {
+	run.Loc.Enlist()
 	startPostStart(ctx, run)
 	if run.Mode != task.Foreground {
 		return run.LaunchInBackground(ctx)

@@ -40,6 +40,11 @@ func (c *enterCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
+	return c.enter(ctx, s, loc)
+}
+
+// enter moves the caller into a worktree of loc, which is the invocation's repository.
+func (c *enterCmd) enter(ctx context.Context, s *invocation, loc *workspace.Location) (outcome, error) {
 	caller, err := c.caller(ctx, s)
 	if err != nil {
 		return outcome{}, err

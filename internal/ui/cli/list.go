@@ -20,25 +20,30 @@ func listSpec() spec {
 		name: "list", group: worktrees, make: of[listCmd], isQuery: true, aliases: []string{"ls"},
 		summary:  "Show what each worktree needs next, and who will collide",
 		detail:   "It does not look inside ignored directories. status and every removal do.",
-		examples: []string{"git agent-wt list", "git agent-wt list --all --size"},
+		examples: []string{"git agent-wt list", "git agent-wt list --all --size", "git agent-wt list --all-repos"},
 	}
 }
 
 type listCmd struct {
-	All   bool   `help:"Add the worktrees of other tools."`
-	Quick bool   `help:"Skip what needs git."`
-	Size  bool   `help:"Add disk use, with totals and the commands that free them."`
-	Team  string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
-	Fetch bool   `help:"First fetch, and refresh the pull requests through gh or glab."`
+	All      bool   `help:"Add the worktrees of other tools."`
+	Quick    bool   `help:"Skip what needs git."`
+	Size     bool   `help:"Add disk use, with totals and the commands that free them."`
+	Team     string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
+	Fetch    bool   `help:"First fetch, and refresh the pull requests through gh or glab."`
+	AllRepos bool   `help:"List every repository in which you have worktrees, from any directory."`
 	JSONFlag
 }
 
 func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
+	options := overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size, Team: c.Team, Fetch: c.Fetch}
+	if c.AllRepos {
+		return s.listAllRepos(ctx, options)
+	}
 	w, err := s.locate(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	listing, err := overview.List(ctx, w, overview.ListOptions{All: c.All, Quick: c.Quick, Size: c.Size, Team: c.Team, Fetch: c.Fetch})
+	listing, err := overview.List(ctx, w, options)
 	return show(listing, func() { s.printList(listing, c.Quick) }), err
 }
 

@@ -41,8 +41,10 @@ var actions = []action{
 func (m *model) begin(a action) tea.Cmd {
 	r, found := m.current()
 	switch busy := m.busy[r.key()]; {
+	case !found && a.name == "new" && m.homeRepo() == nil:
+		m.notice = "there is no repository to start it in; start watch from one"
 	case !found && a.name == "new":
-		return a.start(m, row{repo: m.home})
+		return a.start(m, row{repo: m.homeRepo()})
 	case !found:
 	case a.name == "stop" && r.liveTask() == "":
 		m.notice = "no task runs in " + r.Name
@@ -64,8 +66,17 @@ func (m *model) perform(a action, r row) tea.Cmd {
 }
 
 func (m *model) askForPrompt(r row) tea.Cmd {
-	m.mode, m.pendingRow, m.input = prompting, r, line{"prompt for a new agent: ", m.unsentPrompt}
+	m.mode, m.input = prompting, line{text: m.unsentPrompt}
+	m.aimPrompt(r.repo)
 	return nil
+}
+
+// aimPrompt sets the repository in which the new agent will start.
+func (m *model) aimPrompt(repo *repository) {
+	m.pendingRow, m.input.prompt = row{repo: repo}, "prompt for a new agent: "
+	if m.allRepos {
+		m.input.prompt = "new agent in " + repo.name + " (tab changes): "
+	}
 }
 
 // startAgent starts an agent in a repository. Its prompt is offered again if that fails.
@@ -77,7 +88,7 @@ func (m *model) startAgent(repo *repository, prompt string) tea.Cmd {
 	m.notice, m.unsentPrompt = "starting an agent…", ""
 	return func() tea.Msg {
 		result := runDetached(repo.command(args...))
-		result.command = "run"
+		result.row, result.command = rowKey{repo: repo}, "run"
 		if result.hasFailed {
 			result.unsentPrompt = prompt
 		}
@@ -90,7 +101,7 @@ func (m *model) askForReply(r row) tea.Cmd {
 		m.notice = r.Name + " has no pane to type into, and can be resumed once it has ended"
 		return nil
 	}
-	m.mode, m.pendingRow, m.input = replying, r, line{prompt: "to " + r.Name + ": "}
+	m.mode, m.pendingRow, m.input = replying, r, line{prompt: "to " + r.key().label() + ": "}
 	return nil
 }
 

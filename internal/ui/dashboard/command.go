@@ -140,7 +140,8 @@ func (m *model) takeFinished(result finished) {
 	if m.busy[result.row] == result.command {
 		delete(m.busy, result.row)
 	}
-	m.schedule.isUrgent, m.notice = true, ""
+	m.hurry(result.row.repo)
+	m.notice = ""
 	m.unsentPrompt = cmp.Or(result.unsentPrompt, m.unsentPrompt)
 	m.showOutcome(result)
 }
@@ -157,5 +158,5 @@ func (m *model) showOutcome(result finished) {
 	if result.hasFailed {
 		k = failedKind
 	}
-	m.outcome = outcome{newPager(k, textDocument(wrapped...)), strings.TrimSpace(result.command + " " + result.row.name)}
+	m.outcome = outcome{newPager(k, textDocument(wrapped...)), strings.TrimSpace(result.command + " " + result.row.label())}
 }

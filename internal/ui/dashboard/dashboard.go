@@ -13,7 +13,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/ui/app"
+	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
 )
 
 // Options are the flags of watch.
@@ -22,26 +24,65 @@ type Options struct {
 	CanMoveShell bool
 }
 
-// Run shows the dashboard until the user leaves it, and returns the worktree that they chose to go to, or "".
-func Run(ctx context.Context, w *workspace.Workspace, options Options) (string, error) {
+// Choice is the worktree that the user has chosen to go to.
+type Choice struct {
+	Name string
+	// Dir and Store say which repository it belongs to.
+	Dir   string
+	Store store.Store
+	// From is where the user stands.
+	From string
+}
+
+// Run shows one repository until the user leaves the dashboard, and returns their choice, or nil.
+func Run(ctx context.Context, w *workspace.Workspace, options Options) (*Choice, error) {
 	// Work from the repository's directory, since the caller's may be removed. Discard notes, which would garble the
 	// screen.
 	loc, err := app.Open(ctx, w.RepoDir(), workspace.Console{})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	m := &model{Options: options, cwd: w.Cwd, busy: map[rowKey]string{}, width: 80, height: 24}
-	m.home = &repository{loc, w.RepoDir()}
-	m.reader = newReader(ctx, m.home, options.Team)
-	if m.quick, err = m.reader.list(true); err != nil {
-		return "", err
+	m := newModel(ctx, repos.Caller{Cwd: w.Cwd}, options)
+	only := &source{feed: &feed{team: options.Team, last: quickRead{repo: &repository{loc: loc, dir: w.RepoDir()}}}}
+	if only.quick = only.feed.read(ctx, 1); only.quick.err != nil {
+		return nil, only.quick.err
 	}
+	m.sources = []*source{only}
+	return m.run(ctx)
+}
+
+// RunOnAllRepos is Run for every repository on the user's list.
+func RunOnAllRepos(ctx context.Context, caller repos.Caller, options Options) (*Choice, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	m := newModel(ctx, caller, options)
+	m.allRepos = true
+	entries, _ := repos.Known(caller.Entry) // each round of reads reports its problems
+	m.follow(entries)
+	first := m.reader.ask(m.sources, len(m.sources))
+	for _, s := range m.sources {
+		s.askedAt = time.Now()
+	}
+	for _, one := range first.answers {
+		m.note(one)
+	}
+	m.lateAtStart = first.late
+	return m.run(ctx)
+}
+
+func newModel(ctx context.Context, caller repos.Caller, options Options) *model {
+	m := &model{Options: options, cwd: caller.Cwd, caller: caller, busy: map[rowKey]string{}, width: 80, height: 24}
+	m.reader = newReader(ctx, options.Team)
 	m.preview.pager = newPager(diffKind, document{})
+	return m
+}
+
+func (m *model) run(ctx context.Context) (*Choice, error) {
 	defer func() { m.preview.close() }()
 	m.arrange()
-	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
 	if errors.Is(err, tea.ErrProgramKilled) && ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		err = nil
 	}
@@ -75,14 +116,20 @@ const (
 type model struct {
 	Options
 	reader reader
-	// home is the repository in which watch was started, and cwd where the user stands.
-	home          *repository
-	cwd           string
+	// cwd is where the user stands, and caller has their repository under --all-repos.
+	cwd      string
+	caller   repos.Caller
+	allRepos bool
+	// sources has every repository, and shown those whose rows are in the list.
+	sources, shown []*source
+	// problems says what keeps rows out of the list. Those in listProblems concern the user's list of repositories.
+	problems, listProblems []repos.Problem
+	// lateAtStart waits for the repositories that missed the first screen.
+	lateAtStart   []tea.Cmd
 	width, height int
-	// quick holds the rows that are read often, without git. full holds the slower rows that need git.
+	// quick holds the rows of all repositories that are read often, without git.
 	quick []row
-	full  map[rowKey]row
-	// rows combines quick and full, filtered and sorted for display.
+	// rows combines them with what git has said, filtered and sorted for display.
 	rows []row
 	// selected is no index, so that it stays when the order changes.
 	selected rowKey
@@ -102,13 +149,13 @@ type model struct {
 	help    *pager
 	preview preview
 	// wants is the kind of preview that the user has asked for, or "".
-	wants    kind
-	schedule schedule
-	chosen   string
+	wants  kind
+	chosen *Choice
 }
 
 func (m *model) Init() tea.Cmd {
-	return m.readQuick(3 * time.Second / framesPerSecond) // git's work must not hold up the first screen
+	const firstScreen = 3 * time.Second / framesPerSecond // git's work must not hold it up
+	return tea.Batch(append(m.lateAtStart, m.poll(firstScreen))...)
 }
 
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
@@ -121,8 +168,10 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		next = m.press(message)
 	case tea.PasteMsg:
 		m.edit(tea.Key{Text: message.Content})
-	case quickRead:
-		next = m.takeQuick(message)
+	case polled:
+		next = m.takePoll(message)
+	case answer:
+		next = m.takeLate(message)
 	case fullRead:
 		next = m.takeFull(message)
 	case previewRead:
@@ -137,9 +186,15 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) arrange() {
 	at := max(m.cursor(), 0)
-	m.rows = nil
+	m.chooseSources()
+	m.quick, m.rows = m.quick[:0], m.rows[:0]
+	judged := map[*repository]map[rowKey]row{}
+	for _, s := range m.shown {
+		m.quick = append(m.quick, s.quick.rows...)
+		judged[s.quick.repo] = s.full
+	}
 	for _, r := range m.quick {
-		if full, known := m.full[r.key()]; known && full.WorktreeID == r.WorktreeID {
+		if full, known := judged[r.repo][r.key()]; known && full.WorktreeID == r.WorktreeID {
 			full.Activity = r.Activity
 			full.Agent = r.Agent
 			full.Pane = r.Pane

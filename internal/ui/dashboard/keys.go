@@ -103,6 +103,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		if name == "y" {
 			return m.perform(m.pending, m.pendingRow)
 		}
+	case m.mode == prompting && name == "tab":
+		m.aimPrompt(m.nextRepo(m.pendingRow.repo))
 	case name == "esc" || name == "enter":
 		return m.endInput(name == "enter")
 	default:
@@ -177,7 +179,7 @@ func (m *model) enter() tea.Cmd {
 	case !found:
 		return nil
 	case m.CanMoveShell && r.Path != "": // a failed task may have left no worktree
-		m.chosen = r.Name
+		m.chosen = &Choice{Name: r.Name, Dir: r.repo.dir, Store: r.repo.loc.Store, From: m.cwd}
 		return tea.Quit
 	}
 	return m.attach(r)

@@ -31,7 +31,7 @@ func (m *model) panelHeight() int {
 	const frame, heading, keyBar = 2, 1, 1
 	height := m.height - frame - keyBar
 	if m.showsList() {
-		height -= frame + heading + m.listHeight()
+		height -= frame + heading + m.listHeight() + len(m.problemLines())
 	}
 	return height
 }
@@ -57,7 +57,7 @@ func (m *model) panelTitle(p *pager) string {
 	case p.kind == failedKind:
 		parts = []string{red.Render("failed"), phrase.Plain(m.outcome.title)}
 	case p == m.preview.pager:
-		parts = []string{bold.Render(phrase.Plain(m.selected.name)), string(p.kind)}
+		parts = []string{bold.Render(phrase.Plain(m.selected.label())), string(p.kind)}
 		if file := p.fileAt(p.top); file >= 0 {
 			parts = append(parts, phrase.Plain(p.path(file)))
 		}

@@ -104,12 +104,39 @@ func startPreview(ctx context.Context, r row, of subject) (tea.Cmd, context.Canc
 	return func() tea.Msg {
 		defer cancel()
 		began := time.Now()
-		d, err := readPreview(ctx, r, of.kind)
+		d, err := readUnlessCancelled(ctx, r, of.kind)
 		if err != nil {
 			d = textDocument(err.Error())
 		}
 		return previewRead{of, d, time.Since(began), ctx.Err() != nil}
 	}, cancel
+}
+
+// readUnlessCancelled gives up on a read that goes on after it was cancelled. Otherwise one repository that hangs
+// would hold up the diffs of all the others.
+func readUnlessCancelled(ctx context.Context, r row, k kind) (document, error) {
+	var d document
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		d, err = readPreview(ctx, r, k)
+	}()
+	select {
+	case <-done:
+		return d, err
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return d, err
+	case <-time.After(time.Second):
+		go func() {
+			<-done
+			d.close()
+		}()
+		return document{}, ctx.Err()
+	}
 }
 
 func readPreview(ctx context.Context, r row, k kind) (document, error) {

@@ -9,21 +9,25 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
+	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
 )
 
-// reader has the work that needs the repository. It runs outside the loop that draws.
+// reader has the work that needs a repository. It runs outside the loop that draws.
 type reader struct {
-	list   func(quick bool) ([]row, error)
+	quick  func(f *feed, sharing int) quickRead
+	full   func(*repository) listRead
 	show   func(row, subject) (tea.Cmd, context.CancelFunc)
 	verify func(row) error
 	edit   func(r row, file string) finished
 }
 
-func newReader(ctx context.Context, repo *repository, team string) reader {
+func newReader(ctx context.Context, team string) reader {
 	return reader{
-		list: func(quick bool) ([]row, error) { return repo.list(ctx, overview.ListOptions{Quick: quick, Team: team}) },
-		show: func(r row, of subject) (tea.Cmd, context.CancelFunc) { return startPreview(ctx, r, of) },
+		quick: func(f *feed, sharing int) quickRead { return f.read(ctx, sharing) },
+		full:  func(repo *repository) listRead { return repo.list(ctx, overview.ListOptions{Team: team}) },
+		show:  func(r row, of subject) (tea.Cmd, context.CancelFunc) { return startPreview(ctx, r, of) },
 		verify: func(r row) error {
 			_, _, err := r.find(ctx)
 			return err
@@ -32,79 +36,119 @@ func newReader(ctx context.Context, repo *repository, team string) reader {
 	}
 }
 
-func (r *repository) list(ctx context.Context, options overview.ListOptions) (rows []row, err error) {
-	if !options.Quick { // settings and git's config may have changed
-		if _, err := r.loc.Reload(ctx); err != nil {
-			return nil, err
-		}
-	}
-	listing, err := overview.List(ctx, r.loc, options)
-	if err != nil {
-		return nil, err
-	}
-	for _, one := range listing.RowsWithFailedTasks() {
-		rows = append(rows, row{one, r})
-	}
-	return rows, nil
-}
-
 type listRead struct {
 	rows []row
 	err  error
 	took time.Duration
 }
 
-type (
-	quickRead listRead
-	fullRead  listRead
-)
-
-func (r reader) timed(quick bool) listRead {
+func (r *repository) list(ctx context.Context, options overview.ListOptions) listRead {
 	began := time.Now()
-	rows, err := r.list(quick)
-	return listRead{rows, err, time.Since(began)}
-}
-
-// schedule decides when the next full read is due. It limits git to a small share of the time, and to less while
-// nothing changes.
-type schedule struct {
-	isRunning, isUrgent, sawChange bool
-	endedAt                        time.Time
-	took                           time.Duration
-}
-
-func (s schedule) isDue() bool {
-	pause := max(5*time.Second, 150*s.took)
-	if s.sawChange {
-		pause = max(time.Second, 10*s.took)
+	if !options.Quick { // settings and git's config may have changed
+		if _, err := r.loc.Reload(ctx); err != nil {
+			return listRead{err: err}
+		}
 	}
-	return !s.isRunning && (s.isUrgent || time.Since(s.endedAt) > pause)
-}
-
-func (m *model) readQuick(after time.Duration) tea.Cmd {
-	r := m.reader
-	return tea.Tick(after, func(time.Time) tea.Msg { return quickRead(r.timed(true)) })
-}
-
-func (m *model) refreshFull() tea.Cmd {
-	if !m.schedule.isDue() {
-		return nil
+	listing, err := overview.List(ctx, r.loc, options)
+	if err != nil {
+		return listRead{err: err}
 	}
-	m.schedule = schedule{isRunning: true}
-	r := m.reader
-	return func() tea.Msg { return fullRead(r.timed(false)) }
+	var rows []row
+	for _, one := range listing.RowsWithFailedTasks() {
+		rows = append(rows, row{one, r})
+	}
+	return listRead{rows: rows, took: time.Since(began)}
 }
 
-func (m *model) takeQuick(read quickRead) tea.Cmd {
-	if read.err == nil {
-		isQuiet := slices.EqualFunc(m.quick, read.rows, isAtRest)
-		m.schedule.sawChange = m.schedule.sawChange || !isQuiet
-		m.quick = read.rows
-		m.arrange()
+// answer is a quick read on its way to its source.
+type answer struct {
+	source *source
+	quickRead
+}
+
+// polled is one round of quick reads. They come in one message, since each message costs a new frame.
+type polled struct {
+	answers []answer
+	// late has a command for each repository that did not answer in time, which waits for its answer.
+	late []tea.Cmd
+	// entries is the user's list of repositories. It is read only under --all-repos.
+	entries  []*store.Repository
+	problems []repos.Problem
+}
+
+// poll returns the command that reads each repository after a pause, unless its last read has not ended.
+func (m *model) poll(pause time.Duration) tea.Cmd {
+	var asked []*source
+	for _, s := range m.sources {
+		if s.askedAt.IsZero() {
+			s.askedAt = time.Now().Add(pause)
+			asked = append(asked, s)
+		}
 	}
-	// Pause for longer after a slow read. With hundreds of worktrees, even quick reads would keep a core busy.
-	pause := min(max(600*time.Millisecond, 60*read.took), 900*time.Millisecond)
-	return tea.Batch(m.readQuick(pause), m.refreshFull(), m.refreshPreview())
+	r, sharing, allRepos, own := m.reader, len(m.sources), m.allRepos, m.caller.Entry
+	return tea.Tick(pause, func(time.Time) tea.Msg {
+		round := r.ask(asked, sharing)
+		if allRepos {
+			round.entries, round.problems = repos.Known(own)
+		}
+		return round
+	})
+}
+
+// ask reads the sources side by side, and waits only briefly for a slow one.
+func (r reader) ask(sources []*source, sharing int) (round polled) {
+	answers := make(chan answer, len(sources))
+	for _, s := range sources {
+		go func() { answers <- answer{s, r.quick(s.feed, sharing)} }()
+	}
+	limit := time.After(100 * time.Millisecond)
+	for len(round.answers) < len(sources) {
+		select {
+		case one := <-answers:
+			round.answers = append(round.answers, one)
+		case <-limit:
+			await := func() tea.Msg { return <-answers }
+			round.late = slices.Repeat([]tea.Cmd{await}, len(sources)-len(round.answers))
+			return round
+		}
+	}
+	return round
+}
+
+func (m *model) takePoll(round polled) tea.Cmd {
+	for _, one := range round.answers {
+		m.note(one)
+	}
+	if m.allRepos {
+		m.listProblems = round.problems
+		m.follow(round.entries)
+	}
+	m.arrange()
+	// Pause for longer after slow reads. With hundreds of worktrees, even quick reads would keep a core busy.
+	var took time.Duration
+	for _, s := range m.shown {
+		took += s.quick.took
+	}
+	pause := min(max(600*time.Millisecond, 60*took), 900*time.Millisecond)
+	return tea.Batch(append(round.late, m.poll(pause), m.refreshFull(), m.refreshPreview())...)
+}
+
+// takeLate takes an answer that has missed its round.
+func (m *model) takeLate(one answer) tea.Cmd {
+	m.note(one)
+	m.arrange()
+	return m.refreshFull()
+}
+
+func (m *model) note(one answer) {
+	s := one.source
+	s.askedAt = time.Time{}
+	if one.err != nil && !m.allRepos { // the full read reports it
+		return
+	}
+	isQuiet := slices.EqualFunc(s.quick.rows, one.rows, isAtRest)
+	s.schedule.sawChange = s.schedule.sawChange || !isQuiet
+	s.quick = one.quickRead
 }
 
 // isAtRest reports whether two quick reads give no sign that a row has changed.
@@ -112,23 +156,4 @@ func isAtRest(before, now row) bool {
 	return before.key() == now.key() && before.Headline() == now.Headline() && !now.Activity.Is(activity.Working) &&
 		phrase.Or(before.Head, "") == phrase.Or(now.Head, "") &&
 		phrase.Or(before.LastActiveAt, time.Time{}).Equal(phrase.Or(now.LastActiveAt, time.Time{}))
-}
-
-func (m *model) takeFull(read fullRead) tea.Cmd {
-	m.schedule.isRunning = false
-	m.schedule.endedAt = time.Now()
-	m.schedule.took = read.took
-	if read.err != nil {
-		result := failure(read.err)
-		result.command = "list"
-		m.showOutcome(result)
-		return nil
-	}
-	m.full = map[rowKey]row{}
-	for _, r := range read.rows {
-		m.full[r.key()] = r
-	}
-	m.arrange()
-	m.preview.isStale = true
-	return m.refreshPreview()
 }

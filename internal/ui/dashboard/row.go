@@ -22,6 +22,8 @@ import (
 type repository struct {
 	loc *workspace.Location
 	dir string
+	// name tells it from the other repositories on the screen. It is empty without --all-repos.
+	name string
 }
 
 // command builds a call of this program. It is not cancelled when the dashboard closes, so a merge that has begun goes
@@ -121,7 +123,7 @@ func (r row) about() string {
 }
 
 func (r row) matches(filter string) bool {
-	text := strings.Join([]string{r.Name, r.Agent, r.Headline(), r.about(), r.prompt()}, " ")
+	text := strings.Join([]string{r.repo.name, r.Name, r.Agent, r.Headline(), r.about(), r.prompt()}, " ")
 	return strings.Contains(strings.ToLower(text), strings.ToLower(filter))
 }
 

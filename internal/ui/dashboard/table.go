@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	nameColumn = iota
+	repoColumn = iota
+	nameColumn
 	agentColumn
 	stateColumn
 	ageColumn
@@ -25,6 +26,7 @@ const (
 )
 
 var headings = []string{
+	repoColumn: "REPO",
 	nameColumn: "NAME", agentColumn: "AGENT", stateColumn: "STATE", ageColumn: "FOR", changesColumn: "CHANGES",
 	conflictsColumn: "CONFLICTS", checkColumn: "CHECK", requestColumn: "PR", appColumn: "APP", portColumn: "PORT",
 }
@@ -75,6 +77,7 @@ func (m *model) cells(r row) []cell {
 		check = cell{"failed", red}
 	}
 	return []cell{
+		repoColumn: {r.repo.name, dim},
 		nameColumn: name, agentColumn: {r.Agent, plain}, stateColumn: state, ageColumn: {r.age(), dim},
 		changesColumn: {changesText(r), plain}, conflictsColumn: {strings.Join(r.Conflicts, " "), red},
 		checkColumn: check, requestColumn: {r.RequestText(), plain}, appColumn: appCell(r),

@@ -40,6 +40,7 @@ func (m *model) View() tea.View {
 	var lines []string
 	if m.showsList() {
 		lines = m.list().draw(m.width, m.listHeight()+1)
+		lines = append(lines, m.problemLines()...)
 	}
 	if height := m.panelHeight(); height > 0 {
 		lines = append(lines, m.panel().draw(m.width, height)...)
@@ -58,7 +59,11 @@ func (m *model) title() string {
 			working++
 		}
 	}
-	parts := []string{bold.Render(phrase.Plain(filepath.Base(m.home.dir))), phrase.Count(len(m.rows), "worktree")}
+	name := "all repositories"
+	if !m.allRepos {
+		name = filepath.Base(m.homeRepo().dir)
+	}
+	parts := []string{bold.Render(phrase.Plain(name)), phrase.Count(len(m.rows), "worktree")}
 	if needy > 0 {
 		parts = append(parts, yellow.Bold(true).Render(fmt.Sprint(needy, " for you")))
 	}
@@ -76,7 +81,7 @@ func (m *model) footer() string {
 	case m.mode == filtering, m.mode == replying, m.mode == prompting:
 		return m.input.view(m.width)
 	case m.mode == confirming:
-		question := fmt.Sprintf(" %s %s? y/n", m.pending.name, phrase.Plain(m.pendingRow.Name))
+		question := fmt.Sprintf(" %s %s? y/n", m.pending.name, phrase.Plain(m.pendingRow.key().label()))
 		return ansi.Truncate(yellow.Bold(true).Render(question)+"  "+dim.Render(m.pending.help), m.width, "…")
 	case m.mode == helping:
 		return m.keyBar([]string{"esc back", "j/k scroll"}, "")
