@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -137,20 +138,33 @@ func TestQueueOutlastsRestarts(t *testing.T) {
 		started := startTask(w, "--detach", "--name", fmt.Sprint("t", i), "--agent", "scripted", "--prompt", "work")
 		assert.Equal(t, started.State == task.Queued, i >= 4, started.Name)
 	}
-	w.Write(w.Dir, "go", "")
-
-	for range kills {
-		time.Sleep(time.Duration(random.IntN(900)) * time.Millisecond)
-		killEverything(w, random)
-		if random.IntN(3) == 0 { // the next kill strikes resume --all itself
-			resume := w.Command(w.Repo, "git-agent-wt", "resume", "--all")
+	for round := range kills {
+		// Each kill comes after some more work, so that the kills spread over the whole queue.
+		goal := strings.Count(agentsLog(w), "end ") + random.IntN(count/kills)
+		var resume *exec.Cmd
+		switch {
+		case round == 0:
+		case round%8 == 1: // the agents wait until every task is in line again
+			assert.NilError(t, os.Remove(filepath.Join(w.Dir, "go")))
+			w.WT("resume", "--all")
+		default: // the kill may strike resume --all itself
+			resume = w.Command(w.Repo, "git-agent-wt", "resume", "--all")
 			assert.NilError(t, resume.Start())
-			time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
-			killEverything(w, random)
-			_ = resume.Wait()
 		}
-		w.WT("resume", "--all")
+		w.Write(w.Dir, "go", "")
+		poll.WaitOn(t, func(poll.LogT) poll.Result {
+			if ended := strings.Count(agentsLog(w), "end "); ended < min(goal, count) {
+				return poll.Continue("seed %d: only %d tasks have ended", seed, ended)
+			}
+			return poll.Success()
+		}, patiently)
+		time.Sleep(time.Duration(random.IntN(300)) * time.Millisecond)
+		killEverything(w, random)
+		if resume != nil {
+			_ = resume.Wait() // it may have been killed
+		}
 	}
+	w.WT("resume", "--all")
 	waited := w.Try(w.Repo, "git-agent-wt", "wait", "--timeout", "10m")
 	assert.Check(t, is.Equal(waited.Code, 0), waited.Stderr)
 

@@ -41,6 +41,16 @@ type place struct {
 	IsLeaving bool `json:"leaving,omitempty"`
 }
 
+// head names the process that waits first in line, so that a task which leaves its place can wake it.
+type head struct {
+	store.Format
+	Process proc.ID `json:"process"`
+}
+
+const headKey = "head"
+
+func (q queue) heads() store.Table[head, *head] { return store.Open[head](q.Store, "line") }
+
 func openQueue() (queue, error) {
 	user, err := store.MakeUser()
 	return queue{user}, err
@@ -160,8 +170,14 @@ func (q queue) hasPlace(r *Run) bool {
 
 // leavePlace frees the attempt's place. The caller still holds the task's lock, so no later attempt has one yet.
 func (r *Run) leavePlace() {
-	if user, err := store.User(); err == nil && r.IsCounted {
-		_ = queue{user}.places().Delete(r.place().key()) // the next count deletes it too
+	user, err := store.User()
+	if err != nil || !r.IsCounted {
+		return
+	}
+	q := queue{user}
+	_ = q.places().Delete(r.place().key()) // the next count deletes it too
+	if first, _ := q.heads().Get(headKey); first != nil {
+		first.Process.Wake()
 	}
 }
 

@@ -14,8 +14,13 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// lookInterval is how often the head of the line looks for a place.
-const lookInterval = 250 * time.Millisecond
+const (
+	// lookInterval is how often the head of the line looks for a place that nobody has told it of, as after a kill or
+	// a change of the limit.
+	lookInterval = 800 * time.Millisecond
+	// saveTime is how long the settings may lack the limit while an editor saves them.
+	saveTime = 250 * time.Millisecond
+)
 
 // joinLine takes the ticket of a queued task. The supervisor does so before it tells its caller that it has taken
 // over, so the next command finds the task in line.
@@ -71,7 +76,11 @@ func (r *Run) waitInLine(ctx context.Context) error {
 	}
 	ctx, cancel := r.untilCancelled(ctx)
 	defer cancel()
+	woken := make(chan os.Signal, 1)
+	proc.NotifyWake(woken)
+	defer signal.Stop(woken)
 	limit := limitWatch{limit: r.Limit}
+	isHead := false
 	for ctx.Err() == nil {
 		var got turn
 		err := q.With(ctx, queueLock, func() (err error) {
@@ -88,11 +97,19 @@ func (r *Run) waitInLine(ctx context.Context) error {
 		case r.leaveLine == nil:
 			err = r.joinLine(ctx)
 		case got.behind != "":
+			isHead = false
 			err = q.With(ctx, got.behind, func() error { return nil }) // the kernel wakes us when that task leaves
 		case r.StopAsked():
 			cancel()
+		case !isHead:
+			isHead = true
+			_ = q.heads().Put(headKey, &head{Process: proc.Self()}) // without it, a free place is only found later
 		default:
-			err = Pause(ctx, lookInterval)
+			select {
+			case <-woken:
+			case <-time.After(limit.pause()):
+			case <-ctx.Done():
+			}
 		}
 		if err != nil || got.hasPlace {
 			return err
@@ -104,7 +121,7 @@ func (r *Run) waitInLine(ctx context.Context) error {
 // untilCancelled is UntilStopped for a task that may wait for hours among hundreds. It looks for a request to stop
 // when stop wakes it, and otherwise seldom, in case the signal cannot reach it.
 func (r *Run) untilCancelled(parent context.Context) (context.Context, context.CancelFunc) {
-	interval := time.Minute
+	interval := 5 * time.Minute
 	if runtime.GOOS == "windows" {
 		interval = time.Second
 	}
@@ -133,6 +150,14 @@ type limitWatch struct {
 	offSince time.Time
 }
 
+// pause is the time until the limit should be read again.
+func (l *limitWatch) pause() time.Duration {
+	if l.offSince.IsZero() {
+		return lookInterval
+	}
+	return saveTime
+}
+
 // read returns the limit. A file that cannot be read changes nothing. Nor does one that lacks the limit for just a
 // moment, as while an editor saves it.
 func (l *limitWatch) read() int {
@@ -143,7 +168,7 @@ func (l *limitWatch) read() int {
 		l.limit, l.offSince = tasks.Max, time.Time{}
 	case l.offSince.IsZero():
 		l.offSince = time.Now()
-	case time.Since(l.offSince) >= lookInterval:
+	case time.Since(l.offSince) >= saveTime:
 		l.limit = 0
 	}
 	return l.limit
