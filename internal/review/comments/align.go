@@ -200,6 +200,7 @@ func (a aligner) placeComments(run []savedLine, above, below span) {
 			blanks++
 		case stray:
 			strays++
+		case shown, comment:
 		}
 	}
 	// The gap is the rows between the two shown lines. They are blank, or were changed or deleted.

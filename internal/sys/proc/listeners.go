@@ -24,7 +24,7 @@ type Owner struct {
 type socket struct {
 	id      uint64
 	address netip.AddrPort
-	pid     int
+	pid     int //nolint:unused // only the kernel of macOS tells it
 }
 
 // seen remembers the last listing, for a caller that asks again and again.
