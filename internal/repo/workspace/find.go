@@ -72,6 +72,9 @@ func (l *Location) Find(ctx context.Context, argument string) (Worktree, error) 
 	if entry, _ := l.Trash().Find(name); entry != nil {
 		missing.Hint = "it was removed; 'git agent-wt restore " + name + "' brings it back"
 	}
+	if reserved, _ := l.Store.Reservation(name); reserved != nil { // it only improves the hint
+		missing.Hint = "its task has not started, and has no worktree yet; 'git agent-wt stop " + name + "' cancels it"
+	}
 	return Worktree{}, missing
 }
 

@@ -66,7 +66,8 @@ func (r *Run) makeMissedWorktree(ctx context.Context, w *workspace.Workspace) er
 	}
 	if r.Add.Carry {
 		return fault.New(fault.Refused, "%s was cut off before it had the files of --carry", r.Name).
-			Try("start it again with 'git agent-wt run', and give it up with 'git agent-wt stop %s'", r.ID)
+			Try("your changes are still in %s; give this task up with 'git agent-wt stop %s', "+
+				"and repeat your 'run --carry' there", r.Parent.Dir, r.ID)
 	}
 	options := r.Add
 	options.OwnerPID = 0 // the number may be another process's by now

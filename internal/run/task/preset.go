@@ -142,9 +142,14 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	if p.Resumes && (options.Prompt == "" || options.isRestart) {
 		p.Asked = cmp.Or(r.Preset.Asked, p.Prompt)
 	}
-	if p.Resumes {
+	// A message that was cut off in the queue has not reached the agent. A restart has chosen its prompt already.
+	hasUnsentMessage := r.Preset.Resumes && !r.Started && r.isUnfinished(w.Store) && !options.isRestart
+	switch {
+	case hasUnsentMessage:
+		p.Prompt = strings.TrimSpace(p.Prompt + "\n\n" + options.Prompt)
+	case p.Resumes:
 		p.Prompt = options.Prompt
-	} else {
+	default:
 		p.Session, p.HasStarted = agent.NewSession(), false
 		p.Prompt = strings.TrimSpace(p.Prompt + "\n\n" + options.Prompt)
 	}

@@ -16,7 +16,7 @@ func (r *Record) LacksWorktree() bool { return r.Isolation == InWorktree && r.Wo
 func (r *Run) reserveWorktree(ctx context.Context, w *workspace.Workspace) error {
 	if r.Add.Carry {
 		return fault.New(fault.Refused, "this task would be queued, and --carry needs a worktree at once").
-			Try("commit them and leave out --carry, run it in the foreground, or raise tasks.max")
+			Try("commit your changes and leave out --carry, run the task in the foreground, or raise tasks.max")
 	}
 	options := r.Add
 	options.Reserve = true

@@ -44,14 +44,15 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	listing, err := overview.List(ctx, w, options)
-	return show(listing, func() { s.printList(listing, c.Quick) }), err
+	return show(listing, func() { s.printList(listing, c.Quick, "git agent-wt") }), err
 }
 
-func (s *invocation) printList(listing *overview.Listing, quick bool) {
+// printList prints one repository's listing. program is how the user calls us in that repository.
+func (s *invocation) printList(listing *overview.Listing, quick bool, program string) {
 	defer s.printDisk(listing.Disk)
 	defer s.printFailedTasks(listing.FailedTasks)
 	listed := listing.Rows()
-	defer s.printCutOff(listed)
+	defer s.printCutOff(listed, program)
 	if len(listed) == 0 {
 		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
 		if listing.Others > 0 {
@@ -154,8 +155,8 @@ func (s *invocation) printFailedTasks(failed []*task.Task) {
 	}
 }
 
-func (s *invocation) printCutOff(rows []overview.Row) {
+func (s *invocation) printCutOff(rows []overview.Row, program string) {
 	if slices.ContainsFunc(rows, overview.Row.IsCutOff) {
-		s.notify(false, "'git agent-wt resume --all' brings back the agents that were cut off; 'stop NAME' gives one up")
+		s.notify(false, "'"+program+" resume --all' brings back the agents that were cut off; 'stop NAME' gives one up")
 	}
 }

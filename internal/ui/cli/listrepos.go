@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
@@ -46,7 +48,7 @@ func (s *invocation) printSections(sections []repos.Section) {
 		}
 		printed++
 		s.out.Raw(s.out.Paint(term.Bold, phrase.Plain(section.Dir)) + "\n")
-		s.printList(section.Listing, section.IsQuick)
+		s.printList(section.Listing, section.IsQuick, "git -C "+shellescape.Quote(section.Dir)+" agent-wt")
 	}
 	if printed == 0 {
 		s.notify(false, "there are no worktrees to show; 'git agent-wt add NAME' in a repository makes one")

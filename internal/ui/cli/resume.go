@@ -60,12 +60,12 @@ func (c *resumeCmd) resumeAll(ctx context.Context, s *invocation, w *workspace.W
 			Try("leave out the task, the command and the other flags, or resume one task by its name")
 	}
 	restarted, err := app.ResumeAll(ctx, w, c.Team)
-	return show(restarted, func() { s.printRestarted(restarted) }), err
+	return show(restarted, func() { s.printRestarted(restarted, w.RepoDir()) }), err
 }
 
-func (s *invocation) printRestarted(restarted *task.Restarted) {
+func (s *invocation) printRestarted(restarted *task.Restarted, repo string) {
 	if len(restarted.Tasks)+len(restarted.Left) == 0 {
-		s.notify(false, "no task was cut off")
+		s.notify(false, "no task was cut off in "+repo+"; 'git agent-wt list --all-repos' shows other repositories")
 	}
 	for _, t := range restarted.Tasks {
 		s.printStarted(t)

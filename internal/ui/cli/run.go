@@ -64,6 +64,9 @@ func (s *invocation) commandOutput() *os.File {
 func (s *invocation) printStarted(t *task.Task) {
 	s.out.Line("%s", t.ID)
 	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
+	if t.Cwd == "" {
+		where = "as soon as its worktree is made"
+	}
 	switch {
 	case t.State == task.Queued && t.Host == nil:
 		const queued = "%s is queued, and starts when a place is free; 'git agent-wt stop %[1]s' cancels it"

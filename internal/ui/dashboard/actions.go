@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
 )
 
 // action is a key that runs a command for the selected row.
@@ -13,6 +14,8 @@ type action struct {
 	key, name, help string
 	// asks is whether the user must confirm the action.
 	asks bool
+	// isForTask is whether the action also works on a row without a worktree.
+	isForTask bool
 	// start runs the command, or asks for the text that it needs. Without start, name is a command that takes the
 	// worktree's name.
 	start func(*model, row) tea.Cmd
@@ -20,19 +23,31 @@ type action struct {
 
 // actions are in the order of the key bar, which shows as many as fit.
 var actions = []action{
-	{key: "n", name: "new", help: "ask for a prompt, and start an agent on it", start: (*model).askForPrompt},
-	{key: "r", name: "reply", help: "type into its pane, or resume its agent", start: (*model).askForReply},
+	{
+		key: "n", name: "new", help: "ask for a prompt, and start an agent on it",
+		isForTask: true, start: (*model).askForPrompt,
+	},
+	{
+		key: "r", name: "reply", help: "type into its pane, or resume its agent",
+		isForTask: true, start: (*model).askForReply,
+	},
 	{key: "v", name: "review", help: "comment on its diff in your editor", start: (*model).review},
 	{key: "f", name: "fix", help: "tell its agent what keeps it from landing", asks: true},
 	{key: "m", name: "merge", help: "land it", asks: true},
-	{key: "a", name: "attach", help: "go to its pane, or follow its log", start: (*model).attach},
+	{
+		key: "a", name: "attach", help: "go to its pane, or follow its log",
+		isForTask: true, start: (*model).attach,
+	},
 	{key: "c", name: "check", help: "test it, merged with its target"},
 	{key: "s", name: "sync", help: "bring it up to date"},
 	{key: "e", name: "edit", help: "open it, or the diff's file, in your editor", start: (*model).openEditor},
 	{key: "o", name: "open", help: "open its URL in a browser", start: (*model).openURL},
 	{key: "R", name: "restart", help: "restart its server"},
 	{key: "P", name: "publish", help: "push it, and open or update its pull request", asks: true},
-	{key: "S", name: "stop", help: "end its task, and keep the work", asks: true, start: (*model).stop},
+	{
+		key: "S", name: "stop", help: "end its task, and keep the work",
+		isForTask: true, asks: true, start: (*model).stop,
+	},
 	{key: "u", name: "rewind", help: "go back one checkpoint", asks: true},
 	{key: "x", name: "remove", help: "move it to the trash, unless it holds work", asks: true},
 }
@@ -48,6 +63,10 @@ func (m *model) begin(a action) tea.Cmd {
 	case !found:
 	case a.name == "stop" && r.liveTask() == "":
 		m.notice = "no task runs in " + r.Name
+	case r.Path == "" && !a.isForTask:
+		m.notice = r.Name + " has no worktree, so " + a.name + " cannot act on it"
+	case a.name == "reply" && r.isQueued():
+		m.notice = r.Name + " is queued; reply once it has started"
 	case a.start == nil && busy != "":
 		m.notice = r.Name + " is busy with " + busy
 	case a.asks:
@@ -95,6 +114,8 @@ func (m *model) startAgent(repo *repository, prompt string) tea.Cmd {
 		return result
 	}
 }
+
+func (r row) isQueued() bool { return r.BackgroundTask != nil && r.BackgroundTask.State == task.Queued }
 
 func (m *model) askForReply(r row) tea.Cmd {
 	if r.Pane.ID == "" && r.Task != nil {

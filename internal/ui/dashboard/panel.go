@@ -92,7 +92,9 @@ func (m *model) summary() (cells []cell) {
 func facts(r row) string {
 	switch {
 	case r.IsCutOff():
-		return "'git agent-wt resume --all' brings back the agents that were cut off; S gives this task up"
+		return "'git agent-wt resume --all' brings agents back · S gives this task up"
+	case r.isQueued():
+		return "it starts when a place is free · S cancels it"
 	case r.Path == "" && r.TaskHeadline() != "":
 		return "it has no worktree yet"
 	case r.Path == "":

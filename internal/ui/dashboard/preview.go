@@ -16,6 +16,8 @@ import (
 type subject struct {
 	row  rowKey
 	kind kind
+	// hasWorktree makes the preview be read again when a queued task gets its worktree.
+	hasWorktree bool
 }
 
 // preview is the selected worktree's screen, log or diff.
@@ -39,15 +41,16 @@ type previewRead struct {
 
 // subject returns what the preview should show: what the user has asked for, or else the most lively thing there is.
 func (m *model) subject(r row) subject {
+	of := subject{row: r.key(), kind: diffKind, hasWorktree: r.Path != ""}
 	switch {
 	case m.wants != "":
-		return subject{r.key(), m.wants}
+		of.kind = m.wants
 	case r.Pane.ID != "":
-		return subject{r.key(), screenKind}
+		of.kind = screenKind
 	case r.logPath() != "":
-		return subject{r.key(), logKind}
+		of.kind = logKind
 	}
-	return subject{r.key(), diffKind}
+	return of
 }
 
 // updatePreview starts to read the preview if its subject has changed.
@@ -140,6 +143,9 @@ func readUnlessCancelled(ctx context.Context, r row, k kind) (document, error) {
 }
 
 func readPreview(ctx context.Context, r row, k kind) (document, error) {
+	if r.Path == "" && (k == diffKind || k == checkKind) {
+		return textDocument("There is no worktree to show."), nil
+	}
 	switch k {
 	case screenKind:
 		screen, err := r.Pane.Screen(ctx)

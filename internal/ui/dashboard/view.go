@@ -51,24 +51,32 @@ func (m *model) View() tea.View {
 }
 
 func (m *model) title() string {
-	var needy, working int
+	var worktrees, needy, working, queued int
 	for _, r := range m.rows {
+		if r.Path != "" {
+			worktrees++
+		}
 		if r.urgency() < 2 {
 			needy++
 		} else if r.Activity.Is(activity.Working) {
 			working++
+		} else if r.isQueued() {
+			queued++
 		}
 	}
 	name := "all repositories"
 	if !m.allRepos {
 		name = filepath.Base(m.homeRepo().dir)
 	}
-	parts := []string{bold.Render(phrase.Plain(name)), phrase.Count(len(m.rows), "worktree")}
+	parts := []string{bold.Render(phrase.Plain(name)), phrase.Count(worktrees, "worktree")}
 	if needy > 0 {
 		parts = append(parts, yellow.Bold(true).Render(fmt.Sprint(needy, " for you")))
 	}
 	if working > 0 {
 		parts = append(parts, cyan.Render(fmt.Sprint(working, " working")))
+	}
+	if queued > 0 {
+		parts = append(parts, fmt.Sprint(queued, " queued"))
 	}
 	if m.filter != "" {
 		parts = append(parts, "/"+phrase.Plain(m.filter))
