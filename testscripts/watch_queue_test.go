@@ -83,3 +83,18 @@ func TestQueuedMessageOutlastsARestart(t *testing.T) {
 	awaitLogged(t, w, "resumed writer: ")
 	assert.Check(t, is.Contains(agentsLog(w), "resumed writer: rename it"))
 }
+
+// An agent that has just given up its place is gone a moment before its task has ended.
+func TestFixWaitsForATaskThatIsFinishing(t *testing.T) {
+	t.Parallel()
+	w := testenv.NewWorld(t, t.TempDir(), nil)
+	setQueue(w, 1, `echo work > work.txt
+test "$1" = resumed || { sleep 0.5; echo "$PPID" > "$WORLD/supervisor"; kill -STOP "$PPID"; }
+echo "$1 agent" >> "$WORLD/log"
+`)
+	t.Cleanup(func() { killEverything(w, rand.New(rand.NewPCG(0, 0))) })
+	runScripted(w, w.Repo, "writer", "write")
+	awaitLogged(t, w, "new agent")
+	w.Sh(w.Repo, `(sleep 1.5; kill -CONT "$(cat "$WORLD/supervisor")") & git agent-wt fix writer`)
+	awaitLogged(t, w, "resumed agent")
+}

@@ -83,8 +83,9 @@ func findRoute(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	if f == nil {
 		return route{}, noAgent(wt.Name, "")
 	}
+	began := time.Now()
 	turn, err := f.look(ctx)
-	for pace := (pacer{}); err == nil && turn.Outcome == Working && f.isExiting(); {
+	for pace := (pacer{}); err == nil && f.isAboutToEnd(turn) && time.Since(began) < finishTime; {
 		if err = pace.pause(ctx); err == nil {
 			turn, err = f.look(ctx)
 		}
@@ -108,6 +109,18 @@ func findRoute(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		return routeToPane(f, wt)
 	}
 	return routeToConversation(ctx, w, wt, text)
+}
+
+// finishTime is how long a message waits for a task that is about to end.
+const finishTime = 30 * time.Second
+
+// isAboutToEnd reports whether the agent is exiting, or is gone while its supervisor still cleans up. Such a task
+// takes no message in a pane, and cannot be resumed yet.
+func (f *followed) isAboutToEnd(turn *Turn) bool {
+	if turn.Outcome == Working && f.isExiting() {
+		return true
+	}
+	return f.task != nil && !f.task.Over() && f.task.Agent.PID != 0 && f.task.Agent.Life() == proc.Dead
 }
 
 // routeToPane finds the pane of an idle agent. message.Send proves that the agent has the keyboard there.
