@@ -44,6 +44,8 @@ nfpms:
         dst: /usr/share/doc/git-agent-wt/copyright
       - src: docs/*.md
         dst: /usr/share/doc/git-agent-wt/
+      - src: docs/watch.svg
+        dst: /usr/share/doc/git-agent-wt/watch.svg
       - src: docs/git-agent-wt.1
         dst: /usr/share/man/man1/git-agent-wt.1
       - src: internal/ui/cli/completions/git-agent-wt.bash
@@ -53,22 +55,6 @@ nfpms:
       # Fish loads a completion file by the command's name, and this one has a rule for git.
       - src: internal/ui/cli/completions/git-agent-wt.fish
         dst: /usr/share/fish/vendor_conf.d/git-agent-wt.fish
-
-homebrew_casks:
-  - repository:
-      owner: agent-wt
-      name: homebrew-tap
-      token: "{{ .Env.HOMEBREW_TAP_TOKEN }}"
-    description: Give every coding agent its own git worktree
-    homepage: https://github.com/agent-wt/git-agent-wt
-    url:
-      template: "https://github.com/agent-wt/git-agent-wt/releases/download/{{ .Tag }}/{{ .ArtifactName }}"
-    manpages: [man/man1/git-agent-wt.1]
-    completions:
-      bash: completions/git-agent-wt.bash
-      zsh: completions/_git-agent-wt
-      fish: completions/git-agent-wt.fish
-    caveats: The program is not signed. macOS asks you to allow it under Privacy & Security the first time.
 
 snapshot:
   version_template: "{{ incpatch .Version }}-snapshot.{{ .ShortCommit }}"
