@@ -5,6 +5,7 @@
 package gc
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -90,7 +91,7 @@ type Reason struct {
 // Like every command, it first settles a merge or a sync that was killed.
 // A worktree that stays is no error. Housekeep finishes what it leaves in the trash.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	console := workspace.Console{Output: options.Output}
+	console := workspace.Console{Output: options.Output, ListsTeardowns: true}
 	if options.Warn != nil {
 		console.Notify = func(_ bool, text string) { options.Warn(text) }
 	}
@@ -130,10 +131,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := result.collect(ctx, w, candidates, rule); err != nil {
-		return result, err
-	}
-	if err := result.listTeardowns(w); err != nil {
+	collectErr := result.collect(ctx, w, candidates, rule)
+	listErr := result.listTeardowns(w) // a collection that has failed may have left some too
+	if err := cmp.Or(collectErr, listErr); err != nil {
 		return result, err
 	}
 	if !options.PruneMissing {

@@ -98,3 +98,21 @@ echo "$1 agent" >> "$WORLD/log"
 	w.Sh(w.Repo, `(sleep 1.5; kill -CONT "$(cat "$WORLD/supervisor")") & git agent-wt fix writer`)
 	awaitLogged(t, w, "resumed agent")
 }
+
+func TestInterruptedFixSaysThatItsMessageStaysQueued(t *testing.T) {
+	t.Parallel()
+	w := testenv.NewWorld(t, t.TempDir(), nil)
+	setQueue(w, 1, loggingAgent)
+	t.Cleanup(func() { killEverything(w, rand.New(rand.NewPCG(0, 0))) })
+	runScripted(w, w.Repo, "writer", "rest")
+	w.WT("wait", "writer")
+	runScripted(w, w.Repo, "busy", "work")
+
+	said := w.Sh(w.Repo, `git-agent-wt fix writer > "$WORLD/said" 2>&1 &
+for try in $(seq 300); do grep -qs queued "$WORLD/said" && break; sleep 0.1; done
+kill $!; wait $! || cat "$WORLD/said"`)
+	assert.Check(t, is.Contains(said, "still gets the message"))
+	assert.Check(t, !strings.Contains(said, "again"), said)
+	w.WT("stop", "busy")
+	awaitLogged(t, w, "resumed writer: ")
+}

@@ -89,7 +89,9 @@ func LeaveTeardown(w *workspace.Workspace, left *store.Teardown) error {
 	if err := w.Store.Teardowns().Put(left.ID, left); err != nil {
 		return err
 	}
-	w.Warn("%s: %s; %s", left.Name, TeardownDetail(left.ID, left.Slot, left.Why), TeardownRemedy(left.ID))
+	if !w.ListsTeardowns {
+		w.Warn("%s: %s; %s", left.Name, TeardownDetail(left.ID, left.Slot, left.Why), TeardownRemedy(left.ID))
+	}
 	return nil
 }
 

@@ -22,7 +22,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// Console is where a command's messages go. Each field may be nil.
+// Console is where a command's messages go. Each field may be left out.
 type Console struct {
 	// Output receives what hooks print.
 	Output io.Writer
@@ -30,6 +30,8 @@ type Console struct {
 	Progress io.Writer
 	// Notify prints notes and warnings as they arise.
 	Notify func(warning bool, text string)
+	// ListsTeardowns is set by a command whose result lists the teardowns, so that a new one needs no warning.
+	ListsTeardowns bool
 }
 
 // Location is a repository, seen from the caller's directory. Outside git it

@@ -14,6 +14,15 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
+// The values of Row.Next that have advice of their own.
+const (
+	needsSync     = "needs sync"
+	checkFailed   = "check failed"
+	readyToCommit = "ready to commit"
+	readyToMerge  = "ready to merge"
+	inReview      = "in review"
+)
+
 // nextStep says what to do with a worktree, as far as its facts tell.
 func nextStep(row Row, facts verdict.Facts) string {
 	switch state := phrase.Or(row.State, ""); {
@@ -23,11 +32,11 @@ func nextStep(row Row, facts verdict.Facts) string {
 		return facts.Operation + " paused"
 	case row.failedBefore, row.Target != nil && slices.Contains(row.Conflicts, *row.Target),
 		len(facts.Unpushed) > 0 && capture.HoldsWork(facts.Unpushed[0].Subject):
-		return "needs sync"
+		return needsSync
 	case row.Check != nil && !row.Check.Passed:
-		return "check failed"
+		return checkFailed
 	case row.Changes.Modified+row.Changes.Untracked > 0:
-		return "ready to commit"
+		return readyToCommit
 	case len(facts.EditedCopies) > 0:
 		return "copy edited"
 	case len(facts.NestedWork)+len(facts.SubmoduleWork) > 0:
@@ -35,9 +44,9 @@ func nextStep(row Row, facts verdict.Facts) string {
 	case phrase.Or(row.Landed, false):
 		return "landed"
 	case row.PullRequest != nil && row.PullRequest.State == "open" && phrase.Or(row.Pushed, false):
-		return "in review"
+		return inReview
 	case phrase.Or(row.Ahead, 0) > 0 || len(facts.Unpushed) > 0:
-		return "ready to merge"
+		return readyToMerge
 	case state == "running" || state == string(verdict.InUse) || state == string(verdict.Locked):
 		return state
 	}

@@ -64,8 +64,8 @@ func (r *Report) Err() error {
 	return fault.New(fault.Conflict, "%s would conflict", phrase.Count(count, "pair")).Try("%s", r.next)
 }
 
-// nextStep advises on one conflict. A conflict with a target comes first, since it can be resolved at once.
-func nextStep(ctx context.Context, w *workspace.Workspace, pairs []Pair, worktrees []workspace.Worktree) (next string) {
+// NextStep advises on one conflict. A conflict with a target comes first, since it can be resolved at once.
+func NextStep(ctx context.Context, w *workspace.Workspace, pairs []Pair, worktrees []workspace.Worktree) (next string) {
 	named := map[string]workspace.Worktree{}
 	for _, wt := range worktrees {
 		named[wt.Name] = wt
@@ -78,7 +78,8 @@ func nextStep(ctx context.Context, w *workspace.Workspace, pairs []Pair, worktre
 		case pair.Target: // merge does not look at the remote's branch, and so neither does fix
 			return remedy.Resolve(pair.A)
 		case next == "":
-			next = "merge " + pair.A + "; then " + remedy.Conflict(ctx, w, named[pair.B])
+			next = "land one first, with 'git agent-wt merge " + pair.A + "'; then " +
+				remedy.Conflict(ctx, w, named[pair.B])
 		}
 	}
 	return next
@@ -95,7 +96,7 @@ func Find(ctx context.Context, w *workspace.Workspace) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.next = nextStep(ctx, w, report.Pairs, worktrees)
+	report.next = NextStep(ctx, w, report.Pairs, worktrees)
 	for _, bad := range unreadable {
 		report.Skipped = append(report.Skipped, Skipped{Name: bad.Key, Reason: bad.Err.Error()})
 	}

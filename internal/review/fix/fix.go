@@ -4,6 +4,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -77,7 +78,7 @@ func Fix(
 	}
 	runAll(ctx, jobs)
 	if ctx.Err() != nil {
-		return results, ctx.Err()
+		return results, cmp.Or(results.unanswered(), ctx.Err())
 	}
 	var failures []error
 	for _, result := range results.Fixes {
@@ -86,6 +87,17 @@ func Fix(
 		}
 	}
 	return results, errors.Join(failures...)
+}
+
+// unanswered is the error of an interrupted fix whose messages are still with their agents, or nil.
+func (r *Results) unanswered() error {
+	var all []error
+	for _, result := range r.Fixes {
+		if result.Rounds > len(result.Turns) {
+			all = append(all, turn.InterruptedAfterSending(result.Name))
+		}
+	}
+	return errors.Join(all...)
 }
 
 // runAll takes one job's step at a time, since merges and checks take turns anyway. Only the waiting for the agents

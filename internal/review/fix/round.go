@@ -130,11 +130,14 @@ func (j *job) send(ctx context.Context, found findings) error {
 			return err
 		}
 	}
-	if _, err := turn.Deliver(ctx, j.Workspace, j.wt, message); err != nil {
+	_, err = turn.Deliver(ctx, j.Workspace, j.wt, message)
+	if err == nil || errors.Is(err, turn.ErrStillSent) {
+		j.result.Sent = true
+		j.result.Rounds++
+	}
+	if err != nil {
 		return err
 	}
-	j.result.Sent = true
-	j.result.Rounds++
 	if j.options.Wait {
 		j.Note("%s: sent to its agent (%s); waiting for its turn", j.wt.Name, Join(found.problems()))
 	}

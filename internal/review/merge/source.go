@@ -54,7 +54,7 @@ func (m *merging) readSource(ctx context.Context) (work source, err error) {
 	}
 	if files := work.changes.Files(); len(files) > 0 && !m.options.Commit {
 		return work, fault.New(fault.Refused, "%s has %s: %s", name, phrase.Count(len(files), "uncommitted file"), phrase.Few(files)).
-			Try("%s", remedy.FixOr(ctx, m.Workspace, m.wt, "commit the work, or take it along with --commit"))
+			Try("%s", remedy.Uncommitted(ctx, m.Workspace, m.wt))
 	}
 	return work, nil
 }

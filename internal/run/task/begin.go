@@ -18,6 +18,8 @@ type Run struct {
 	*Record
 	Loc    *workspace.Location
 	stdout *os.File
+	// Unrelated are the notes and warnings that the caller gave about other work. They are not recorded as the task's.
+	Unrelated []string
 	// Environ has NAME=VALUE pairs to add to the supervisor's environment. The command inherits them.
 	Environ          []string
 	unlock           func()

@@ -91,6 +91,8 @@ func (r *Run) cleanUp(ctx context.Context, ending Ending) (cleanup Cleanup) {
 		keep(keepAsked, "--keep was given")
 	case wt.Kind == store.KindHook:
 		keep(keepExisting, "a hook made it")
+	case !r.Worktree.Disposable && r.Number > 1:
+		keep(keepExisting, "a task that is resumed in its worktree always keeps it")
 	case !r.Worktree.Disposable:
 		keep(keepExisting, "it was there before this run")
 	case ending.State == Lost && !wt.Ephemeral: // this may be days later, and the name in use again

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -19,7 +20,8 @@ const SuperviseCommand = "__supervise"
 // Register records an attempt that is about to run. After an error, it lets go of the worktree and the task's lock.
 func (r *Run) Register(ctx context.Context) error {
 	if r.Role == store.Agent {
-		r.Warnings = r.Loc.Warnings()
+		isUnrelated := func(text string) bool { return slices.Contains(r.Unrelated, text) }
+		r.Warnings = slices.DeleteFunc(r.Loc.Warnings(), isUnrelated)
 	}
 	var err error
 	if r.Number > 1 || !r.outlastsRestart() { // a task that was saved early may have been asked to stop already

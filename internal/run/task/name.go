@@ -25,6 +25,9 @@ const (
 	// secretWords announce a secret, which may itself look like any other word.
 	secretWords = "apikey bearer credential credentials key keys mnemonic pass passcode passphrase passwd password " +
 		"passwords pin pw pwd secret secrets seed token tokens"
+	// fileWords are the well-known files whose names are written in capitals. Other long words in capitals may be keys.
+	fileWords = "agents authors changelog changes claude codeowners contributing copying dockerfile gemini install " +
+		"licence license makefile notice readme roadmap security todo"
 )
 
 // nameAfterPrompt asks for a new worktree that is named after the prompt, unless the options give it a name.
@@ -111,6 +114,9 @@ func plainWord(field string) string {
 		}
 		return r
 	}, norm.NFD.String(word))
+	if file := strings.TrimSuffix(strings.ToLower(word), ".md"); isAmong(fileWords, file) {
+		return file
+	}
 	if !wordShape().MatchString(word) || randomShape().MatchString(word) {
 		return ""
 	}
@@ -119,9 +125,9 @@ func plainWord(field string) string {
 
 // The patterns are compiled on first use, so that other commands start no slower.
 var (
-	// wordShape is a word or a short abbreviation.
+	// wordShape is a word, a short abbreviation, or a name of two words such as GitHub.
 	wordShape = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([A-Za-z][a-z]{1,13}|[A-Z]{2,5})$`)
+		return regexp.MustCompile(`^([A-Za-z][a-z]{1,13}|[A-Z]{2,5}|([A-Z][a-z]{2,7}){2})$`)
 	})
 	// randomShape is a hexadecimal number, or letters that nobody could pronounce.
 	randomShape = sync.OnceValue(func() *regexp.Regexp {

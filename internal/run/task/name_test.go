@@ -11,6 +11,8 @@ func TestPromptName(t *testing.T) {
 		"Please fix the flaky login test, and then push":             "fix-flaky-login-test",
 		"# Add **dark** mode\n\nUse CSS.":                            "add-dark-mode-use",
 		"Don't cache the API":                                        "dont-cache-api",
+		"Update the README and CHANGELOG.md for GitHub":              "update-readme-changelog-github",
+		"enter KQOZAWEB":                                             "enter",
 		"Répare café":                                                "repare-cafe",
 		"see https://example.com/a and src/main.go or ~/notes a.txt": "see",
 		`mail bob@example.com about C:\Users\bob`:                    "mail",

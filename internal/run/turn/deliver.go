@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -172,10 +173,12 @@ func routeToConversation(
 }
 
 func resume(ctx context.Context, w *workspace.Workspace, to route) error {
+	earlier := w.Warnings()
 	run, _, err := task.Resume(ctx, w, to.task.ID, to.options)
 	if err != nil {
 		return err
 	}
+	run.Unrelated = earlier
 	launched, err := run.LaunchInBackground(ctx)
 	if err != nil {
 		return err
@@ -183,7 +186,21 @@ func resume(ctx context.Context, w *workspace.Workspace, to route) error {
 	if launched.State == task.Queued {
 		w.Note("%s is queued, and gets the message when a place is free", launched.Name)
 	}
-	return awaitPickUp(ctx, w, to.task)
+	err = awaitPickUp(ctx, w, to.task)
+	if errors.Is(err, context.Canceled) {
+		return InterruptedAfterSending(launched.Name)
+	}
+	return err
+}
+
+// ErrStillSent marks an interruption that came too late to hold a message back.
+var ErrStillSent = errors.New("still gets the message")
+
+// InterruptedAfterSending is the error for such an interruption. Its hint keeps the user from sending twice.
+func InterruptedAfterSending(name string) *fault.Error {
+	return fault.New(fault.Interrupted, "interrupted, but the agent of %s %w", name, ErrStillSent).
+		Try("wait for its answer with 'git agent-wt wait --turn %[1]s', or end it with 'git agent-wt stop %[1]s'",
+			shellescape.Quote(name))
 }
 
 // How long a resumed agent must live to count as having its prompt, if no hook says so sooner. A client that has

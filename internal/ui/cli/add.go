@@ -11,15 +11,16 @@ import (
 
 func addSpec() spec {
 	return spec{
-		name: "add", group: worktrees, make: of[addCmd], summary: "Create a worktree, or resume it, and print its path",
-		detail: "A new worktree starts from the base setting, else from the remote's default branch as last fetched, else from HEAD. " +
-			"Using a name again continues its branch, if that survives and has not landed.",
+		name: "add", group: worktrees, make: of[addCmd], summary: "Create or reuse a worktree, and print its path",
+		detail: "A new worktree starts from the base setting. Without that setting it starts from the remote's " +
+			"default branch as last fetched, or from HEAD if there is none. If you use a name again, and its " +
+			"branch still exists and has not landed, the worktree continues that branch.",
 		examples: []string{`p=$(git agent-wt add fix-login) && cd "$p"`, "git agent-wt add --pr 123", "git agent-wt add --carry experiment"},
 	}
 }
 
 type addCmd struct {
-	Name string `arg:"" optional:"" predictor:"worktree" help:"Its name. Left out, one is generated."`
+	Name string `arg:"" optional:"" predictor:"worktree" help:"Name the worktree. By default a name is generated."`
 	AddFlags
 	JSONFlag
 }
@@ -43,15 +44,15 @@ func (c *addCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 // AddFlags say what a new worktree is made of.
 type AddFlags struct {
 	Base      string   `placeholder:"REF" predictor:"ref" help:"Start from this branch, tag or commit."`
-	Branch    string   `placeholder:"B" predictor:"ref" help:"Use this branch: an existing one as it stands, a remote one tracked, any other created."`
+	Branch    string   `placeholder:"B" predictor:"ref" help:"Check out this branch. A remote branch is tracked, and a missing one is created."`
 	PR        *int     `name:"pr" placeholder:"N" help:"Start from a pull request. It gets no setup unless --setup is given."`
-	Fetch     bool     `help:"Fetch first."`
-	Sparse    []string `placeholder:"DIR" sep:"none" help:"Check out only this directory. May be repeated."`
+	Fetch     bool     `help:"Fetch from the remote first."`
+	Sparse    []string `placeholder:"DIR" sep:"none" help:"Check out only this directory. You can repeat the flag."`
 	Carry     bool     `help:"Start from HEAD, with a copy of your uncommitted changes."`
-	Setup     *bool    `negatable:"" help:"Copy files, add submodules and run hooks, or do not."`
-	Ephemeral *bool    `negatable:"" help:"Let gc take it when it is idle, or do not. By default its name decides."`
-	New       bool     `help:"Fail if it exists."`
-	OwnerPID  *int     `name:"owner-pid" placeholder:"PID" help:"Count it as in use while that process lives."`
+	Setup     *bool    `negatable:"" help:"Turn setup on or off. Setup copies files, adds submodules and runs hooks."`
+	Ephemeral *bool    `negatable:"" help:"Say whether gc may remove the worktree once it is idle. By default its name decides."`
+	New       bool     `help:"Fail if the worktree exists already."`
+	OwnerPID  *int     `name:"owner-pid" placeholder:"PID" help:"Count the worktree as in use while this process lives."`
 }
 
 func (f AddFlags) options(name string) worktree.AddOptions {

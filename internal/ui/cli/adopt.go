@@ -15,7 +15,7 @@ func adoptSpec() spec {
 }
 
 type adoptCmd struct {
-	Paths []string `arg:"" name:"path" predictor:"dir" help:"The directories of linked worktrees."`
+	Paths []string `arg:"" name:"path" predictor:"dir" help:"Give the directories of the worktrees."`
 	JSONFlag
 }
 

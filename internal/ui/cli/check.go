@@ -14,8 +14,9 @@ func checkSpec() spec {
 	return spec{
 		name: "check", group: reviewing, make: of[checkCmd],
 		summary: "Test worktrees as they would be once merged",
-		detail: "It runs hooks.check on each one's present state merged with its target, in a checkout that is set up like a fresh clone. " +
-			"It exits with 1 if one fails, 5 on a conflict, and 2 with no hook. merge does not repeat a pass.",
+		detail: "It merges each worktree's present state with its target, in a checkout that is set up like a fresh " +
+			"clone, and runs hooks.check there. It exits with 1 if a check fails, with 5 on a conflict, and " +
+			"with 2 if no hook is set. A later merge does not repeat a check that has passed.",
 		examples: []string{
 			"git agent-wt check fix-login", "git agent-wt check --team api", "git agent-wt check fix-login --fresh",
 			"git agent-wt check --drop",

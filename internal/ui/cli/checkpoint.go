@@ -29,11 +29,11 @@ func checkpointSpec() spec {
 
 type checkpointCmd struct {
 	NameArg
-	Message string `short:"m" xor:"what" placeholder:"MSG" help:"Say what it holds."`
-	List    bool   `xor:"what" help:"List them, newest first."`
-	Prune   bool   `xor:"what" help:"Delete all but the newest, and the two around the latest loss of work."`
-	All     bool   `help:"With --prune, those of every worktree, removed ones too."`
-	Yes     bool   `short:"y" help:"With --prune, do not ask."`
+	Message string `short:"m" xor:"what" placeholder:"MSG" help:"Describe the checkpoint."`
+	List    bool   `xor:"what" help:"List the checkpoints, newest first."`
+	Prune   bool   `xor:"what" help:"Delete old checkpoints. The newest stays, and so do the two around the latest loss of work."`
+	All     bool   `help:"Let --prune cover every worktree, including removed ones."`
+	Yes     bool   `short:"y" help:"Let --prune go ahead without confirmation."`
 	JSONFlag
 }
 

@@ -24,6 +24,8 @@ type spec struct {
 	handlesSignals bool
 	// isQuery commands leave housekeeping that is due to the next command.
 	isQuery bool
+	// isForPrograms commands are called by agent clients and launchers, so a user is never offered them.
+	isForPrograms bool
 }
 
 func of[T any, P interface {
@@ -64,12 +66,17 @@ func documented() []spec {
 	return slices.DeleteFunc(commands(), func(c spec) bool { return c.group == "" })
 }
 
+// offered are the commands that completion and "did you mean" suggest.
+func offered() []spec {
+	return slices.DeleteFunc(documented(), func(c spec) bool { return c.isForPrograms })
+}
+
 // NameArg is an existing worktree.
 type NameArg struct {
-	Name string `arg:"" optional:"" predictor:"worktree" help:"Its name or path. Left out, the one that you stand in."`
+	Name string `arg:"" optional:"" predictor:"worktree" help:"Give a worktree's name or path. The default is the one you are in."`
 }
 
 // TaskArg is an existing task.
 type TaskArg struct {
-	Task string `arg:"" optional:"" predictor:"task" help:"Its id or name. Left out, that of the worktree that you stand in."`
+	Task string `arg:"" optional:"" predictor:"task" help:"Give a task's id or name. The default is the task of the worktree you are in."`
 }

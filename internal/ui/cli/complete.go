@@ -80,7 +80,7 @@ type completer struct {
 
 func (c completer) complete(ctx context.Context, args []string) offer {
 	if len(args) == 0 {
-		return commandsAfter("")
+		return commandsAfter("", offered())
 	}
 	chosen, rest, err := choose(args)
 	if err != nil {
@@ -116,7 +116,7 @@ func (c completer) complete(ctx context.Context, args []string) offer {
 	case len(arguments) > 0 && arguments[len(arguments)-1].IsCumulative():
 		return c.predict(ctx, arguments[len(arguments)-1], positionals)
 	}
-	return commandsAfter(chosen.name + " ")
+	return commandsAfter(chosen.name+" ", offered())
 }
 
 func takingValue(flags []*kong.Flag, word string) *kong.Flag {
@@ -143,9 +143,9 @@ func flagsOf(flags []*kong.Flag) offer {
 }
 
 // commandsAfter offers the next word of the commands that begin with prefix.
-func commandsAfter(prefix string) offer {
+func commandsAfter(prefix string, among []spec) offer {
 	listed := words()
-	for _, c := range documented() {
+	for _, c := range among {
 		if word, ok := strings.CutPrefix(c.name, prefix); ok && !strings.Contains(word, " ") {
 			listed.candidates = append(listed.candidates, candidate{word, c.summary})
 		}

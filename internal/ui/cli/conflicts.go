@@ -11,7 +11,8 @@ import (
 
 func conflictsSpec() spec {
 	return spec{
-		name: "conflicts", group: reviewing, make: of[conflictsCmd], isQuery: true, summary: "Show which worktrees would collide, and where",
+		name: "conflicts", group: reviewing, make: of[conflictsCmd], isQuery: true,
+		summary: "Show which worktrees would conflict, and in which files",
 		detail: "It compares each worktree with the others and with its target, uncommitted work included, and changes nothing. " +
 			"It exits with 5 if a merge would conflict.",
 		examples: []string{"git agent-wt conflicts"},

@@ -16,8 +16,9 @@ import (
 
 func diffSpec() spec {
 	return spec{
-		name: "diff", group: reviewing, make: of[diffCmd], isQuery: true, summary: "Show all that a worktree has changed",
-		rest: "[GIT-DIFF-FLAGS] [-- PATH...]", handlesSignals: true,
+		name: "diff", group: reviewing, make: of[diffCmd], isQuery: true,
+		summary: "Show everything that a worktree has changed",
+		rest:    "[GIT-DIFF-FLAGS] [-- PATH...]", handlesSignals: true,
 		detail:   "Commits, uncommitted edits and new files all count. Git prints the diff, with its own pager, colours and flags.",
 		examples: []string{"git agent-wt diff fix-login", "git agent-wt diff fix-login --stat -- src"},
 	}
@@ -25,8 +26,8 @@ func diffSpec() spec {
 
 type diffCmd struct {
 	NameArg
-	Checkpoint string `xor:"with" placeholder:"ID" predictor:"checkpoint" help:"Compare the present with this checkpoint."`
-	Against    string `xor:"with" placeholder:"NAME" predictor:"worktree" help:"Compare it with this other worktree."`
+	Checkpoint string `xor:"with" placeholder:"ID" predictor:"checkpoint" help:"Compare the worktree with this checkpoint."`
+	Against    string `xor:"with" placeholder:"NAME" predictor:"worktree" help:"Compare the worktree with this other one."`
 	JSONFlag
 	options capture.DiffOptions
 }

@@ -12,15 +12,16 @@ import (
 
 func doctorSpec() spec {
 	return spec{
-		name: "doctor", group: cleaningUp, make: of[doctorCmd], summary: "Find and repair half-made, missing and moved worktrees",
-		detail:   "It exits 1 while anything is left wrong.",
+		name: "doctor", group: cleaningUp, make: of[doctorCmd],
+		summary:  "Find and repair half-made, missing and moved worktrees",
+		detail:   "It exits with 1 if a problem remains.",
 		examples: []string{"git agent-wt doctor --fix", "git agent-wt doctor --on buildbox"},
 	}
 }
 
 type doctorCmd struct {
 	Fix bool   `xor:"what" help:"Repair what can be repaired."`
-	On  string `xor:"what" placeholder:"HOST" predictor:"host" help:"Check that host instead."`
+	On  string `xor:"what" placeholder:"HOST" predictor:"host" help:"Check this remote host, and not the repository."`
 	JSONFlag
 }
 

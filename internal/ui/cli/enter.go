@@ -21,15 +21,16 @@ import (
 
 func enterSpec() spec {
 	return spec{
-		name: "enter", group: working, make: of[enterCmd], summary: "Create or resume a worktree, and move there", handlesSignals: true,
-		detail: "It opens $SHELL there. Through awt it moves the shell that you are in, and 'awt enter -' goes back. " +
-			"A program passes --session, and gets the directory to move to.",
+		name: "enter", group: working, make: of[enterCmd], summary: "Create or reuse a worktree, and open a shell in it", handlesSignals: true,
+		detail: "It starts $SHELL in the worktree. If you call it as 'awt enter', it moves your present shell " +
+			"instead, and 'awt enter -' goes back. A program passes --session, and is told which directory to " +
+			"move to.",
 		examples: []string{"git agent-wt enter fix-login", "git agent-wt enter --session 42 --json"},
 	}
 }
 
 type enterCmd struct {
-	Name string `arg:"" optional:"" predictor:"worktree" help:"Its name. Left out, one is generated."`
+	Name string `arg:"" optional:"" predictor:"worktree" help:"Name the worktree. By default a name is generated."`
 	AddFlags
 	SessionFlags
 	JSONFlag
@@ -84,7 +85,7 @@ func (c *enterCmd) enter(ctx context.Context, s *invocation, loc *workspace.Loca
 
 // SessionFlags say whose session is meant.
 type SessionFlags struct {
-	Session string `placeholder:"ID" help:"A program's own name for its session. The default is AGENT_WT_SESSION."`
+	Session string `placeholder:"ID" help:"Name the session of a calling program. The default is AGENT_WT_SESSION."`
 	ShellFlags
 }
 

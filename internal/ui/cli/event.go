@@ -9,16 +9,17 @@ import (
 
 func eventSpec() spec {
 	return spec{
-		name: "event", group: connect, make: of[eventCmd], isQuery: true,
+		name: "event", group: connect, make: of[eventCmd], isQuery: true, isForPrograms: true,
 		summary: "Serve the hooks of an agent client's session",
-		detail: "It reads the event from stdin. In one of our worktrees it records what the agent is doing, takes a checkpoint before a shell command, " +
-			"and refuses a write into another checkout. It always exits 0.",
+		detail: "An agent client calls this command, and passes the event on stdin. In a worktree that this tool " +
+			"manages, it records what the agent is doing, takes a checkpoint before a shell command, and " +
+			"refuses a write into another checkout. It always exits with 0.",
 		examples: []string{`echo '{"hook_event_name": "Stop"}' | git agent-wt event claude-code`},
 	}
 }
 
 type eventCmd struct {
-	Client string `arg:"" enum:"claude-code,codex,gemini,opencode" help:"The client that calls: claude-code, codex, gemini or opencode."`
+	Client string `arg:"" enum:"claude-code,codex,gemini,opencode" help:"Name the calling client: claude-code, codex, gemini or opencode."`
 }
 
 func (c *eventCmd) run(ctx context.Context, s *invocation) (outcome, error) {

@@ -16,16 +16,17 @@ func execSpec() spec {
 		name: "exec", group: working, make: of[execCmd], rest: "-- CMD...",
 		likeTimeout: true, handlesSignals: true, isQuery: true,
 		summary: "Run a command in existing worktrees",
-		detail: "The command gets the worktree's variables, and runs beside its agent. It makes no task. " +
-			"In several worktrees it runs in turn, without input, and each line of output starts with the name. " +
-			"The exit code is the first that is not 0, or 125 when this tool fails or has to skip a worktree.",
+		detail: "The command gets the worktree's variables, and may run while an agent works there. It is not " +
+			"recorded as a task. With several worktrees, it runs in one after another without input, and each " +
+			"line of output starts with the worktree's name. The exit code is that of the first failure, or 125 " +
+			"when this tool fails or has to skip a worktree.",
 		examples: []string{"git agent-wt exec fix-login -- npm test", "git agent-wt exec --all -- git status --short"},
 	}
 }
 
 type execCmd struct {
 	Selection
-	All bool `help:"Every worktree of ours."`
+	All bool `help:"Run the command in every worktree that this tool manages."`
 	JSONFlag
 
 	command []string

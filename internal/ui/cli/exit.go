@@ -9,8 +9,9 @@ import (
 
 func exitSpec() spec {
 	return spec{
-		name: "exit", group: working, make: of[exitCmd], summary: "Leave the session's worktree, and keep or remove it",
-		detail:   "After a refusal the session is still inside.",
+		name: "exit", group: working, make: of[exitCmd],
+		summary:  "Leave the session's worktree, and keep or remove it",
+		detail:   "If the removal is refused, the session stays in the worktree.",
 		examples: []string{"git agent-wt exit --remove", "git agent-wt exit --session 42 --json"},
 	}
 }
@@ -18,7 +19,7 @@ func exitSpec() spec {
 type exitCmd struct {
 	Keep           bool `xor:"fate" help:"Keep the worktree. This is the default."`
 	Remove         bool `xor:"fate" help:"Remove the worktree, if this session created it and it holds no work."`
-	DiscardChanges bool `help:"With --remove: despite uncommitted files and unpushed commits."`
+	DiscardChanges bool `help:"Let --remove take uncommitted files and unpushed commits too."`
 	SessionFlags
 	JSONFlag
 }

@@ -13,12 +13,12 @@ import (
 func fixSpec() spec {
 	return spec{
 		name: "fix", group: reviewing, make: of[fixCmd],
-		summary: "Give what keeps worktrees from landing to their agents",
-		detail: "It sends uncommitted work, a conflict, a failed check, failed CI jobs and review comments " +
-			"in one message. It brings the target into the worktree where the agent needs that, " +
-			"and never lands or pushes. Its checks run the agent's code with your rights. " +
-			"With --wait it exits with 0 if the worktree would land, " +
-			"1 if a failure remains, 5 on a conflict, and 3 if the agent needs you.",
+		summary: "Ask agents to fix their conflicts and failed checks",
+		detail: "Each agent gets one message about whatever keeps its work from landing: uncommitted files, a " +
+			"conflict, a failed check, failed CI jobs or review comments. If the agent needs the target's " +
+			"changes, they are first brought into its worktree. The command never lands or pushes work. Its " +
+			"checks run the agent's code with your rights. With --wait it exits with 0 if the worktree would " +
+			"land, with 1 if a failure remains, with 5 on a conflict, and with 3 if the agent needs you.",
 		examples: []string{
 			"git agent-wt fix fix-login --wait", "git agent-wt fix --team api --wait --rounds 3",
 			"git agent-wt fix fix-login --dry-run",

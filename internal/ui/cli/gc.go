@@ -17,23 +17,24 @@ import (
 
 func gcSpec() spec {
 	return spec{
-		name: "gc", group: cleaningUp, make: of[gcCmd], summary: "Remove stale ephemeral worktrees",
-		detail: "It takes those that are removable, and either idle or left by a dead task or owner. " +
-			"It gives the reason for each that it keeps, and exits 0. " +
-			"It also lists the teardowns that pre-remove could not do, until you dismiss them.",
+		name: "gc", group: cleaningUp, make: of[gcCmd],
+		summary: "Remove the temporary worktrees that nobody uses any more",
+		detail: "It removes an ephemeral worktree that holds no work, if the worktree is idle or its task or owner " +
+			"has died. It says why it keeps each of the others, and still exits with 0. It also lists the " +
+			"teardowns that pre-remove could not do, until you dismiss them.",
 		examples: []string{"git agent-wt gc --dry-run --foreign", "git agent-wt gc --merged --fetch", "git agent-wt gc --prune-missing"},
 	}
 }
 
 type gcCmd struct {
 	DryRun       bool             `help:"Print the plan, and change nothing."`
-	OlderThan    *config.Duration `placeholder:"AGE" help:"How long a worktree must have been idle. The default is gc.older-than, 24h."`
-	Merged       bool             `help:"Also take named worktrees whose own commits have all landed."`
-	Idle         bool             `help:"Also take named worktrees that are removable and idle."`
+	OlderThan    *config.Duration `placeholder:"AGE" help:"Count a worktree as idle after this long. The default is gc.older-than, or 24h."`
+	Merged       bool             `help:"Also remove named worktrees whose own commits have all landed."`
+	Idle         bool             `help:"Also remove named worktrees that are idle and hold no work."`
 	Fetch        bool             `help:"Fetch and prune first."`
-	Foreign      bool             `help:"Also adopt and take other tools' worktrees whose names match gc.patterns."`
-	PruneMissing bool             `help:"Then run git worktree prune, for other tools' worktrees whose directories are gone."`
-	Dismiss      []string         `placeholder:"ID" predictor:"teardown" help:"Only end the report of that teardown."`
+	Foreign      bool             `help:"Also adopt and remove other tools' worktrees whose names match gc.patterns."`
+	PruneMissing bool             `help:"Also make git forget other tools' worktrees whose directories are gone."`
+	Dismiss      []string         `placeholder:"ID" predictor:"teardown" help:"Stop reporting this teardown, and remove nothing."`
 	JSONFlag
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -13,26 +12,49 @@ import (
 
 const tagline = "give every coding agent its own worktree"
 
-func (s *invocation) printCommands() {
-	s.out.Lines("git agent-wt: " + tagline + "\n\nUsage: git agent-wt COMMAND [FLAGS]\n")
-	s.out.Raw("\n" + s.out.Paint(term.Bold, "Every day") + "\n")
-	for _, name := range everyday {
-		c, _ := lookUp(name)
-		s.out.Line("  %-17s %s", c.name, c.summary)
+// everyday are the commands of the short help, which must fit a terminal of 80 by 24.
+var everyday = []struct {
+	heading string
+	names   []string
+}{
+	{"Start", []string{"init", "run", "add", "enter"}},
+	{"Follow", []string{"watch", "list", "diff"}},
+	{"Finish", []string{"fix", "merge", "publish", "remove", "restore"}},
+}
+
+func (s *invocation) printEverydayCommands() {
+	s.printUsage()
+	for _, section := range everyday {
+		s.printHeading(section.heading)
+		for _, name := range section.names {
+			c, _ := lookUp(name)
+			s.printSummary(c)
+		}
 	}
+	s.out.Lines("\n'git agent-wt help --all' lists the rest, and 'help COMMAND' describes one.")
+}
+
+func (s *invocation) printAllCommands() {
+	s.printUsage()
 	group := ""
 	for _, c := range documented() {
-		if slices.Contains(everyday, c.name) {
-			continue
-		}
 		if c.group != group {
 			group = c.group
-			s.out.Raw("\n" + s.out.Paint(term.Bold, group) + "\n")
+			s.printHeading(group)
 		}
-		s.out.Line("  %-17s %s", c.name, c.summary)
+		s.printSummary(c)
 	}
-	s.out.Lines("\nSee 'git agent-wt help COMMAND' for flags and examples, and --version for the version.")
+	s.out.Lines("\nSee 'git agent-wt help COMMAND' for flags and examples.\n" +
+		"See 'git agent-wt --version' for the version.")
 }
+
+func (s *invocation) printUsage() {
+	s.out.Lines("git agent-wt: " + tagline + "\nUsage: git agent-wt COMMAND [FLAGS]")
+}
+
+func (s *invocation) printHeading(text string) { s.out.Raw("\n" + s.out.Paint(term.Bold, text) + "\n") }
+
+func (s *invocation) printSummary(c spec) { s.out.Line("  %-12s %s", c.name, c.summary) }
 
 // page is a command as every form of the manual shows it.
 type page struct {
@@ -119,19 +141,23 @@ func wrap(text string, indent int) string {
 
 func helpSpec() spec {
 	return spec{
-		name: "help", group: connect, make: of[helpCmd], summary: "Show the commands, or the flags of one",
-		examples: []string{"git agent-wt help add"},
+		name: "help", group: connect, make: of[helpCmd], summary: "Show the everyday commands, or describe one command",
+		examples: []string{"git agent-wt help add", "git agent-wt help --all"},
 	}
 }
 
 type helpCmd struct {
-	Command []string `arg:"" optional:"" predictor:"command" help:"The command to describe."`
+	Command []string `arg:"" optional:"" predictor:"command" help:"Describe this command, with its flags and examples."`
+	All     bool     `help:"List every command, and not only the everyday ones."`
 }
 
 func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	s.json = false
+	if len(c.Command) == 0 && c.All {
+		return outcome{text: s.printAllCommands}, nil
+	}
 	if len(c.Command) == 0 {
-		return outcome{text: s.printCommands}, nil
+		return outcome{text: s.printEverydayCommands}, nil
 	}
 	chosen, err := find(strings.Join(c.Command, " "))
 	if err != nil {
@@ -140,6 +166,3 @@ func (c *helpCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	described, err := describe(chosen)
 	return outcome{text: func() { s.printPage(described) }}, err
 }
-
-// everyday are the commands that help shows first.
-var everyday = []string{"init", "run", "watch", "list", "add", "enter", "diff", "check", "sync", "merge", "rewind", "remove"}

@@ -10,14 +10,16 @@ import (
 
 func hookSpec() spec {
 	return spec{
-		name: "hook", group: connect, make: of[hookCmd], summary: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
-		detail:   "It reads the event from stdin. It removes only our own worktrees, and none that holds work.",
+		name: "hook", group: connect, make: of[hookCmd], isForPrograms: true,
+		summary: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
+		detail: "Claude Code calls this command, and passes the event on stdin. It removes only the worktrees that " +
+			"this tool manages, and never one that holds work.",
 		examples: []string{`echo '{"hook_event_name": "WorktreeCreate", "name": "fix-login"}' | git agent-wt hook claude-code`},
 	}
 }
 
 type hookCmd struct {
-	Client string `arg:"" enum:"claude-code" help:"The client that calls: claude-code."`
+	Client string `arg:"" enum:"claude-code" help:"Name the calling client, which must be claude-code."`
 }
 
 func (*hookCmd) run(ctx context.Context, s *invocation) (outcome, error) {

@@ -10,16 +10,18 @@ import (
 
 func installSpec() spec {
 	return spec{
-		name: "install", group: connect, make: of[installCmd], summary: "Connect an agent client, or install the man page",
-		detail: "For a client, it adds the hooks and the MCP server to the project's settings. Running it again upgrades them, " +
-			"and without --grant-root takes out an earlier grant. " +
-			"All else in a file is kept, comments included. A file that cannot be edited safely is left alone, and the lines to paste are shown.",
+		name: "install", group: connect, make: of[installCmd],
+		summary: "Connect an agent client, or install the man page",
+		detail: "For a client, it adds the hooks and the MCP server to the project's settings. Running it again " +
+			"upgrades them, and takes back an earlier --grant-root unless you repeat that flag. Everything else " +
+			"in a file is kept, including comments. If a file cannot be edited safely, it is left alone, and " +
+			"you are shown the lines to paste.",
 		examples: []string{"git agent-wt install claude-code", "git agent-wt install codex --dry-run", "git agent-wt install man"},
 	}
 }
 
 type installCmd struct {
-	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,opencode,vscode,man" help:"claude-code, codex, cursor, gemini, opencode, vscode or man."`
+	What      string `arg:"" enum:"claude-code,codex,cursor,gemini,opencode,vscode,man" help:"Choose claude-code, codex, cursor, gemini, opencode, vscode or man."`
 	User      bool   `xor:"user" help:"Change your own settings, for all projects, and not this project's."`
 	GrantRoot bool   `xor:"user,uninstall" help:"Open all worktrees to the client. Each agent can then change its siblings."`
 	DryRun    bool   `help:"Only show what would change."`

@@ -18,17 +18,18 @@ import (
 func listSpec() spec {
 	return spec{
 		name: "list", group: worktrees, make: of[listCmd], isQuery: true, aliases: []string{"ls"},
-		summary:  "Show what each worktree needs next, and who will collide",
-		detail:   "It does not look inside ignored directories. status and every removal do.",
+		summary: "List the worktrees, and what each one needs next",
+		detail: "To stay quick, it does not look inside ignored directories. The status command and every removal " +
+			"do look there.",
 		examples: []string{"git agent-wt list", "git agent-wt list --all --size", "git agent-wt list --all-repos"},
 	}
 }
 
 type listCmd struct {
-	All      bool   `help:"Add the worktrees of other tools."`
-	Quick    bool   `help:"Skip what needs git."`
-	Size     bool   `help:"Add disk use, with totals and the commands that free them."`
-	Team     string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
+	All      bool   `help:"Also list the worktrees that other tools made."`
+	Quick    bool   `help:"Answer sooner, without changes, commits and conflicts."`
+	Size     bool   `help:"Also show disk use, and the commands that free space."`
+	Team     string `placeholder:"T" predictor:"team" help:"Show only the worktrees of this team's tasks."`
 	Fetch    bool   `help:"First fetch, and refresh the pull requests through gh or glab."`
 	AllRepos bool   `help:"List every repository in which you have worktrees, from any directory."`
 	JSONFlag
@@ -44,19 +45,20 @@ func (c *listCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	listing, err := overview.List(ctx, w, options)
-	return show(listing, func() { s.printList(listing, c.Quick, "git agent-wt") }), err
+	return show(listing, func() { s.printList(listing, c.Quick, s.notify) }), err
 }
 
-// printList prints one repository's listing. program is how the user calls us in that repository.
-func (s *invocation) printList(listing *overview.Listing, quick bool, program string) {
+// printList prints one repository's listing. Its notes and warnings go to notify.
+func (s *invocation) printList(listing *overview.Listing, quick bool, notify notifier) {
 	defer s.printDisk(listing.Disk)
-	defer s.printFailedTasks(listing.FailedTasks)
+	defer notify.failedTasks(listing.FailedTasks)
 	listed := listing.Rows()
-	defer s.printCutOff(listed, program)
+	defer notify.cutOff(listed)
 	if len(listed) == 0 {
-		s.notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one")
+		notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one, "+
+			"and 'git agent-wt run --prompt TEXT' starts an agent in one")
 		if listing.Others > 0 {
-			s.notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", phrase.Count(listing.Others, "worktree")))
+			notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", phrase.Count(listing.Others, "worktree")))
 		}
 		return
 	}
@@ -80,7 +82,7 @@ func (s *invocation) printList(listing *overview.Listing, quick bool, program st
 		})
 	}
 	s.out.FittedTable(rows, taskColumn, branchColumn, activeColumn)
-	s.printFailedServers(listing.Worktrees)
+	notify.failedServers(listing.Worktrees)
 }
 
 // taskCell is the command that runs, or ran last.
@@ -148,15 +150,19 @@ func remarks(row overview.Row) term.Cell {
 	return term.Cell{Text: strings.Join(parts, "; "), Style: with}
 }
 
-func (s *invocation) printFailedTasks(failed []*task.Task) {
+// notifier prints a note or a warning about one repository.
+type notifier func(warning bool, text string)
+
+func (notify notifier) failedTasks(failed []*task.Task) {
 	for _, t := range failed {
-		s.notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %[1]s'",
+		notify(true, fmt.Sprintf("the task %s %s, and left no worktree; see 'git agent-wt logs %[1]s'",
 			t.Name, endingText(t)))
 	}
 }
 
-func (s *invocation) printCutOff(rows []overview.Row, program string) {
+func (notify notifier) cutOff(rows []overview.Row) {
 	if slices.ContainsFunc(rows, overview.Row.IsCutOff) {
-		s.notify(false, "'"+program+" resume --all' brings back the agents that were cut off; 'stop NAME' gives one up")
+		notify(false, "'git agent-wt resume --all' brings back the agents that were cut off; "+
+			"'git agent-wt stop NAME' gives one up")
 	}
 }

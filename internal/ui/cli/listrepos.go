@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/agent-wt/git-agent-wt/internal/report/overview"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
@@ -16,12 +14,12 @@ func (s *invocation) listAllRepos(ctx context.Context, options overview.ListOpti
 	sections, problems, err := repos.List(ctx, repos.FindCaller(ctx), options)
 	for _, section := range sections {
 		for _, warning := range section.Warnings() {
-			s.notify(true, section.Dir+": "+warning)
+			s.notify(true, section.Dir+": "+repos.Aim(section.Dir, warning))
 		}
 	}
 	warn := func() {
 		for _, problem := range problems {
-			s.notify(true, problem.String()+"\n"+problem.Error.Hint)
+			s.notify(true, problem.String()+"\n"+problem.Hint())
 		}
 	}
 	if s.json || err != nil {
@@ -48,7 +46,9 @@ func (s *invocation) printSections(sections []repos.Section) {
 		}
 		printed++
 		s.out.Raw(s.out.Paint(term.Bold, phrase.Plain(section.Dir)) + "\n")
-		s.printList(section.Listing, section.IsQuick, "git -C "+shellescape.Quote(section.Dir)+" agent-wt")
+		s.printList(section.Listing, section.IsQuick, func(warning bool, text string) {
+			s.notify(warning, repos.Aim(section.Dir, text))
+		})
 	}
 	if printed == 0 {
 		s.notify(false, "there are no worktrees to show; 'git agent-wt add NAME' in a repository makes one")

@@ -18,9 +18,9 @@ func logsSpec() spec {
 
 type logsCmd struct {
 	TaskArg
-	Follow bool  `short:"f" help:"Go on until the task has ended."`
-	Lines  *uint `short:"n" xor:"part" placeholder:"N" help:"Only the last N lines."`
-	All    bool  `xor:"part" help:"Also a long output of setup."`
+	Follow bool  `short:"f" help:"Keep printing until the task has ended."`
+	Lines  *uint `short:"n" xor:"part" placeholder:"N" help:"Print only the last N lines."`
+	All    bool  `xor:"part" help:"Also print the output of setup when it is long."`
 	JSONFlag
 }
 

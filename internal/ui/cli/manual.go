@@ -7,19 +7,20 @@ import (
 
 const overviewText = "Each agent gets a worktree of its own, made at once and ready to work in. " +
 	"A worktree that holds work is never removed unasked, and every removal can be undone. " +
-	"Commands work from anywhere in the repository or its worktrees. Results go to stdout, and all else to stderr."
+	"Commands work from anywhere in the repository or its worktrees. " +
+	"Results go to stdout, and everything else goes to stderr."
 
 func exitCodes() []item {
 	return []item{
-		{"0", "Done."},
-		{"1", "Failed."},
-		{"2", "Bad usage, name or settings, or settings that are not trusted."},
-		{"3", "Refused, to protect work."},
-		{"4", "No such worktree, task or session."},
-		{"5", "Conflicts."},
-		{"124", "run, wait and resume: timed out. Otherwise these three pass on the task's own code."},
-		{"125", "run, wait, resume and exec: any failure of the tool, or a lost task."},
-		{"130", "Interrupted."},
+		{"0", "The command succeeded."},
+		{"1", "The command failed."},
+		{"2", "The usage, a name or a setting is wrong, or the settings are not approved."},
+		{"3", "The command refused, in order to protect work."},
+		{"4", "There is no such worktree, task or session."},
+		{"5", "There are conflicts."},
+		{"124", "The time ran out in run, wait or resume. Otherwise these pass on the task's own code."},
+		{"125", "This tool failed in run, wait, resume or exec, or the task was lost."},
+		{"130", "The command was interrupted."},
 	}
 }
 

@@ -8,14 +8,15 @@ import (
 
 func mcpSpec() spec {
 	return spec{
-		name: "mcp", group: connect, make: of[mcpCmd], summary: "Serve worktree tools to an MCP client, on stdin and stdout",
+		name: "mcp", group: connect, make: of[mcpCmd],
+		summary:  "Serve worktree tools to an MCP client, on stdin and stdout",
 		detail:   "A connection removes only the worktrees that it created, and can neither force a removal nor empty the trash.",
 		examples: []string{"git agent-wt mcp", "git agent-wt mcp --allow-run"},
 	}
 }
 
 type mcpCmd struct {
-	AllowRun bool `help:"Add run_task, which runs commands outside the client's sandbox."`
+	AllowRun bool `help:"Offer the tool run_task, which runs commands outside the client's sandbox."`
 }
 
 func (c *mcpCmd) run(ctx context.Context, s *invocation) (outcome, error) {

@@ -11,9 +11,11 @@ import (
 func mergeSpec() spec {
 	return spec{
 		name: "merge", group: reviewing, make: of[mergeCmd],
-		summary: "Merge worktrees into their targets, then remove them",
-		detail: "It runs pre-merge, builds the commit away from your checkout with the repository's hooks and signing, runs check on it, and fast-forwards the target. " +
-			"On a conflict it exits with 5, and both sides stay as they were. Several land in order, and the exit code is the first failure's. It never pushes.",
+		summary: "Test and merge worktrees, and then remove them",
+		detail: "It runs the pre-merge hook, and builds the commit away from your checkout, with the repository's " +
+			"hooks and signing. It then runs hooks.check on that commit, and fast-forwards the target branch. " +
+			"On a conflict it exits with 5, and both sides stay as they were. Several worktrees land in order, " +
+			"and the exit code is that of the first failure. It never pushes.",
 		examples: []string{"git agent-wt merge fix-login", `git agent-wt merge fix-login --commit --squash -m "Fix the login"`, "git agent-wt merge --team api --dry-run"},
 	}
 }
@@ -21,12 +23,12 @@ func mergeSpec() spec {
 type mergeCmd struct {
 	Selection
 	Into         string `placeholder:"BRANCH" predictor:"ref" help:"Merge into this branch, not the worktree's target."`
-	Squash       bool   `xor:"how" help:"Make one commit of it all."`
-	Rebase       bool   `xor:"how" help:"Replay its commits on the target, with no merge commit."`
-	Commit       bool   `help:"Commit its uncommitted files first."`
-	Message      string `short:"m" placeholder:"MSG" help:"The message of the squash, else of what --commit commits, else of the merge commit."`
+	Squash       bool   `xor:"how" help:"Land all of the work as one commit."`
+	Rebase       bool   `xor:"how" help:"Replay the commits on the target, with no merge commit."`
+	Commit       bool   `help:"Commit the worktree's uncommitted files first."`
+	Message      string `short:"m" placeholder:"MSG" help:"Use this message for the commit of --squash, or else of --commit, or else for the merge commit."`
 	Keep         bool   `xor:"after" help:"Leave the worktree in place."`
-	Stop         bool   `xor:"after" help:"End its agent if that is idle, so that the worktree can be removed."`
+	Stop         bool   `xor:"after" help:"End an idle agent, so that its worktree can be removed."`
 	NoCheck      bool   `help:"Do not run hooks.check."`
 	AllowMarkers bool   `help:"Land conflict markers that a merge commit added, as in a test's data."`
 	DryRun       bool   `help:"Only say what would merge and what would conflict. It runs no hook."`

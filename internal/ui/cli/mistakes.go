@@ -17,7 +17,7 @@ func unknownCommand(name string) error {
 	if meant := meantBy(name); meant != "" {
 		return unknown.Try("did you mean %s? see 'git agent-wt help %[1]s'", meant)
 	}
-	return unknown.Try("see 'git agent-wt help'")
+	return unknown.Try("see 'git agent-wt help --all'")
 }
 
 func meantBy(name string) string {
@@ -39,7 +39,7 @@ func meantBy(name string) string {
 		return "stop"
 	}
 	distance := func(c spec) int { return levenshtein.ComputeDistance(fmt.Sprintf("%.20s", name), c.name) }
-	nearest := slices.MinFunc(documented(), func(a, b spec) int { return distance(a) - distance(b) })
+	nearest := slices.MinFunc(offered(), func(a, b spec) int { return distance(a) - distance(b) })
 	if distance(nearest) > min(2, len(name)/2) { // two edits make anything of a short word
 		return ""
 	}

@@ -33,7 +33,7 @@ func (c completer) predict(ctx context.Context, value *kong.Value, given []strin
 	case name == "isolation":
 		return words(string(task.InWorktree), string(task.Remote), string(task.None))
 	case name == "command":
-		return commandsAfter(strings.Join(append(given, ""), " "))
+		return commandsAfter(strings.Join(append(given, ""), " "), documented())
 	case name == "dir", value.Tag.PlaceHolder == "DIR", name == "worktree" && (workspace.IsPath(c.current) || c.current == ".."):
 		return offer{kind: offerDirs}
 	case name == "file":

@@ -10,16 +10,17 @@ import (
 func publishSpec() spec {
 	return spec{
 		name: "publish", group: reviewing, make: of[publishCmd], rest: "[-- WORDS...]",
-		summary: "Push worktrees' branches, and open or update their pull requests",
-		detail: "It uses gh or glab, which get the words after --. The request opens in the project that 'gh repo set-default' names, " +
-			"else on the remote that the target follows. It is the only command that pushes, and it is safe to repeat.",
+		summary: "Push branches, and open or update their pull requests",
+		detail: "It uses gh or glab, and passes them the words after --. The request opens in the project that 'gh " +
+			"repo set-default' names, or else on the remote that the target follows. This is the only command " +
+			"that pushes, and it is safe to repeat.",
 		examples: []string{"git agent-wt publish fix-login", "git agent-wt publish fix-login --head fix/login -- --draft", "git agent-wt publish --team api"},
 	}
 }
 
 type publishCmd struct {
 	Selection
-	Head           string `placeholder:"BRANCH" help:"The name of the branch on the remote. It is remembered."`
+	Head           string `placeholder:"BRANCH" help:"Give the branch this name on the remote. The name is remembered."`
 	ForceWithLease bool   `help:"Replace the published commits after a rebase or an amend. It never drops one that came from the remote."`
 	JSONFlag
 	words []string

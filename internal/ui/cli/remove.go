@@ -11,17 +11,17 @@ func removeSpec() spec {
 	return spec{
 		name: "remove", group: worktrees, make: of[removeCmd], aliases: []string{"rm"},
 		summary:  "Move worktrees to the trash, unless they hold work",
-		detail:   "Every removal can be undone with restore, a forced one too.",
+		detail:   "You can undo every removal with restore, even a forced one.",
 		examples: []string{"git agent-wt remove fix-login", "git agent-wt remove --keep-branch api-v2"},
 	}
 }
 
 type removeCmd struct {
 	Selection
-	KeepBranch     bool `help:"Leave the branch, and with it any unpushed commits."`
-	DiscardChanges bool `help:"Remove it despite uncommitted files and unpushed commits."`
-	Stop           bool `help:"End the task and the processes inside, then judge again."`
-	Force          bool `help:"Remove it whatever the verdict."`
+	KeepBranch     bool `help:"Keep the branch, so that its unpushed commits stay."`
+	DiscardChanges bool `help:"Remove the worktree even if it has uncommitted files or unpushed commits."`
+	Stop           bool `help:"First end the task and the processes that run in the worktree."`
+	Force          bool `help:"Remove the worktree even if it holds work, is in use or is locked."`
 	DryRun         bool `help:"Only say what would happen."`
 	ShellFlags
 	JSONFlag

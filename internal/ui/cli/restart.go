@@ -15,8 +15,8 @@ import (
 func restartSpec() spec {
 	return spec{
 		name: "restart", group: working, make: of[restartCmd], summary: "Start a worktree's server again",
-		detail: "It ends the post-start hook if that still runs, and starts the hook that the settings have now, " +
-			"with your environment. The agent is left alone.",
+		detail: "It ends the post-start hook if the hook still runs. It then starts the hook as your settings have " +
+			"it now, with your present environment. The agent is left alone.",
 		examples: []string{"git agent-wt restart fix-login"},
 	}
 }
@@ -40,8 +40,8 @@ func (c *restartCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 
 func restartLine(name string) string { return "git agent-wt restart " + shellescape.Quote(name) }
 
-// printFailedServers says where the logs of the post-start hooks that have failed are.
-func (s *invocation) printFailedServers(rows []overview.Row) {
+// failedServers says where the logs of the post-start hooks that have failed are.
+func (notify notifier) failedServers(rows []overview.Row) {
 	failed := slices.DeleteFunc(slices.Clone(rows), func(row overview.Row) bool { return !row.PostStart.HasFailed() })
 	if len(failed) == 0 {
 		return
@@ -49,8 +49,8 @@ func (s *invocation) printFailedServers(rows []overview.Row) {
 	text := fmt.Sprintf("see why with 'git agent-wt logs %s', and start it again with '%s'",
 		failed[0].PostStart.Name, restartLine(failed[0].Name))
 	if len(failed) == 1 {
-		s.notify(false, "the post-start hook of "+failed[0].Name+" has ended; "+text)
+		notify(false, "the post-start hook of "+failed[0].Name+" has ended; "+text)
 		return
 	}
-	s.notify(false, phrase.Count(len(failed), "post-start hook")+" have ended; for the first, "+text)
+	notify(false, phrase.Count(len(failed), "post-start hook")+" have ended; for the first, "+text)
 }

@@ -8,16 +8,18 @@ import (
 
 func restoreSpec() spec {
 	return spec{
-		name: "restore", group: worktrees, make: of[restoreCmd], summary: "Undo a removal",
-		detail: "Files, index, HEAD, branch, reflogs and a paused operation all come back. " +
-			"If pre-remove ran, post-create runs again, and what was torn down comes back empty.",
+		name: "restore", group: worktrees, make: of[restoreCmd],
+		summary: "Bring a removed worktree back from the trash",
+		detail: "Its files, index, HEAD, branch and reflogs all come back, and so does a paused merge or rebase. If " +
+			"pre-remove ran, post-create runs again. Whatever pre-remove tore down, such as a database, comes " +
+			"back empty.",
 		examples: []string{"git agent-wt restore fix-login", "git agent-wt restore fix-login --as first-try"},
 	}
 }
 
 type restoreCmd struct {
-	Name string `arg:"" predictor:"trash" help:"A name, for its newest removal, or a trash id."`
-	As   string `placeholder:"NEW" help:"Restore it under this name."`
+	Name string `arg:"" predictor:"trash" help:"Give a trash id, or a name to restore its newest removal."`
+	As   string `placeholder:"NEW" help:"Restore the worktree under this name."`
 	JSONFlag
 }
 

@@ -14,19 +14,19 @@ func resumeSpec() spec {
 	return spec{
 		name: "resume", group: working, make: of[resumeCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
 		summary: "Run a task again in the same worktree",
-		detail: "An agent continues its conversation. " +
-			"A worktree that is gone comes back from the trash, else from its branch or base. " +
-			"After a restart, --all brings back each agent that was cut off, in a pane if it had one, " +
-			"and what was queued. Any other command that had started is only listed.",
+		detail: "An agent continues its conversation. If the worktree is gone, it comes back from the trash, or " +
+			"else from its branch or its base. After the machine has restarted, --all brings back the queued " +
+			"tasks and each agent that was cut off, in a pane if it had one. Other commands that had started " +
+			"are listed, but do not run again.",
 		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`, "git agent-wt resume --all"},
 	}
 }
 
 type resumeCmd struct {
 	TaskArg
-	All    bool   `help:"Bring back every agent that was cut off, and the queue."`
-	Team   string `placeholder:"T" predictor:"team" help:"Like --all, for the members of this team."`
-	Strict bool   `help:"Fail rather than run in the parent's directory."`
+	All    bool   `help:"Bring back every agent that was cut off, and every task that was queued."`
+	Team   string `placeholder:"T" predictor:"team" help:"Do what --all does, but only for the members of this team."`
+	Strict bool   `help:"Fail if the worktree cannot be brought back, and do not run without one."`
 	RunFlags
 	JSONFlag
 }

@@ -14,9 +14,9 @@ func reviewSpec() spec {
 	return spec{
 		name: "review", group: reviewing, make: of[reviewCmd], handlesSignals: true,
 		summary: "Comment on a worktree's diff, and send that to its agent",
-		detail: "It opens the diff in git's editor. Each line that you add, starting with >, is a comment " +
-			"on the line above it. The comments go to the agent as one message, and with none nothing is sent. " +
-			"No edit changes a file. Comments that could not be sent are opened again by the next review.",
+		detail: "It opens the diff in git's editor. To comment on a line, add a line below it that starts with >. " +
+			"Your comments go to the agent as one message, and nothing is sent if you write none. Editing the " +
+			"diff changes no file. If the comments cannot be sent, the next review opens them again.",
 		examples: []string{
 			"git agent-wt review fix-login",
 			"GIT_EDITOR='code --wait' git agent-wt review fix-login --all",

@@ -13,16 +13,16 @@ func rewindSpec() spec {
 	return spec{
 		name: "rewind", group: undoing, make: of[rewindCmd], rest: "[-- PATH...]",
 		summary: "Put a worktree back to a checkpoint",
-		detail: "It puts back the files, the index and the worktree's own branch, also if the worktree was deleted or removed. " +
-			"It takes a checkpoint first, so it can be undone. A second rewind goes further back.",
+		detail: "It puts back the files, the index and the worktree's own branch, even if the worktree was deleted " +
+			"or removed. It takes a checkpoint first, so you can undo it. A second rewind goes further back.",
 		examples: []string{"git agent-wt rewind fix-login", "git agent-wt rewind fix-login --to 12 -- src/login.go"},
 	}
 }
 
 type rewindCmd struct {
 	NameArg
-	To string `placeholder:"ID" predictor:"checkpoint" help:"The checkpoint. The default is the newest that differs from the present."`
-	As string `placeholder:"NEW" help:"Make a second worktree of it, and leave this one alone."`
+	To string `placeholder:"ID" predictor:"checkpoint" help:"Go back to this checkpoint. The default is the newest that differs from the worktree."`
+	As string `placeholder:"NEW" help:"Make a new worktree from the checkpoint, and leave this one alone."`
 	JSONFlag
 	paths []string
 }

@@ -21,13 +21,13 @@ import (
 // RunFlags say how a command runs. The command itself follows --.
 type RunFlags struct {
 	Detach     bool             `xor:"mode" help:"Return at once. The task outlives the terminal, and writes a log."`
-	Tmux       bool             `xor:"mode" help:"Run it in a pane of its own: in this tmux session, or in a detached one for the team."`
-	Timeout    *config.Duration `placeholder:"TIME" help:"End it after this long, and still keep its work."`
+	Tmux       bool             `xor:"mode" help:"Run the task in a tmux pane of its own. Outside tmux, the pane opens in a detached session."`
+	Timeout    *config.Duration `placeholder:"TIME" help:"End the task after this long. Its work is kept."`
 	Keep       bool             `help:"Keep the worktree even if nothing changed."`
-	Confine    bool             `help:"Make the other checkouts, the trash and git's hooks read-only to it. It needs Linux and bubblewrap."`
-	Prompt     string           `xor:"prompt" placeholder:"TEXT" help:"What to ask the agent."`
-	PromptFile string           `xor:"prompt" placeholder:"FILE" predictor:"file" help:"Read the prompt from this file, or for - from stdin. It may have 100 kB."`
-	NoticeFlag string           `placeholder:"FLAG" help:"Append this flag and AGENT_WT_NOTICE to the command. After a closing =, they are one word."`
+	Confine    bool             `help:"Keep the task from writing to other checkouts, the trash and git's hooks. This needs Linux and bubblewrap."`
+	Prompt     string           `xor:"prompt" placeholder:"TEXT" help:"Give the agent this prompt."`
+	PromptFile string           `xor:"prompt" placeholder:"FILE" predictor:"file" help:"Read a prompt of up to 100 kB from this file. A single - means stdin."`
+	NoticeFlag string           `placeholder:"FLAG" help:"Append this flag and AGENT_WT_NOTICE to the command. If the flag ends in =, the two form one word."`
 
 	command []string
 }
@@ -109,9 +109,9 @@ func runSpec() spec {
 	return spec{
 		name: "run", group: working, make: of[runCmd], rest: "[-- CMD...]", likeTimeout: true, handlesSignals: true,
 		summary: "Run an agent, or any command, in a worktree of its own",
-		detail: "The worktree starts from your HEAD. It is kept if anything changed, and goes if not. " +
-			"A prompt without --agent goes to the agent of the setting agent, or to the only one that is installed. " +
-			"The exit code is the command's, 124 on a timeout, and 125 when this tool fails.",
+		detail: "The worktree starts from your HEAD. It is kept if anything changed, and removed otherwise. Without " +
+			"--agent, a prompt goes to the agent that your settings name, or to the only one that is installed. " +
+			"The exit code is the command's own, 124 on a timeout, or 125 when this tool fails.",
 		examples: []string{
 			`git agent-wt run --prompt "fix the flaky test"`, "git agent-wt run --agent claude --prompt-file task.md",
 			`git agent-wt run --tmux --name login --agent claude --agent codex --prompt "add a login page"`,
@@ -121,12 +121,12 @@ func runSpec() spec {
 }
 
 type runCmd struct {
-	Agent     []string `placeholder:"NAME" sep:"none" predictor:"agent" help:"Start claude, codex, gemini, opencode or one of your settings. The words after -- go to it. Repeated, each gets a worktree."`
-	Name      string   `placeholder:"NAME" predictor:"worktree" help:"The name of the task and its worktree. Left out, it is made of words of the prompt, or generated."`
-	Isolation string   `placeholder:"KIND" predictor:"isolation" help:"worktree (the default), remote or none."`
-	Cwd       string   `placeholder:"DIR" predictor:"dir" help:"Only redirect the working directory, with no isolation."`
-	On        string   `placeholder:"HOST" predictor:"host" help:"Run it on that host, in the background."`
-	Team      string   `placeholder:"T" predictor:"team" help:"Make it a member of this team."`
+	Agent     []string `placeholder:"NAME" sep:"none" predictor:"agent" help:"Start claude, codex, gemini, opencode or an agent from your settings. It gets the words after --. Repeat the flag to give several agents a worktree each."`
+	Name      string   `placeholder:"NAME" predictor:"worktree" help:"Name the task and its worktree. By default the name comes from the prompt, or is generated."`
+	Isolation string   `placeholder:"KIND" predictor:"isolation" help:"Choose worktree, remote or none. The default is worktree."`
+	Cwd       string   `placeholder:"DIR" predictor:"dir" help:"Run the task in this directory, without a worktree."`
+	On        string   `placeholder:"HOST" predictor:"host" help:"Run the task on this host, in the background."`
+	Team      string   `placeholder:"T" predictor:"team" help:"Make the task a member of this team."`
 	RunFlags
 	AddFlags
 	JSONFlag

@@ -11,8 +11,8 @@ import (
 
 // Selection is some existing worktrees.
 type Selection struct {
-	Names []string `arg:"" optional:"" name:"name" predictor:"worktree" help:"Names or paths. Left out, the one that you stand in."`
-	Team  string   `placeholder:"T" predictor:"team" help:"The worktrees of this team's tasks."`
+	Names []string `arg:"" optional:"" name:"name" predictor:"worktree" help:"Give names or paths. The default is the worktree you are in."`
+	Team  string   `placeholder:"T" predictor:"team" help:"Choose the worktrees of this team's tasks."`
 }
 
 // find returns each once, and fails before anything is done if one is not there.

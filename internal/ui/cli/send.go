@@ -21,18 +21,19 @@ func sendSpec() spec {
 	return spec{
 		name: "send", group: working, make: of[sendCmd], isQuery: true,
 		summary: "Type a message into an agent's pane",
-		detail: "When the agent asks the question that list shows, yes allows it, no refuses, a digit chooses, and other words refuse and are then sent. " +
-			"It types only while the agent is the pane's foreground program, and it reads a client's screen first. " +
-			"When it cannot be sure what the text would do, it exits with 3 and gives the attach line. " +
-			"For an agent that has no live pane, it exits with 1 and gives the resume line.",
+		detail: "If the agent is asking the question that list shows, 'yes' allows the action, 'no' refuses it, and " +
+			"a digit chooses an option. Any other text refuses the action, and is then sent. The command reads " +
+			"the client's screen first, and types only while the agent is the pane's foreground program. If it " +
+			"cannot be sure what the text would do, it exits with 3 and says how to attach. If the agent has no " +
+			"live pane, it exits with 1 and says how to resume it.",
 		examples: []string{`git agent-wt send fix-login "use the new API"`, "cat review.txt | git agent-wt send fix-login -"},
 	}
 }
 
 type sendCmd struct {
-	Task string   `arg:"" predictor:"task" help:"Its id or name."`
-	Text []string `arg:"" help:"The message. Enter follows it. A single - reads it from stdin."`
-	Raw  bool     `help:"Do not read the screen, for a client whose screen has changed."`
+	Task string   `arg:"" predictor:"task" help:"Give the task's id or name."`
+	Text []string `arg:"" help:"Type this message, and then Enter. A single - reads it from stdin."`
+	Raw  bool     `help:"Type without reading the screen first. Use this if a client's screen is not recognised."`
 	// Question is for watch, where the question may change while the user types the reply.
 	Question *string `hidden:"" help:"Answer no other question than this."`
 	JSONFlag

@@ -9,7 +9,8 @@ import (
 
 func serveSpec() spec {
 	return spec{
-		name: "serve", group: working, make: of[serveCmd], summary: "Serve a remote task on its host, on stdin and stdout",
+		name: "serve", group: working, make: of[serveCmd], isForPrograms: true,
+		summary:  "Serve a remote task on its host, on stdin and stdout",
 		detail:   "A host's launcher starts it for you. By hand, it only shows that the host has the program.",
 		examples: []string{"git agent-wt serve < /dev/null"},
 	}

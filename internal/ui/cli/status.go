@@ -14,7 +14,8 @@ import (
 
 func statusSpec() spec {
 	return spec{
-		name: "status", group: worktrees, make: of[statusCmd], isQuery: true, summary: "Show everything that one worktree holds",
+		name: "status", group: worktrees, make: of[statusCmd], isQuery: true,
+		summary:  "Show what one worktree holds, and what to do next",
 		examples: []string{"git agent-wt status fix-login"},
 	}
 }
@@ -33,7 +34,12 @@ func (c *statusCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, wt.Usable()
 	}
 	status, err := overview.StatusOf(ctx, w, wt)
-	return show(status, func() { s.printStatus(status) }), err
+	return show(status, func() {
+		s.printStatus(status)
+		if advice := status.Advice(ctx, w, wt); advice != "" {
+			s.err.Labelled("hint", term.Yellow, advice)
+		}
+	}), err
 }
 
 func (s *invocation) printStatus(status *overview.Status) {
@@ -64,7 +70,9 @@ func (s *invocation) printStatus(status *overview.Status) {
 	}
 	field("active", term.Ago(status.LastActiveAt))
 	field("state", phrase.Or(status.State, ""))
-	field("next", phrase.Or(status.Next, ""))
+	if !status.IsAtWork() {
+		field("next", phrase.Or(status.Next, ""))
+	}
 	field("activity", term.ActivityText(status.Activity))
 	field("stacked on", phrase.Or(status.StackedOn, ""))
 	if status.Check != nil {
@@ -103,7 +111,6 @@ func (s *invocation) printStatus(status *overview.Status) {
 		}
 		s.printSome(items)
 	}
-	s.err.Labelled("hint", term.Yellow, "to remove it, "+status.NextStep)
 }
 
 func (s *invocation) printSome(items []string) {

@@ -18,13 +18,13 @@ func stopSpec() spec {
 	return spec{
 		name: "stop", group: working, make: of[stopCmd],
 		summary:  "End tasks and all their processes, and keep their work",
-		detail:   "What is left 5 seconds after SIGTERM is killed.",
+		detail:   "Each process gets SIGTERM, and is killed if it still runs 5 seconds later.",
 		examples: []string{"git agent-wt stop tests", "git agent-wt stop --all --servers"},
 	}
 }
 
 type stopCmd struct {
-	Tasks   []string `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, that of the worktree that you stand in."`
+	Tasks   []string `arg:"" optional:"" name:"task" predictor:"task" help:"Give ids or names. The default is the task of the worktree you are in."`
 	Team    string   `placeholder:"T" predictor:"team" help:"Stop the members of this team."`
 	All     bool     `help:"Stop every task that is still at work, except the servers."`
 	Servers bool     `help:"Stop every worktree's server: its post-start hook, and what that has left running."`

@@ -15,21 +15,22 @@ import (
 func syncSpec() spec {
 	return spec{
 		name: "sync", group: reviewing, make: of[syncCmd],
-		summary: "Bring worktrees up to date with their targets",
-		detail: "It rebases, or merges if the branch is pushed. Uncommitted work stays, staged as it was. " +
-			"It works beside an idle agent, whose next turn is told which files changed. " +
-			"It skips a worktree where an agent is at work, and then exits with 3 unless --all or --team chose it. " +
-			"At a conflict it changes nothing, and exits with 5. rewind undoes it.",
+		summary: "Bring worktrees up to date with their target branches",
+		detail: "It rebases the branch, or merges the target in if the branch has been pushed. Uncommitted work " +
+			"stays, and what was staged stays staged. An idle agent is told in its next turn which files " +
+			"changed. A worktree whose agent is at work is skipped, and the exit code is then 3 unless you " +
+			"passed --all or --team. At a conflict it changes nothing, and exits with 5. You can undo a sync " +
+			"with rewind.",
 		examples: []string{"git agent-wt sync --all", "git agent-wt sync fix-login --resolve"},
 	}
 }
 
 type syncCmd struct {
 	Selection
-	All     bool `help:"All of our worktrees."`
+	All     bool `help:"Sync every worktree that this tool manages."`
 	Merge   bool `help:"Merge the target in, and do not rebase."`
 	Resolve bool `help:"At a conflict, stop there, for you or an agent to resolve it."`
-	Fetch   bool `help:"Fetch first."`
+	Fetch   bool `help:"Fetch from the remote first."`
 	JSONFlag
 }
 

@@ -15,14 +15,15 @@ import (
 
 func tasksSpec() spec {
 	return spec{
-		name: "tasks", group: working, make: of[tasksCmd], isQuery: true, summary: "List tasks",
+		name: "tasks", group: working, make: of[tasksCmd], isQuery: true,
+		summary:  "List the tasks that run has started",
 		examples: []string{"git agent-wt tasks --team api"},
 	}
 }
 
 type tasksCmd struct {
-	Team    string `placeholder:"T" predictor:"team" help:"Only the members of this team."`
-	Servers bool   `help:"Show the post-start hooks too. --json always has them."`
+	Team    string `placeholder:"T" predictor:"team" help:"List only the members of this team."`
+	Servers bool   `help:"Also list the post-start hooks. With --json they are always listed."`
 	JSONFlag
 }
 

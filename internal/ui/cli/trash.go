@@ -60,9 +60,9 @@ func emptySpec() spec {
 }
 
 type emptyCmd struct {
-	Name      string          `arg:"" optional:"" predictor:"trash" help:"Only the removals of this name, or this trash id."`
-	OlderThan config.Duration `placeholder:"AGE" help:"Only entries that are at least this old."`
-	Yes       bool            `short:"y" help:"Do not ask."`
+	Name      string          `arg:"" optional:"" predictor:"trash" help:"Delete only the entries with this name or trash id."`
+	OlderThan config.Duration `placeholder:"AGE" help:"Delete only the entries that are at least this old."`
+	Yes       bool            `short:"y" help:"Do not ask for confirmation."`
 	JSONFlag
 }
 

@@ -10,14 +10,16 @@ import (
 
 func trustSpec() spec {
 	return spec{
-		name: "trust", group: settings, make: of[trustCmd], summary: "Show and approve the committed settings that can run commands",
-		detail:   "These are hooks, hosts, agents, root, gc, trash and checkpoint. Any change to them needs a new approval.",
+		name: "trust", group: settings, make: of[trustCmd],
+		summary: "Show and approve the committed settings that can run commands",
+		detail: "The settings that need approval are hooks, hosts, agents, root, gc, trash and checkpoint. Any " +
+			"change to them needs a new approval.",
 		examples: []string{"git agent-wt trust"},
 	}
 }
 
 type trustCmd struct {
-	Yes bool `short:"y" help:"Do not ask."`
+	Yes bool `short:"y" help:"Do not ask for confirmation."`
 	JSONFlag
 }
 

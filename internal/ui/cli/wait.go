@@ -15,9 +15,10 @@ import (
 
 func waitSpec() spec {
 	return spec{
-		name: "wait", group: working, make: of[waitCmd], likeTimeout: true, summary: "Wait until tasks have ended and been cleaned up",
-		detail: "It exits with the first code that is not 0. " +
-			"With --turn it exits with 0 once each agent has answered its last message, and with 3 if one waits for you.",
+		name: "wait", group: working, make: of[waitCmd], likeTimeout: true,
+		summary: "Wait until tasks have ended and been cleaned up",
+		detail: "It exits with the code of the first task that failed, or with 0. With --turn it exits with 0 once " +
+			"each agent has answered its last message, and with 3 if an agent waits for you.",
 		examples: []string{
 			"git agent-wt wait tests docs", "git agent-wt wait --any --timeout 10m",
 			"git agent-wt wait --turn fix-login",
@@ -26,11 +27,11 @@ func waitSpec() spec {
 }
 
 type waitCmd struct {
-	Tasks     []string        `arg:"" optional:"" name:"task" predictor:"task" help:"Ids or names. Left out, all that have not ended."`
+	Tasks     []string        `arg:"" optional:"" name:"task" predictor:"task" help:"Give ids or names. The default is every task that has not ended."`
 	Team      string          `placeholder:"T" predictor:"team" help:"Wait for the members of this team."`
 	Turn      bool            `help:"Wait only until each agent has finished its turn, or waits for you."`
-	Any       bool            `help:"Return when the first has ended."`
-	Attention bool            `help:"Also return, with 0, when an agent waits for you, and name it."`
+	Any       bool            `help:"Return as soon as one task has ended."`
+	Attention bool            `help:"Also return when an agent waits for you. The exit code is then 0."`
 	Timeout   config.Duration `placeholder:"TIME" help:"Give up after this long, with exit code 124. The tasks go on."`
 	JSONFlag
 }

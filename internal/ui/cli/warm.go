@@ -9,14 +9,17 @@ import (
 
 func warmSpec() spec {
 	return spec{
-		name: "warm", group: worktrees, make: of[warmCmd], summary: "Keep spare checkouts ready, so that add is instant",
-		detail:   "It waits until they are ready, and hooks.prepare has run in them. From then on the background refills them, and keeps them near the base. After warm 0, nothing is installed in the background until the next warm.",
+		name: "warm", group: worktrees, make: of[warmCmd],
+		summary: "Keep spare checkouts ready, so that add is instant",
+		detail: "It waits until the spares are ready and hooks.prepare has run in them. From then on they are " +
+			"refilled in the background, and kept near the base. After 'warm 0', nothing is installed in the " +
+			"background until you run warm again.",
 		examples: []string{"git agent-wt warm 4", "git agent-wt warm 0"},
 	}
 }
 
 type warmCmd struct {
-	N int `arg:"" optional:"" default:"2" help:"How many. The default is 2, and 0 drops them."`
+	N int `arg:"" optional:"" default:"2" help:"Keep this many spares. The default is 2, and 0 deletes them."`
 	JSONFlag
 }
 

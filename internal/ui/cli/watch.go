@@ -12,15 +12,16 @@ import (
 func watchSpec() spec {
 	return spec{
 		name: "watch", group: working, make: of[watchCmd], isQuery: true, handlesSignals: true,
-		summary: "See who needs you, and act, from one live screen",
-		detail: "Those that need you come first. Keys start agents, scroll their diffs and logs, and review, fix " +
-			"and land their work. ? lists the keys. Under awt, Enter moves your shell to the selected worktree.",
+		summary: "Follow and steer all your agents on one live screen",
+		detail: "The agents that need you come first. You can start agents, read their diffs and logs, and review, " +
+			"fix and merge their work. Press ? to see the keys. If you call it as 'awt watch', Enter moves your " +
+			"shell to the selected worktree.",
 		examples: []string{"git agent-wt watch", "git agent-wt watch --team api", "git agent-wt watch --all-repos"},
 	}
 }
 
 type watchCmd struct {
-	Team     string `placeholder:"T" predictor:"team" help:"Only the worktrees of this team's tasks."`
+	Team     string `placeholder:"T" predictor:"team" help:"Show only the worktrees of this team's tasks."`
 	AllRepos bool   `help:"Show every repository in which you have worktrees, from any directory."`
 	ShellFlags
 }

@@ -29,13 +29,14 @@ func textDocument(lines ...string) document {
 	return document{text: text, size: text.Size()}
 }
 
-// openLog returns a log as far as it has been written, without the blank lines at its end.
+// openLog returns a log as far as it has been written, without the blank lines at its end. It may hang, so it
+// runs outside the loop that draws.
 func openLog(path string) (document, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return document{}, err
 	}
-	d := document{text: file, release: func() { _ = file.Close() }}
+	d := document{text: file, release: func() { go file.Close() }} // closing can hang too
 	if d.size, err = file.Seek(0, io.SeekEnd); err != nil {
 		d.close()
 		return document{}, err
@@ -48,7 +49,7 @@ func openLog(path string) (document, error) {
 		}
 		d.size = start
 	}
-	return d, nil
+	return d.withoutHanging(), nil
 }
 
 func (d document) close() {

@@ -6,9 +6,13 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
+	is "gotest.tools/v3/assert/cmp"
+	"gotest.tools/v3/poll"
 )
 
 func TestADocumentHasTheSameLinesInBothDirections(t *testing.T) {
@@ -70,4 +74,37 @@ func TestAnEndlessDiffIsCutAndSaysSo(t *testing.T) {
 		assert.Check(t, written.size < maxDiffBytes+10_000, written.size)
 		assert.Check(t, strings.HasSuffix(written.last, "shows all of it.\n"))
 	}
+}
+
+// share is a file that stops answering while it is locked.
+type share struct {
+	sync.Mutex
+	text io.ReaderAt
+}
+
+func (s *share) ReadAt(p []byte, at int64) (int, error) {
+	s.Lock()
+	defer s.Unlock()
+	return s.text.ReadAt(p, at)
+}
+
+func TestALogIsDrawnWhileItsShareHangs(t *testing.T) {
+	d := textDocument("first", strings.Repeat("filler\n", tailSize), "last")
+	file := &share{text: d.text}
+	d.text = file
+	p := newPager(logKind, d.withoutHanging())
+	lineInSight := func() string {
+		cells, _ := p.page(1)
+		return cells[0].text
+	}
+
+	file.Lock()
+	giveUp := time.AfterFunc(20*readPatience, file.Unlock)
+	assert.Equal(t, lineInSight(), "last")
+	p.scrollToEnd(-1, 1)
+	assert.Equal(t, lineInSight(), "")
+	assert.Assert(t, giveUp.Stop(), "drawing waited for the share")
+
+	file.Unlock()
+	poll.WaitOn(t, func(poll.LogT) poll.Result { return poll.Compare(is.Equal(lineInSight(), "first")) })
 }

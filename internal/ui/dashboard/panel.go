@@ -92,7 +92,7 @@ func (m *model) summary() (cells []cell) {
 func facts(r row) string {
 	switch {
 	case r.IsCutOff():
-		return "'git agent-wt resume --all' brings agents back · S gives this task up"
+		return "S gives this task up · '" + r.repo.hint("git agent-wt resume --all") + "' brings agents back"
 	case r.isQueued():
 		return "it starts when a place is free · S cancels it"
 	case r.Path == "" && r.TaskHeadline() != "":

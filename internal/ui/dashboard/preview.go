@@ -26,6 +26,8 @@ type preview struct {
 	of subject
 	// cancelDiff is set while a diff is being read. Only one is read at a time.
 	cancelDiff context.CancelFunc
+	// isReadingLog keeps reads of a log or a screen from piling up on a share that hangs.
+	isReadingLog bool
 	// isStale is whether the diff may have changed, and restsUntil the earliest time to read it again.
 	isStale    bool
 	restsUntil time.Time
@@ -64,6 +66,7 @@ func (m *model) updatePreview() tea.Cmd {
 	p.of = m.subject(r)
 	p.pager = newPager(p.of.kind, document{})
 	p.isStale, p.restsUntil = true, time.Time{}
+	p.isReadingLog = false
 	if p.cancelDiff != nil {
 		p.cancelDiff()
 	}
@@ -80,6 +83,10 @@ func (m *model) refreshPreview() tea.Cmd {
 	if p.kind == diffKind && (p.cancelDiff != nil || !p.isStale || time.Now().Before(p.restsUntil)) {
 		return nil
 	}
+	if p.isReadingLog {
+		return nil
+	}
+	p.isReadingLog = p.kind != diffKind
 	read, cancel := m.reader.show(r, p.of)
 	if p.kind == diffKind {
 		p.cancelDiff, p.isStale = cancel, false
@@ -91,6 +98,9 @@ func (m *model) takePreview(read previewRead) tea.Cmd {
 	p := &m.preview
 	if read.of.kind == diffKind {
 		p.cancelDiff = nil
+	}
+	if read.of == p.of {
+		p.isReadingLog = false
 	}
 	if read.of == p.of && !read.wasCancelled {
 		p.replace(read.document)

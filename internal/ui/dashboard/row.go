@@ -16,6 +16,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
 )
 
 // repository is where rows come from, and where their commands run.
@@ -31,6 +32,14 @@ type repository struct {
 func (r *repository) command(args ...string) *exec.Cmd {
 	self, _ := os.Executable() // starting it reports that
 	return proc.Command(context.Background(), r.dir, git.Environ(), append([]string{self}, args...)...)
+}
+
+// hint returns a command for the user to type. Under --all-repos it names the repository.
+func (r *repository) hint(command string) string {
+	if r.name == "" {
+		return command
+	}
+	return repos.Aim(r.dir, command)
 }
 
 // row is a worktree, or a task that left none. All that is read or run for a row takes its repository from it.

@@ -31,7 +31,8 @@ func serverSummary(r row) (cells []cell) {
 		cells = append(cells, cell{*r.URL + " · o opens it · R restarts it", cyan})
 	}
 	if r.PostStart.HasEnded() {
-		text := "post-start " + r.PostStart.Summary() + " · R restarts it · git agent-wt logs " + r.PostStart.Name
+		logs := r.repo.hint("git agent-wt logs " + r.PostStart.Name)
+		text := "post-start " + r.PostStart.Summary() + " · R restarts it · " + logs
 		cells = append(cells, cell{text, appCell(r).style})
 	}
 	return cells

@@ -8,10 +8,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
@@ -75,7 +78,7 @@ func NoAnswer() *fault.Error {
 // TooSlow is the error for a repository whose records could be read, but on which git takes too long.
 func TooSlow() *fault.Error {
 	return fault.New(fault.Unreachable, "git is slow there, so its changes are not known").
-		Try("'git agent-wt list' in that repository waits for it")
+		Try("'git agent-wt list' waits for it")
 }
 
 var turns = make(chan struct{}, max(runtime.NumCPU()/2, 1))
@@ -102,4 +105,18 @@ func ShortName(dir string, all []string) string {
 		}
 	}
 	return dir
+}
+
+// Aim adds -C to the commands in a text, so that the user can run them from any directory.
+func Aim(dir, text string) string {
+	aimed := "git -C " + shellescape.Quote(dir) + " agent-wt "
+	return regexp.MustCompile(`(^|')git agent-wt `).ReplaceAllString(text, "${1}"+strings.ReplaceAll(aimed, "$", "$$"))
+}
+
+// Hint returns the problem's next step. Its commands are aimed at the repository, unless that is no longer there.
+func (p Problem) Hint() string {
+	if p.Repo == nil || p.Error.Code == fault.NotFound {
+		return p.Error.Hint
+	}
+	return Aim(*p.Repo, p.Error.Hint)
 }
