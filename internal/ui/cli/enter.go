@@ -21,7 +21,8 @@ import (
 
 func enterSpec() spec {
 	return spec{
-		name: "enter", group: working, make: of[enterCmd], summary: "Create or reuse a worktree, and open a shell in it", handlesSignals: true,
+		name: "enter", group: working, make: of[enterCmd], handlesSignals: true,
+		summary: "Create or reuse a worktree, and open a shell in it",
 		detail: "It starts $SHELL in the worktree. If you call it as 'awt enter', it moves your present shell " +
 			"instead, and 'awt enter -' goes back. A program passes --session, and is told which directory to " +
 			"move to.",

@@ -58,7 +58,8 @@ func (s *invocation) printList(listing *overview.Listing, quick bool, notify not
 		notify(false, "there are no worktrees yet; 'git agent-wt add NAME' makes one, "+
 			"and 'git agent-wt run --prompt TEXT' starts an agent in one")
 		if listing.Others > 0 {
-			notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", phrase.Count(listing.Others, "worktree")))
+			others := phrase.Count(listing.Others, "worktree")
+			notify(false, fmt.Sprintf("other tools have %s here; see 'git agent-wt list --all'", others))
 		}
 		return
 	}
