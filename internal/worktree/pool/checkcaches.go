@@ -18,27 +18,37 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// keepCaches returns the untracked paths that may stay for the next check: those that check.keep names, and Cargo's
+// leftovers is what the last check left in the checkout.
+type leftovers struct {
+	// caches may stay for the next check.
+	caches []string
+	// others lists all that is untracked, for as long as isListed holds. That saves a second walk of the whole tree.
+	others   []string
+	isListed bool
+}
+
+// keepCaches finds the untracked paths that may stay for the next check: those that check.keep names, and Cargo's
 // target directories, from which it deletes what Cargo would not notice to be stale.
 // changed lists the tracked files that differ from the last check's.
-func (t Temporary) keepCaches(ctx context.Context, changed []string) ([]string, error) {
+func (t Temporary) keepCaches(ctx context.Context, changed []string) (leftovers, error) {
 	others, err := t.Others(ctx)
 	if err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	caches, err := t.namedCaches(others)
 	if err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	for _, other := range others {
 		if target := filepath.Join(t.WorkTree, other); cargo.IsTarget(target) {
 			if err := cargo.Prune(t.WorkTree, target, changed); err != nil {
-				return nil, err
+				return leftovers{}, err
 			}
 			caches = append(caches, other)
 		}
 	}
-	return lists.Distinct(caches...), nil
+	// Caches are about to be moved aside, which outdates the list.
+	return leftovers{caches: lists.Distinct(caches...), others: others, isListed: len(caches) == 0}, nil
 }
 
 func (t Temporary) hasCargoTarget(paths []string) bool {
@@ -112,11 +122,11 @@ func (s stash) putBack() error {
 }
 
 // clearUntracked discards every file that the commit does not have, except the paths in keep.
-func (t Temporary) clearUntracked(ctx context.Context, commit string, keep []string) error {
-	if err := t.emptySubmodules(ctx, commit); err != nil {
+func (c checkInstall) clearUntracked(ctx context.Context, keep []string) error {
+	if err := c.emptySubmodules(ctx, c.wanted.commit); err != nil {
 		return err
 	}
-	others, err := t.Others(ctx)
+	others, err := c.takeOthers(ctx)
 	if err != nil {
 		return err
 	}
@@ -131,15 +141,24 @@ func (t Temporary) clearUntracked(ctx context.Context, commit string, keep []str
 		case kept[name]:
 		case holdsKept[name]:
 			var entries []fs.DirEntry
-			entries, err = os.ReadDir(filepath.Join(t.WorkTree, name))
+			entries, err = os.ReadDir(filepath.Join(c.WorkTree, name))
 			for _, entry := range entries {
 				others = append(others, path.Join(name, entry.Name()))
 			}
 		default:
-			err = t.discard(name)
+			err = c.discard(name)
 		}
 	}
 	return err
+}
+
+// takeOthers lists the untracked paths for a caller that is about to change them.
+func (c checkInstall) takeOthers(ctx context.Context) ([]string, error) {
+	if !c.left.isListed {
+		return c.Others(ctx)
+	}
+	c.left.isListed = false
+	return c.left.others, nil
 }
 
 // discard deletes a path of the checkout, and leaves a full directory to housekeeping. It follows no link.

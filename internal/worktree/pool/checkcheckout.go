@@ -46,10 +46,10 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit s
 	if err := checkStates(w).Delete(checkKey); err != nil {
 		return err
 	}
-	var caches []string
+	var left leftovers
 	err := errCannotFollow
 	if state != nil && !fresh {
-		caches, err = t.follow(ctx, state, commit)
+		left, err = t.follow(ctx, state, commit)
 	}
 	if err != nil {
 		if err := t.makeForCheck(ctx, state, commit); err != nil {
@@ -57,10 +57,11 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit s
 		}
 		state = &checkState{}
 	}
-	c := checkInstall{Temporary: t, pool: Of(w), wanted: Of(w).needAt(ctx, commit, w.Recipe(nil)), output: output}
+	wanted := Of(w).needAt(ctx, commit, w.Recipe(nil))
+	c := checkInstall{Temporary: t, pool: Of(w), wanted: wanted, left: &left, output: output}
 	// Cargo compares times, so it would not notice a generated source that a template brings back with an older one.
-	c.inPlace = fresh || t.hasCargoTarget(caches)
-	if c.caches, err = t.stash(caches); err != nil {
+	c.inPlace = fresh || t.hasCargoTarget(left.caches)
+	if c.caches, err = t.stash(left.caches); err != nil {
 		return err
 	}
 	made := state.Installed
@@ -88,8 +89,10 @@ func (t Temporary) savedIndex() string { return filepath.Join(t.GitDir, "agent-w
 
 func (t Temporary) saveCheckState(ctx context.Context, commit string, made *installation) error {
 	// An installer may link a source, which changes its times. Git would then write that file again for the next check.
-	if err := t.Writer(t.w.GitConfig).RefreshIndex(ctx); err != nil {
-		return err
+	if len(t.w.Settings.Hooks.Prepare) > 0 {
+		if err := t.Writer(t.w.GitConfig).RefreshIndex(ctx); err != nil {
+			return err
+		}
 	}
 	if err := disk.Remove(t.savedIndex()); err != nil {
 		return err
@@ -131,26 +134,26 @@ func (t Temporary) makeForCheck(ctx context.Context, last *checkState, commit st
 	return checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil)
 }
 
-// follow gives the checkout the tracked files of another commit, and returns the build caches that may stay.
+// follow gives the checkout the tracked files of another commit, and finds the build caches that may stay.
 // It writes only the files that differ, since build tools compare times.
-func (t Temporary) follow(ctx context.Context, state *checkState, commit string) (caches []string, err error) {
+func (t Temporary) follow(ctx context.Context, state *checkState, commit string) (leftovers, error) {
 	if !t.matches(state) {
-		return nil, errCannotFollow
+		return leftovers{}, errCannotFollow
 	}
 	planned, err := Of(t.w).planProvisioned(ctx, state.Commit, commit, nil)
 	if err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	if err := os.Rename(t.savedIndex(), gitdir.Index(t.GitDir)); err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	defer t.outdateBytecode(planned.changed)()
 	writer := t.Writer(t.w.GitConfig)
 	if err := writer.DetachHead(ctx, commit); err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	if err := writer.CheckOut(ctx, commit, nil); err != nil {
-		return nil, err
+		return leftovers{}, err
 	}
 	return t.keepCaches(ctx, planned.changed)
 }

@@ -21,6 +21,7 @@ type checkInstall struct {
 	Temporary
 	pool   Pool
 	wanted need
+	left   *leftovers
 	caches stash
 	// inPlace makes prepare run in the checkout itself, so that nothing is copied from a template.
 	inPlace bool
@@ -38,7 +39,7 @@ func (c checkInstall) reuse(ctx context.Context, last *installation) error {
 	if _, ok := c.pool.serves(ctx, last, c.wanted); !ok {
 		return errInstallAgain
 	}
-	if err := c.clearUntracked(ctx, c.wanted.commit, last.Roots); err != nil {
+	if err := c.clearUntracked(ctx, last.Roots); err != nil {
 		return err
 	}
 	if err := c.undoChanges(ctx, last); err != nil {
@@ -85,7 +86,7 @@ func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
 	if err := installed.Forget(c.GitDir); err != nil {
 		return nil, err
 	}
-	if err := c.clearUntracked(ctx, c.wanted.commit, nil); err != nil {
+	if err := c.clearUntracked(ctx, nil); err != nil {
 		return nil, err
 	}
 	originals, err := provision.NoteOriginals(ctx, c.w, c.WorkTree)

@@ -140,6 +140,9 @@ func (r *rewinding) noteBranchTakenBack(ctx context.Context, wt workspace.Worktr
 	if err != nil || before.BranchTip == "" || before.BranchTip == present.Head && present.Head != r.target.Head {
 		return
 	}
+	if now, _ := r.HeadIn(ctx, wt.GitDir); now.Branch == wt.Branch && now.Commit == before.BranchTip {
+		return
+	}
 	if count, _ := r.Git().CountCommits(ctx, before.BranchTip, "refs/heads/"+wt.Branch); count > 0 {
 		r.Note("this takes %s off %s, which the checkpoint %s keeps", phrase.Count(count, "commit"), wt.Branch, present.ID())
 	}
