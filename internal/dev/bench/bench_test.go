@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,7 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	before := w.Sh(w.Dir, listing)
 	o := options{
 		source: w.Repo, binary: testenv.Binary(), scratch: t.TempDir(), rounds: 1, shrink: 1000,
-		suites: []string{"core", "small", "scale", "setup", "tasks", "conflicts", "checkpoints", "merge", "watch", "queue"},
+		suites: []string{"core", "small", "scale", "setup", "checkpoints", "merge", "watch", "queue"},
 	}
 	var out strings.Builder
 	assert.NilError(t, benchmark(t.Context(), o, &out))
@@ -39,6 +40,46 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	left, err := os.ReadDir(o.scratch)
 	assert.NilError(t, err)
 	assert.Check(t, is.Len(left, 0))
+}
+
+func TestAgainstEndsTheRunWithOneTable(t *testing.T) {
+	w := testenv.NewWorld(t, t.TempDir(), map[string]string{"a.txt": "a\n"})
+	logged := filepath.Join(t.TempDir(), "logged")
+	script := fmt.Sprintf("#!/bin/sh\necho \"$1\" >>'%s.log'\nexec '%s' \"$@\"\n", logged, testenv.Binary())
+	assert.NilError(t, os.WriteFile(logged, []byte(script), 0o777))
+	o := options{
+		source: w.Repo, binary: testenv.Binary(), against: logged, scratch: t.TempDir(), rounds: 1, shrink: 1000,
+		suites: []string{"tasks", "conflicts"},
+	}
+	var out strings.Builder
+	assert.NilError(t, benchmark(t.Context(), o, &out))
+
+	_, table, _ := strings.Cut(out.String(), "### Against")
+	assert.Check(t, is.Contains(table, "| tasks | `run -- true`, with a spare |"))
+	assert.Check(t, is.Contains(table, "| conflicts | `conflicts` |"))
+	called, err := os.ReadFile(logged + ".log")
+	assert.NilError(t, err)
+	assert.Check(t, is.Contains(string(called), "run\n"))
+	assert.Check(t, is.Contains(string(called), "conflicts\n"))
+}
+
+func TestRowsOverATenthSlowerAreMarked(t *testing.T) {
+	var r report
+	for measure, took := range map[string]sample{
+		"level": {wall: 110, cpu: 110}, "waits": {wall: 111, cpu: 90},
+		"works": {wall: 90, cpu: 111}, "both": {wall: 200, cpu: 200},
+	} {
+		r.record(measure, ours, took)
+		r.record(measure, other, sample{wall: 100, cpu: 100})
+	}
+	r.record("new", ours, sample{wall: 100})
+	var out strings.Builder
+	printComparisons(&out, r.comparisons("suite"))
+
+	for _, row := range []string{`level .*× \|  \|`, `waits .*\*time\*`, `works .*\*CPU\*`, `both .*\*time and CPU\*`} {
+		assert.Check(t, is.Regexp(row, out.String()))
+	}
+	assert.Check(t, !strings.Contains(out.String(), "new"))
 }
 
 func TestDetachedWorkIsCounted(t *testing.T) {

@@ -8,21 +8,23 @@ func burst(l *lab) {
 	r := l.clone()
 	l.configure(r, "[pool]\nmax = 6\n")
 	git := l.git(r)
-	together := func() (made sample) {
+	together := func(r repo) (made sample) {
 		names := make([]string, agents)
 		for i := range names {
 			names[i] = l.name()
 		}
-		made = l.run(r.dir, append([]string{"sh", "-c", `for name; do git-agent-wt add "$name" --json & done; wait`, "sh"}, names...)...)
-		l.run(r.dir, append([]string{ours, "remove"}, names...)...)
+		const script = `for name; do "$0" add "$name" --json & done; wait`
+		made = l.run(r.dir, append([]string{"sh", "-c", script, r.binary()}, names...)...)
+		l.wt(r, append([]string{"remove"}, names...)...)
 		return made
 	}
-	together()
-	l.interleave(l.rounds, func() {
-		made := together()
+	together(r)
+	// The sides share the spares, since twelve checkouts may not fit.
+	l.interleave(l.rounds, inTurn(l.sharing(r), func(r repo) {
+		made := together(r)
 		l.expect(strings.Count(made.stdout, `"source": "spare"`) == agents, "not all of the %d got a spare", agents)
-		l.record(measure, ours, made)
-	}, func() {
+		l.record(measure, r.side(), made)
+	}), func() {
 		made := git.add(false)
 		l.record(measure, plain, made.sample)
 		git.remove(made, true)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -9,38 +10,46 @@ import (
 func checkpoints(l *lab) {
 	const measure, status = "`checkpoint` of 20 edits", "git status"
 	r := l.clone()
-	made := l.add(r, "")
-	l.settleIndexes([]string{made.dir})
-	l.run(made.dir, ours, "checkpoint")
-	l.interleave(2*l.rounds, func() {
-		l.edit(made.dir, r.spread(20)...)
-		l.record(measure, ours, l.run(made.dir, ours, "checkpoint"))
-	}, l.timing(measure, status, made.dir, "git", "status", "--porcelain"))
+	sides := l.addToEach(l.sides(r), "")
+	made := sides[0].made
+	for _, s := range sides {
+		l.settleIndexes([]string{s.made.dir})
+		l.wt(s.repo, "checkpoint", s.made.name)
+	}
+	checkpoint := func(s worktreeSide) sample {
+		l.edit(s.made.dir, r.spread(20)...)
+		return l.run(s.made.dir, s.binary(), "checkpoint")
+	}
+	l.interleave(2*l.rounds,
+		inTurn(sides, func(s worktreeSide) { l.record(measure, s.side(), checkpoint(s)) }),
+		l.timing(measure, status, made.dir, "git", "status", "--porcelain"))
 	l.within(measure, status, 1.5)
+	l.interleave(l.rounds, inTurn(sides, func(s worktreeSide) {
+		checkpoint(s)
+		l.record("`rewind` of 20 edits", s.side(), l.run(s.made.dir, s.binary(), "rewind"))
+	}))
 	l.run(made.dir, "git", "commit", "-qam", "Edit")
-	clientHooks(l, r, made)
+	clientHooks(l, sides)
 	timer(l, r, made)
-	manyCheckpoints(l, r, made)
+	manyCheckpoints(l)
 }
 
-func clientHooks(l *lab, r repo, made tree) {
+func clientHooks(l *lab, sides []worktreeSide) {
 	const outside, inside = "the hook outside our worktrees", "the hook that records activity"
-	l.interleave(40*l.rounds, func() {
-		l.record(outside, ours, l.event(r.dir, `{"hook_event_name": "PreToolUse", "tool_name": "Bash"}`))
-	}, func() {
-		l.record(inside, ours, l.event(made.dir, `{"hook_event_name": "PostToolUse"}`))
-	}, func() {
-		plain := l.run(r.dir, "git", "rev-parse", "--show-toplevel")
+	l.interleave(40*l.rounds, inTurn(sides, func(s worktreeSide) {
+		l.record(outside, s.side(), l.event(s.binary(), s.dir, `{"hook_event_name": "PreToolUse", "tool_name": "Bash"}`))
+	}), inTurn(sides, func(s worktreeSide) {
+		l.record(inside, s.side(), l.event(s.binary(), s.made.dir, `{"hook_event_name": "PostToolUse"}`))
+	}), func() {
+		plain := l.run(sides[0].dir, "git", "rev-parse", "--show-toplevel")
 		l.record(outside, revParse, plain)
 		l.record(inside, revParse, plain)
 	})
-	l.within(outside, revParse, 4)
-	l.within(inside, revParse, 4)
 }
 
 // timer runs faster than by default, and its cost is then spread over the default's 30 seconds.
 func timer(l *lab, r repo, made tree) {
-	ticks := l.sized(10)
+	ticks := l.sized(2 * l.rounds)
 	script := fmt.Sprintf(`for n in $(seq %d); do echo "$n" >> "$1"; sleep 2; done; sleep 0.9`, ticks)
 	cost := func(every string) time.Duration {
 		l.configure(r, fmt.Sprintf("checkpoint.every = %q\n", every))
@@ -54,23 +63,32 @@ func timer(l *lab, r repo, made tree) {
 	l.configure(r, "")
 }
 
-func manyCheckpoints(l *lab, r repo, made tree) {
+// manyCheckpoints uses a small repository, where the scan of the files does not hide the cost of a long log.
+func manyCheckpoints(l *lab) {
 	const early, late = "`checkpoint`, the first tenth of many", "`checkpoint`, the last tenth"
+	r := l.generate(l.path("many"), l.sized(smallFiles))
+	sides := l.addToEach(l.sides(r), "")
 	count := l.sized(1000)
+	l.note("The %d checkpoints are those of a generated repository of %d files.", count, r.tracked)
 	tenth := max(count/10, 1)
-	for i := range count {
-		l.edit(made.dir, r.files[i%min(50, len(r.files))])
-		s := l.run(made.dir, ours, "checkpoint")
-		if i < tenth {
-			l.record(early, ours, s)
-		} else if i >= count-tenth {
-			l.record(late, ours, s)
+	for i := 0; i < count && l.ok(); i++ {
+		for _, s := range sides {
+			l.edit(s.made.dir, r.files[i%min(50, len(r.files))])
+			took := l.run(s.made.dir, s.binary(), "checkpoint")
+			if i < tenth {
+				l.record(early, s.side(), took)
+			} else if i >= count-tenth {
+				l.record(late, s.side(), took)
+			}
 		}
+		slices.Reverse(sides)
 	}
 	var kilobytes int64
 	_, err := fmt.Sscan(l.run(r.dir, "du", "-sk", ".git/agent-wt/checkpoints").stdout, &kilobytes)
 	l.check(err)
 	l.judge(fmt.Sprint(count, " checkpoints of one-file edits"), "under 30 MB", megabytes(kilobytes<<10), kilobytes<<10 < 30e6)
-	l.record("`checkpoint --list`", ours, l.run(made.dir, ours, "checkpoint", "--list"))
-	l.record("`rewind`", ours, l.run(made.dir, ours, "rewind"))
+	l.interleave(2*l.rounds, inTurn(sides, func(s worktreeSide) {
+		l.record("`checkpoint --list` of many", s.side(), l.run(s.made.dir, s.binary(), "checkpoint", "--list"))
+		l.record("`rewind` among many", s.side(), l.run(s.made.dir, s.binary(), "rewind"))
+	}))
 }

@@ -34,11 +34,13 @@ func conflicts(l *lab) {
 	}
 	l.expect(conflicting == collisions, "%d pairs conflict, not %d", conflicting, collisions)
 
+	sides := l.sharing(meeting.repo)
 	l.interleave(2*l.rounds,
-		func() { l.record(measure, ours, l.runExiting(exitConflicts, meeting.dir, ours, "conflicts")) },
+		inTurn(sides, func(r repo) {
+			l.record(measure, r.side(), l.runExiting(exitConflicts, r.dir, r.binary(), "conflicts"))
+		}),
 		l.timing(measure, statusLoop, meeting.dir, loopOver(meeting.dirs)...),
-		l.timing(list, ours, meeting.dir, ours, "list"),
-		l.ifAgainst(list, meeting.dir, "list"),
+		l.timingEach(list, sides, "list"),
 		l.timing(list, calm, apart.dir, ours, "list"),
 		l.timing(list, statusLoop, meeting.dir, loopOver(meeting.dirs)...))
 	l.within(measure, statusLoop, 3)

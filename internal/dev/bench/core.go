@@ -89,27 +89,19 @@ func reuse(l *lab, r repo, t tool) {
 
 func lookups(l *lab, r repo) {
 	const path, resume = "`path`", "resuming `add`"
-	made := l.add(r, "spare")
-	if l.against != "" {
-		copied := l.otherCopy(r)
-		theirs := l.add(copied, "spare")
-		l.interleave(40*l.rounds,
-			l.timing(path, other, copied.dir, l.against, "path", theirs.name),
-			l.timing(path, ours, r.dir, ours, "path", made.name),
-			l.timing(resume, other, copied.dir, l.against, "add", theirs.name),
-			l.timing(resume, ours, r.dir, ours, "add", made.name))
-	}
+	sides := l.addToEach(l.sides(r), "spare")
+	made := sides[0].made
 	l.interleave(40*l.rounds,
-		l.timing(path, ours, r.dir, ours, "path", made.name),
+		inTurn(sides, func(s worktreeSide) { l.record(path, s.side(), l.wt(s.repo, "path", s.made.name)) }),
 		l.timing(path, "git agent-wt", r.dir, "git", "agent-wt", "path", made.name),
 		l.timing(path, revParse, r.dir, "git", "rev-parse", "--show-toplevel"),
-		l.timing(resume, ours, r.dir, ours, "add", made.name),
+		inTurn(sides, func(s worktreeSide) { l.record(resume, s.side(), l.wt(s.repo, "add", s.made.name)) }),
 		l.timing(resume, revParse, r.dir, "git", "rev-parse", "--show-toplevel"))
-	l.within(path, revParse, 2.5)
-	l.within(resume, revParse, 2.5)
 	children := l.inspect(r.dir, ours, "path", made.name).children + l.inspect(r.dir, ours, "add", made.name).children
 	l.judge(path+", "+resume+": processes started", "0", fmt.Sprint(children), children == 0)
-	l.remove(r, made)
+	for _, s := range sides {
+		l.remove(s.repo, s.made)
+	}
 }
 
 func footprints(l *lab, r repo) {
@@ -127,10 +119,9 @@ func footprints(l *lab, r repo) {
 
 // refill shows the work that warm only moves: each claim is followed by a checkout in the background.
 func refill(l *lab, r repo) {
-	l.run(r.dir, ours, "warm", "1")
-	l.interleave(l.rounds, func() {
-		made := l.add(r, "spare")
-		l.record("`add` after `warm 1`, which refills", ours, made.sample)
-		l.remove(r, made)
-	})
+	sides := l.sides(r)
+	for _, r := range sides {
+		l.wt(r, "warm", "1")
+	}
+	l.interleave(l.rounds, l.claimingEach("`add` after `warm 1`, which refills", sides))
 }

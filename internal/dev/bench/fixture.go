@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -99,26 +98,4 @@ func (l *lab) commitEdits(dir string, files ...string) {
 // configure replaces the clone's own settings.
 func (l *lab) configure(r repo, settings string) {
 	l.write(filepath.Join(r.dir, ".git/agent-wt/config.toml"), settings)
-}
-
-// other is the name of the binary of -against.
-const other = "other git-agent-wt"
-
-// otherCopy returns the copy of a repository in which the binary of -against works, since two would share one pool.
-func (l *lab) otherCopy(r repo) repo {
-	copied := r
-	copied.dir, copied.program = r.dir+"-other", l.against
-	if _, err := os.Stat(copied.dir); err != nil {
-		l.run(l.dir, "cp", "-a", r.dir, copied.dir)
-		l.run(copied.dir, "git", "status", "--porcelain")
-	}
-	return copied
-}
-
-// ifAgainst is a step that records a command of the binary of -against, if there is one.
-func (l *lab) ifAgainst(measure, dir string, args ...string) func() {
-	if l.against == "" {
-		return func() {}
-	}
-	return l.timing(measure, other, dir, append([]string{l.against}, args...)...)
 }

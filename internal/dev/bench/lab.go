@@ -143,6 +143,11 @@ func (s sample) plus(next sample) sample {
 // run measures a command that must succeed, and waits for its background work.
 func (l *lab) run(dir string, argv ...string) sample { return l.runExiting(0, dir, argv...) }
 
+// wt runs a command of the repository's git-agent-wt in its main checkout.
+func (l *lab) wt(r repo, args ...string) sample {
+	return l.run(r.dir, append([]string{r.binary()}, args...)...)
+}
+
 func (l *lab) runExiting(code int, dir string, argv ...string) (s sample) {
 	stdout := l.launch(dir, argv, func(cmd *exec.Cmd) error {
 		before, began := awaitOrphans(), time.Now()
@@ -194,12 +199,12 @@ func (l *lab) timing(measure, tool, dir string, argv ...string) func() {
 }
 
 // event gives one event of Claude Code to the hook.
-func (l *lab) event(dir, event string) sample {
+func (l *lab) event(binary, dir, event string) sample {
 	l.write(l.path("stdin"), event)
 	input, err := os.Open(l.path("stdin"))
 	l.check(err)
 	defer input.Close()
 	l.input = input
 	defer func() { l.input = nil }()
-	return l.run(dir, ours, "event", "claude-code")
+	return l.run(dir, binary, "event", "claude-code")
 }

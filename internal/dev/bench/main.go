@@ -46,7 +46,7 @@ func main() {
 		names = append(names, s.name)
 	}
 	chosen := flag.String("suites", strings.Join(names, ","), "the suites to run")
-	flag.IntVar(&o.rounds, "rounds", 5, "rounds of each slow measurement; quick ones get a multiple")
+	flag.IntVar(&o.rounds, "rounds", 5, "rounds of each slow measurement; quick ones and idle times grow with it")
 	flag.IntVar(&o.shrink, "shrink", 1, "divide the size of generated fixtures by this, for a trial run")
 	flag.BoolVar(&o.peers, "peers", true, "also measure treehouse and git-wt, where they are on PATH")
 	flag.StringVar(&o.scratch, "scratch", os.TempDir(), "a directory on the filesystem to measure")
@@ -80,11 +80,6 @@ func benchmark(ctx context.Context, o options, out io.Writer) (err error) {
 	if o.source, err = filepath.Abs(o.source); err != nil {
 		return err
 	}
-	if o.against != "" {
-		if o.against, err = filepath.Abs(o.against); err != nil {
-			return err
-		}
-	}
 	if o.scratch, err = filepath.Abs(o.scratch); err != nil {
 		return err
 	}
@@ -95,6 +90,11 @@ func benchmark(ctx context.Context, o options, out io.Writer) (err error) {
 	if o.binary, err = install(o.binary, filepath.Join(o.scratch, "bin", ours)); err != nil {
 		return err
 	}
+	if o.against != "" {
+		if o.against, err = install(o.against, filepath.Join(o.scratch, "other-bin", ours)); err != nil {
+			return err
+		}
+	}
 	version, err := exec.Command("git", "version").Output()
 	if err != nil {
 		return err
@@ -103,25 +103,29 @@ func benchmark(ctx context.Context, o options, out io.Writer) (err error) {
 	minute, _, _ := strings.Cut(string(load), " ")
 	fmt.Fprintf(out, "%s, %s/%s, %d cores, load %s at the start, %d rounds.\n",
 		strings.TrimSpace(string(version)), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), minute, o.rounds)
+	var compared []comparison
 	for _, s := range suites {
 		if slices.Contains(o.suites, s.name) && ctx.Err() == nil {
-			err = errors.Join(err, runSuite(ctx, o, s, out))
+			rows, suiteErr := runSuite(ctx, o, s, out)
+			compared = append(compared, rows...)
+			err = errors.Join(err, suiteErr)
 		}
 	}
+	printComparisons(out, compared)
 	return err
 }
 
-func runSuite(ctx context.Context, o options, s suite, out io.Writer) error {
+func runSuite(ctx context.Context, o options, s suite, out io.Writer) ([]comparison, error) {
 	began := time.Now()
 	l := newLab(ctx, o, s.name)
 	defer os.RemoveAll(l.dir)
 	s.run(l)
 	if l.err != nil {
-		return fmt.Errorf("%s: %w", s.name, l.err)
+		return nil, fmt.Errorf("%s: %w", s.name, l.err)
 	}
 	l.print(out, s.name)
 	fmt.Fprintf(os.Stderr, "%s took %v\n", s.name, time.Since(began).Round(time.Second))
-	return nil
+	return l.comparisons(s.name), nil
 }
 
 // install copies the binary to target, or builds it there as a release would.

@@ -60,22 +60,25 @@ func (l *lab) generatedProject(program string, files map[string]string, lock, te
 func (l *lab) untilUsable(r repo, name, test string, target float64) {
 	const plain = "git and the install"
 	usable, firstRun := name+": `add` until usable", name+": the first test run"
+	sides := l.sides(r)
+	for _, r := range sides {
+		l.wt(r, "init")
+		l.wt(r, "trust", "--yes")
+		l.wt(r, "warm", "1")
+	}
 	var settings config.Settings
-	l.run(r.dir, ours, "init")
 	_, err := toml.Decode(l.read(filepath.Join(r.dir, config.CommittedFile)), &settings)
 	l.check(err)
 	l.expect(len(settings.Hooks.Prepare) > 0, "init finds nothing to install in %s", name)
-	l.run(r.dir, ours, "trust", "--yes")
-	l.run(r.dir, ours, "warm", "1")
 	git := l.git(r)
-	l.interleave(l.rounds, func() {
+	l.interleave(l.rounds, inTurn(sides, func(r repo) {
 		made := l.add(r, "spare")
 		l.expect(strings.Contains(made.stdout, `"prepared": "ahead"`), "%s was not prepared ahead of time", made.name)
-		l.record(usable, ours, made.sample)
-		l.record(firstRun, ours, l.run(made.dir, "sh", "-ec", test))
-		l.run(r.dir, ours, "remove", "--force", made.name)
-		l.run(r.dir, ours, "trash", "empty", "--yes")
-	}, func() {
+		l.record(usable, r.side(), made.sample)
+		l.record(firstRun, r.side(), l.run(made.dir, "sh", "-ec", test))
+		l.wt(r, "remove", "--force", made.name)
+		l.wt(r, "trash", "empty", "--yes")
+	}), func() {
 		made := git.add(false)
 		l.record(usable, plain, made.plus(l.run(made.dir, "sh", "-ec", strings.Join(settings.Hooks.Prepare, "\n"))))
 		l.record(firstRun, plain, l.run(made.dir, "sh", "-ec", test))

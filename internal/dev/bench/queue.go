@@ -77,15 +77,16 @@ func (l *lab) supervisorsExcept(known map[string]bool) (found []string) {
 	return found
 }
 
-// queueAtRest measures the waiting processes. It lasts over two minutes, so that the figures include the garbage
-// collection that Go's runtime may force after that time.
+// queueAtRest measures the waiting processes. From five rounds on it lasts over two minutes, so that the figures
+// include the garbage collection that Go's runtime may force after that time.
 func queueAtRest(l *lab, waiters []string) {
 	measure := fmt.Sprintf("%d queued tasks", len(waiters))
-	rest := 130 * time.Second / time.Duration(l.shrink*l.shrink)
+	rest := 26 * time.Second * time.Duration(l.rounds) / time.Duration(l.shrink*l.shrink)
 	before := processorTime(waiters)
 	time.Sleep(rest)
 	share := 100 * ratio(processorTime(waiters)-before, rest)
-	l.judge(measure+": processor time", "none (under 1% of a core)", fmt.Sprintf("%.2f%%", share), share < 1)
+	l.judge(fmt.Sprintf("%s: processor time over %v", measure, rest), "none (under 1% of a core)",
+		fmt.Sprintf("%.2f%%", share), share < 1)
 	var private int64
 	for _, process := range waiters {
 		for line := range strings.Lines(l.read(process + "/smaps_rollup")) {

@@ -20,6 +20,13 @@ func reflink(l *lab) {
 		l.note("On a 900 MiB XFS image, %d files take %s. A worktree with its own copy of them takes %s more.", files, megabytes(original), megabytes(copied))
 		share := 100 * ratio(copied, original)
 		l.judge("`setup.copy`: space against the original", "under 10%", fmt.Sprintf("%.1f%%", share), share < 10)
+		l.remove(r, made)
+		l.interleave(l.rounds, inTurn(l.sharing(r), func(r repo) {
+			l.wt(r, "trash", "empty", "--yes")
+			made := l.add(r, "")
+			l.record("`add` with that `setup.copy`", r.side(), made.sample)
+			l.remove(r, made)
+		}))
 	})
 }
 
@@ -45,16 +52,16 @@ func clone(l *lab) {
 		r := l.cloneTo(l.path("xfs/repo"))
 		l.configure(r, "[pool]\nmax = 0\n")
 		space := map[string]int64{}
-		step := func(name string, script string) func() {
-			return func() {
-				before := used()
-				l.record(measure, name, l.run(r.dir, "sh", "-ec", script, "sh", l.name()))
-				space[name] = used() - before
-				// Trees that were just deleted would slow the next sample, so ours stay.
-				l.run(r.dir, "sh", "-ec", "rm -rf ../plain; git worktree prune; sleep 3")
-			}
+		step := func(name, program, script string) {
+			before := used()
+			l.record(measure, name, l.run(r.dir, "sh", "-ec", script, program, l.name()))
+			space[name] = used() - before
+			// Trees that were just deleted would slow the next sample, so ours stay.
+			l.run(r.dir, "sh", "-ec", "rm -rf ../plain; git worktree prune; sleep 3")
 		}
-		l.interleave(l.rounds, step(ours, `git-agent-wt add "$1"`), step("git", `git worktree add -q -b "$1" ../plain`))
+		l.interleave(l.rounds,
+			inTurn(l.sharing(r), func(r repo) { step(r.side(), r.binary(), `"$0" add "$1"`) }),
+			func() { step("git", "git", `"$0" worktree add -q -b "$1" ../plain`) })
 		l.within(measure, "git", 0.45)
 		share := 100 * ratio(space[ours], space["git"])
 		l.judge(measure+": space against git's", "at most 5%", fmt.Sprintf("%.1f%%, %s", share, megabytes(space[ours])), share <= 5)

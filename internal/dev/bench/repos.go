@@ -25,5 +25,5 @@ func allRepos(l *lab) {
 	d := l.startDashboard(repo{dir: l.dir}, "--all-repos")
 	defer d.end()
 	l.record(measure, ours, sample{wall: d.await("REPO").Sub(began)})
-	idleDashboard(l, d, measure, dirs[len(dirs)-1])
+	idleDashboards(l, []dashboard{d}, measure, dirs[len(dirs)-1])
 }

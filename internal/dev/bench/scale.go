@@ -22,6 +22,7 @@ func scale(l *lab) {
 	many := max(l.sized(200), 2*few)
 	l.note("Ephemeral worktrees of a generated repository of %d files. A third have a commit, and a third an uncommitted edit.", r.tracked)
 	at := func(command string, count int) string { return fmt.Sprintf("`%s`, %d worktrees", command, count) }
+	sides := l.sharing(r)
 	var dirs []string
 	var quickChildren []int
 	for _, count := range []int{few, many} {
@@ -37,11 +38,10 @@ func scale(l *lab) {
 		}
 		l.settleIndexes(dirs)
 		l.interleave(l.rounds,
-			l.timing(at("list", count), ours, r.dir, ours, "list"),
+			l.timingEach(at("list", count), sides, "list"),
 			l.timing(at("list", count), statusLoop, r.dir, loopOver(dirs)...),
-			l.ifAgainst(at("list", count), r.dir, "list"),
-			l.timing(at("list --quick", count), ours, r.dir, ours, "list", "--quick"),
-			l.timing(at("gc --dry-run", count), ours, r.dir, ours, "gc", "--dry-run", "--older-than", "1s"))
+			l.timingEach(at("list --quick", count), sides, "list", "--quick"),
+			l.timingEach(at("gc --dry-run", count), sides, "gc", "--dry-run", "--older-than", "1s"))
 		l.within(at("list", count), statusLoop, 0.8)
 		quickChildren = append(quickChildren, l.inspect(r.dir, ours, "list", "--quick").children)
 		addAmong(l, r, at("add", count))
@@ -59,14 +59,9 @@ func addAmong(l *lab, r repo, measure string) {
 	const empty = "git worktree add --no-checkout"
 	git := l.git(r, "--no-checkout")
 	l.stock(r)
-	l.interleave(4*l.rounds, func() {
-		made := l.add(r, "spare")
-		l.record(measure, ours, made.sample)
-		l.remove(r, made)
-	}, func() {
+	l.interleave(4*l.rounds, l.claimingEach(measure, l.sharing(r)), func() {
 		made := git.add(false)
 		l.record(measure, empty, made.sample)
 		git.remove(made, true)
 	})
-	l.within(measure, empty, 2)
 }

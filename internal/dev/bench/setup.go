@@ -17,8 +17,9 @@ const (
 
 func setup(l *lab) {
 	r := l.clone()
-	noSetup(l, r)
-	sparse(l, r)
+	sides := l.sides(r)
+	noSetup(l, sides)
+	sparse(l, sides)
 	include(l)
 	privateCopy(l)
 }
@@ -32,10 +33,15 @@ func (l *lab) claiming(measure, tool string, r repo, flags ...string) func() {
 	}
 }
 
-func noSetup(l *lab, r repo) {
+func (l *lab) claimingEach(measure string, sides []repo) func() {
+	return inTurn(sides, func(r repo) { l.claiming(measure, r.side(), r)() })
+}
+
+func noSetup(l *lab, sides []repo) {
 	const measure = "`add` with nothing to set up"
-	l.stock(r)
-	l.interleave(2*l.rounds, l.claiming(measure, ours, r), l.claiming(measure, "with --no-setup", r, "--no-setup"))
+	r := sides[0]
+	l.stockEach(sides)
+	l.interleave(l.rounds, l.claimingEach(measure, sides), l.claiming(measure, "with --no-setup", r, "--no-setup"))
 	children := func(flags ...string) int {
 		name := l.name()
 		defer func() { l.run(r.dir, ours, "remove", name) }()
@@ -45,8 +51,9 @@ func noSetup(l *lab, r repo) {
 	l.judge(measure+": processes beyond `--no-setup`", "0", fmt.Sprint(extra), extra <= 0)
 }
 
-func sparse(l *lab, r repo) {
+func sparse(l *lab, sides []repo) {
 	const measure = "sparse `add` of two directories, no spare"
+	r := sides[0]
 	sizes := map[string]int{}
 	for _, file := range r.files {
 		if top, _, nested := strings.Cut(file, "/"); nested {
@@ -62,12 +69,12 @@ func sparse(l *lab, r repo) {
 	dirs = dirs[len(dirs)/2-1:][:2]
 	l.note("The sparse directories are the two of median size: %s and %s, with %d files.", dirs[0], dirs[1], sizes[dirs[0]]+sizes[dirs[1]])
 	git := l.git(r)
-	l.interleave(l.rounds, func() {
-		l.run(r.dir, ours, "warm", "0")
+	l.interleave(l.rounds, inTurn(sides, func(r repo) {
+		l.wt(r, "warm", "0")
 		made := l.add(r, "checkout", "--sparse", dirs[0], "--sparse", dirs[1])
-		l.record(measure, ours, made.sample)
+		l.record(measure, r.side(), made.sample)
 		l.remove(r, made)
-	}, func() {
+	}), func() {
 		made := git.add(false)
 		l.record(measure, "git's full checkout", made.sample)
 		git.remove(made, true)
@@ -84,7 +91,7 @@ func include(l *lab) {
 	l.write(filepath.Join(r.dir, ".env"), "KEY=value\n")
 	l.write(filepath.Join(r.dir, ".worktreeinclude"), ".env\n")
 	l.stock(r)
-	l.interleave(8*l.rounds, l.claiming(measure, ours, r), func() {
+	l.interleave(8*l.rounds, l.claimingEach(measure, l.sharing(r)), func() {
 		l.check(os.Rename(inside, outside))
 		l.claiming(measure, without, r)()
 		l.check(os.Rename(outside, inside))
@@ -113,13 +120,13 @@ func privateCopy(l *lab) {
 	measure := fmt.Sprintf("`add` with `setup.copy` of %d files", files)
 	l.populate(filepath.Join(r.dir, "node_modules"), files, copiedSize)
 	l.configure(r, copySettings)
-	l.interleave(l.rounds, func() {
+	l.interleave(l.rounds, inTurn(l.sharing(r), func(r repo) {
 		made := l.add(r, "")
-		l.record(measure, ours, made.sample)
+		l.record(measure, r.side(), made.sample)
 		l.run(r.dir, "diff", "-rq", "node_modules", filepath.Join(made.dir, "node_modules"))
 		l.remove(r, made)
-		l.run(r.dir, ours, "trash", "empty", "--yes")
-	}, func() {
+		l.wt(r, "trash", "empty", "--yes")
+	}), func() {
 		l.record(measure, "cp -a", l.run(r.dir, "cp", "-a", "node_modules", l.path("copied")))
 		l.check(os.RemoveAll(l.path("copied")))
 	})

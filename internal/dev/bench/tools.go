@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
@@ -26,12 +25,11 @@ type tool struct {
 }
 
 func (l *lab) tools(r repo) []tool {
-	all := []tool{l.agentWT(r), l.git(r)}
-	if l.against != "" {
-		another := l.agentWT(l.otherCopy(r))
-		another.name = other
-		all = append(all, another)
+	var all []tool
+	for _, side := range l.sides(r) {
+		all = append(all, l.agentWT(side))
 	}
+	all = append(all, l.git(r))
 	for _, peer := range []tool{l.treehouse(r), l.gitWT(r)} {
 		if _, err := exec.LookPath(peer.name); l.peers && err == nil {
 			version := l.run(r.dir, peer.name, "--version").stdout
@@ -45,7 +43,7 @@ func (l *lab) tools(r repo) []tool {
 // add fails unless the files came from the given source. Any source will do for "".
 func (l *lab) add(r repo, source string, flags ...string) tree {
 	name := l.name()
-	s := l.run(r.dir, slices.Concat([]string{cmp.Or(r.program, ours), "add", "--json", name}, flags)...)
+	s := l.wt(r, slices.Concat([]string{"add", "--json", name}, flags)...)
 	var added struct{ Path, Source string }
 	l.check(json.Unmarshal([]byte(s.stdout), &added))
 	l.expect(source == "" || added.Source == source, "the source of %s was %q, not %q", name, added.Source, source)
@@ -53,11 +51,31 @@ func (l *lab) add(r repo, source string, flags ...string) tree {
 }
 
 func (l *lab) remove(r repo, t tree) sample {
-	return l.run(r.dir, cmp.Or(r.program, ours), "remove", t.name)
+	return l.wt(r, "remove", t.name)
 }
 
 // stock leaves one recycled spare.
 func (l *lab) stock(r repo) { l.remove(r, l.add(r, "")) }
+
+func (l *lab) stockEach(sides []repo) {
+	for _, r := range sides {
+		l.stock(r)
+	}
+}
+
+// worktreeSide is a worktree in one side's repository.
+type worktreeSide struct {
+	repo
+	made tree
+}
+
+// addToEach gives every side a worktree.
+func (l *lab) addToEach(sides []repo, source string) (all []worktreeSide) {
+	for _, r := range sides {
+		all = append(all, worktreeSide{r, l.add(r, source)})
+	}
+	return all
+}
 
 func pick[T any](condition bool, yes, no T) T {
 	if condition {
@@ -68,15 +86,15 @@ func pick[T any](condition bool, yes, no T) T {
 
 func (l *lab) agentWT(r repo) tool {
 	return tool{
-		name: ours,
+		name: r.side(),
 		add:  func(pooled bool) tree { return l.add(r, pick(pooled, "spare", "checkout")) },
 		remove: func(t tree, dirty bool) sample {
 			if dirty {
-				return l.run(r.dir, cmp.Or(r.program, ours), "remove", "--discard-changes", t.name)
+				return l.wt(r, "remove", "--discard-changes", t.name)
 			}
 			return l.remove(r, t)
 		},
-		drain: func() { l.run(r.dir, cmp.Or(r.program, ours), "warm", "0") },
+		drain: func() { l.wt(r, "warm", "0") },
 	}
 }
 

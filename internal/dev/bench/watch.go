@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,16 +23,23 @@ func watch(l *lab) {
 		}
 		l.settleIndexes(dirs)
 		measure := fmt.Sprintf("`watch`, %d worktrees", count)
-		l.interleave(2*l.rounds, l.timing(measure, "list --quick", r.dir, ours, "list", "--quick"), func() {
+		firstScreen := inTurn(l.sharing(r), func(r repo) {
 			began := time.Now()
 			d := l.startDashboard(r)
-			l.record(measure, ours, sample{wall: d.await("STATE").Sub(began)})
+			l.record(measure, r.side(), sample{wall: d.await("STATE").Sub(began)})
 			d.end()
 		})
+		l.interleave(2*l.rounds, l.timing(measure, "list --quick", r.dir, ours, "list", "--quick"), firstScreen)
 		l.within(measure, "list --quick", 3)
-		d := l.startDashboard(r)
-		idleDashboard(l, d, measure, dirs[count-1])
-		d.end()
+		var all []dashboard
+		for _, r := range l.sharing(r) {
+			all = append(all, l.startDashboard(r))
+		}
+		idleDashboards(l, all, measure, dirs[count-1])
+		for _, d := range all {
+			d.quit()
+		}
+		awaitOrphans()
 	}
 	scrollDiff(l)
 	allRepos(l)
@@ -66,12 +74,23 @@ func scrollDiff(l *lab) {
 	d.press("_")
 }
 
-func idleDashboard(l *lab, d dashboard, measure, dir string) {
-	d.await("clean")
-	idle := time.Minute / time.Duration(l.shrink)
-	before := d.cpu()
+// idleDashboards watches all sides over the same stretch of time, and judges the first, which is ours.
+func idleDashboards(l *lab, all []dashboard, measure, dir string) {
+	for _, d := range all {
+		d.await("clean")
+	}
+	idle := 12 * time.Second * time.Duration(l.rounds) / time.Duration(l.shrink)
+	row := fmt.Sprintf("%s, idle for %v", measure, idle)
+	before := make([]time.Duration, len(all))
+	for i, d := range all {
+		before[i] = d.cpu()
+	}
 	time.Sleep(idle)
-	share := 100 * ratio(d.cpu()-before, idle)
+	for i, d := range all {
+		l.record(row, d.side, sample{wall: idle, settled: idle, cpu: d.cpu() - before[i]})
+	}
+	d := all[0]
+	share := 100 * ratio(l.find(row, ours).median(cpu), idle)
 	l.judge(measure+": idle, its gits included", "under 3% of a core", fmt.Sprintf("%.1f%%", share), share < 3)
 	var used footprint
 	used.notePeak(d.pid(), l.binary)
@@ -96,14 +115,15 @@ func idleDashboard(l *lab, d dashboard, measure, dir string) {
 // dashboard is watch on a terminal of 80 by 24.
 type dashboard struct {
 	l        *lab
+	side     string
 	cmd      *exec.Cmd
 	terminal *os.File
 	output   chan string
 }
 
 func (l *lab) startDashboard(r repo, flags ...string) dashboard {
-	d := dashboard{l: l, output: make(chan string, 10_000)}
-	d.cmd = exec.Command(l.binary, append([]string{"watch"}, flags...)...)
+	d := dashboard{l: l, side: r.side(), output: make(chan string, 10_000)}
+	d.cmd = exec.Command(cmp.Or(r.program, l.binary), append([]string{"watch"}, flags...)...)
 	d.cmd.Dir, d.cmd.Env = r.dir, append(l.env, "TERM=xterm-256color")
 	var err error
 	d.terminal, err = pty.StartWithSize(d.cmd, &pty.Winsize{Rows: 24, Cols: 80})
@@ -158,9 +178,14 @@ func (d dashboard) cpu() (total time.Duration) {
 	return total
 }
 
-func (d dashboard) end() {
+func (d dashboard) quit() {
 	_, _ = d.terminal.WriteString("q")
 	_ = d.cmd.Wait()
 	_ = d.terminal.Close()
+}
+
+// end quits the only dashboard, and waits for all that it started.
+func (d dashboard) end() {
+	d.quit()
 	awaitOrphans()
 }
