@@ -89,6 +89,7 @@ func manyCheckpoints(l *lab) {
 	l.judge(fmt.Sprint(count, " checkpoints of one-file edits"), "under 30 MB", megabytes(kilobytes<<10), kilobytes<<10 < 30e6)
 	l.interleave(2*l.rounds, inTurn(sides, func(s worktreeSide) {
 		l.record("`checkpoint --list` of many", s.side(), l.run(s.made.dir, s.binary(), "checkpoint", "--list"))
+		l.edit(s.made.dir, r.files[0])
 		l.record("`rewind` among many", s.side(), l.run(s.made.dir, s.binary(), "rewind"))
 	}))
 }

@@ -47,7 +47,7 @@ func lifecycle(l *lab, r repo) {
 				t.remove(cold, false)
 			}
 		}
-		nextSecond()
+		l.nextSecond()
 		for _, t := range tools {
 			reuse(l, r, t)
 		}
@@ -56,12 +56,12 @@ func lifecycle(l *lab, r repo) {
 		if l.against != "" {
 			l.run(l.otherCopy(r).dir, "git", "-c", "fetch.unpackLimit=1000000", "pull", "-q") // loose objects, as in ours
 		}
-		nextSecond()
+		l.nextSecond()
 		for i, t := range tools {
 			made[i] = t.add(true)
 			l.record(addMoved, t.name, made[i].sample)
 		}
-		nextSecond()
+		l.nextSecond()
 		for i, t := range tools {
 			l.run(made[i].dir, "git", "status", "--porcelain")
 			l.record(removeClean, t.name, t.remove(made[i], false))
@@ -71,8 +71,11 @@ func lifecycle(l *lab, r repo) {
 }
 
 // nextSecond ages the files so far, as any real use would. Git compares times
-// in whole seconds, and hashes each file that is as new as its index.
-func nextSecond() {
+// in whole seconds, and hashes each file that is as new as its index. A trial run does not wait.
+func (l *lab) nextSecond() {
+	if l.shrink > 1 {
+		return
+	}
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + 50*time.Millisecond)))
 }
 

@@ -56,7 +56,7 @@ func queues(l *lab) {
 				l.commitEdits(made.dir, r.files[i])
 				command = append(command, made.name)
 			}
-			nextSecond()
+			l.nextSecond()
 			l.record(at(count), r.side(), l.wt(r, command...))
 		}
 	}

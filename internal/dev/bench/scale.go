@@ -12,7 +12,7 @@ func loopOver(dirs []string) []string {
 
 // settleIndexes leaves the worktrees as use would, with indexes that are newer than their files.
 func (l *lab) settleIndexes(dirs []string) {
-	nextSecond()
+	l.nextSecond()
 	l.run(l.dir, loopOver(dirs)...)
 }
 
