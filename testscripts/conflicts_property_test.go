@@ -21,10 +21,7 @@ import (
 // the work uncommitted. It then commits everything and has git merge each pair.
 func TestConflictsAgreeWithRealMerges(t *testing.T) {
 	t.Parallel()
-	rounds := 12
-	if os.Getenv("AGENT_WT_TEST_LONG") == "1" {
-		rounds = 300
-	}
+	rounds := testenv.Size(4, 12, 300)
 	files := map[string]string{"image.bin": "\x00\x01\x02"}
 	for _, name := range []string{"top", "lib/a", "lib/b", "lib/deep/c", "doc/d", "doc/with space", "solo/e"} {
 		for line := range 12 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/tools/go/packages"
@@ -119,12 +120,22 @@ var rules = map[string]func(*testing.T, source, ast.Node) string{
 	"the environment is never set":  setsEnvironment,
 }
 
-func TestRules(t *testing.T) {
-	t.Parallel()
+var loadTypes = sync.OnceValues(func() ([]*packages.Package, error) {
 	mode := packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	all, err := packages.Load(&packages.Config{Mode: mode}, module+"/...")
+	return packages.Load(&packages.Config{Mode: mode}, module+"/...")
+})
+
+// typedPackages returns the module's packages with their types, which are checked once for all tests.
+func typedPackages(t *testing.T) []*packages.Package {
+	all, err := loadTypes()
 	assert.NilError(t, err)
 	assert.Equal(t, packages.PrintErrors(all), 0)
+	return all
+}
+
+func TestRules(t *testing.T) {
+	t.Parallel()
+	all := typedPackages(t)
 	for _, p := range all {
 		s := source{p, shortName(p.PkgPath)}
 		if isTool(s.name) || s.name == "git" { // its released functions must stay as they are

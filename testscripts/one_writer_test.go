@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"golang.org/x/tools/go/packages"
 	"gotest.tools/v3/assert"
 )
 
@@ -35,9 +34,7 @@ var writingCalls = map[string][]string{
 
 func TestNothingGoesAroundEdit(t *testing.T) {
 	t.Parallel()
-	mode := packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	all, err := packages.Load(&packages.Config{Mode: mode}, module+"/...")
-	assert.NilError(t, err)
+	all := typedPackages(t)
 	isUsed := map[string]bool{}
 	for _, p := range all {
 		user := shortName(p.PkgPath)

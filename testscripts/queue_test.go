@@ -124,10 +124,7 @@ func killEverything(w *testenv.World, random *rand.Rand) {
 
 func TestQueueOutlastsRestarts(t *testing.T) {
 	t.Parallel()
-	count, kills := 12, 4
-	if os.Getenv("AGENT_WT_TEST_LONG") == "1" {
-		count, kills = 200, 20
-	}
+	count, kills := testenv.Size(6, 12, 200), testenv.Size(3, 4, 20)
 	seed, _ := strconv.ParseUint(os.Getenv("AGENT_WT_TEST_SEED"), 10, 64)
 	random := rand.New(rand.NewPCG(seed, 0))
 	testenv.Need(t, "flock")

@@ -24,5 +24,5 @@ func TestFirstReleaseScenariosWithSecondRelease(t *testing.T) {
 			assert.NilError(t, os.WriteFile(filepath.Join(dir, filepath.Base(file)), []byte(before+second+after), 0o666))
 		}
 	}
-	scenarios{}.run(t, filepath.Join(dir, "*"))
+	scenarios{isRerun: true}.run(t, filepath.Join(dir, "*"))
 }

@@ -20,6 +20,7 @@ import (
 
 func TestFiftyTasksEndInATrueState(t *testing.T) {
 	t.Parallel()
+	testenv.Need(t, "flock")
 	w := testenv.NewWorld(t, t.TempDir(), nil)
 	kinds := []struct {
 		script string
@@ -32,8 +33,8 @@ func TestFiftyTasksEndInATrueState(t *testing.T) {
 		{`echo "$0" > work; kill -9 $PPID $$`, task.Lost, true},
 		{`kill -9 $PPID; echo "$0" > work`, task.Lost, true},
 	}
-	const count = 50
-	// All fifty are alive at once: each waits for a lock that is let go after the last has started.
+	count := testenv.Size(10, 50, 50)
+	// All are alive at once: each waits for a lock that is let go after the last has started.
 	gate := startTerminal(t, w.Command(w.Dir, "flock", "gate", "sh", "-c", "echo held; read line"), 80)
 	gate.expect("held")
 	var starting sync.WaitGroup
@@ -75,10 +76,7 @@ func peakMemory(t *testing.T, status string) float64 {
 func TestOutputDoesNotGrowTheSupervisor(t *testing.T) {
 	t.Parallel()
 	w := testenv.NewWorld(t, t.TempDir(), nil)
-	size := int64(100e6)
-	if os.Getenv("AGENT_WT_TEST_LONG") == "1" {
-		size = 1e9
-	}
+	size := testenv.Size[int64](100e6, 100e6, 1e9)
 	started := startTask(w, "--detach", "--", "sh", "-c", `head -c "$0" /dev/zero; cat /proc/$PPID/status > status`, fmt.Sprint(size))
 	ended := oneTask(w, "wait", started.ID)
 	log, err := os.Stat(*ended.LogPath)

@@ -40,13 +40,16 @@ func TestScenarios(t *testing.T) { scenarios{}.run(t, "scenarios/*/*") }
 
 // Housekeeping normally runs beside the next command, and must not change what that command does.
 func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
-	scenarios{background: true}.run(t, "scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
+	scenarios{background: true, isRerun: true}.run(t, "scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
 }
 
-// scenarios says how to run them. root is the directory that they work in, if not a temporary one.
+// scenarios says how to run them.
 type scenarios struct {
 	background bool
-	root       string
+	// isRerun is for scenarios that TestScenarios runs too. Outside CI, every fifth of them runs again.
+	isRerun bool
+	// root is the directory that they work in, if not a temporary one.
+	root string
 }
 
 func (s scenarios) run(t *testing.T, patterns ...string) {
@@ -55,7 +58,11 @@ func (s scenarios) run(t *testing.T, patterns ...string) {
 		matches, err := filepath.Glob(pattern + ".txtar")
 		assert.NilError(t, err)
 		assert.Assert(t, len(matches) > 0, "no scenario matches %s", pattern)
-		files = append(files, matches...)
+		for at, match := range matches {
+			if !s.isRerun || at%testenv.Size(5, 1, 1) == 0 {
+				files = append(files, match)
+			}
+		}
 	}
 	testscript.Run(t, testscript.Params{
 		Files:               files,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -23,10 +22,7 @@ import (
 // that a bare name need not reach into a directory that a rule ignores whole.
 func TestWorktreeIncludeAgreesWithGit(t *testing.T) {
 	t.Parallel()
-	seeds := 8
-	if os.Getenv("AGENT_WT_TEST_LONG") == "1" {
-		seeds = 300
-	}
+	seeds := testenv.Size(3, 8, 300)
 	copies := 0
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -55,7 +51,8 @@ func checkInclude(t *testing.T, w *testenv.World, name string, patterns []string
 	}
 	reference := func(patterns []string) []string {
 		w.Write(w.Dir, "patterns", strings.Join(patterns, "\n")+"\n")
-		return list(`git ls-files -z -oi --exclude-from=../patterns | sed -z 's,^,./,' | git check-ignore -z --stdin`)
+		return list(`git ls-files -z -oi --exclude-from=../patterns |
+			xargs -0 sh -c 'for file; do printf "./%s\0" "$file"; done' sh | git check-ignore -z --stdin`)
 	}
 	ignoredDirs := list(`find . -name .git -prune -o -type d ! -name . -print0 | git check-ignore -z --stdin --no-index`)
 	reaching := reference(slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/go/packages"
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/gc"
@@ -42,10 +41,7 @@ var neverClosed = []string{
 
 func TestNothingGoesAroundApp(t *testing.T) {
 	t.Parallel()
-	mode := packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	all, err := packages.Load(&packages.Config{Mode: mode}, module+"/...")
-	assert.NilError(t, err)
-	assert.Equal(t, packages.PrintErrors(all), 0)
+	all := typedPackages(t)
 	isUsed := map[string]bool{}
 	opens, closes := map[string]bool{}, map[string]bool{}
 	for _, p := range all {

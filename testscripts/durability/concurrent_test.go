@@ -30,12 +30,13 @@ func TestSimultaneousAddsLeaveNoDebris(t *testing.T) {
 	s := newSite(t, t.TempDir())
 	s.Write(s.Repo, ".git/agent-wt/config.toml", "pool.max = 2\n")
 	want := s.files(s.Repo + "/src")
-	for round := range 5 {
+	callers := testenv.Size(16, 32, 32)
+	for round := range testenv.Size(2, 5, 5) {
 		names, slots, ports, claimed := []string{}, map[int]bool{}, map[int]bool{}, 0
-		for i := range 32 {
+		for i := range callers {
 			names = append(names, fmt.Sprintf("round%d-%d", round, i))
 		}
-		for i, result := range s.together(32, func(i int) []string { return []string{"add", names[i], "--base", "origin/main", "--json"} }) {
+		for i, result := range s.together(callers, func(i int) []string { return []string{"add", names[i], "--base", "origin/main", "--json"} }) {
 			assert.Assert(t, result.Code == 0 && result.Stderr == "", result.Stderr)
 			tree := testenv.Decode[added](t, result)
 			assert.DeepEqual(t, s.files(s.path(names[i])+"/src"), want)
@@ -43,8 +44,8 @@ func TestSimultaneousAddsLeaveNoDebris(t *testing.T) {
 				claimed++
 			}
 		}
-		assert.Equal(t, len(slots), 32)
-		assert.Equal(t, len(ports), 32)
+		assert.Equal(t, len(slots), callers)
+		assert.Equal(t, len(ports), callers)
 		assert.Equal(t, claimed, min(round, 1)*2)
 		assert.Assert(t, !strings.Contains(s.Git(s.Repo, "worktree", "list", "--porcelain"), "locked"))
 		s.WT(append([]string{"remove"}, names...)...)

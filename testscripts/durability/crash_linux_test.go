@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -82,14 +83,27 @@ func (s site) stepped(t *testing.T, args []string, started func(pid int), decide
 
 const never = 1 << 30
 
+// stepCounts remembers the number of steps of each operation, by its name.
+var stepCounts sync.Map
+
+// countSteps runs an operation undisturbed, unless another test has done so.
+func countSteps(t *testing.T, op operation) int {
+	if steps, known := stepCounts.Load(op.name); known {
+		return steps.(int)
+	}
+	s := newSite(t, t.TempDir())
+	op.prepare(s)
+	steps := len(s.runStepped(t, op.command, never, nil))
+	stepCounts.Store(op.name, steps)
+	return steps
+}
+
 // atEveryStep lets the mishap strike each operation at each of its steps in turn, or in a short run at a few of them.
 func atEveryStep(t *testing.T, strike mishap, few int, check func(site)) {
 	t.Parallel()
 	for _, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
-			s := newSite(t, t.TempDir())
-			op.prepare(s)
-			steps := len(s.runStepped(t, op.command, never, nil))
+			steps := countSteps(t, op)
 			assert.Assert(t, steps > 30, "the stepper saw only %d calls", steps)
 			for _, at := range sampleSteps(t, steps, few) {
 				t.Run(fmt.Sprintf("%03d", at), func(t *testing.T) {
@@ -125,7 +139,7 @@ func TestCtrlCAtEveryStep(t *testing.T) {
 // Each round kills a command after a random time, and then the command that would have fixed it.
 func TestKillAtRandomMoments(t *testing.T) {
 	t.Parallel()
-	for round := range size(6, 500) {
+	for round := range testenv.Size(2, 6, 500) {
 		t.Run(fmt.Sprintf("%03d", round), func(t *testing.T) {
 			t.Parallel()
 			random := seededRandom(t)

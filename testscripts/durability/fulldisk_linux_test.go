@@ -24,9 +24,9 @@ func TestCrowdLosesNothingOnADiskThatFills(t *testing.T) {
 	t.Parallel()
 	// Git does not pass on the cause of every failed write.
 	full := regexp.MustCompile(`(?i)no space left|out of diskspace|unable to write|couldn't (write|close)|failed to write|could not write|^note: `)
-	dir := smallDisk(t, "size="+[]string{"4m", "10m"}[size(0, 1)])
+	dir := smallDisk(t, "size="+testenv.Size("1m", "4m", "10m"))
 	s := newSite(t, dir)
-	workers := s.crowd(t, size(2, 12), full)
+	workers := s.crowd(t, testenv.Size(2, 2, 12), full)
 	assert.NilError(t, unix.Mount("", dir, "", unix.MS_REMOUNT, "size=200m"))
 	assert.Assert(t, s.assertNothingLost(t, workers) > 0, "the disk never filled")
 }

@@ -18,17 +18,17 @@ prepare = "rm -rf build; mkdir build; pwd > build/one; cp README.md build/input;
 // However preparing or claiming is cut short, a worktree that is called ready is wholly installed.
 func TestPrepareCutShortAtEveryStep(t *testing.T) {
 	t.Parallel()
+	start := func(t *testing.T) site {
+		s := newSite(t, t.TempDir())
+		s.Write(s.Repo, ".git/agent-wt/config.toml", preparing)
+		s.WT("warm", "1")
+		s.Sh(s.Repo, moveBase)
+		return s
+	}
+	// It claims a spare that is out of date, and its housekeeping prepares the next.
+	command := []string{"add", victim}
+	steps := len(start(t).runStepped(t, command, never, nil))
 	for name, strike := range map[string]mishap{"kill": killEveryProcessAtOnce, "full disk": fillTheDisk} {
-		start := func(t *testing.T) site {
-			s := newSite(t, t.TempDir())
-			s.Write(s.Repo, ".git/agent-wt/config.toml", preparing)
-			s.WT("warm", "1")
-			s.Sh(s.Repo, moveBase)
-			return s
-		}
-		// It claims a spare that is out of date, and its housekeeping prepares the next.
-		command := []string{"add", victim}
-		steps := len(start(t).runStepped(t, command, never, nil))
 		for _, at := range sampleSteps(t, steps, 5) {
 			t.Run(fmt.Sprintf("%s/%03d", name, at), func(t *testing.T) {
 				t.Parallel()

@@ -14,11 +14,11 @@ import (
 
 // cutShortAtEveryStep strikes a command at each of its steps, or in a short run at a few. start returns the check that must pass afterwards.
 func cutShortAtEveryStep(t *testing.T, command []string, start func(site) (check func())) {
+	s := newSite(t, t.TempDir())
+	start(s)
+	steps := len(s.runStepped(t, command, never, nil))
+	assert.Assert(t, steps > 8, "the stepper saw only %d calls", steps)
 	for name, strike := range map[string]mishap{"kill": killEveryProcessAtOnce, "full disk": fillTheDisk} {
-		s := newSite(t, t.TempDir())
-		start(s)
-		steps := len(s.runStepped(t, command, never, nil))
-		assert.Assert(t, steps > 8, "the stepper saw only %d calls", steps)
 		for _, at := range sampleSteps(t, steps, 3) {
 			t.Run(fmt.Sprintf("%s/%s/%03d", command[0], name, at), func(t *testing.T) {
 				t.Parallel()

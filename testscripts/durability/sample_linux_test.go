@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"gotest.tools/v3/assert"
+
+	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
 // sampleSeed decides where the crash tests strike. It is the commit under test,
@@ -34,9 +36,9 @@ func seededRandom(t *testing.T) *rand.Rand {
 	return rand.New(rand.NewChaCha8(sha256.Sum256([]byte(sampleSeed() + t.Name()))))
 }
 
-// sampleSteps chooses the steps of a command to strike at: all of them in a long run, and otherwise a few.
+// sampleSteps chooses the steps of a command to strike at: one by default, a few in CI, all in a long run.
 func sampleSteps(t *testing.T, steps, few int) []int {
-	return spread(seededRandom(t), steps, size(few, steps))
+	return spread(seededRandom(t), steps, testenv.Size(1, few, steps))
 }
 
 // spread cuts the steps into count stretches of about the same length, and picks one step from each.
@@ -55,7 +57,8 @@ func sampleStepsTowardsTheEnd(t *testing.T, steps int) []int {
 	random := seededRandom(t)
 	var picked []int
 	for end := steps; end > 0; {
-		length := min(end, size(1+(steps-end)/8, 1))
+		distance := steps - end
+		length := min(end, 1+testenv.Size(3+2*distance, distance/8, 0))
 		end -= length
 		picked = append(picked, end+random.IntN(length))
 	}

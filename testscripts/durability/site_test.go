@@ -3,7 +3,7 @@
 // Package durability holds the real binary to its promise that nothing is lost:
 // under random work, many callers at once, kills and a full disk.
 //
-// AGENT_WT_TEST_LONG=1 runs every test at its full size.
+// CI=true tries larger samples, and AGENT_WT_TEST_LONG=1 runs every test at its full size.
 // AGENT_WT_TEST_SEED repeats the sample of steps that another run has printed.
 package durability
 
@@ -27,17 +27,10 @@ import (
 func TestMain(m *testing.M) {
 	// These are defaults: the command line is parsed later.
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", strconv.Itoa(size(4, 100)))
-	_ = flag.Set("rapid.steps", strconv.Itoa(size(15, 30)))
+	_ = flag.Set("rapid.checks", strconv.Itoa(testenv.Size(1, 4, 100)))
+	_ = flag.Set("rapid.steps", strconv.Itoa(testenv.Size(15, 15, 30)))
 	_ = flag.Set("rapid.nofailfile", "true")
 	testenv.Main(m)
-}
-
-func size(short, long int) int {
-	if os.Getenv("AGENT_WT_TEST_LONG") == "1" {
-		return long
-	}
-	return short
 }
 
 // site is a repository under test.

@@ -93,10 +93,10 @@ func (w *worker) round(n int, random *rand.Rand) {
 	}
 }
 
-// crowd has 32 workers add, edit, commit, remove, restore and collect together, with housekeeping in the background.
+// crowd has many workers add, edit, commit, remove, restore and collect together, with housekeeping in the background.
 func (s site) crowd(t *testing.T, rounds int, excuse *regexp.Regexp) []*worker {
 	s.Env = append(s.Env, "AGENT_WT_BACKGROUND=1")
-	workers := make([]*worker, 32)
+	workers := make([]*worker, testenv.Size(8, 32, 32))
 	var group sync.WaitGroup
 	for i := range workers {
 		w := &worker{site: s, t: t, name: "worker" + strconv.Itoa(i), excuse: excuse, written: map[string]string{}}
@@ -147,6 +147,6 @@ func (s site) assertNothingLost(t *testing.T, workers []*worker) (excused int) {
 func TestCrowdLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, t.TempDir())
-	s.assertNothingLost(t, s.crowd(t, size(1, 20), nil))
+	s.assertNothingLost(t, s.crowd(t, testenv.Size(1, 1, 20), nil))
 	s.assertNoDebris()
 }

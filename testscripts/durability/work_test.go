@@ -15,7 +15,7 @@ var (
 	committable = []string{
 		`echo "line $n" >> "$f"`,
 		`tr a-z A-Z < "$f" > ../tmp$$ && cat ../tmp$$ > "$f"; rm ../tmp$$`, // the size stays
-		`sed -i 's/$/\r/' "$f"`,
+		`awk '{ printf "%s\r\n", $0 }' "$f" > ../tmp$$ && mv ../tmp$$ "$f"; rm -f ../tmp$$`,
 		`chmod +x "$f"`,
 		`rm -f "$f"`,
 		`rm -rf "$d"`,

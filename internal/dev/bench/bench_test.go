@@ -23,9 +23,11 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	w := testenv.NewWorld(t, t.TempDir(), map[string]string{"api/a.txt": "a\n", "web/b.txt": "b\n", "docs/c.txt": "c\n"})
 	const listing = `find . -printf '%p %n %s %T@ %C@\n' | sort`
 	before := w.Sh(w.Dir, listing)
+	// Outside CI, it runs only the suites whose figures are checked below.
+	every := []string{"core", "small", "scale", "setup", "checkpoints", "merge", "watch", "queue"}
 	o := options{
 		source: w.Repo, binary: testenv.Binary(), scratch: t.TempDir(), rounds: 1, shrink: 1000,
-		suites: []string{"core", "small", "scale", "setup", "checkpoints", "merge", "watch", "queue"},
+		suites: testenv.Size([]string{"core", "setup"}, every, every),
 	}
 	var out strings.Builder
 	assert.NilError(t, benchmark(t.Context(), o, &out))

@@ -6,11 +6,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,6 +29,9 @@ func Main(m *testing.M) {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
+	// Many tests mostly wait, so one test for each core would leave cores idle. In CI, other packages fill them.
+	// This is a default: the command line is parsed later.
+	_ = flag.Set("test.parallel", strconv.Itoa(Size(3, 1, 1)*runtime.GOMAXPROCS(0)))
 	dir, err := os.MkdirTemp("", "agent-wt-bin-")
 	if err == nil {
 		err = Build(dir)
@@ -43,7 +49,8 @@ func Main(m *testing.M) {
 // Build makes the program under test in a directory.
 func Build(dir string) error {
 	binDir = dir
-	build := exec.Command("go", "build", "-o", Binary(), "github.com/agent-wt/git-agent-wt")
+	// Without debugging information, it links faster.
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", Binary(), "github.com/agent-wt/git-agent-wt")
 	build.Stderr = os.Stderr
 	// Some tests run it as another user.
 	return errors.Join(os.Chmod(dir, 0o755), build.Run())
