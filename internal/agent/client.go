@@ -11,13 +11,16 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 )
 
-// Client is what we know of one agent client. An editor that has no hooks fills in only Name and Settings.
+// Client is what we know of one agent client. An editor that has no hooks fills in only Name, Editor
+// and Settings.
 type Client struct {
 	// Name is the argument of install and event, and the value of agents.NAME.client.
 	Name string
 	// PresetName is the argument of run --agent, and Preset says how that command starts the client.
 	PresetName string
 	Preset     config.Agent
+	// Editor is the program that opens a client which has no preset.
+	Editor string
 	// Hooks are the events that tell us what the agent is doing, in the order in which they are installed.
 	Hooks []Hook
 	// Tools names the tools that we act on before they run.

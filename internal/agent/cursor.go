@@ -10,7 +10,8 @@ import (
 
 // Cursor is the Cursor editor. It makes its own worktrees, which we adopt and set up.
 var Cursor = &Client{
-	Name: "cursor",
+	Name:   "cursor",
+	Editor: "cursor",
 	Settings: Settings{
 		Project: cursorProjectFiles,
 		User:    cursorUserFiles,

@@ -7,7 +7,8 @@ import (
 
 // VSCode is Visual Studio Code with Copilot.
 var VSCode = &Client{
-	Name: "vscode",
+	Name:   "vscode",
+	Editor: "code",
 	Settings: Settings{
 		Project: vscodeProjectFiles,
 		User:    vscodeUserFiles,

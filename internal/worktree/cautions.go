@@ -37,13 +37,11 @@ func warnOfPitfalls(w *workspace.Workspace, wt workspace.Worktree, placed setup.
 	if w.Main == "" && disk.Exists(filepath.Join(wt.Path, ".worktreeinclude")) {
 		w.WarnOnce("bare", "a bare repository has no main checkout for .worktreeinclude to copy from; copy the files in hooks.post-create")
 	}
-	if len(wt.Sparse) == 0 && w.GitConfig.Bool("core.sparsecheckout") {
-		w.WarnOnce("sparse", "the main checkout is sparse, and worktrees are whole; to limit them too, set setup.sparse or pass --sparse")
-	}
+	isWhole := len(wt.Sparse) == 0 && w.MainPatterns().Text == ""
 	if onlyMainLacksHusky(w, wt) {
 		w.WarnOnce("husky", "an install has turned on husky's hooks for all checkouts, and the main checkout lacks their files; install there too")
 	}
-	if inputs := w.Settings.Setup.Inputs; len(w.Settings.Hooks.Prepare) > 0 && len(wt.Sparse) == 0 && nameNoFile(wt.Path, inputs) {
+	if inputs := w.Settings.Setup.Inputs; len(w.Settings.Hooks.Prepare) > 0 && isWhole && nameNoFile(wt.Path, inputs) {
 		w.WarnOnce(fmt.Sprint("inputs", inputs), "setup.inputs names no file (%s), so a changed lockfile would not run prepare again", phrase.Few(inputs))
 	}
 	warnOfEnvironment(w, wt)

@@ -77,6 +77,9 @@ func create(ctx context.Context, loc *workspace.Location, options AddOptions, ho
 		w.Note("%s starts from %s, which lacks %s of your HEAD; --base HEAD starts from there",
 			record.Name, plan.BaseRef, phrase.Count(count, "commit"))
 	}
+	if added.Placed != nil {
+		mentionInit(ctx, w)
+	}
 	w.RememberGit()
 	if w.AutoGCDue() || pool.Wanted(w.Store) > 0 || len(w.Settings.Hooks.Prepare) > 0 {
 		w.RequestHousekeeping()

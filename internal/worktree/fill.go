@@ -31,10 +31,13 @@ func sparseDirs(ctx context.Context, w *workspace.Workspace, asked []string, com
 // fill gives a registered worktree its files, from a spare where there is one.
 func fill(ctx context.Context, w *workspace.Workspace, added *Added, wantsPrepared bool) (err error) {
 	wt := added.Worktree
-	if err := provision.Configure(ctx, w, treeOf(wt)); err != nil {
+	tree := treeOf(wt)
+	tree.Inherited = w.MainPatterns()
+	if err := provision.Configure(ctx, w, tree); err != nil {
 		return err
 	}
-	to := pool.Destination{Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Recipe: w.Recipe(wt.Sparse), Untrusted: wt.PR != 0}
+	to := pool.Destination{Path: wt.Path, GitDir: wt.GitDir, Commit: wt.StartCommit, Untrusted: wt.PR != 0}
+	to.Recipe = w.WorktreeRecipe(wt.Sparse)
 	added.Source = FromSpare
 	if wantsPrepared && wt.PR == 0 && len(w.Settings.Hooks.Prepare) > 0 {
 		err = claimPrepared(ctx, w, added, to)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
@@ -25,6 +26,8 @@ type Recipe struct {
 	UserAttributes []byte      `json:"userAttributes"`
 	Sparse         []string    `json:"sparse"`
 	Umask          fs.FileMode `json:"umask"`
+	// Inherited are the patterns of a sparse main checkout. They apply when Sparse is empty.
+	Inherited gitcmd.Patterns `json:"inherited,omitzero"`
 }
 
 // CurrentRecipe returns how a checkout would be written now. It returns nil
@@ -59,8 +62,11 @@ func (r *Recipe) Equal(other *Recipe) bool {
 	return r != nil && other != nil && r.Umask == other.Umask &&
 		slices.Equal(r.Conversions, other.Conversions) && slices.Equal(r.Filters, other.Filters) &&
 		bytes.Equal(r.InfoAttributes, other.InfoAttributes) && bytes.Equal(r.UserAttributes, other.UserAttributes) &&
-		slices.Equal(r.Sparse, other.Sparse)
+		slices.Equal(r.Sparse, other.Sparse) && r.Inherited == other.Inherited
 }
+
+// IsSparse reports whether the checkout leaves files out.
+func (r *Recipe) IsSparse() bool { return len(r.Sparse) > 0 || r.Inherited.Text != "" }
 
 // variesByWorktree reports whether key is an includeIf whose condition can differ between the repository's checkouts.
 func variesByWorktree(common, key string) bool {

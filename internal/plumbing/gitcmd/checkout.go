@@ -104,9 +104,29 @@ func explainCheckout(err error) error {
 		Try("check the disk's free space and any filter such as git-lfs, then run the command again")
 }
 
-// SetCone limits a checkout to some directories, or with none makes it a full one.
+// Patterns are the rules of a sparse checkout, as git stores them. The zero value stands for a full checkout.
+type Patterns struct {
+	Text   string `json:"text"`
+	IsCone bool   `json:"isCone"`
+}
+
+// setPatterns gives a checkout the rules of another one.
+func (g Git) setPatterns(ctx context.Context, patterns Patterns) error {
+	own := g.ConfigAt(gitdir.WorktreeConfigFile(g.GitDir))
+	return errors.Join(
+		gitdir.WriteSparsePatterns(g.GitDir, patterns.Text),
+		own.Set(ctx, "core.sparseCheckout", "true"),
+		own.Set(ctx, "core.sparseCheckoutCone", strconv.FormatBool(patterns.IsCone)),
+		own.Set(ctx, "index.sparse", "false"),
+	)
+}
+
+// SetCone limits a checkout to some directories, or else to the inherited patterns. With neither it is a full one.
 // Before the first checkout it writes no file of the tree.
-func (g Git) SetCone(ctx context.Context, dirs []string) error {
+func (g Git) SetCone(ctx context.Context, dirs []string, inherited Patterns) error {
+	if len(dirs) == 0 && inherited.Text != "" {
+		return g.setPatterns(ctx, inherited)
+	}
 	if len(dirs) == 0 {
 		return g.dropCone(ctx)
 	}

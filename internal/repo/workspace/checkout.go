@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/git"
@@ -16,6 +18,34 @@ import (
 // Recipe describes how a checkout would be written now. sparse lists its directories, if it is sparse.
 func (w *Workspace) Recipe(sparse []string) *checkout.Recipe {
 	return checkout.CurrentRecipe(w.Repo.CommonDir, w.GitConfig, w.Cone(sparse))
+}
+
+// WorktreeRecipe is Recipe for a worktree or a spare, which is as sparse as the main checkout unless it has
+// directories of its own.
+func (w *Workspace) WorktreeRecipe(sparse []string) *checkout.Recipe {
+	recipe := w.Recipe(sparse)
+	if recipe != nil && len(sparse) == 0 {
+		recipe.Inherited = w.MainPatterns()
+	}
+	return recipe
+}
+
+// MainPatterns returns the rules of the main checkout, if it is sparse.
+func (w *Workspace) MainPatterns() gitcmd.Patterns {
+	if w.Main == "" || !w.GitConfig.Bool("core.sparsecheckout") {
+		return gitcmd.Patterns{}
+	}
+	return w.PatternsIn(w.Repo.CommonDir)
+}
+
+// PatternsIn returns the rules in the git dir of the main checkout, or of a worktree that has inherited them.
+func (w *Workspace) PatternsIn(gitDir string) gitcmd.Patterns {
+	text, err := os.ReadFile(gitdir.SparsePatterns(gitDir))
+	if err != nil { // git, too, checks out everything then
+		return gitcmd.Patterns{}
+	}
+	// An empty file selects nothing, and so does a blank line.
+	return gitcmd.Patterns{Text: cmp.Or(string(text), "\n"), IsCone: w.GitConfig.Bool("core.sparsecheckoutcone")}
 }
 
 // Cone returns the directories of a sparse checkout. It adds the hooks directory, because git would silently

@@ -9,6 +9,9 @@ import (
 func initSpec() spec {
 	return spec{
 		name: "init", group: settings, make: of[initCmd], summary: "Write a commented .agent-wt.toml that fits the repository",
+		detail: "On a terminal, it shows what it found and missed. It then offers to approve the hooks, try the " +
+			"check, and connect your agent clients and your shell. Run it again for the steps that are left. " +
+			"Without a terminal, or with --json, it only writes the file.",
 		examples: []string{"git agent-wt init"},
 	}
 }
@@ -21,6 +24,9 @@ func (*initCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	w, err := s.load(ctx, inGit)
 	if err != nil {
 		return outcome{}, err
+	}
+	if !s.json && s.canAsk() && s.out.IsTerminal {
+		return outcome{}, s.guide(ctx, w)
 	}
 	written, err := worktree.Init(ctx, w)
 	return show(written, func() {

@@ -59,15 +59,21 @@ func (s *invocation) confirm(ctx context.Context, question string, otherwise *fa
 	fmt.Fprintf(s.err.File, "%s [y/N] ", question)
 	answers := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		defer close(answers)
+		if line, _ := bufio.NewReader(os.Stdin).ReadString('\n'); line != "" {
+			answers <- strings.ToLower(strings.TrimSpace(line))
+		}
 	}()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case answer := <-answers:
+	case answer, isAnswered := <-answers:
+		if !isAnswered {
+			s.err.Line("")
+			return fault.New(fault.Failed, "%w", errNoAnswer).Try("answer y to go ahead")
+		}
 		if answer != "y" && answer != "yes" {
-			return fault.New(fault.Failed, "nothing was changed").Try("answer y to go ahead")
+			return fault.New(fault.Failed, "%w", errDeclined).Try("answer y to go ahead")
 		}
 		return nil
 	}

@@ -52,7 +52,7 @@ func (p Pool) build(ctx context.Context, commit string, recipe *checkout.Recipe,
 		if err := os.MkdirAll(s.Tree, 0o777); err != nil {
 			return err
 		}
-		if err := p.writer(s).SetCone(ctx, recipe.Sparse); err != nil {
+		if err := p.writer(s).SetCone(ctx, recipe.Sparse, recipe.Inherited); err != nil {
 			return err
 		}
 		if err := checkout.Write(ctx, p.writer(s), commit, recipe, p.cloneSources(), progress); err != nil {
@@ -146,7 +146,7 @@ func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot
 	if err := checkout.Revoke(p.gitDir(s)); err != nil {
 		return err
 	}
-	if err := p.writer(s).SetCone(ctx, snapshot.Recipe.Sparse); err != nil {
+	if err := p.writer(s).SetCone(ctx, snapshot.Recipe.Sparse, snapshot.Recipe.Inherited); err != nil {
 		return err
 	}
 	if err := planned.write(ctx, p.writer(s)); err != nil {

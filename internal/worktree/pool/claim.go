@@ -32,7 +32,7 @@ func (p Pool) ClaimOrCheckOut(ctx context.Context, to Destination) (bool, error)
 	if claimed, err := p.claimPlain(ctx, to); claimed || err != nil {
 		return true, err
 	}
-	if checkout.IsLarge(p.Repo.CommonDir) && (to.Recipe == nil || len(to.Recipe.Sparse) == 0) {
+	if checkout.IsLarge(p.Repo.CommonDir) && (to.Recipe == nil || !to.Recipe.IsSparse()) {
 		unlock, _ := p.Store.TryLock(store.CheckoutLock)
 		if unlock == nil {
 			p.Note("waiting for another checkout, since no spare is left; the pool follows demand up to pool.max and pool.max-size")

@@ -124,7 +124,7 @@ func (p Pool) wantsPrepared(prepared *store.Prepared) bool {
 		return false
 	}
 	t := p.Template(prepared.Template)
-	return p.isCurrent(t) && t.Recipe.Equal(p.Recipe(p.Settings.Setup.Sparse)) && p.affords(t.Size, 0)
+	return p.isCurrent(t) && t.Recipe.Equal(p.WorktreeRecipe(p.Settings.Setup.Sparse)) && p.affords(t.Size, 0)
 }
 
 // receivePrepared makes a prepared spare of a leftover that has only untouched files, tracked and installed.
@@ -141,7 +141,7 @@ func (p Pool) receivePrepared(ctx context.Context, left leftover, prepared *stor
 	spare.Commit = left.Snapshot.Commit
 	own := p.checkoutOf(spare)
 	return p.fillPrepared(ctx, spare, func() error {
-		if err := own.register(ctx, spare.Commit, spare.Recipe.Sparse); err != nil {
+		if err := own.registerSpare(ctx, spare.Commit, spare.Recipe); err != nil {
 			return err
 		}
 		if err := disk.Remove(gitdir.Index(own.GitDir)); err != nil {

@@ -46,6 +46,11 @@ func (p Pool) Install(ctx context.Context, to Bare, output io.Writer) (Claimed, 
 	if to.Recipe == nil {
 		return Claimed{}, nil
 	}
+	if len(to.Recipe.Sparse) == 0 { // a template fits only if it has the patterns that the checkout has inherited
+		recipe := *to.Recipe
+		recipe.Inherited = p.PatternsIn(to.GitDir)
+		to.Recipe = &recipe
+	}
 	g := gitcmd.Checkout(to.Path, to.GitDir)
 	head, err := g.ResolveCommit(ctx, "HEAD")
 	if err != nil {

@@ -140,10 +140,21 @@ func (p Pool) treeOf(s *preparedSpare) installed.Tree {
 
 func (p Pool) checkoutOf(s *preparedSpare) Temporary { return Temporary{p.gitIn(s), p.Workspace} }
 
+// registerSpare is register for a prepared spare, which is as sparse as its recipe says.
+func (t Temporary) registerSpare(ctx context.Context, commit string, recipe *checkout.Recipe) error {
+	if err := t.register(ctx, commit, recipe.Sparse); err != nil || recipe.Inherited.Text == "" {
+		return err
+	}
+	if err := t.w.EnableWorktreeConfig(ctx); err != nil {
+		return err
+	}
+	return t.SetCone(ctx, nil, recipe.Inherited)
+}
+
 // checkOut gives a new prepared spare its tracked files. It starts from a plain spare if there is one.
 func (p Pool) checkOut(ctx context.Context, s *preparedSpare) error {
 	own := p.checkoutOf(s)
-	if err := own.register(ctx, s.Commit, s.Recipe.Sparse); err != nil {
+	if err := own.registerSpare(ctx, s.Commit, s.Recipe); err != nil {
 		return err
 	}
 	claimed, err := p.claimPlain(ctx, Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: s.Commit, Recipe: s.Recipe})

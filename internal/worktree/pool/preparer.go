@@ -147,7 +147,7 @@ func (p preparer) step(ctx context.Context) (again bool, err error) {
 }
 
 func (p preparer) baseNeed(ctx context.Context) (need, error) {
-	recipe := p.Recipe(p.Settings.Setup.Sparse)
+	recipe := p.WorktreeRecipe(p.Settings.Setup.Sparse)
 	if len(p.Settings.Hooks.Prepare) == 0 || len(p.Settings.Hooks.Create) > 0 || recipe == nil || !p.PreparesAhead() {
 		return need{}, nil
 	}

@@ -62,7 +62,7 @@ func (p Pool) Ready() int {
 // moves them to the base, and refills the pool.
 func Maintain(ctx context.Context, w *workspace.Workspace, began time.Time) (err error) {
 	p := Of(w)
-	required := requirements{Recipe: w.Recipe(w.Settings.Setup.Sparse), MaxAge: time.Duration(w.Settings.Trash.Keep), Fresh: began}
+	required := requirements{Recipe: w.WorktreeRecipe(w.Settings.Setup.Sparse), MaxAge: time.Duration(w.Settings.Trash.Keep), Fresh: began}
 	if Wanted(w.Store) > 0 && p.unusedFor(required.MaxAge) {
 		if err := store.Open[warmRequest](p.Store, "").Delete("warm"); err != nil {
 			return err
@@ -77,7 +77,7 @@ func Maintain(ctx context.Context, w *workspace.Workspace, began time.Time) (err
 		return err
 	}
 	for required.Base != "" && p.count() < p.plainCapacity() {
-		if len(required.Recipe.Sparse) > 0 {
+		if required.Recipe.IsSparse() {
 			err = w.EnableWorktreeConfig(ctx)
 		}
 		if err := errors.Join(err, w.MakeRoot(ctx, p.root)); err != nil {

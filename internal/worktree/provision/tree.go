@@ -23,8 +23,10 @@ type Tree struct {
 	Commit string
 	// Scratch is an unused path on the same filesystem, where copies are assembled.
 	Scratch string
-	// Sparse lists the directories to check out. Without any, the checkout is whole.
+	// Sparse lists the directories to check out. Without any, Inherited applies.
 	Sparse []string
+	// Inherited are the patterns of a sparse main checkout. Without them either, the checkout is whole.
+	Inherited gitcmd.Patterns
 	// Untrusted marks a pull request's code, which gets no keys to decrypt files with.
 	Untrusted bool
 	// ByHook marks a tree that hooks.create made, which need not be git's.
@@ -47,7 +49,7 @@ func Configure(ctx context.Context, w *workspace.Workspace, tree Tree) error {
 			return err
 		}
 	}
-	if len(tree.Sparse) > 0 || len(own) > 0 {
+	if len(tree.Sparse) > 0 || tree.Inherited.Text != "" || len(own) > 0 {
 		if err := w.EnableWorktreeConfig(ctx); err != nil {
 			return err
 		}
@@ -57,7 +59,7 @@ func Configure(ctx context.Context, w *workspace.Workspace, tree Tree) error {
 			return err
 		}
 	}
-	return tree.Git().Writer(w.GitConfig).SetCone(ctx, w.Cone(tree.Sparse))
+	return tree.Git().Writer(w.GitConfig).SetCone(ctx, w.Cone(tree.Sparse), tree.Inherited)
 }
 
 // withoutDecryption makes git-crypt's filters leave the files as they are stored.
