@@ -15,12 +15,13 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse/nodefs"
 	"github.com/hanwen/go-fuse/v2/fuse/pathfs"
 	"golang.org/x/sys/unix"
+	"golang.org/x/text/unicode/norm"
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
 )
 
-// Like APFS, this filesystem keeps the case of a name, and finds it by any other.
+// Like APFS, this filesystem keeps the case and Unicode form of a name, and finds it by any other.
 func TestScenariosWhereCaseIsFolded(t *testing.T) {
 	if os.Geteuid() != 0 || unix.Access("/dev/fuse", unix.W_OK) != nil {
 		testenv.Lack(t, "the right to mount a FUSE filesystem")
@@ -75,7 +76,7 @@ func (f folding) stored(path string) string {
 	dir := f.stored(filepath.Dir(path))
 	entries, _ := os.ReadDir(filepath.Join(f.top, dir))
 	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), filepath.Base(path)) {
+		if strings.EqualFold(norm.NFC.String(entry.Name()), norm.NFC.String(filepath.Base(path))) {
 			return filepath.Join(dir, entry.Name())
 		}
 	}

@@ -20,12 +20,18 @@ func (r *Record) leftovers() []proc.ID {
 	if r.Agent.Life() == proc.Alive {
 		found = append(found, proc.Descendants(r.Agent.PID)...)
 	}
+	if r.isolated() {
+		found = append(found, proc.OrphansOf(r.Supervisor).Proved(found, r.Worktree.Path)...)
+	}
 	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.Life() != proc.Alive })
 }
 
 // hasDied reports whether all processes of a local task are gone although no result was recorded.
 func (r *Record) hasDied() bool {
-	return !r.Ended() && r.Isolation != Remote && r.holder().Life() == proc.Dead && len(r.leftovers()) == 0
+	if r.Ended() || r.Isolation == Remote || r.holder().Life() != proc.Dead {
+		return false
+	}
+	return len(r.leftovers()) == 0 && len(proc.OrphansOf(r.Supervisor)) == 0
 }
 
 // finishLost cleans up and records a result for a task whose supervisor died. If processes of the task remain, it does
@@ -50,6 +56,9 @@ func finishLost(ctx context.Context, loc *workspace.Location, id string) error {
 		return fault.New(fault.Failed, "the processes of %s cannot be seen from here", run.Name).Try("stop it on %s", run.Supervisor.Host)
 	default:
 		proc.Stop(run.leftovers)
+		for _, orphan := range proc.OrphansOf(run.Supervisor) {
+			loc.Warn("%s (pid %d) still runs, since it cannot be proved to belong to %s", orphan.Name, orphan.PID, run.Name)
+		}
 		run.Finish(ctx, StoppedEarly())
 	}
 	return nil

@@ -50,6 +50,9 @@ func (w *Record) Check(common string) OnDisk {
 		}
 		return OnDisk{}
 	}
+	if w.CommonDir != common && disk.SamePath(w.CommonDir, common) { // a release recorded paths as they were typed
+		w.CommonDir, w.Path = common, disk.Canonical(w.Path)
+	}
 	w.LeaveResourcesToOriginal(common)
 	own := gitdir.OfWorktree(common, w.GitDirName)
 	if w.GitDirName == "" || gitdir.Line(own, MarkFile) != w.ID {
@@ -128,6 +131,9 @@ func RootID(root string) string {
 func Relocate(path, oldCommon, common string) (string, bool) {
 	if oldCommon == common {
 		return path, true
+	}
+	if disk.SamePath(oldCommon, common) {
+		return disk.Canonical(path), true
 	}
 	if relative, err := filepath.Rel(oldCommon, path); err == nil {
 		if moved := filepath.Join(common, relative); moved != path && disk.Exists(moved) {

@@ -31,10 +31,11 @@ func From(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// Canonical resolves the symbolic links in as much of path as exists.
+// Canonical resolves the symbolic links in as much of path as exists. Where the filesystem ignores case or
+// Unicode form, it also spells each directory as it is stored, so that a directory has one canonical path.
 func Canonical(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+		return storedSpelling(resolved)
 	}
 	parent := filepath.Dir(path)
 	if parent == path {
@@ -118,5 +119,11 @@ func Holds(dir, path string) bool {
 	for strings.Count(path, separator) > depth {
 		path = path[:strings.LastIndex(path, separator)]
 	}
-	return strings.EqualFold(norm.NFC.String(path), norm.NFC.String(dir)) && SameFile(path, dir)
+	return SamePath(path, dir)
 }
+
+// SamePath reports whether two paths are equal, or are spellings of one path on a filesystem that ignores case or
+// Unicode form.
+func SamePath(a, b string) bool { return a == b || spelledAlike(a, b) && SameFile(a, b) }
+
+func spelledAlike(a, b string) bool { return strings.EqualFold(norm.NFC.String(a), norm.NFC.String(b)) }

@@ -3,9 +3,12 @@
 package proc
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // ID identifies one process. It includes the start time, because pids are reused.
@@ -20,13 +23,40 @@ type Space struct {
 	Host      string `json:"host"`
 	Boot      string `json:"boot"`
 	Namespace string `json:"namespace"`
+	// Machine identifies the computer under any hostname. It is empty where the system does not tell.
+	Machine string `json:"machine,omitempty"`
 }
 
 var here = sync.OnceValue(func() Space {
 	host, _ := os.Hostname()
 	boot, namespace := bootAndNamespace()
-	return Space{Host: host, Boot: boot, Namespace: namespace}
+	space := Space{Host: host, Boot: boot, Namespace: namespace}
+	if id := machineID(); id != "" {
+		space.Machine = disk.TextDigest("git-agent-wt " + id)[:16]
+	}
+	return space
 })
+
+// UnmarshalJSON reads a recorded ID. A process of this boot gets today's hostname, so that its IDs compare equal.
+func (id *ID) UnmarshalJSON(data []byte) error {
+	type plain ID
+	err := json.Unmarshal(data, (*plain)(id))
+	if id.PID != 0 && id.sharesPIDs(here()) {
+		id.Space = here()
+	}
+	return err
+}
+
+func (s Space) sharesPIDs(us Space) bool { return s.Boot == us.Boot && s.Namespace == us.Namespace }
+
+// sharesMachine reports whether two spaces are on one computer. On Linux, an equal hostname is enough even if
+// Machine differs, since that changes with the network card.
+func (s Space) sharesMachine(us Space) bool {
+	if s.Machine == "" || us.Machine == "" {
+		return s.Host == us.Host
+	}
+	return s.Machine == us.Machine || s.Boot != "darwin" && s.Host == us.Host
+}
 
 // Identify names a running process.
 func Identify(pid int) (ID, error) {
@@ -75,14 +105,14 @@ func (id ID) Life() Life {
 // be looked up, Dead if their host has rebooted, and Unknown otherwise.
 func (s Space) seenFrom(us Space) Life {
 	switch {
-	case s.Boot != us.Boot && s.Host == us.Host:
+	case s.Boot != us.Boot && s.sharesMachine(us):
 		return Dead
 	case s.Boot != us.Boot:
 		return Unknown
 	case s.Namespace == us.Namespace:
 		return Alive
 	// On macOS a start time is a date, so a pid from an earlier boot cannot be mistaken for a new process.
-	case s.Boot == "darwin" && s.Host == us.Host:
+	case s.Boot == "darwin" && s.sharesMachine(us):
 		return Alive
 	}
 	return Unknown

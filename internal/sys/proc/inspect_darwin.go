@@ -33,3 +33,31 @@ func mayHaveHiddenCwd(pid int, cause error) bool {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return errors.Is(cause, process.ErrorNotPermitted) && err == nil && int(info.Eproc.Ucred.Uid) == os.Geteuid() && int(info.Eproc.Pcred.P_ruid) == os.Geteuid()
 }
+
+// lsofProgram is named by its path, because a user's PATH may lack /usr/sbin.
+const lsofProgram = "/usr/sbin/lsof"
+
+// withholdsEnviron has nothing to do, because the kernel itself leaves out the environment of a system program.
+func withholdsEnviron(int) bool { return false }
+
+// machineID returns the hardware's UUID, or "".
+func machineID() string {
+	lib, err := loadLibproc()
+	var id [16]byte
+	if err != nil || lib.hostUUID(&id[0], &unix.Timespec{Sec: 1}) != 0 {
+		return ""
+	}
+	return string(id[:])
+}
+
+// descriptorPath returns the path of a file that a process has open, or "".
+func descriptorPath(pid, fd int) string {
+	// These are PROC_PIDFDVNODEPATHINFO, the size of struct vnode_fdinfowithpath, and the offset of its path.
+	const flavor, size, pathOffset = 2, 1200, 176
+	lib, err := loadLibproc()
+	var info [size]byte
+	if err != nil || lib.pidFDPath(int32(pid), int32(fd), flavor, &info[0], size) != size {
+		return ""
+	}
+	return unix.ByteSliceToString(info[pathOffset:])
+}

@@ -29,3 +29,7 @@ func inspect(pid int) (Process, bool) {
 	parent, _ := p.Ppid()
 	return Process{PID: pid, Name: name, parent: int(parent), group: groupOf(pid), start: start}, true
 }
+
+func machineID() string { return "" }
+
+func withholdsEnviron(int) bool { return false }

@@ -30,6 +30,7 @@ func StartJob(cmd *exec.Cmd) (*Job, error) {
 	if job.ownsTerminal {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Foreground: true, Ctty: syscall.Stdin}
 	}
+	defer attachBadge(cmd)()
 	err := cmd.Start()
 	if job.ownsTerminal {
 		signal.Ignore(syscall.SIGTTOU) // or taking the terminal back would suspend us

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ebitengine/purego"
 	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
 )
 
 // These are from <sys/proc_info.h>.
@@ -45,10 +46,12 @@ type socketInfo struct {
 
 const socketInfoSize = 792
 
-// libproc has the system's functions that describe another process's descriptors.
+// libproc has the system's functions that describe another process's descriptors, and the computer.
 type libproc struct {
 	pidInfo   func(pid, flavor int32, arg uint64, buffer *descriptor, size int32) int32
 	pidFDInfo func(pid, fd, flavor int32, buffer *socketInfo, size int32) int32
+	pidFDPath func(pid, fd, flavor int32, buffer *byte, size int32) int32
+	hostUUID  func(id *byte, wait *unix.Timespec) int32
 }
 
 var loadLibproc = sync.OnceValues(func() (*libproc, error) {
@@ -59,6 +62,8 @@ var loadLibproc = sync.OnceValues(func() (*libproc, error) {
 	var lib libproc
 	purego.RegisterLibFunc(&lib.pidInfo, library, "proc_pidinfo")
 	purego.RegisterLibFunc(&lib.pidFDInfo, library, "proc_pidfdinfo")
+	purego.RegisterLibFunc(&lib.pidFDPath, library, "proc_pidfdinfo")
+	purego.RegisterLibFunc(&lib.hostUUID, library, "gethostuuid")
 	return &lib, nil
 })
 

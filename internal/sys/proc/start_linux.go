@@ -1,3 +1,5 @@
+//go:build !macproc
+
 package proc
 
 import (

@@ -2,8 +2,6 @@ package proc
 
 import (
 	"os"
-	"slices"
-	"strings"
 )
 
 // Session returns the id of our session, which the commands that we run share.
@@ -38,6 +36,6 @@ func (p Process) isStray(session int) bool {
 	if p.session == session {
 		return isAdopted || parent.session != session
 	}
-	hasPath := slices.ContainsFunc(environ(p.PID), func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
-	return isAdopted && !hasPath
+	// On macOS, the environment of the user's own programs can be unreadable too.
+	return isAdopted && !HasMacTable && isUnreadable(environ(p.PID))
 }

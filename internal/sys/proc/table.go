@@ -53,9 +53,9 @@ func (t Table) Working(dir string) []Process {
 	return found
 }
 
-// Touches reports whether anything would follow dir through a rename: a working
+// touches reports whether anything would follow dir through a rename: a working
 // directory, an open or mapped file, or a container's mount.
-func (t Table) Touches(dir string) bool {
+func (t Table) touches(dir string) bool {
 	return slices.ContainsFunc(t, func(p Process) bool {
 		return disk.Holds(dir, p.cwd) ||
 			slices.ContainsFunc(p.files, func(file openFile) bool { return disk.Holds(dir, file.path) })
@@ -79,8 +79,8 @@ func Descendants(pid int) []ID {
 	children := map[int][]Process{}
 	for each := range everyPID {
 		if process, ok := inspect(each); ok {
-			// Count the members of pid's session as its children. On macOS that is the only way to find an
-			// orphan, since we cannot adopt it and a system program hides its environment.
+			// Count the members of pid's session as its children. On macOS that finds the orphans, which we
+			// cannot adopt there.
 			if process.session == pid && process.PID != pid {
 				process.parent = pid
 			}
@@ -101,16 +101,22 @@ func Descendants(pid int) []ID {
 }
 
 // Marked lists the other processes that were started with NAME=VALUE in their environment.
+// On macOS, NAME must be one of markVariables.
 func Marked(pair string) []ID {
 	var found []ID
 	for pid := range everyPID {
-		if pid != os.Getpid() && slices.Contains(environ(pid), pair) {
+		if pid != os.Getpid() && hasMark(pid, pair) {
 			if process, ok := inspect(pid); ok {
 				found = append(found, process.ID())
 			}
 		}
 	}
 	return found
+}
+
+func hasMark(pid int, pair string) bool {
+	variables := environ(pid)
+	return slices.Contains(variables, pair) || isUnreadable(variables) && hasBadge(pid, pair)
 }
 
 // named fills in the name and start time, which Scan leaves out. It reports false if the process has ended since.

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux || macproc
 
 package proc
 
@@ -21,6 +21,9 @@ func pids() []int {
 func hidden(int) bool { return false }
 
 func environ(pid int) []string {
+	if withholdsEnviron(pid) {
+		return nil
+	}
 	variables, _ := (&process.Process{Pid: int32(pid)}).Environ()
 	return variables
 }

@@ -31,6 +31,7 @@ func RunWhole(ctx context.Context, cmd *exec.Cmd) error {
 		stopWhole(top, mark, hasHadCtrlC)
 		return nil
 	}
+	defer attachBadge(cmd)()
 	err := cmd.Run()
 	wasInterrupted := EndedByInterrupt(err)
 	if ctx.Err() == nil && !wasInterrupted {

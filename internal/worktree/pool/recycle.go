@@ -23,11 +23,18 @@ import (
 // pristine rest, which becomes a spare or is deleted.
 func Recycle(ctx context.Context, w *workspace.Workspace) error {
 	entries, _, err := w.Trash().All()
+	entries = slices.DeleteFunc(entries, func(e *trash.Entry) bool { return !awaitsRecycling(e) })
+	if len(entries) == 0 {
+		return err
+	}
+	// The list is made before any entry is locked, so that a restore does not wait for it.
+	open, listErr := proc.ListOpenFiles(ctx)
+	if listErr != nil {
+		return errors.Join(err, listErr)
+	}
 	intact := intactTemplates{}
 	for _, entry := range entries {
-		if awaitsRecycling(entry) {
-			err = errors.Join(err, recycleByID(ctx, w, entry.ID(), intact))
-		}
+		err = errors.Join(err, recycleByID(ctx, w, entry.ID(), intact, open))
 	}
 	return err
 }
@@ -39,13 +46,16 @@ func awaitsRecycling(entry *trash.Entry) bool {
 // recycleFor makes a spare at once from a large removed tree that housekeeping has not reached yet.
 // That is still many times quicker than a checkout.
 func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Recipe) bool {
+	if proc.HasMacTable { // the user would have to wait for lsof
+		return false
+	}
 	entries, _, _ := w.Trash().All()
 	for _, entry := range slices.DeleteFunc(entries, func(e *trash.Entry) bool { return e.StaysWhole }) {
 		if !awaitsRecycling(entry) && !w.Store.Held(trash.Lock(entry.ID())) {
 			continue
 		}
 		if snapshot := checkout.Load(w.Trash().GitDir(entry.ID())); snapshot != nil && snapshot.Large() && snapshot.Recipe.Equal(recipe) {
-			if recycleByID(ctx, w, entry.ID(), intactTemplates{}) == nil && Of(w).count() > 0 {
+			if recycleByID(ctx, w, entry.ID(), intactTemplates{}, proc.OpenFiles{}) == nil && Of(w).count() > 0 {
 				return true
 			}
 		}
@@ -53,7 +63,9 @@ func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Re
 	return false
 }
 
-func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry, intact intactTemplates) error {
+func recycle(
+	ctx context.Context, w *workspace.Workspace, entry *trash.Entry, intact intactTemplates, open proc.OpenFiles,
+) error {
 	trashed := w.Trash()
 	switch entry.Phase {
 	case trash.Residue: // a kill left the rest behind
@@ -67,7 +79,7 @@ func recycle(ctx context.Context, w *workspace.Workspace, entry *trash.Entry, in
 		return nil
 	}
 	// A process that uses the tree would follow it into another agent's worktree.
-	if table, err := proc.Scan(); err != nil || table.Touches(entry.Dir) {
+	if isUsed, err := open.Touch(entry.Dir); err != nil || isUsed {
 		return err
 	}
 	left, difference, err := compareWithSnapshot(ctx, w, entry)
@@ -176,8 +188,10 @@ func onlyIgnored(top, path string, ignored map[string]bool) bool {
 	})
 }
 
-func recycleByID(ctx context.Context, w *workspace.Workspace, id string, intact intactTemplates) error {
-	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry, intact) })
+func recycleByID(
+	ctx context.Context, w *workspace.Workspace, id string, intact intactTemplates, open proc.OpenFiles,
+) error {
+	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry, intact, open) })
 }
 
 func keeps(w *workspace.Workspace, dir string) bool {

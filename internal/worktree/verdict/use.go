@@ -68,6 +68,8 @@ func holders(wt workspace.Worktree) (use Use, unknown []string) {
 			// Its supervisor was killed. What it started may live on, anywhere.
 			if left := proc.Marked(TaskMark(holder.ID)); len(left) > 0 {
 				life, holder.Processes = proc.Alive, left
+			} else {
+				use.Users = append(use.Users, orphansOf(holder)...)
 			}
 		}
 		switch {
@@ -87,6 +89,17 @@ func holders(wt workspace.Worktree) (use Use, unknown []string) {
 		}
 	}
 	return use, unknown
+}
+
+// orphansOf lists the processes that may be left of a dead task, although they show no mark.
+func orphansOf(holder store.Holder) (users []User) {
+	if len(holder.Processes) == 0 {
+		return nil
+	}
+	for _, orphan := range proc.OrphansOf(holder.Processes[0]) {
+		users = append(users, User{Role: Process, PID: orphan.PID, Name: orphan.Name, processes: []proc.ID{orphan.ID()}})
+	}
+	return users
 }
 
 func (q Inquiry) gatherProcesses(table proc.Table, worktrees []workspace.Worktree, facts []Facts) {
@@ -119,7 +132,8 @@ func (q Inquiry) gatherProcesses(table proc.Table, worktrees []workspace.Worktre
 		services := postStartPIDs(wt)
 		for _, process := range working {
 			use.CallerInside = use.CallerInside || callers[process.PID]
-			if !services[process.PID] && (q.Policy.Unasked || !callers[process.PID]) {
+			isListed := slices.ContainsFunc(use.Users, func(u User) bool { return u.Role == Process && u.PID == process.PID })
+			if !isListed && !services[process.PID] && (q.Policy.Unasked || !callers[process.PID]) {
 				use.Users = append(use.Users, User{Role: Process, PID: process.PID, Name: process.Name, isMCPServer: isMCPServer(process.PID)})
 			}
 		}
@@ -142,10 +156,15 @@ func postStartPIDs(wt workspace.Worktree) map[int]bool {
 // TaskProcesses lists what a task has started, without its supervisor.
 func TaskProcesses(holder store.Holder) []proc.ID {
 	found := proc.Marked(TaskMark(holder.ID))
-	if len(holder.Processes) > 0 && holder.Processes[0].Life() == proc.Alive {
-		found = append(found, proc.Descendants(holder.Processes[0].PID)...)
+	if len(holder.Processes) == 0 {
+		return found
 	}
-	return append(found, holder.Processes[min(1, len(holder.Processes)):]...)
+	supervisor := holder.Processes[0]
+	if supervisor.Life() == proc.Alive {
+		found = append(found, proc.Descendants(supervisor.PID)...)
+	}
+	found = append(found, holder.Processes[1:]...)
+	return append(found, proc.OrphansOf(supervisor).Proved(found, "")...)
 }
 
 func isMCPServer(pid int) bool {

@@ -1,3 +1,5 @@
+//go:build darwin || (linux && macproc)
+
 package proc
 
 import (
