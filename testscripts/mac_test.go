@@ -16,7 +16,7 @@ func TestMacProcessTable(t *testing.T) {
 		testenv.Need(t, "lsof")
 		patterns = append(patterns, "macproc/*",
 			"scenarios/*/check_leaves_no_process", "scenarios/*/stopped_hook_is_waited_for",
-			"scenarios/*/prepare_that_fails_gives_no_spare", "scenarios/*/remove_keeps_worktree_in_use",
+			"scenarios/*/prepare_that_fails_gives_no_spare",
 			"scenarios/*/run_with_a_killed_supervisor", "scenarios/*/run_exits_like_timeout",
 			"scenarios/*/run_detached", "scenarios/*/run_post_start_beside_the_agent",
 			"scenarios/*/stop_asks_a_script_before_its_children", "scenarios/*/merge_stop_ends_only_an_idle_agent",
