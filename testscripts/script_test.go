@@ -40,7 +40,8 @@ func TestScenarios(t *testing.T) { scenarios{}.run(t, "scenarios/*/*") }
 
 // Housekeeping normally runs beside the next command, and must not change what that command does.
 func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
-	scenarios{background: true, isRerun: true}.run(t, "scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
+	scenarios{background: true, isRerun: true}.run(t,
+		"scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
 }
 
 // scenarios says how to run them.
