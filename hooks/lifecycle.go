@@ -29,7 +29,7 @@ type Facts struct {
 }
 
 // VirtualEnv returns the main checkout's active virtualenv, and the worktree's own that takes its place. own is "" if
-// none does. A pull request can commit a virtualenv, so that of an untrusted worktree never does.
+// there is none to use. An untrusted worktree's virtualenv is never used, since a pull request can commit one.
 func (f Facts) VirtualEnv() (active, own string) {
 	if f.Untrusted {
 		return "", ""

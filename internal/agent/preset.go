@@ -47,7 +47,7 @@ func Find(settings *config.Loaded, name string) (config.Agent, error) {
 	switch {
 	case len(preset.Command) > 0:
 		return preset, nil
-	case settings.Untrusted:
+	case settings.Unapproved:
 		const problem = "no agent is named %.40q, and those of %s are not approved"
 		return preset, fault.New(fault.Untrusted, problem, name, config.CommittedFile).
 			Try("read and approve them with 'git agent-wt trust'")

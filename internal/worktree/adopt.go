@@ -3,7 +3,6 @@ package worktree
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -146,11 +145,17 @@ func recordAdoption(w *workspace.Workspace, wt workspace.Worktree, active time.T
 	record.CreatedAt = store.Now()
 	record.Setup = store.SetupSkipped
 	record.RootID = store.RootID(filepath.Dir(record.Path))
-	if err := errors.Join(assignSlot(w, record), mark(wt.GitDir, record)); err != nil {
+	if err := assignSlot(w, record); err != nil {
+		return err
+	}
+	if err := mark(wt.GitDir, record); err != nil {
+		return err
+	}
+	if err := w.Save(record); err != nil {
 		return err
 	}
 	// The record gets the time of the last activity, so that adopting does not make an idle worktree look active.
-	return errors.Join(w.Save(record), os.Chtimes(w.Store.Worktrees().File(record.Key()), time.Time{}, active))
+	return os.Chtimes(w.Store.Worktrees().File(record.Key()), time.Time{}, active)
 }
 
 // inferBase guesses the commit that a worktree started from. It prefers the start of the reflog, because a merge base

@@ -65,8 +65,8 @@ func carry(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) e
 		}
 	}
 	// A hidden edit stays hidden, so that git commit -a takes it no more here than there.
-	index.AssumeUnchanged = lists.Except(hidden, lists.Except(hidden, index.AssumeUnchanged))
-	index.SkipWorktree = lists.Except(hidden, lists.Except(hidden, index.SkipWorktree))
+	index.AssumeUnchanged = lists.Among(hidden, index.AssumeUnchanged)
+	index.SkipWorktree = lists.Among(hidden, index.SkipWorktree)
 	return index.WithoutConflicts().AddTo(ctx, to)
 }
 

@@ -96,8 +96,8 @@ func readUsedNames(ctx context.Context, w *workspace.Workspace, stem string) (us
 // has reports whether a worktree, a directory in the root, a branch or a trash entry has the name.
 func (u usedNames) has(w *workspace.Workspace, name string) bool {
 	key := slug.Flatten(name)
-	promised, _ := w.Store.Reservation(name) // create refuses a name whose reservation cannot be read
-	return checkNotReserved(name) != nil || promised != nil ||
+	reservation, _ := w.Store.Reservation(name) // create refuses a name whose reservation cannot be read
+	return checkNotReserved(name) != nil || reservation != nil ||
 		u.trashed[strings.ToLower(name)] ||
 		u.branches[strings.ToLower(name)] ||
 		u.branches[strings.ToLower(w.Settings.BranchFor(name))] ||

@@ -31,7 +31,7 @@ func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) 
 	for _, holder := range added {
 		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 		if holder.Role == store.Agent && at >= 0 {
-			return stillAtWork(wt.Name)
+			return stillAtWork(wt.Name, "")
 		}
 	}
 	if len(added) == 0 && len(wt.Holders) == before {
@@ -146,7 +146,8 @@ func isCalledBy(wt workspace.Worktree, task string) bool {
 	return slices.ContainsFunc(wt.Holders, func(h store.Holder) bool { return h.ID == task && slices.ContainsFunc(h.Processes, isCaller) })
 }
 
-func stillAtWork(name string) error {
-	return fault.New(fault.Refused, "a task is still at work in %s", name).
+// stillAtWork is the refusal for a worktree whose task still runs. detail may add to the sentence.
+func stillAtWork(name, detail string) error {
+	return fault.New(fault.Refused, "a task is still at work in %s%s", name, detail).
 		Try("wait for it, or end it with 'git agent-wt stop %s'", name)
 }

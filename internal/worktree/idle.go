@@ -33,7 +33,7 @@ type Agent struct {
 	// Process is the agent's process, if it has reported.
 	Process proc.ID
 
-	// busy lists the agents there that are not idle and are no task's.
+	// busy lists the agents that are at work, apart from the task's own.
 	busy []proc.ID
 	// isTaskIdle is true if the task's own agent is idle, whatever the others do.
 	isTaskIdle bool
@@ -78,8 +78,7 @@ func CheckNotAtWork(ctx context.Context, loc *workspace.Location, wt workspace.W
 			return fault.New(fault.Refused, "a task is still at work in %s, and waits for you", wt.Name).
 				Try("answer it after 'git agent-wt attach %[1]s', or end it with 'git agent-wt stop %[1]s'", wt.Name)
 		}
-		return fault.New(fault.Refused, "a task is still at work in %s%s", wt.Name, mayWakeClause(loc, wt)).
-			Try("wait for it, or end it with 'git agent-wt stop %s'", wt.Name)
+		return stillAtWork(wt.Name, mayWakeClause(loc, wt))
 	}
 	table, _ := proc.Scan() // without a table, fewer processes count as the caller
 	callers := table.Callers()

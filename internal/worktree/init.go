@@ -45,5 +45,5 @@ func Init(ctx context.Context, w *workspace.Workspace) (*Initialised, error) {
 	if w, err = w.Reload(ctx); err != nil {
 		return nil, err
 	}
-	return &Initialised{Path: path, Content: proposal.Content, NeedsTrust: w.Settings.Untrusted, Warnings: phrase.List(proposal.Warnings)}, nil
+	return &Initialised{Path: path, Content: proposal.Content, NeedsTrust: w.Settings.Unapproved, Warnings: phrase.List(proposal.Warnings)}, nil
 }

@@ -13,14 +13,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/adapted"
 )
 
-// hasPostCreate reports whether the hook is set, approved or not.
-func hasPostCreate(w *workspace.Workspace) bool {
-	return len(w.Settings.Hooks.PostCreate)+len(w.Settings.Withheld.PostCreate) > 0
-}
-
 // AwaitsPostCreate reports whether the hook has to run again before the worktree has resources of its own.
 func AwaitsPostCreate(w *workspace.Workspace, record *store.Record) bool {
-	return record.Resources.NeedRemaking() && hasPostCreate(w)
+	return record.Resources.NeedRemaking() && w.Settings.HasPostCreate()
 }
 
 // runPostCreate runs the hook, and keeps the edits to the files that it writes. The caller holds the name's lock,
@@ -64,7 +59,7 @@ func runPostCreate(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 	return hookErr
 }
 
-// listOwnFiles tells tree which of its files git does not have as they are.
+// listOwnFiles fills in the tree's modified, untracked and ignored files.
 func listOwnFiles(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, tree *adapted.Tree) error {
 	c, err := capture.Open(ctx, w.Location, wt)
 	if err != nil {
@@ -85,12 +80,12 @@ func planResources(w *workspace.Workspace, record *store.Record, entry *trash.En
 	if resources.State == "" {
 		return
 	}
-	if !hasPostCreate(w) {
+	if !w.Settings.HasPostCreate() {
 		*resources = store.Resources{ID: resources.ID, State: store.Made}
 		return
 	}
 	// Without a report, either the user has torn it down, or an earlier release ran pre-remove.
-	if resources.MayExist() && hasPreRemove(w) && !disk.Exists(w.Store.Teardowns().File(resources.ID)) {
+	if resources.MayExist() && w.Settings.HasPreRemove() && !disk.Exists(w.Store.Teardowns().File(resources.ID)) {
 		resources.State = store.TornDown
 	}
 	if record.Slot != old.Slot || record.Port != old.Port || record.Name != old.Name {
@@ -104,7 +99,7 @@ func planResources(w *workspace.Workspace, record *store.Record, entry *trash.En
 	}
 }
 
-// takeBackResources ends the report on a restored worktree's teardown, which its next removal will do.
+// takeBackResources deletes the teardown report of a restored worktree. Its next removal will run pre-remove.
 func takeBackResources(w *workspace.Workspace, record *store.Record, entry *trash.Entry, gitDir string) error {
 	err := w.Store.Teardowns().Delete(record.Resources.ID)
 	if entry.Worktree.Removal.NoFiles {

@@ -69,7 +69,7 @@ func hasNoIgnored(ctx context.Context, wt workspace.Worktree) bool {
 	return err == nil && len(ignored) == 0
 }
 
-// installOrPrepare gives a worktree the result of prepare. A bare one gets a copy of a template's, where there can be one.
+// installOrPrepare gives a worktree the result of prepare. If nothing is installed yet, it tries to copy a template.
 // A pull request's code always runs the hook itself, since its result must reach no other worktree.
 func installOrPrepare(ctx context.Context, w *workspace.Workspace, added *Added, isBare bool) error {
 	wt := added.Worktree
@@ -79,7 +79,8 @@ func installOrPrepare(ctx context.Context, w *workspace.Workspace, added *Added,
 		if claimed.Waited {
 			added.Prepared = new(PreparedNow)
 		}
-		if wt.Prepared = claimed.Prepared; wt.Prepared != nil || err != nil {
+		wt.Prepared = claimed.Prepared
+		if wt.Prepared != nil || err != nil {
 			return err
 		}
 	}
@@ -165,9 +166,7 @@ func followMove(ctx context.Context, w *workspace.Workspace, record *store.Recor
 		from, to = oldTop, record.Path
 	}
 	ignored, err := gitcmd.Checkout(record.Path, gitDir).ReadOnly().Ignored(ctx)
-	for _, copied := range record.Copies {
-		ignored = lists.Except(ignored, []string{copied.Path})
-	}
+	ignored = lists.Except(ignored, store.CopyPaths(record.Copies))
 	var mentions relocate.Mentions
 	if err == nil {
 		mentions, err = relocate.Find(ctx, record.Path, ignored, from)

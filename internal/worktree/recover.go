@@ -61,12 +61,11 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 		if record.Settled() {
 			continue
 		}
-		unlock, lockErr := w.Store.TryLock(store.NameLock(record.Key()))
-		if unlock != nil {
-			_, lockErr = readRecovered(ctx, w.Location, record.Name)
-			unlock()
-		}
-		err = errors.Join(err, lockErr)
+		recoverErr := w.Store.IfFree(store.NameLock(record.Key()), func() error {
+			_, err := readRecovered(ctx, w.Location, record.Name)
+			return err
+		})
+		err = errors.Join(err, recoverErr)
 	}
 	return err
 }

@@ -75,17 +75,18 @@ func removeLocked(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	return removed, err
 }
 
+// preRemove returns the commands of pre-remove, or nil if the hook must not run in this worktree.
 func preRemove(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) []string {
 	if wt.Presence != store.Present || wt.Untrusted {
 		return nil
 	}
 	if len(w.Settings.Withheld.PreRemove) > 0 {
-		w.WarnUntrusted()
+		w.WarnUnapproved()
 	}
 	if len(w.Settings.Hooks.PreRemove) > 0 && checkTrusted(ctx, w, wt) != nil {
 		return nil
 	}
-	if len(w.Settings.Hooks.PreRemove) > 0 && mayNameAnother(w, wt) {
+	if len(w.Settings.Hooks.PreRemove) > 0 && mayUseOthersResources(w, wt) {
 		w.Note("pre-remove does not run in %s, whose files may name what another worktree uses", wt.Name)
 		return nil
 	}

@@ -51,11 +51,20 @@ func Relink(ctx context.Context, w *workspace.Workspace, record *store.Record, t
 				if disk.Exists(dir) {
 					dir += "-" + wt.ID
 				}
-				if err := errors.Join(inventGitDir(ctx, w, g, dir, wt.Record), mark(dir, wt.Record)); err != nil {
+				if err := inventGitDir(ctx, w, g, dir, wt.Record); err != nil {
+					return err
+				}
+				if err := mark(dir, wt.Record); err != nil {
 					return err
 				}
 			}
-			if err := errors.Join(gitdir.PointBack(dir, top), gitdir.PointTo(top, dir), relatePointers(w, dir, top)); err != nil {
+			if err := gitdir.PointBack(dir, top); err != nil {
+				return err
+			}
+			if err := gitdir.PointTo(top, dir); err != nil {
+				return err
+			}
+			if err := relatePointers(w, dir, top); err != nil {
 				return err
 			}
 			own := gitcmd.Checkout(top, dir)
@@ -112,7 +121,10 @@ func ReplaceCorruptRecord(ctx context.Context, w *workspace.Workspace, key strin
 	}
 	for _, wt := range w.Foreign(ours) {
 		if wt.Name == key && wt.Presence == store.Present && gitdir.Line(wt.GitDir, store.MarkFile) != "" {
-			return errors.Join(InferLines(ctx, w, []workspace.Worktree{wt}), AdoptOne(ctx, w, wt))
+			if err := InferLines(ctx, w, []workspace.Worktree{wt}); err != nil {
+				return err
+			}
+			return AdoptOne(ctx, w, wt)
 		}
 	}
 	return nil

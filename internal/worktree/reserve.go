@@ -18,7 +18,7 @@ const queuePins = "refs/agent-wt/queue/"
 // reserve takes the place of a checkout. It keeps the name and the commit of a planned worktree for the task that
 // holds it. The caller holds the name's lock.
 func reserve(ctx context.Context, w *workspace.Workspace, planned *store.Record, options AddOptions) (*Added, error) {
-	if err := checkNotPromised(w, planned); err != nil {
+	if err := checkNotQueued(w, planned); err != nil {
 		return nil, err
 	}
 	if planned.StartCommit != "" {
@@ -111,8 +111,8 @@ func DropStaleReservations(ctx context.Context, loc *workspace.Location) error {
 	return errors.Join(err, listErr)
 }
 
-// checkNotPromised refuses a new worktree whose name is reserved for a task that does not hold it.
-func checkNotPromised(w *workspace.Workspace, record *store.Record) error {
+// checkNotQueued refuses a new worktree whose name is reserved for a task that does not hold it.
+func checkNotQueued(w *workspace.Workspace, record *store.Record) error {
 	found, err := w.Store.Reservation(record.Name)
 	if found == nil || slices.ContainsFunc(record.Holders, func(h store.Holder) bool { return h.ID == found.Task }) {
 		return err

@@ -45,7 +45,7 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 		if err != nil {
 			return nil, err
 		}
-		unfinished = unfinished || hasPostCreate(w)
+		unfinished = unfinished || w.Settings.HasPostCreate()
 	}
 	if asked && !unfinished && wt.Setup == store.SetupDone && wt.Kind == store.KindGit {
 		return added, prepareAgain(ctx, loc, added)
@@ -60,8 +60,8 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 	if err != nil {
 		return nil, err
 	}
-	if wt.Phase == store.Ready && wt.Setup == store.SetupUntrusted && w.Settings.Untrusted {
-		w.WarnUntrusted()
+	if wt.Phase == store.Ready && wt.Setup == store.SetupUntrusted && w.Settings.Unapproved {
+		w.WarnUnapproved()
 		return added, nil
 	}
 	if !asked {

@@ -96,11 +96,11 @@ func runSetup(ctx context.Context, w *workspace.Workspace, added *Added) error {
 		}
 		return fault.From(err).Try("the worktree is kept at %s; fix the cause, and 'git agent-wt add %s' runs setup again", record.Path, record.Name)
 	}
-	if len(w.Settings.Hooks.PostCreate) > 0 || !w.Settings.Untrusted {
+	if len(w.Settings.Hooks.PostCreate) > 0 || !w.Settings.Unapproved {
 		record.Resources = store.Resources{ID: record.Resources.ID, State: store.Made}
 	}
-	if w.Settings.Untrusted {
-		w.WarnUntrusted()
+	if w.Settings.Unapproved {
+		w.WarnUnapproved()
 		return savePhase(w, record, store.Ready, store.SetupUntrusted)
 	}
 	return savePhase(w, record, store.Ready, store.SetupDone)

@@ -13,7 +13,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/pool"
 )
 
-// Each worktree gets ten ports, below the range that kernels hand out.
+// PortsPerSlot is how many ports each worktree gets.
+const PortsPerSlot = 10
+
+// The ports lie below the range that kernels hand out.
 const (
 	firstPort  = 10000
 	portBlocks = 2270
@@ -25,7 +28,7 @@ func assignSlot(w *workspace.Workspace, record *store.Record) error {
 	if err := checkNotReserved(record.Name); err != nil {
 		return err
 	}
-	if err := checkNotPromised(w, record); err != nil {
+	if err := checkNotQueued(w, record); err != nil {
 		return err
 	}
 	others, _, err := w.Store.Worktrees().All()
@@ -106,7 +109,7 @@ func (taken slotsInUse) lowestFree(w *workspace.Workspace) (slot, port int) {
 }
 
 func isBusy(block int) bool {
-	for port := block; port < block+10; port++ {
+	for port := block; port < block+PortsPerSlot; port++ {
 		if proc.PortBusy(port) {
 			return true
 		}
@@ -117,5 +120,7 @@ func isBusy(block int) bool {
 // portOfSlot returns the first of a slot's ten ports. Each repository starts at a different block,
 // so that two repositories rarely share ports.
 func portOfSlot(w *workspace.Workspace, slot int) int {
-	return firstPort + 10*((int(crc32.ChecksumIEEE([]byte(w.Store.Dir))%portBlocks)+slot)%portBlocks)
+	firstBlock := int(crc32.ChecksumIEEE([]byte(w.Store.Dir)) % portBlocks)
+	block := (firstBlock + slot) % portBlocks
+	return firstPort + block*PortsPerSlot
 }

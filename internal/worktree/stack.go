@@ -106,8 +106,9 @@ func FollowParent(ctx context.Context, w *workspace.Workspace, wt workspace.Work
 	return w.Find(ctx, wt.Name)
 }
 
-// retargetOrphans gives the default branch to the worktrees that were stacked on an earlier branch with the name of
-// namesake's. It must run before namesake's record goes or forgets that name, since only the record tells the two apart.
+// retargetOrphans handles worktrees whose parent is gone, and whose parent's branch name now belongs to namesake.
+// They get the default branch as their target. Call it before namesake's record is deleted or renamed, since only that
+// record tells the two branches apart.
 func retargetOrphans(ctx context.Context, w *workspace.Workspace, namesake store.Line) error {
 	if namesake.BranchID == "" || branch.IsUsualDefault(namesake.Branch) {
 		return nil

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/adapted"
 )
 
 // The reasons for which a teardown is left to the user.
@@ -22,44 +19,9 @@ const (
 	WhyUnapproved = "pre-remove is not approved"
 )
 
-// hasPreRemove reports whether the hook is set, approved or not.
-func hasPreRemove(w *workspace.Workspace) bool {
-	return len(w.Settings.Hooks.PreRemove)+len(w.Settings.Withheld.PreRemove) > 0
-}
-
-// mayNameAnother reports whether the worktree's files may name another's database, which pre-remove would drop.
-func mayNameAnother(w *workspace.Workspace, wt workspace.Worktree) bool {
-	return wt.Resources.Borrowed && hasPostCreate(w) || adapted.IsInterrupted(wt.GitDir)
-}
-
-// runPreRemove runs the hook, and records before and after it how far the teardown has got.
-func runPreRemove(ctx context.Context, w *workspace.Workspace, record *store.Record, hook []string) error {
-	if len(hook) == 0 || !record.Resources.MayExist() {
-		return w.RunHook(ctx, "pre-remove", hook, record)
-	}
-	if err := saveResourceState(w, record, store.TearingDown); err != nil {
-		return err
-	}
-	if err := w.RunHook(ctx, "pre-remove", hook, record); err != nil {
-		return err
-	}
-	return saveResourceState(w, record, store.TornDown)
-}
-
-// saveResourceState keeps the time of the record, which counts as the worktree's last activity.
-func saveResourceState(w *workspace.Workspace, record *store.Record, state store.ResourceState) error {
-	file := w.Store.Worktrees().File(record.Key())
-	active := disk.ModTime(file)
-	record.Resources.State = state
-	if err := w.Save(record); err != nil {
-		return err
-	}
-	return os.Chtimes(file, time.Time{}, active)
-}
-
 // reportTeardown is called before a record is deleted. It reports the resources that pre-remove has not removed.
 func reportTeardown(w *workspace.Workspace, record *store.Record, isDeleted bool) error {
-	if !record.Resources.MayExist() || !hasPreRemove(w) {
+	if !record.Resources.MayExist() || !w.Settings.HasPreRemove() {
 		return nil
 	}
 	why := "pre-remove could not run there"
@@ -105,8 +67,8 @@ func TeardownRemedy(id string) string {
 	return fmt.Sprintf("tear it down yourself, then run 'git agent-wt gc --dismiss %s'", id)
 }
 
-// Teardowns lists the teardowns that are left to the user. That includes those of the worktrees whose directories
-// are gone, and which still have their records.
+// Teardowns lists the teardowns that are left to the user. A worktree whose directory was deleted counts too, even
+// while it still has its record.
 func Teardowns(w *workspace.Workspace) ([]*store.Teardown, error) {
 	all, unreadable, err := w.Store.Teardowns().All()
 	if err != nil {
@@ -118,7 +80,7 @@ func Teardowns(w *workspace.Workspace) ([]*store.Teardown, error) {
 	for _, bad := range unreadable {
 		all = append(all, &store.Teardown{ID: bad.Key, Name: bad.Key, Why: bad.Err.Error()})
 	}
-	if !hasPreRemove(w) {
+	if !w.Settings.HasPreRemove() {
 		return all, nil
 	}
 	worktrees, _, err := w.All()

@@ -106,9 +106,7 @@ func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 	if err := w.Trash().Save(ctx, removal, wt.GitDir, w.GitConfig, indexIsHead); err != nil {
 		return err
 	}
-	// The entry is private, because the worktree may have been in a private directory.
-	if err := errors.Join(os.MkdirAll(filepath.Dir(removal.Dir), 0o777), os.Mkdir(removal.Dir, 0o700),
-		os.WriteFile(filepath.Join(removal.Dir, trash.RepositoryFile), []byte(w.Repo.CommonDir+"\n"), 0o666)); err != nil {
+	if err := makeEntryDir(removal.Dir, w.Repo.CommonDir); err != nil {
 		return err
 	}
 	if _, locked := gitdir.Locked(wt.GitDir); wt.GitDir != "" && !locked {
@@ -121,6 +119,18 @@ func moveToTrash(ctx context.Context, w *workspace.Workspace, wt workspace.Workt
 		return os.Mkdir(trash.TreeOf(removal), 0o777)
 	}
 	return disk.Move(wt.Path, trash.TreeOf(removal))
+}
+
+// makeEntryDir makes the directory of a trash entry, with the file that names its repository.
+func makeEntryDir(dir, commonDir string) error {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return err
+	}
+	// The entry is private, because the worktree may have been in a private directory.
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, trash.RepositoryFile), []byte(commonDir+"\n"), 0o666)
 }
 
 // movingReason is the reason of the lock that keeps git worktree prune from taking

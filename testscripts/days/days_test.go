@@ -35,8 +35,8 @@ func TestMain(m *testing.M) {
 func binary() string { return cmp.Or(os.Getenv("AGENT_WT_TEST_BINARY"), testenv.Binary()) }
 
 func TestDays(t *testing.T) {
-	first := setting(t, "AGENT_WT_TEST_FIRST_DAY", 1)
-	count := setting(t, "AGENT_WT_TEST_DAYS", quickSample)
+	first := testenv.Number(t, "AGENT_WT_TEST_FIRST_DAY", 1)
+	count := testenv.Number(t, "AGENT_WT_TEST_DAYS", quickSample)
 	template := newTemplate(t)
 	outcomes := &tally{counts: map[string]int{}}
 	t.Run("seed", func(t *testing.T) {
@@ -55,12 +55,6 @@ func TestDays(t *testing.T) {
 			assert.Check(t, outcomes.counts[outcome] > 0, "no day had: %s", outcome)
 		}
 	}
-}
-
-func setting(t *testing.T, name string, standard int) int {
-	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(standard)))
-	assert.Assert(t, err == nil && number > 0, "%s must be a positive number", name)
-	return number
 }
 
 // tally counts how the commands of all days ended.

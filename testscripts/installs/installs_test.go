@@ -37,8 +37,8 @@ func TestMain(m *testing.M) {
 func binary() string { return cmp.Or(os.Getenv("AGENT_WT_TEST_BINARY"), testenv.Binary()) }
 
 func TestHistories(t *testing.T) {
-	first := setting(t, "AGENT_WT_TEST_FIRST_HISTORY", 1)
-	count := setting(t, "AGENT_WT_TEST_HISTORIES", quickSample)
+	first := testenv.Number(t, "AGENT_WT_TEST_FIRST_HISTORY", 1)
+	count := testenv.Number(t, "AGENT_WT_TEST_HISTORIES", quickSample)
 	outcomes := &tally{counts: map[string]int{}}
 	t.Run("seed", func(t *testing.T) {
 		for seed := first; seed < first+count; seed++ {
@@ -56,12 +56,6 @@ func TestHistories(t *testing.T) {
 			assert.Check(t, outcomes.counts[outcome] > 0, "no history had: %s", outcome)
 		}
 	}
-}
-
-func setting(t *testing.T, name string, standard int) int {
-	number, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(standard)))
-	assert.Assert(t, err == nil && number > 0, "%s must be a positive number", name)
-	return number
 }
 
 // tally counts what happened in all histories.

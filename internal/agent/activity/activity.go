@@ -94,7 +94,7 @@ type Report struct {
 	Subagents []string `json:"subagents,omitempty"`
 	// Questions are those that no hook has settled, in the order in which the client shows them.
 	Questions []Asked `json:"questions,omitempty"`
-	// Others are the agents in the same worktree whose reports were replaced before they were idle.
+	// Others are further agents in the same worktree. Each was still at work when a newer report replaced its own.
 	Others []proc.ID `json:"others,omitempty"`
 }
 
@@ -163,8 +163,8 @@ func (r *Report) IsFromLiveHooks(task string) bool {
 	return r != nil && r.Task == task && r.FromHooks && r.Process.Life() == proc.Alive
 }
 
-// Expire deletes the reports of agents that ended longer ago than keep. It leaves those of each task that may still
-// be resumed as it was.
+// Expire deletes the reports of agents that ended longer ago than keep. It keeps the reports of pendingTasks, which
+// may still be resumed.
 func Expire(s store.Store, keep time.Duration, pendingTasks map[string]bool) error {
 	keys, err := reports(s).Keys()
 	for _, key := range keys {

@@ -48,13 +48,10 @@ func (n News) With(command string, files []string) News {
 	if len(files) == 0 {
 		return n
 	}
-	plain := make([]string, len(files))
-	for i, file := range files {
-		plain[i] = phrase.Plain(file)
-	}
-	all := lists.Sorted(n.Files, plain)
+	all := lists.Sorted(n.Files, phrase.EachPlain(files))
 	n.Commands = lists.Sorted(n.Commands, []string{command})
-	n.Files, n.IsCut = all[:min(len(all), maxNewsFiles)], n.IsCut || len(all) > maxNewsFiles
+	n.Files = all[:min(len(all), maxNewsFiles)]
+	n.IsCut = n.IsCut || len(all) > maxNewsFiles
 	return n
 }
 

@@ -16,7 +16,7 @@ func (r *Report) BusyOthers() []proc.ID {
 	return slices.DeleteFunc(slices.Clone(r.Others), func(id proc.ID) bool { return id.Life() != proc.Alive })
 }
 
-// othersFor returns the value of Others for a report by that process which replaces r.
+// othersFor lists the other busy agents for a new report from process, which is about to replace r.
 func (r *Report) othersFor(process proc.ID) []proc.ID {
 	others := slices.DeleteFunc(r.BusyOthers(), func(id proc.ID) bool { return id == process })
 	isReplaced := r.FromHooks && r.Process != process && r.Process.Life() == proc.Alive
@@ -26,7 +26,7 @@ func (r *Report) othersFor(process proc.ID) []proc.ID {
 	return others
 }
 
-// ReportsElsewhere reports whether a process is also the agent of a worktree with another key.
+// ReportsElsewhere reports whether a process is also the agent of another worktree than the one with this key.
 // It is true if the reports cannot be listed.
 func ReportsElsewhere(s store.Store, process proc.ID, key string) bool {
 	keys, err := reports(s).Keys()

@@ -145,6 +145,9 @@ func (d delivery) refuse(reason string) *fault.Error {
 	return fault.New(fault.Refused, "not sent: %s %s", d.Name, reason).Try("go to its pane with '%s'", d.attachLine())
 }
 
+// DeliveryLock is held while a message is on its way to the agent whose reports have that key.
+func DeliveryLock(key string) store.LockName { return store.ItemLock("deliver", key) }
+
 // PaneLock is held while a message is typed into a pane.
 func PaneLock(pane tmux.Pane) store.LockName {
 	return store.ItemLock("pane", disk.TextDigest(pane.Socket+pane.ID))

@@ -41,11 +41,6 @@ func (g Git) Unheld(ctx context.Context, tips, except []string) (map[string]stri
 	return g.input("\n", tips...).subjects(ctx, append(args, "--branches", "--remotes", "--tags")...)
 }
 
-// Subjects returns the subject of each commit that tip reaches and the others do not.
-func (g Git) Subjects(ctx context.Context, tip string, others ...string) (map[string]string, error) {
-	return g.subjects(ctx, slices.Concat([]string{tip, "--not"}, others, []string{"--"})...)
-}
-
 func (g Git) subjects(ctx context.Context, revisions ...string) (map[string]string, error) {
 	lines, err := g.lines(ctx, append([]string{"rev-list", "--no-commit-header", "--format=%H %s"}, revisions...)...)
 	subjects := make(map[string]string, len(lines))

@@ -29,8 +29,8 @@ func CheckWorktreeTrusted(ctx context.Context, loc *workspace.Location, wt works
 	return CheckTrusted(ctx, w, wt, head.Commit)
 }
 
-// VettedFacts returns the facts for a command that runs even if the worktree has a pull request's code. Such code may
-// have come in by a merge, so the commits are looked at wherever the answer could change which programs run.
+// VettedFacts returns the facts for a command that runs even if the worktree has a pull request's code. A merge may
+// have brought such code in. So it checks the commits before it lets the worktree's virtualenv be used.
 func VettedFacts(ctx context.Context, loc *workspace.Location, record *store.Record, repoDir string) hooks.Facts {
 	facts := workspace.HookFacts(record, repoDir)
 	if _, own := facts.VirtualEnv(); own != "" {

@@ -23,7 +23,7 @@ const AsideDir = ".agent-wt-held"
 // IsAside reports whether a path lies in that directory.
 func IsAside(file string) bool { return strings.HasPrefix(file, AsideDir+"/") }
 
-// HoldsWork reports whether a commit with this subject is one of those.
+// HoldsWork reports whether a commit with this subject holds uncommitted work.
 func HoldsWork(subject string) bool { return heldKind(gitcmd.Byline{Subject: subject}) != "" }
 
 func heldKind(commit gitcmd.Byline) string {
@@ -35,7 +35,7 @@ func heldKind(commit gitcmd.Byline) string {
 	return ""
 }
 
-// CommitHeldWork makes those commits on from.Head, and returns the last. It moves no ref.
+// CommitHeldWork puts the uncommitted work into temporary commits on from.Head, and returns the last. It moves no ref.
 func CommitHeldWork(ctx context.Context, g gitcmd.Git, from Commits) (head string, err error) {
 	head = from.Head
 	steps := []struct{ before, after, kind string }{{from.Head, from.Staged, HeldStaged}, {from.Staged, from.Files, HeldFiles}}
@@ -67,7 +67,7 @@ func heldBeyond(ctx context.Context, g gitcmd.Git, tip string, others ...string)
 	return held, err
 }
 
-// CheckNoHeldWork keeps those commits from being merged or published.
+// CheckNoHeldWork keeps the temporary commits from being merged or published.
 func (c Checkout) CheckNoHeldWork(ctx context.Context, name string, tips ...string) error {
 	held, err := c.HeldWork(ctx, tips...)
 	if len(held) == 0 {

@@ -53,7 +53,8 @@ func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([
 	return lists.Sorted(paths), nil
 }
 
-// isPlainlyFree saves the status of a whole tree in the usual case: a few files that are unchanged, or new with nothing in their place.
+// isPlainlyFree is a quick test that nothing is in the way, which spares a git status of the whole tree. It passes if
+// there are only a few incoming files, and each is either unchanged here, or new with nothing in its place.
 func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Difference) bool {
 	const few = 200
 	paths := gitcmd.Paths(incoming)

@@ -44,5 +44,8 @@ func link(from, to string) error {
 	if disk.Exists(to) {
 		return nil
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Link(from, to))
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return os.Link(from, to)
 }

@@ -119,7 +119,10 @@ func (t Trash) MakeWhole(ctx context.Context, entry *Entry, reinstall Reinstall)
 // rebuild writes the tracked and installed files of a split entry again, and clears the paths that the residue
 // replaces or that were deleted.
 func (t Trash) rebuild(ctx context.Context, entry *Entry, planned *plan, reinstall Reinstall) error {
-	if err := errors.Join(disk.RemoveTree(entry.Tree()), os.Mkdir(entry.Tree(), 0o777)); err != nil {
+	if err := disk.RemoveTree(entry.Tree()); err != nil {
+		return err
+	}
+	if err := os.Mkdir(entry.Tree(), 0o777); err != nil {
 		return err
 	}
 	if err := entry.Snapshot.Rebuild(ctx, t.Repo, t.GitDir(entry.ID()), entry.Tree()); err != nil {

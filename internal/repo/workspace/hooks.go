@@ -10,8 +10,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// HookFacts returns what hooks and tasks are told about a worktree. It goes by the record alone, so a caller that has
-// not checked the worktree's commits for trust takes branch.VettedFacts.
+// HookFacts returns what hooks and tasks are told about a worktree. It trusts the record. Use branch.VettedFacts
+// instead unless the worktree's commits have been checked for a pull request's code.
 func HookFacts(record *store.Record, repoDir string) hooks.Facts {
 	return hooks.Facts{
 		Name: record.Name, Path: record.Path, Branch: record.Branch, Base: record.BaseRef,
@@ -32,8 +32,8 @@ func (w *Workspace) RunHookTo(ctx context.Context, to io.Writer, name string, co
 	})
 }
 
-// WarnUntrusted says that committed settings were left out.
-func (w *Workspace) WarnUntrusted() {
+// WarnUnapproved says that committed settings were left out.
+func (w *Workspace) WarnUnapproved() {
 	w.Warn("the hooks and other guarded settings of %s have no effect until you approve them with 'git agent-wt trust'",
 		config.CommittedFile)
 }

@@ -90,7 +90,7 @@ func (l *Location) NeedProject(ctx context.Context) error {
 		return nil
 	}
 	w, err := l.Load(ctx)
-	if err != nil || len(w.Settings.Hooks.Create)+len(w.Settings.Withheld.Create) > 0 {
+	if err != nil || w.Settings.HasCreate() {
 		return err
 	}
 	return l.NeedGit()

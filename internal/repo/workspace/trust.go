@@ -11,7 +11,7 @@ type Approval struct {
 
 // Approval returns what the committed settings need approved, and whether it is.
 func (w *Workspace) Approval() *Approval {
-	return &Approval{Trusted: !w.Settings.Untrusted, Content: w.Settings.Gated}
+	return &Approval{Trusted: !w.Settings.Unapproved, Content: w.Settings.Gated}
 }
 
 // Approve trusts exactly the content that Approval returned.

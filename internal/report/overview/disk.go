@@ -63,7 +63,8 @@ type share struct {
 
 func newShare(tally *disk.Tally) share { return share{stays: tally.NewPart(), goes: tally.NewPart()} }
 
-// countShare counts the paths that stay first, so that a file which is also among the others does not count as freed.
+// countShare adds up what a command leaves and what it deletes. What stays is counted first, so a file with a hard
+// link on both sides does not count as freed.
 func countShare(tally *disk.Tally, stay, goes []string, command ...string) share {
 	s := newShare(tally)
 	s.stays.Add(stay...)
@@ -147,7 +148,7 @@ func countWorktrees(tally *disk.Tally, ours []workspace.Worktree, rows []Row) sh
 	}
 	for i, row := range rows {
 		size, isCounted := sizes[row.Path]
-		if !isCounted { // another tool's is no part of the totals
+		if !isCounted { // another tool's worktree is no part of the totals
 			size = new(disk.Tally).NewPart().Add(row.Path)
 		}
 		rows[i].Size = &size

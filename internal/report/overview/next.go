@@ -2,34 +2,46 @@ package overview
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// The values of Row.Next that have advice of their own.
+// Next says what a worktree needs next. If it needs nothing, Next is its state.
+type Next string
+
+// The values of Next that have advice of their own.
 const (
-	needsSync     = "needs sync"
-	checkFailed   = "check failed"
-	readyToCommit = "ready to commit"
-	readyToMerge  = "ready to merge"
-	inReview      = "in review"
+	needsSync     Next = "needs sync"
+	checkFailed   Next = "check failed"
+	readyToCommit Next = "ready to commit"
+	readyToMerge  Next = "ready to merge"
+	inReview      Next = "in review"
 )
 
+// pausedSuffix follows the name of the git operation that has stopped, as in "rebase paused".
+const pausedSuffix = " paused"
+
+// IsBlocked reports whether something must be repaired before the work can land.
+func (n Next) IsBlocked() bool {
+	return n == needsSync || n == checkFailed || strings.HasSuffix(string(n), pausedSuffix)
+}
+
+// IsReady reports whether the work only waits to be committed or merged.
+func (n Next) IsReady() bool { return n == readyToCommit || n == readyToMerge }
+
 // nextStep says what to do with a worktree, as far as its facts tell.
-func nextStep(row Row, facts verdict.Facts) string {
+func nextStep(row Row, facts verdict.Facts) Next {
 	switch state := phrase.Or(row.State, ""); {
 	case row.Changes == nil || state == "unknown" || state == string(store.SetupFailed) || state == string(store.SettingUp):
-		return state
+		return Next(state)
 	case facts.Operation != "":
-		return facts.Operation + " paused"
+		return Next(facts.Operation + pausedSuffix)
 	case row.failedBefore, row.Target != nil && slices.Contains(row.Conflicts, *row.Target),
 		len(facts.Unpushed) > 0 && capture.HoldsWork(facts.Unpushed[0].Subject):
 		return needsSync
@@ -48,7 +60,7 @@ func nextStep(row Row, facts verdict.Facts) string {
 	case phrase.Or(row.Ahead, 0) > 0 || len(facts.Unpushed) > 0:
 		return readyToMerge
 	case state == "running" || state == string(verdict.InUse) || state == string(verdict.Locked):
-		return state
+		return Next(state)
 	}
 	return "clean"
 }
@@ -62,7 +74,7 @@ func (r Row) Headline() string {
 	if r.Activity.IsBusy() {
 		return r.Activity.Label()
 	}
-	headline := cmp.Or(phrase.Or(r.Next, ""), phrase.Or(r.State, ""))
+	headline := cmp.Or(string(phrase.Or(r.Next, "")), phrase.Or(r.State, ""))
 	if headline == "running" && r.Activity.IsIdle() { // only its process runs
 		return r.Activity.Label()
 	}
@@ -78,50 +90,4 @@ func (r Row) FailedTask() *task.Task {
 		}
 	}
 	return nil
-}
-
-// RequestText describes the worktree's pull request in a few words. Without a pull request, it returns "pushed" or "".
-func (r Row) RequestText() string {
-	request := r.PullRequest
-	switch {
-	case request == nil && phrase.Or(r.Pushed, false):
-		return "pushed"
-	case request == nil:
-		return ""
-	}
-	words := []string{fmt.Sprint("#", request.Number), phrase.Or(request.Review, "")}
-	if request.State != "open" {
-		words[1] = request.State
-	} else if words[1] == "required" {
-		words[1] = "review required"
-	}
-	if request.CI != nil {
-		words = append(words, "CI "+*request.CI)
-	}
-	return strings.Join(lists.Distinct(words...), " ")
-}
-
-// ChangesText counts the worktree's uncommitted files, as in "2 modified, 1 new".
-func (r Row) ChangesText() string {
-	changes := r.Changes
-	var parts []string
-	if changes != nil && changes.Modified > 0 {
-		parts = append(parts, fmt.Sprintf("%d modified", changes.Modified))
-	}
-	if changes != nil && changes.Untracked > 0 {
-		parts = append(parts, fmt.Sprintf("%d new", changes.Untracked))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// CommitsText says how far the worktree is ahead of its target and behind it, as in "↑2 ↓1".
-func (r Row) CommitsText() string {
-	var parts []string
-	if ahead := phrase.Or(r.Ahead, 0); ahead > 0 {
-		parts = append(parts, fmt.Sprintf("↑%d", ahead))
-	}
-	if behind := phrase.Or(r.Behind, 0); behind > 0 {
-		parts = append(parts, fmt.Sprintf("↓%d", behind))
-	}
-	return strings.Join(parts, " ")
 }

@@ -44,7 +44,7 @@ type Row struct {
 	Pushed      *bool          `json:"pushed"`
 	PullRequest *forge.Request `json:"pullRequest"`
 	// Next is what to do with it, in words for people.
-	Next     *string            `json:"next"`
+	Next     *Next              `json:"next"`
 	Activity *activity.Activity `json:"activity"`
 	// URL is where its app listens. PostStart is the newest run of its post-start hook.
 	URL       *string      `json:"url"`
@@ -257,6 +257,6 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
 		NextStep:     verdict.NextStep(facts, *row.Verdict),
-		HasPostStart: len(w.Settings.Hooks.PostStart)+len(w.Settings.Withheld.PostStart) > 0,
+		HasPostStart: w.Settings.HasPostStart(),
 	}, ctx.Err()
 }

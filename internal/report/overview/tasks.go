@@ -24,7 +24,9 @@ func (r *Row) addTasks(loc *workspace.Location, wt workspace.Worktree, latest ta
 	if wt.Foreign || shown != nil && shown.State == task.Running {
 		return
 	}
-	if report := activity.Read(loc.Store, wt.ID); report != nil && report.Task == "" && (shown == nil || report.At.After(shown.SpawnedAt)) {
+	report := activity.Read(loc.Store, wt.ID)
+	isStartedByHand := report != nil && report.Task == ""
+	if isStartedByHand && (shown == nil || report.At.After(shown.SpawnedAt)) {
 		r.Activity, r.Pane = report.Now(""), report.ClientPane()
 		r.Agent = report.Client
 	}

@@ -12,9 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
-
-const portsPerWorktree = 10
 
 // databases and forwarders hold the beginnings of programs' names. A browser cannot talk to a database.
 // A forwarder listens on behalf of a container or another machine, so its own directory says nothing about the app.
@@ -33,7 +32,7 @@ func urlsOf(loc *workspace.Location, rows []Row) []*string {
 	rowOfPort := map[int]int{}
 	for i := range rows {
 		if first := rows[i].Port; first != nil {
-			for offset := range portsPerWorktree {
+			for offset := range worktree.PortsPerSlot {
 				rowOfPort[*first+offset] = i
 			}
 		}
@@ -58,16 +57,16 @@ func urlsOf(loc *workspace.Location, rows []Row) []*string {
 // couldBeApp reports whether a process that listens on a worktree's port may be that worktree's app.
 // It is not if it is a database, or if it belongs to another worktree or another repository.
 // A process in our main checkout may be serving the worktree from there.
-func couldBeApp(owner proc.Owner, worktree, commonDir string) bool {
+func couldBeApp(owner proc.Owner, path, commonDir string) bool {
 	isProgram := func(name string) bool { return strings.HasPrefix(owner.Program, name) }
 	isPathVariable := func(pair string) bool { return strings.HasPrefix(pair, "AGENT_WT_PATH=") }
 	switch {
 	case slices.ContainsFunc(databases, isProgram):
 		return false
-	case slices.ContainsFunc(forwarders, isProgram), disk.Holds(worktree, owner.Dir):
+	case slices.ContainsFunc(forwarders, isProgram), disk.Holds(path, owner.Dir):
 		return true
 	case slices.ContainsFunc(owner.Environ, isPathVariable): // a hook or a task has started it
-		return slices.Contains(owner.Environ, "AGENT_WT_PATH="+worktree)
+		return slices.Contains(owner.Environ, "AGENT_WT_PATH="+path)
 	}
 	top, gitDir := checkoutAround(owner.Dir)
 	home, _ := os.UserHomeDir() // a repository of dotfiles is no project

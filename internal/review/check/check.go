@@ -48,7 +48,6 @@ type Options struct {
 	Output io.Writer
 }
 
-// logFile returns the path of the output of a worktree's last check.
 // LogFile is where the output of a worktree's latest check goes.
 func LogFile(w *workspace.Workspace, wt workspace.Worktree) string {
 	return w.Store.Path("checks", wt.Key()+".log")
@@ -96,7 +95,7 @@ func Commit(ctx context.Context, w *workspace.Workspace, subject Subject, option
 	})
 }
 
-// skip keeps the log of an earlier failure from being taken for that of a remembered pass.
+// skip ends a check whose pass is remembered. It replaces the log of an earlier failure, which would mislead.
 func (t trial) skip() error {
 	if last, _ := results(t.Workspace).Get(slug.Flatten(t.name)); !disk.Exists(t.log) || last != nil && last.Passed {
 		return nil
@@ -138,7 +137,8 @@ func (t trial) tryTarget(ctx context.Context, subject Subject) (string, error) {
 	return target.log, memo.noteTargetFailure()
 }
 
-// runAndRemember withdraws the tree's pass if the check fails, since merge must not land what was last seen to fail.
+// runAndRemember runs the check, and stores a pass. A failure deletes an earlier pass, since merge must not land what
+// was last seen to fail.
 func (t trial) runAndRemember(ctx context.Context, memo memo) error {
 	err := t.runOnSoundInstall(ctx)
 	switch {

@@ -22,12 +22,7 @@ func Recover(ctx context.Context, w *workspace.Workspace) error {
 	if !w.Store.HasCheckRun() {
 		return nil
 	}
-	unlock, err := w.Store.TryLock(store.CheckLock)
-	if unlock == nil {
-		return err
-	}
-	defer unlock()
-	return endLastRun(ctx, w)
+	return w.Store.IfFree(store.CheckLock, func() error { return endLastRun(ctx, w) })
 }
 
 // endLastRun cleans up after the last check, if that was killed. The caller holds the check lock.
@@ -73,7 +68,7 @@ func endRun(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) er
 // tearDown runs pre-remove. If something may be left, it returns the reason.
 func tearDown(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) (whyLeft string) {
 	switch {
-	case !run.NeedsPreRemove, len(w.Settings.Hooks.PreRemove)+len(w.Settings.Withheld.PreRemove) == 0:
+	case !run.NeedsPreRemove, !w.Settings.HasPreRemove():
 		return ""
 	case len(w.Settings.Hooks.PreRemove) == 0:
 		return worktree.WhyUnapproved
@@ -93,7 +88,7 @@ func tearDown(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) 
 func preRemoveLog(w *workspace.Workspace) string { return w.Store.Path("checks", "+pre-remove.log") }
 
 func preRemove(ctx context.Context, w *workspace.Workspace, run *store.CheckRun) error {
-	log, err := createLog(preRemoveLog(w))
+	log, err := CreateLog(preRemoveLog(w))
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 
 // Failure is a check that ran and did not pass. errors.AsType finds it in the error of Commit, and of a merge.
 type Failure struct {
-	// Name is the worktree's, and Target its target's.
+	// Name names the worktree, and Target its target branch.
 	Name, Target string
 	// LogPath holds the check's output. It ends with that of the command that failed.
 	LogPath string

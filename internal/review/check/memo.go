@@ -17,7 +17,7 @@ import (
 )
 
 // memo is what is remembered of one tree under today's conditions.
-// Releases remembered a pass by the tree and two commands alone. No memo has such a key, so those passes do not count.
+// Earlier releases stored passes under a weaker key. No memo has such a key, so those passes do not count.
 type memo struct {
 	w                *workspace.Workspace
 	tree, conditions string
@@ -82,11 +82,7 @@ func conditions(ctx context.Context, w *workspace.Workspace) (string, error) {
 // contentOf sums up a file or a directory, or what a link leads to. What cannot be read counts as its error.
 func contentOf(path string) string {
 	path = disk.Canonical(path)
-	sum := disk.Digest
-	if disk.IsDir(path) {
-		sum = disk.Fingerprint
-	}
-	content, err := sum(path)
+	content, err := disk.Sum(path)
 	if info, statErr := os.Lstat(path); statErr == nil {
 		content += info.Mode().String()
 	}

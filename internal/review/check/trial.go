@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/hooks"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
@@ -52,7 +50,7 @@ func (t trial) run(ctx context.Context) error {
 	if err := endLastRun(ctx, t.Workspace); err != nil {
 		return err
 	}
-	log, err := createLog(t.log)
+	log, err := CreateLog(t.log)
 	if err != nil {
 		return err
 	}
@@ -122,49 +120,4 @@ func withTimeout(ctx context.Context, w *workspace.Workspace) (context.Context, 
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeout(ctx, time.Duration(w.Settings.Check.Timeout))
-}
-
-func createLog(path string) (*os.File, error) {
-	if err := disk.Touch(path); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0)
-}
-
-// show copies a growing log to output, which may be nil, until stop is called.
-// The hooks write to the file and not to a pipe, so that a server which post-create has started can go on writing.
-func show(path string, output io.Writer) (stop func()) {
-	if output == nil {
-		return func() {}
-	}
-	log, err := os.Open(path)
-	if err != nil {
-		return func() {} // the hooks' output is in the log all the same
-	}
-	stopped, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		defer log.Close()
-		for isLast := false; !isLast; {
-			select {
-			case <-stopped:
-				isLast = true
-			case <-time.After(50 * time.Millisecond):
-			}
-			copyWritten(output, log)
-		}
-	}()
-	return func() {
-		close(stopped)
-		<-done
-	}
-}
-
-// copyWritten copies no more than the log holds now, so that it ends even if something keeps writing.
-func copyWritten(output io.Writer, log *os.File) {
-	info, statErr := log.Stat()
-	at, seekErr := log.Seek(0, io.SeekCurrent)
-	if statErr == nil && seekErr == nil {
-		_, _ = io.CopyN(output, log, info.Size()-at) // a reader that has left does not fail the check
-	}
 }

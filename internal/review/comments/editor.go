@@ -49,7 +49,7 @@ func (r *Review) Edit(ctx context.Context, streams git.Streams) error {
 				return context.Canceled
 			}
 			failure := fault.New(fault.Failed, "nothing was sent, because the editor failed: %s: %w", r.editor, err)
-			return r.keeping(failure)
+			return r.withDraftHint(failure)
 		}
 	}
 }

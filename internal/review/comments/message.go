@@ -27,11 +27,11 @@ func errTooLong() error {
 func (r *Review) Send(ctx context.Context, comments []Comment) (turn.Way, error) {
 	text, err := r.message(ctx, comments)
 	if err != nil {
-		return "", r.keeping(err)
+		return "", r.withDraftHint(err)
 	}
 	way, err := turn.Deliver(ctx, r.w, r.wt, text)
 	if err != nil {
-		return "", r.keeping(err)
+		return "", r.withDraftHint(err)
 	}
 	return way, nil
 }

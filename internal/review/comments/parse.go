@@ -98,8 +98,8 @@ func read(rows []row, saved string) (found reading) {
 		c.Text = text
 		if first.at.first != first.at.last {
 			found.unsure = append(found.unsure, first.number)
-			if i := i - len(words); i >= 0 && lines[i].kind == shown {
-				c.code = lines[i].text
+			if above := i - len(words); above >= 0 && lines[above].kind == shown {
+				c.code = lines[above].text
 			}
 		}
 		found.comments = append(found.comments, c)
@@ -111,7 +111,7 @@ func withoutMark(line string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(trimStart(line), ">"), " ")
 }
 
-// commentAt says only what holds for every row of the span: their line, else their hunk, else their file.
+// commentAt works out what a comment is about. It names a line, a hunk or a file only if all the span's rows share it.
 func commentAt(rows []row, at span) (c Comment) {
 	if at.first < 0 {
 		return c

@@ -73,7 +73,7 @@ func (r *Review) IsEmpty() bool { return r.current == nil }
 // IsSinceLast reports whether the work that an earlier review showed is left out.
 func (r *Review) IsSinceLast() bool { return r.isSinceLast }
 
-// reopen takes up the last sheet if its file has comments, or cannot be shown to have none.
+// reopen continues the last review if its file has comments. A file that cannot be read may have some too.
 func (r *Review) reopen() error {
 	if !disk.Exists(r.folder.draft()) {
 		return nil
@@ -165,7 +165,7 @@ func (r *Review) Comments() ([]Comment, error) {
 			Try("review again")
 	}
 	if err != nil {
-		return nil, r.keeping(err)
+		return nil, r.withDraftHint(err)
 	}
 	r.wasEmptied = found.isEmpty
 	if len(found.unsure) > 0 {
@@ -178,7 +178,7 @@ func (r *Review) Comments() ([]Comment, error) {
 			err = disk.WriteAtomic(r.folder.ignored(), data)
 		}
 		if err != nil {
-			return nil, r.keeping(err)
+			return nil, r.withDraftHint(err)
 		}
 		r.w.Warn("only lines that start with > are sent, so your text is left out on %s of %s",
 			lineList(found.strays), r.folder.ignored())
@@ -211,8 +211,8 @@ func (r *Review) Finish(wereSent bool) error {
 	return r.folder.markSeen(r.current.Sides)
 }
 
-// keeping adds to an error that the comments are safe, and how to get back to them.
-func (r *Review) keeping(err error) error {
+// withDraftHint adds to an error that the comments are safe, and how to get back to them.
+func (r *Review) withDraftHint(err error) error {
 	failure := fault.From(err)
 	kept := fmt.Sprintf("any comments are kept in %s, and 'git agent-wt review %s' opens them again",
 		r.folder.draft(), shellescape.Quote(r.wt.Name))

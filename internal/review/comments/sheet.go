@@ -53,10 +53,7 @@ func newSheet(notes []string, files []gitcmd.FilePatch) sheet {
 // spellOut escapes every control character but the tab.
 func spellOut(lines []string) {
 	for i, line := range lines {
-		pieces := strings.Split(line, "\t")
-		for j, piece := range pieces {
-			pieces[j] = phrase.Plain(piece)
-		}
+		pieces := phrase.EachPlain(strings.Split(line, "\t"))
 		lines[i] = strings.Join(pieces, "\t")
 	}
 }

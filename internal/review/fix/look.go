@@ -19,7 +19,7 @@ import (
 // findings are what keeps a worktree from landing, at one moment.
 type findings struct {
 	merge.Rehearsal
-	// forAgent is merge's error if the agent can mend its cause, and forUser is merge's error otherwise.
+	// These hold merge's error. It is in forAgent if the agent can fix its cause, and otherwise in forUser.
 	forAgent, forUser error
 	// isStopped is set while git waits in the worktree for Conflicts to be resolved and committed.
 	isStopped bool
@@ -125,7 +125,7 @@ func (f findings) problems() (problems []Problem) {
 	return problems
 }
 
-// remaining is the error for findings that the agent gets no further round for.
+// remaining is the error that reports the findings once fix has given up.
 func (f findings) remaining(name string) *fault.Error {
 	switch {
 	case f.failed != nil:

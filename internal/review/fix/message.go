@@ -42,11 +42,7 @@ func (f findings) message() (string, error) {
 }
 
 func (f findings) list(files []string) string {
-	lines := make([]string, len(files))
-	for i, file := range files {
-		lines[i] = phrase.Plain(file)
-	}
-	return f.secrets.Start(strings.Join(lines, "\n"), fileListSize)
+	return f.secrets.Start(strings.Join(phrase.EachPlain(files), "\n"), fileListSize)
 }
 
 func (f findings) aboutConflict() string {

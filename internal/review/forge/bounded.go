@@ -35,7 +35,8 @@ func (b *boundedJSON) Write(data []byte) (int, error) {
 			b.kept = append(b.kept, c)
 		}
 	}
-	if b.isFull = len(b.kept) > largestAnswer; b.isFull {
+	b.isFull = len(b.kept) > largestAnswer
+	if b.isFull {
 		return 0, errTooLarge
 	}
 	return len(data), nil

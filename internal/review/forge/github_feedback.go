@@ -77,7 +77,8 @@ func (l *actionsLog) readLine() {
 		l.hasFailed = l.hasFailed || bytes.HasPrefix(line, []byte("##[error]"))
 		l.isCleanup = l.isCleanup || l.hasFailed && bytes.HasPrefix(line, []byte("Post job cleanup."))
 	}
-	if l.inLine = errors.Is(err, bufio.ErrBufferFull); !l.inLine {
+	l.inLine = errors.Is(err, bufio.ErrBufferFull)
+	if !l.inLine {
 		l.err = err
 	}
 	if !l.isCleanup {

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -113,12 +114,7 @@ type gitLabNote struct {
 type gitLabDiscussion struct{ Notes []gitLabNote }
 
 func (d gitLabDiscussion) isOpen() bool {
-	for _, note := range d.Notes {
-		if note.Resolvable && !note.Resolved {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.Notes, func(note gitLabNote) bool { return note.Resolvable && !note.Resolved })
 }
 
 func (g gitLab) openThreads(ctx context.Context, number int) iter.Seq2[thread, error] {

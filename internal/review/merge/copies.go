@@ -31,16 +31,15 @@ func (m *merging) leaveOutCopies(ctx context.Context, work *source) error {
 				Try("unstage it with 'git rm --cached', or commit it yourself")
 		}
 	}
-	rest := lists.Except(work.changes.Untracked, copies)
-	if left := lists.Except(work.changes.Untracked, rest); len(left) > 0 {
+	if left := lists.Among(work.changes.Untracked, copies); len(left) > 0 {
 		m.Note("left out what setup copied, which %s no longer ignores: %s", m.wt.Name, phrase.Few(left))
 	}
-	work.changes.Untracked = rest
+	work.changes.Untracked = lists.Except(work.changes.Untracked, copies)
 	return nil
 }
 
-// copiesAmong returns the files that setup copied. The record names those that it copied one by one. A file of a
-// copied directory is known by its original, which the main checkout ignores.
+// copiesAmong returns the files that setup copied. The record lists single files only. A file in a copied directory
+// is recognised by its original, which the main checkout ignores.
 func (m *merging) copiesAmong(ctx context.Context, files []string) ([]string, error) {
 	recorded := m.wt.CopyDigests()
 	configured := lists.NewPaths(m.Settings.Setup.Copy)
@@ -48,7 +47,10 @@ func (m *merging) copiesAmong(ctx context.Context, files []string) ([]string, er
 	for _, file := range files {
 		if _, isRecorded := recorded[file]; isRecorded {
 			copies = append(copies, file)
-		} else if m.Main != "" && (configured.Meets(file) || sameBytes(filepath.Join(m.Main, file), filepath.Join(m.wt.Path, file))) {
+			continue
+		}
+		original, own := filepath.Join(m.Main, file), filepath.Join(m.wt.Path, file)
+		if m.Main != "" && (configured.Meets(file) || disk.SameContent(original, own)) {
 			withOriginal = append(withOriginal, file)
 		}
 	}
@@ -61,13 +63,4 @@ func (m *merging) copiesAmong(ctx context.Context, files []string) ([]string, er
 	}
 	ignored, err := gitcmd.Checkout(m.Main, gitDir).CheckIgnore(ctx, withOriginal)
 	return append(copies, ignored...), err
-}
-
-func sameBytes(original, file string) bool {
-	want, err := disk.Digest(original)
-	if err != nil {
-		return false
-	}
-	got, _ := disk.Digest(file)
-	return got == want
 }

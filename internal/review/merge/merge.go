@@ -19,7 +19,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/edit"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // Options are the flags of merge.
@@ -86,9 +85,10 @@ type merging struct {
 	temp    *gitcmd.TempObjects
 	result  *Merged
 	queue   *queue
-	// planned is the last dry merge, and taken the worktree's commit that has landed.
+	// planned is the last dry merge.
 	planned plan
-	taken   gitdir.Head
+	// taken is the worktree's commit that lands.
+	taken gitdir.Head
 	// assumedBase is, in a dry run, where the commits of a parent that would have landed end.
 	assumedBase string
 	// edited is the edit that has changed the files of the target's checkout, if any has.
@@ -258,24 +258,7 @@ func (q *queue) merge(ctx context.Context, wt workspace.Worktree) (*Merged, erro
 	if err != nil || q.options.Keep {
 		return m.result, err
 	}
-	if reasons := m.owedToRemote(ctx); len(reasons) > 0 {
-		m.result.Kept = []worktree.Kept{{Name: m.wt.Name, Path: m.wt.Path, Reasons: reasons}}
-		return m.result, nil
-	}
-	var policy verdict.Policy
-	if m.planned.ownBase != "" { // its parent's commits would keep the verdict from seeing that it has landed
-		policy.Delivered = &capture.Baseline{Head: m.taken}
-	}
-	removal := worktree.RemoveOptions{Policy: policy, StopIdle: q.options.Stop, CallerMoves: q.options.CallerMoves}
-	removals, err := worktree.Remove(ctx, m.Workspace, []workspace.Worktree{m.wt}, removal)
-	m.result.Removed, m.result.Kept = removals.Removed, removals.Kept
-	if fault.Is(err, fault.Refused) { // the merge is done, and staying is no failure
-		if !q.options.Stop && worktree.AgentIn(ctx, m.Location, m.wt).State == worktree.AgentIdle {
-			m.Note("the agent of %s is idle; 'git agent-wt merge %[1]s --stop' ends it", m.wt.Name)
-		}
-		return m.result, nil
-	}
-	return m.result, err
+	return m.result, m.removeWorktree(ctx)
 }
 
 func newResult(wt workspace.Worktree, target string, options Options) *Merged {
@@ -283,18 +266,4 @@ func newResult(wt workspace.Worktree, target string, options Options) *Merged {
 		Name: wt.Name, Path: wt.Path, Target: target, DryRun: options.DryRun,
 		Conflicts: []string{}, Removed: []worktree.Removed{}, Kept: []worktree.Kept{},
 	}
-}
-
-// recordLanding lets this worktree, and those that are stacked on it, leave out the commits that have landed under other ids.
-func (m *merging) recordLanding(ctx context.Context) error {
-	landed := store.Landed{Commit: m.taken.Commit, As: *m.result.Commit}
-	if *m.result.Method == Squash || *m.result.Method == Rebase || m.planned.ownBase != "" {
-		if err := (worktree.Update{Landed: landed}).Apply(ctx, m.Workspace, m.wt.Record); err != nil {
-			return err
-		}
-	}
-	if m.taken.Branch != m.wt.Branch {
-		return nil
-	}
-	return worktree.Restack(ctx, m.Workspace, m.wt.Line, landed, m.result.Target)
 }

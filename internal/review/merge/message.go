@@ -22,7 +22,7 @@ func (m *merging) message(ctx context.Context, work source, p plan) (string, err
 	return p.into.git.MergeMessage(ctx, p.commit, cmp.Or(work.Head.Branch, m.wt.Name), p.into.Name, p.into.isCheckedOut)
 }
 
-// credit ends a squash's message with a trailer for each author of its commits, other than the one who merges.
+// credit adds a Co-authored-by trailer to a squash's message for each author of its commits, except the user.
 func (m *merging) credit(ctx context.Context, p plan, message string) (string, error) {
 	authors, err := m.Git().Authors(ctx, p.commit, cmp.Or(p.ownBase, p.into.tip))
 	if err != nil {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
-	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/review/conflicts"
@@ -18,48 +16,13 @@ type plan struct {
 	into     target
 	settings settings
 	method   Method
-	// commit is the work, and tree the target's files once it has that.
+	// commit is the work. tree has the target's files as they will be after the merge.
 	commit, tree string
 	// ownBase, if set, is the commit after which the work's own commits begin. The target has the others under other ids.
 	ownBase string
 }
 
-// settings are what the user's git config says about merging into one branch.
-type settings struct {
-	config git.Config
-	// options is the text of branch.NAME.mergeOptions.
-	options                        string
-	onlyFastForward, noFastForward bool
-	sign                           string
-	signOff                        bool
-	// needsGitMerge is set by what only git merge itself can apply.
-	needsGitMerge bool
-}
-
-func readSettings(config git.Config, name string) settings {
-	s := settings{config: config, options: config.Get("branch." + name + ".mergeoptions")}
-	s.onlyFastForward = config.Get("merge.ff") == "only"
-	s.noFastForward = config.Get("merge.ff") != "" && !config.Bool("merge.ff")
-	s.needsGitMerge = config.Bool("merge.verifysignatures") || config.Get("pull.twohead") != ""
-	if config.Bool("commit.gpgsign") {
-		s.sign = "-S"
-	}
-	for option := range strings.FieldsSeq(s.options) {
-		switch {
-		case option == "--ff", option == "--no-ff", option == "--ff-only":
-			s.onlyFastForward, s.noFastForward = option == "--ff-only", option == "--no-ff"
-		case strings.HasPrefix(option, "-S"), strings.HasPrefix(option, "--gpg-sign"), option == "--no-gpg-sign":
-			s.sign = option
-		case option == "--signoff":
-			s.signOff = true
-		default:
-			s.needsGitMerge = true
-		}
-	}
-	return s
-}
-
-// dryMerge merges without a checkout, and fails for all that would refuse the real merge.
+// dryMerge merges without a checkout. It returns each refusal that the real merge would meet.
 func (m *merging) dryMerge(ctx context.Context, work source, into target, commit string) (plan, error) {
 	g := m.temp.Query(into.git)
 	config, err := into.git.Config(ctx)

@@ -3,11 +3,10 @@ package merge
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
+	"github.com/agent-wt/git-agent-wt/internal/review/check"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
@@ -74,10 +73,7 @@ func (m *merging) runPreMerge(ctx context.Context) error {
 		return m.RunHook(ctx, "pre-merge", commands, m.wt.Record)
 	}
 	path := m.Store.Path("checks", "+pre-merge-"+m.wt.Key()+".log") // no worktree's key starts with a plus
-	if err := disk.Touch(path); err != nil {
-		return err
-	}
-	log, err := os.Create(path)
+	log, err := check.CreateLog(path)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
-// mayTakeBack is false for work that is one commit on its base and never was another, which needs no search for a squash.
+// mayTakeBack reports whether the work may undo an earlier state of itself, which could have been squashed elsewhere.
+// That is ruled out only if the worktree has made a single commit, and has nothing uncommitted.
 func (m *merging) mayTakeBack(ctx context.Context, work source) bool {
 	log, err := gitcmd.InGitDir(m.wt.GitDir).Reflog(ctx, "HEAD")
 	if err != nil || len(log) == 0 || work.hasUncommitted() {
@@ -27,8 +28,8 @@ func (m *merging) mayTakeBack(ctx context.Context, work source) bool {
 	return last.From != m.wt.BaseCommit || !last.MadeCommit()
 }
 
-// afterSquash merges again if a part of the work was squashed into the target elsewhere, and returns the base and the
-// merge that count. The plain merge would drop whatever the work has taken back since.
+// afterSquash merges again if a part of the work was squashed into the target elsewhere. A plain merge would bring back
+// whatever the work has removed since that squash. It returns the base and the merge to use.
 func (m *merging) afterSquash(ctx context.Context, p plan, plain gitcmd.MergeResult) (string, gitcmd.MergeResult, error) {
 	landed, err := branch.LandedBase(ctx, m.Workspace, m.wt, m.taken.Commit, p.into.Tips()[0], p.ownBase)
 	if err != nil || landed == p.ownBase {
@@ -42,9 +43,9 @@ func (m *merging) afterSquash(ctx context.Context, p plan, plain gitcmd.MergeRes
 	return landed, merged, merged.Err
 }
 
-// checkPullKeepsWork refuses to land the work's own commits if only the remote has a squash of an earlier state, and
-// the next pull would silently bring back what the work has taken out since. Keeping the worktree would not help,
-// since a sync finds nothing to deliver once the target has its commits.
+// checkPullKeepsWork refuses a merge that the next pull would partly undo. That happens when only the remote has a
+// squash of an earlier state of the work. The pull would then silently bring back what the work has removed since.
+// Keeping the worktree would not help, since a sync finds nothing to deliver once the target has its commits.
 func (m *merging) checkPullKeepsWork(ctx context.Context, work source, p plan) error {
 	remote := lists.Except(p.into.Remote, []string{p.into.tip})
 	if p.method == Squash || p.method == Rebase || len(remote) == 0 || !m.mayTakeBack(ctx, work) {

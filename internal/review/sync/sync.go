@@ -73,7 +73,7 @@ type syncing struct {
 	temp    *gitcmd.TempObjects
 	work    capture.Checkout
 	changes capture.Changes
-	// tip is the target's. ownBase is as branch.OwnBase has it.
+	// tip is the target's commit. ownBase, if set, is the commit after which the worktree's own commits begin.
 	tip, ownBase string
 	// remoteTips are the target's tips on the remotes.
 	remoteTips []string

@@ -24,15 +24,25 @@ func OfWorktree(loc *workspace.Location, id string) ([]*Record, error) {
 // IsHeadless reports a task of run --agent that has no terminal. Such a task is one turn of its agent.
 func (r *Record) IsHeadless() bool { return r.Preset != nil && !r.Preset.IsInteractive }
 
-// OptionsToContinue returns the options with which Resume gives a prompt to the task's agent on the user's behalf: in
-// its worktree or not at all, and with no right that it lacked. It returns the error that Resume would, where it can.
+// IsQuickCommand reports a plain command that runs in the foreground. Its caller sees how it ends, so such a task is
+// not kept when it is cut off, and does not hide a worktree's agent.
+func (r *Record) IsQuickCommand() bool { return r.Mode == Foreground && r.Preset == nil }
+
+// usesTerminal reports whether the task runs in a pane, or is an agent that runs in its caller's terminal.
+func (r *Record) usesTerminal() bool {
+	return r.Mode == InTmux || r.Preset != nil && r.Preset.IsInteractive
+}
+
+// OptionsToContinue returns the options with which Resume gives the task's agent a prompt on the user's behalf.
+// The agent then runs only in its own worktree, and gains no rights. Errors that Resume would meet are returned early,
+// as far as they can be foreseen.
 func (r *Record) OptionsToContinue(ctx context.Context, w *workspace.Workspace, prompt string) (ResumeOptions, error) {
 	options := ResumeOptions{Prompt: prompt, Mode: Detached, Strict: true, KeepsRights: true}
 	preset, err := agent.Find(w.Settings, r.Preset.Name)
 	if err != nil {
 		return options, err
 	}
-	// The user's own headless words may grant what the agent had to ask for in a terminal.
+	// The user's resume-headless arguments may grant rights for which the agent had to ask in a terminal.
 	if r.Preset.hadTerminal() && w.Settings.Agents[r.Preset.Name].ResumeHeadless != nil {
 		if !agent.ResumesWithPromptInTerminal(preset) || tmuxPath() == "" {
 			const problem = "%s ran in a terminal, and could have other rights without one"

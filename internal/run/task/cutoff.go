@@ -16,10 +16,11 @@ import (
 // process after the other.
 const signalDelay = 500 * time.Millisecond
 
-// outlastsRestart reports whether the task is kept when it is cut off. A plain command in the foreground is its
-// caller's to repeat, a remote task its sender's, and a post-start hook starts again with its worktree's agent.
+// outlastsRestart reports whether the task is kept when it is cut off, so that it can be resumed. Three kinds are
+// not. The caller repeats a quick command, and the sender repeats a remote task. A post-start hook starts again with
+// its worktree's agent.
 func (r *Record) outlastsRestart() bool {
-	return r.Role == store.Agent && r.Isolation != Remote && !r.IsHosted && (r.Mode != Foreground || r.Preset != nil)
+	return r.Role == store.Agent && r.Isolation != Remote && !r.IsHosted && !r.IsQuickCommand()
 }
 
 // IsCutOff reports whether the task was ended before its time, and has not been resumed or stopped since.
@@ -42,9 +43,12 @@ func (r *Run) CutOffEnding() Ending {
 	return Ending{State: Lost, CutOff: true, Problem: r.cutOffProblem()}
 }
 
+// resumeOrGiveUp is the next step for a task that was cut off. It takes the task's name.
+const resumeOrGiveUp = "run it again with 'git agent-wt resume %[1]s', or give it up with 'git agent-wt stop %[1]s'"
+
 func (r *Record) cutOffProblem() *fault.Error {
 	return fault.New(fault.Lost, "%s was cut off, so its result is not known", r.Name).
-		Try("run it again with 'git agent-wt resume %[1]s', or give it up with 'git agent-wt stop %[1]s'", r.Name)
+		Try(resumeOrGiveUp, r.Name)
 }
 
 // hasAnswered reports whether a headless agent has told that its one turn is over.
@@ -65,8 +69,8 @@ func (e Ending) mayHaveBeenKilled() bool {
 func (e *Execution) cutOff(ctx context.Context) (ending Ending, isCutOff bool) {
 	r := e.run
 	// In the foreground and without a terminal, a signal is how the caller stops its task.
-	isCallers := r.Mode == Foreground && (r.IsHeadless() || e.interrupted)
-	if !r.outlastsRestart() || isCallers {
+	isCallersChoice := r.Mode == Foreground && (r.IsHeadless() || e.interrupted)
+	if !r.outlastsRestart() || isCallersChoice {
 		return Ending{}, false
 	}
 	if e.ending.mayHaveBeenKilled() {

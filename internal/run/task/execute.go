@@ -62,7 +62,7 @@ func (r *Run) StartExecution(ctx context.Context) (context.Context, *Execution) 
 		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
 		e.cancels = append(e.cancels, cancel)
 	}
-	if r.Mode == InTmux || r.Preset != nil && r.Preset.IsInteractive {
+	if r.usesTerminal() {
 		e.pane = tmux.WatchOwn()
 	}
 	proc.KeepOrphans()

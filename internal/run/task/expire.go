@@ -22,7 +22,8 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 		// A task that never started is not finished here: its sender may still send it again.
 		record, _ := table(loc.Store).Get(id)
 		hasDied := record != nil && (record.Started || record.Result != nil) && record.hasDied()
-		if isGivenUp := record != nil && record.CutOff && !record.isUnfinished(loc.Store); hasDied || isGivenUp {
+		isGivenUp := record != nil && record.CutOff && !record.isUnfinished(loc.Store)
+		if hasDied || isGivenUp {
 			err = errors.Join(err, finishLost(ctx, loc, id))
 		}
 		if time.Since(disk.ModTime(table(loc.Store).File(id))) < time.Duration(w.Settings.Trash.Keep) {
@@ -43,8 +44,8 @@ func Expire(ctx context.Context, w *workspace.Workspace) error {
 	return errors.Join(err, worktree.DropStaleReservations(ctx, loc))
 }
 
-// ExpireReports deletes the old reports of agents. That of a task that was cut off stays, since it says whether the
-// agent was done.
+// ExpireReports deletes the old reports of agents. It keeps the report of a task that was cut off, because resume
+// reads from it whether the agent was done.
 func ExpireReports(w *workspace.Workspace) error {
 	records, err := all(w.Location)
 	if err != nil {

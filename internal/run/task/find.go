@@ -99,7 +99,7 @@ func Newest(loc *workspace.Location, team string) (newest map[string]Latest, unl
 			continue
 		}
 		latest := newest[record.Worktree.ID]
-		isBackground := record.Mode != Foreground || record.Preset != nil
+		isBackground := !record.IsQuickCommand()
 		if !stillExists(loc.Store, record.Worktree) || latest.Background != nil || latest.Any != nil && !isBackground {
 			continue
 		}

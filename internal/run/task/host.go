@@ -35,7 +35,7 @@ func FindHost(w *workspace.Workspace, name string) (string, config.Host, error) 
 		if _, missing := safeexec.LookPath(host.Command[0]); missing != nil {
 			err = fault.New(fault.BadConfig, "the launcher of %s cannot be run: %w", name, missing).Try("install it, or fix hosts.%s.command", name)
 		}
-	case w.Settings.Untrusted:
+	case w.Settings.Unapproved:
 		err = fault.New(fault.Untrusted, "no such host is set, and the hosts of %s are not approved", config.CommittedFile).
 			Try("read and approve them with 'git agent-wt trust'")
 	case len(names) == 0:

@@ -31,9 +31,9 @@ func findUnlisted(s store.Store, records []*Record, newest map[string]Latest, te
 			continue
 		}
 		lacksWorktree := r.LacksWorktree()
-		isBackground := r.Mode != Foreground || r.Preset != nil
+		needsWorktree := r.isolated() || lacksWorktree
 		wentWrong := r.State != Succeeded && r.State != Stopped && r.Mode != Foreground
-		leftNoWorktree := (r.isolated() || lacksWorktree) && !r.Cleanup.Kept
+		leftNoWorktree := needsWorktree && !r.Cleanup.Kept
 		switch {
 		case !r.in(team) || isShown[r.ID]:
 		case r.State == Queued || r.IsCutOff(s) || lacksWorktree && !r.Over():
@@ -41,7 +41,9 @@ func findUnlisted(s store.Store, records []*Record, newest map[string]Latest, te
 		case wentWrong && leftNoWorktree && !hasName[r.Name] && time.Since(r.EndedAt) < 24*time.Hour:
 			unlisted.Failed = append(unlisted.Failed, Describe(s, r))
 		}
-		hasName[r.Name] = hasName[r.Name] || isBackground && (r.isolated() || lacksWorktree)
+		if needsWorktree && !r.IsQuickCommand() {
+			hasName[r.Name] = true
+		}
 	}
 	slices.Reverse(unlisted.Pending)
 	slices.Reverse(unlisted.Failed)

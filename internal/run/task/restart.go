@@ -87,14 +87,14 @@ func (r *Run) optionsToRestart(ctx context.Context, w *workspace.Workspace) (Res
 	}
 	if r.Preset == nil && r.Started && !r.SettingUp {
 		return options, fault.New(fault.Refused, "%s is no agent, and its command may not be safe to repeat", r.Name).
-			Try("run it again with 'git agent-wt resume %[1]s', or give it up with 'git agent-wt stop %[1]s'", r.Name)
+			Try(resumeOrGiveUp, r.Name)
 	}
 	if r.Confine {
 		if err := confine.Check(ctx); err != nil {
 			return options, err
 		}
 	}
-	if r.Mode == InTmux || r.Preset != nil && r.Preset.IsInteractive {
+	if r.usesTerminal() {
 		options.Mode = InTmux
 	}
 	if r.Preset != nil && r.hasConversation(w) {
@@ -142,7 +142,7 @@ func (r *Run) promptToGoOn(w *workspace.Workspace) string {
 	case report == nil && p.Resumes && (hasNotHeard || p.Prompt == ""):
 		prompt = p.Prompt
 	}
-	// The user's own headless words may grant what the agent had to ask for in a terminal.
+	// The user's resume-headless arguments may grant rights for which the agent had to ask in a terminal.
 	preset, _ := agent.Find(w.Settings, p.Name)
 	needsHeadless := prompt != "" && p.IsInteractive && !agent.ResumesWithPromptInTerminal(preset)
 	if needsHeadless && w.Settings.Agents[p.Name].ResumeHeadless != nil {

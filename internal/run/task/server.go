@@ -36,7 +36,7 @@ func describeServer(s store.Store, r *Record) *Server {
 // HasEnded reports whether there is a hook, and it no longer runs.
 func (s *Server) HasEnded() bool { return s != nil && s.State != Running }
 
-// HasFailed reports whether the hook has ended, and neither by success nor by a request to stop.
+// HasFailed reports whether the hook has ended with an error. A hook that was stopped has not failed.
 func (s *Server) HasFailed() bool { return s.HasEnded() && s.State != Succeeded && s.State != Stopped }
 
 // Summary says how the hook stands, as in "ended with exit code 1".
@@ -61,9 +61,8 @@ func RestartServer(ctx context.Context, w *workspace.Workspace, wt workspace.Wor
 // EnsureServer starts a worktree's post-start hook, unless a process of it lives.
 // It returns no task if it had nothing to do, as when there is no hook or the worktree was never set up.
 func EnsureServer(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (*Task, error) {
-	hasHook := len(w.Settings.Hooks.PostStart)+len(w.Settings.Withheld.PostStart) > 0
 	wasSetUp := wt.Setup == store.SetupDone || wt.Setup == store.SetupUntrusted
-	if !hasHook || !wasSetUp || wt.SetupUnfinished() {
+	if !w.Settings.HasPostStart() || !wasSetUp || wt.SetupUnfinished() {
 		return nil, nil
 	}
 	return startServer(ctx, w, wt, false)
@@ -137,7 +136,8 @@ func (r *Record) stillServes(loc *workspace.Location) bool {
 			return false
 		}
 	}
-	return r.holder().Life() == proc.Unknown && !r.Ended() || len(r.leftovers()) > 0
+	isOutOfSight := !r.Ended() && r.holder().Life() == proc.Unknown
+	return isOutOfSight || len(r.leftovers()) > 0
 }
 
 // RunningServers returns the post-start hooks that run, or have left a process running.

@@ -82,7 +82,7 @@ func (r *Run) waitInLine(ctx context.Context) error {
 	limit := limitWatch{limit: r.Limit}
 	isHead := false
 	for ctx.Err() == nil {
-		var got turn
+		var got admission
 		err := q.With(ctx, queueLock, func() (err error) {
 			if got.hasPlace = q.hasPlace(r); !got.hasPlace {
 				got, err = q.ask(r, limit.read())

@@ -28,26 +28,27 @@ func (r *Run) yieldPlace(ctx context.Context) bool {
 	}
 	// No message may be typed between the last look at the agent and its end.
 	pane := tmux.Pane{Socket: r.TmuxSocket, ID: r.Pane}
-	for _, lock := range []store.LockName{store.ItemLock("deliver", r.ActivityKey()), message.PaneLock(pane)} {
+	for _, lock := range []store.LockName{message.DeliveryLock(r.ActivityKey()), message.PaneLock(pane)} {
 		unlock, _ := r.Loc.Store.TryLock(lock)
 		if unlock == nil {
 			return false
 		}
 		defer unlock()
 	}
+	own := r.place()
 	err = q.With(ctx, queueLock, func() error {
 		if !q.needsAnotherPlace() || !r.isIdle(ctx) {
 			return nil
 		}
-		own := r.place()
-		own.IsLeaving, r.hasYielded = true, true
+		own.IsLeaving = true
 		return q.places().Put(own.key(), own)
 	})
-	r.hasYielded = r.hasYielded && err == nil
-	if r.hasYielded {
-		r.stopProcesses(ctx)
+	if err != nil || !own.IsLeaving {
+		return false
 	}
-	return r.hasYielded
+	r.hasYielded = true
+	r.stopProcesses(ctx)
+	return true
 }
 
 // needsAnotherPlace reports whether more tasks wait than there are places free or about to be. The caller holds

@@ -51,7 +51,7 @@ func followWorktree(loc *workspace.Location, wt *store.Record) (*followed, error
 		return f, nil
 	}
 	f.task = cmp.Or(
-		first(records, func(r *task.Record) bool { return r.Preset != nil || r.Mode != task.Foreground }),
+		first(records, func(r *task.Record) bool { return !r.IsQuickCommand() }),
 		first(records, func(*task.Record) bool { return true }),
 	)
 	if report := activity.Read(loc.Store, wt.ID); report != nil && report.Task == "" {

@@ -18,10 +18,10 @@ func (r Reachable) Send(
 	if r.Report != nil {
 		sent.To = r.Report.Process
 	}
-	// A turn that has ended on an error leaves an empty input too. A client runs a text such as /clear by itself.
+	// A turn that has ended on an error leaves an empty input too.
 	isFree := r.Report.Now("").IsIdle() || r.Report.Failure() != ""
 	trimmed := strings.TrimSpace(text)
-	isPrompt := trimmed != "" && trimmed[0] != '/' && trimmed[0] != '!'
+	isPrompt := trimmed != "" && !isClientCommand(trimmed)
 	sent.StartsTurn = isFree && isPrompt && len(recipient.Questions) == 0
 	if err := message.Send(ctx, loc.Store, recipient, text, options); err != nil {
 		return err
@@ -31,4 +31,9 @@ func (r Reachable) Send(
 		loc.Warn("the message was sent, but 'wait --turn' may not wait for its answer: %v", err)
 	}
 	return nil
+}
+
+// isClientCommand reports whether a client would run a text such as /clear by itself, and not give it to the model.
+func isClientCommand(text string) bool {
+	return strings.HasPrefix(text, "/") || strings.HasPrefix(text, "!")
 }

@@ -55,13 +55,14 @@ func (t *Turn) Err() error {
 	case t.Outcome == NeedsUser:
 		return fault.New(fault.Refused, "%s %w: %s", t.Name, ErrNeedsUser, phrase.Or(t.Message, "it has a question")).
 			Try("answer in its terminal, or go there with 'git agent-wt attach %s'", name)
-	case t.Task == nil:
-		return fault.New(fault.Failed, "the agent of %s ended before it had answered", t.Name).Try("start it again")
-	case t.Task.Problem != nil:
+	case t.Task != nil && t.Task.Problem != nil:
 		return t.Task.Problem
 	}
-	return fault.New(fault.Failed, "the agent of %s ended before it had answered", t.Name).
-		Try("see 'git agent-wt logs %[1]s', and continue it with 'git agent-wt resume %[1]s'", name)
+	ended := fault.New(fault.Failed, "the agent of %s ended before it had answered", t.Name)
+	if t.Task == nil {
+		return ended.Try("start it again")
+	}
+	return ended.Try("see 'git agent-wt logs %[1]s', and continue it with 'git agent-wt resume %[1]s'", name)
 }
 
 // noAgent is the refusal for a worktree without an agent. detail narrows down which kind of agent it lacks.

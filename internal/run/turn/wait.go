@@ -103,7 +103,7 @@ func await(ctx context.Context, agents []*followed, options task.WaitOptions) ([
 	for began := time.Now(); ; {
 		count := map[Outcome]int{}
 		for i, f := range agents {
-			// A question may be answered while the other agents work, so only it is looked at again.
+			// A turn that is over stays over. A question may be answered while the other agents work.
 			if turns[i] == nil || turns[i].Outcome == Working || turns[i].Outcome == NeedsUser {
 				var err error
 				if turns[i], err = f.look(ctx); err != nil {

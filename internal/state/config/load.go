@@ -44,10 +44,11 @@ type Loaded struct {
 	Settings
 	// Gated is the part of the committed file that needs trust, in a canonical form.
 	Gated string
-	// Untrusted is set while Gated is not approved, and so has no effect. Withheld then holds the hooks in it.
-	Untrusted bool
-	Withheld  Hooks
-	Warnings  []string
+	// Unapproved is set until the user has approved Gated. Those settings have no effect meanwhile.
+	Unapproved bool
+	// Withheld has the hooks that wait for that approval.
+	Withheld Hooks
+	Warnings []string
 }
 
 // gatedKeys can run commands, or decide where things are made and when they are deleted.
@@ -78,14 +79,16 @@ func Load(sources Sources) (*Loaded, error) {
 		if _, err := toml.Decode(loaded.Gated, &committed); err != nil {
 			return nil, err
 		}
-		loaded.Untrusted, loaded.Withheld = true, committed.Hooks
+		loaded.Unapproved = true
+		loaded.Withheld = committed.Hooks
 		loaded.Hooks = before.Hooks
 		loaded.Hosts = before.Hosts
 		loaded.Root = before.Root
 		loaded.GC = before.GC
 		loaded.Trash = before.Trash
 		loaded.Agent = before.Agent
-		loaded.Checkpoint, loaded.Agents = before.Checkpoint, before.Agents
+		loaded.Agents = before.Agents
+		loaded.Checkpoint = before.Checkpoint
 	}
 	if err := loaded.applyOfRepository(sources.Local); err != nil {
 		return nil, err

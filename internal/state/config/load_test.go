@@ -24,7 +24,7 @@ func TestLaterFilesWinKeyByKey(t *testing.T) {
 	assert.Equal(t, loaded.BranchFor("a/b"), "u/a/b")
 	assert.DeepEqual(t, loaded.Setup.Copy, []string{"z"})
 	assert.Equal(t, len(loaded.Hooks.PostCreate), 0)
-	assert.Assert(t, !loaded.Untrusted)
+	assert.Assert(t, !loaded.Unapproved)
 }
 
 func TestCommittedSettingsNeedTrust(t *testing.T) {

@@ -176,3 +176,13 @@ func (s Store) takeOver(path string, found fs.FileInfo) {
 	}
 	_ = os.Truncate(path, 1) // unlike a write, this works on a full disk
 }
+
+// IfFree runs do under a lock. It does nothing if someone else holds the lock.
+func (s Store) IfFree(name LockName, do func() error) error {
+	unlock, err := s.TryLock(name)
+	if unlock == nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}

@@ -70,7 +70,7 @@ func (w *Record) LeaveResourcesToOriginal(common string) {
 	}
 }
 
-// ChangeResourceID is for a worktree whose ID is another's. Its resources have to be made again.
+// ChangeResourceID gives a new ID to a worktree whose old one is taken. Its resources have to be made again.
 func (w *Record) ChangeResourceID(id string) {
 	hadSome := w.Resources.State != ""
 	w.Resources = Resources{ID: id}

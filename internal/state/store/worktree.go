@@ -107,6 +107,14 @@ func (w *Record) NoteSentFeedback(keys []string) {
 	w.SentFeedback = w.SentFeedback[max(0, len(w.SentFeedback)-most):]
 }
 
+// CopyPaths lists the paths of some copies.
+func CopyPaths(copies []Copy) (paths []string) {
+	for _, copied := range copies {
+		paths = append(paths, copied.Path)
+	}
+	return paths
+}
+
 // Copy is a file that setup placed, with the SHA-256 that it had.
 type Copy struct {
 	Path   string `json:"path"`

@@ -41,6 +41,12 @@ func Except(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return excluded[item] })
 }
 
+// Among returns the items that are also among others.
+func Among(items, others []string) []string {
+	wanted := Set(others)
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !wanted[item] })
+}
+
 // Paths is a set of files and directories. It tells whether another path lies above or below any of them.
 type Paths struct{ paths, parents map[string]bool }
 

@@ -26,10 +26,7 @@ func Count(n int, noun string) string {
 // Few names the first three items, and counts the rest.
 func Few(items []string) string {
 	const shown = 3
-	named := make([]string, min(len(items), shown))
-	for i := range named {
-		named[i] = Plain(items[i])
-	}
+	named := EachPlain(items[:min(len(items), shown)])
 	if len(items) <= shown {
 		return strings.Join(named, ", ")
 	}
@@ -51,6 +48,15 @@ func Plain(text string) string {
 		}
 	}
 	return plain.String()
+}
+
+// EachPlain applies Plain to each text.
+func EachPlain(texts []string) []string {
+	plain := make([]string, len(texts))
+	for i, text := range texts {
+		plain[i] = Plain(text)
+	}
+	return plain
 }
 
 // Span gives a duration in its largest whole unit, such as "3 days".

@@ -72,7 +72,7 @@ func (c *execCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 // worktrees returns the chosen worktrees. Under --all, it also returns an error for each record that cannot be read.
 func (c *execCmd) worktrees(ctx context.Context, loc *workspace.Location) ([]workspace.Worktree, []error, error) {
 	if !c.All {
-		found, err := c.findAt(ctx, loc)
+		found, err := c.find(ctx, loc)
 		return found, nil, err
 	}
 	if len(c.Names) > 0 || c.Team != "" {

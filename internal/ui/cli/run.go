@@ -176,8 +176,8 @@ func (c *runCmd) chooseAgent(w *workspace.Workspace) error {
 		return fault.New(fault.Usage, "a prompt starts an agent, so it cannot go with the command %.40q", c.command[0]).
 			Try("leave one out; to pass those words to an agent, name it with --agent")
 	}
-	if w.Settings.Untrusted {
-		w.WarnUntrusted()
+	if w.Settings.Unapproved {
+		w.WarnUnapproved()
 	}
 	name, err := agent.Default(w.Settings)
 	if err != nil {

@@ -15,13 +15,8 @@ type Selection struct {
 	Team  string   `placeholder:"T" predictor:"team" help:"Choose the worktrees of this team's tasks."`
 }
 
-// find returns each once, and fails before anything is done if one is not there.
-func (c Selection) find(ctx context.Context, w *workspace.Workspace) ([]workspace.Worktree, error) {
-	return c.findAt(ctx, w.Location)
-}
-
-// findAt is find for a command that loads no settings.
-func (c Selection) findAt(ctx context.Context, loc *workspace.Location) (worktrees []workspace.Worktree, err error) {
+// find returns the chosen worktrees, each once. It fails if any of them does not exist.
+func (c Selection) find(ctx context.Context, loc *workspace.Location) (worktrees []workspace.Worktree, err error) {
 	switch {
 	case c.Team != "" && len(c.Names) > 0:
 		return nil, fault.New(fault.Usage, "--team cannot go with names").Try("give one or the other")
@@ -52,6 +47,6 @@ func (s *invocation) selected(ctx context.Context, how loader, c Selection) (*wo
 	if err != nil {
 		return nil, nil, err
 	}
-	worktrees, err := c.find(ctx, w)
+	worktrees, err := c.find(ctx, w.Location)
 	return w, worktrees, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
+	"github.com/agent-wt/git-agent-wt/internal/worktree"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
@@ -59,7 +60,8 @@ func (s *invocation) printStatus(status *overview.Status) {
 	}
 	field("target", strings.TrimSpace(phrase.Or(status.Target, "")+" "+status.CommitsText()))
 	if status.Slot != nil && status.Port != nil {
-		field("slot", fmt.Sprintf("%d, ports %d to %d", *status.Slot, *status.Port, *status.Port+9))
+		lastPort := *status.Port + worktree.PortsPerSlot - 1
+		field("slot", fmt.Sprintf("%d, ports %d to %d", *status.Slot, *status.Port, lastPort))
 	}
 	field("url", phrase.Or(status.URL, ""))
 	if server := status.PostStart; server != nil {
@@ -71,7 +73,7 @@ func (s *invocation) printStatus(status *overview.Status) {
 	field("active", term.Ago(status.LastActiveAt))
 	field("state", phrase.Or(status.State, ""))
 	if !status.IsAtWork() {
-		field("next", phrase.Or(status.Next, ""))
+		field("next", string(phrase.Or(status.Next, "")))
 	}
 	field("activity", term.ActivityText(status.Activity))
 	field("stacked on", phrase.Or(status.StackedOn, ""))

@@ -57,7 +57,7 @@ func (c *syncCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 
 func (c *syncCmd) worktrees(ctx context.Context, w *workspace.Workspace) ([]workspace.Worktree, error) {
 	if !c.All {
-		return c.find(ctx, w)
+		return c.find(ctx, w.Location)
 	}
 	if c.Team != "" || len(c.Names) > 0 {
 		return nil, fault.New(fault.Usage, "--all cannot go with names or --team").Try("give one or the other")

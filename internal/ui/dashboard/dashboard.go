@@ -5,6 +5,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -131,7 +132,7 @@ type model struct {
 	quick []row
 	// rows combines them with what git has said, filtered and sorted for display.
 	rows []row
-	// selected is no index, so that it stays when the order changes.
+	// selected names a row, so the selection stays on that row when the order changes.
 	selected rowKey
 	mode     mode
 	layout   layout
@@ -178,12 +179,13 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 		next = m.takePreview(message)
 	case finished:
 		m.takeFinished(message)
-	default: // git's work must not hold up the first screen
+	default:
 		return m, nil
 	}
 	return m, tea.Batch(next, m.updatePreview())
 }
 
+// arrange joins the quick reads with the full ones, and filters and sorts the rows.
 func (m *model) arrange() {
 	at := max(m.cursor(), 0)
 	m.chooseSources()
@@ -209,7 +211,7 @@ func (m *model) arrange() {
 			m.rows = append(m.rows, r)
 		}
 	}
-	slices.SortStableFunc(m.rows, func(a, b row) int { return a.urgency() - b.urgency() })
+	slices.SortStableFunc(m.rows, func(a, b row) int { return cmp.Compare(a.urgency(), b.urgency()) })
 	if m.cursor() < 0 {
 		m.moveTo(at)
 		m.layout = listFocused // the user must see that another row is selected

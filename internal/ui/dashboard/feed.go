@@ -71,8 +71,8 @@ func (f *feed) read(ctx context.Context, sharing int) quickRead {
 	return f.last
 }
 
-// mayRest reports whether the last read can stand for now. That holds while no record is written and no agent is busy,
-// and for longer where reading takes longer.
+// mayRest reports whether this read can be skipped. That is so for a while if no record was written and no agent is
+// busy. The slower a repository is to read, the longer it rests.
 func (f *feed) mayRest(sharing int) bool {
 	rest := min(400*time.Duration(sharing)*f.last.took, longestRest)
 	isBusy := func(r row) bool { return r.Activity.IsBusy() }

@@ -69,24 +69,33 @@ func (r row) find(ctx context.Context) (*workspace.Workspace, workspace.Worktree
 	return w, wt, err
 }
 
-// urgency is a row's sort key. It is lowest for the worktrees that need the user most.
-func (r row) urgency() int {
+// urgency orders the rows. Those that need the user most come first.
+type urgency int
+
+const (
+	hasQuestion urgency = iota
+	hasProblem
+	hasAnswered
+	readyToLand
+	atWork
+	needsNothing
+)
+
+func (r row) urgency() urgency {
 	next := phrase.Or(r.Next, "")
 	switch {
 	case r.Activity.Is(activity.Waiting):
-		return 0
+		return hasQuestion
 	case r.Activity.Is(activity.Working):
-		return 4
-	case r.Activity.Is(activity.Silent), r.hasFailed():
-		return 1
-	case strings.HasSuffix(next, "paused"), next == "needs sync", next == "check failed":
-		return 1
+		return atWork
+	case r.Activity.Is(activity.Silent), r.hasFailed(), next.IsBlocked():
+		return hasProblem
 	case r.Activity.Is(activity.Done):
-		return 2
-	case strings.HasPrefix(next, "ready"):
-		return 3
+		return hasAnswered
+	case next.IsReady():
+		return readyToLand
 	}
-	return 5
+	return needsNothing
 }
 
 // hasFailed reports whether the row's task went wrong. A task that the user stopped does not count.

@@ -18,13 +18,15 @@ type schedule struct {
 	took                           time.Duration
 }
 
-// isDue divides that share among all repositories, or after a change among those that have changed.
+// isDue reports whether the next full read may begin. All repositories share the time that git may take, so the
+// pause grows with their number. After a change, only the repositories that have changed count.
 func (s schedule) isDue(all, changed int) bool {
 	pause := max(5*time.Second, 150*s.took*time.Duration(all))
 	if s.sawChange {
 		pause = max(time.Second, 10*s.took*time.Duration(changed))
 	}
-	return !s.isRunning && (s.isUrgent || time.Since(s.endedAt) > min(pause, max(longestPause, 150*s.took)))
+	pause = min(pause, max(longestPause, 150*s.took))
+	return !s.isRunning && (s.isUrgent || time.Since(s.endedAt) > pause)
 }
 
 // longestPause keeps one slow read among many repositories from putting the next off for hours.

@@ -22,8 +22,9 @@ const (
 // source is what the dashboard knows of one repository.
 type source struct {
 	feed *feed
-	// quick is the latest read without git. askedAt is when the next one began, or is to begin, and zero without one.
-	quick   quickRead
+	// quick is the latest read without git.
+	quick quickRead
+	// askedAt is when the next such read starts. It is zero while none is planned or running.
 	askedAt time.Time
 	// full holds the slower rows that need git.
 	full     map[rowKey]row
@@ -46,7 +47,7 @@ func (s *source) problem() error {
 	return cmp.Or(s.quick.err, s.fullErr)
 }
 
-// follow makes the sources those of the user's list. It keeps the ones that were there before.
+// follow gives each entry of the user's list a source. An entry that has a source already keeps it.
 func (m *model) follow(entries []*store.Repository) {
 	sources := make([]*source, len(entries))
 	for i, entry := range entries {

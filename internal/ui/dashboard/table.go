@@ -48,9 +48,9 @@ func stateCell(r row) cell {
 		return cell{"◌ silent", yellow}
 	case r.hasFailed():
 		return cell{"✗ task " + string(r.FailedTask().State), red}
-	case r.urgency() == 1:
+	case r.urgency() == hasProblem:
 		return cell{"✗ " + text, red}
-	case r.urgency() < 4:
+	case r.urgency() < atWork:
 		return cell{"✓ " + cmp.Or(text, "done"), green}
 	}
 	return cell{"· " + text, dim}

@@ -56,7 +56,7 @@ func (m *model) title() string {
 		if r.Path != "" {
 			worktrees++
 		}
-		if r.urgency() < 2 {
+		if r.urgency() <= hasProblem {
 			needy++
 		} else if r.Activity.Is(activity.Working) {
 			working++

@@ -8,6 +8,7 @@ import (
 	"sync"
 )
 
+// This file merges the user's edits with what the hook writes, line by line.
 // Git's merge is of no use here: it sees a conflict where the user has added a line right after one of the hook's,
 // which is the usual edit to a .env.
 
@@ -27,7 +28,8 @@ func (t text) without(other text) (rest []string) {
 		count[bare(line)]++
 	}
 	for _, line := range t {
-		if count[bare(line)]--; count[bare(line)] < 0 {
+		count[bare(line)]--
+		if count[bare(line)] < 0 {
 			rest = append(rest, bare(line))
 		}
 	}
@@ -142,8 +144,8 @@ func salvage(users, original, now []byte) (merged []byte, isWhole bool) {
 	return result.bytes(), isWhole
 }
 
-// refit gives a saved file those of the hook's lines that can differ between worktrees: they have a number, an ID or
-// the worktree's name.
+// refit adapts a saved file to this worktree. It takes over each line of the hook's that can differ between
+// worktrees, which is a line with a number, an ID or the worktree's name.
 func refit(saved []byte, c change, name string) []byte {
 	result, after := split(saved), split(c.After)
 	foreign := result.without(after)

@@ -68,10 +68,6 @@ func (r *Run) End(ctx context.Context, succeeded bool) (aside []string, _ error)
 	return r.aside, err
 }
 
-func (r *Run) file(path string) string { return filepath.Join(r.Path, path) }
-
-func (r *Run) kept(path string) string { return filepath.Join(r.GitDir, notesDir, "kept", path) }
-
 // recover puts the user's files back after a kill. What it finds in their place may have been edited since.
 func (r *Run) recover(ctx context.Context) error {
 	if len(r.notes.Kept) == 0 {
@@ -139,7 +135,7 @@ func (r *Run) usableChanges() (usable []change) {
 		return usable
 	}
 	// An earlier release took no notes. The original is the nearest thing to what its hook found.
-	for _, path := range lists.Except(lists.Sorted(copyPaths(r.Copies)), r.AsCopied) {
+	for _, path := range lists.Except(lists.Sorted(store.CopyPaths(r.Copies)), r.AsCopied) {
 		_, isNoted := r.notes.find(path)
 		original, hasOriginal := readText(filepath.Join(r.Main, path))
 		own, isText := readText(r.file(path))
@@ -148,13 +144,6 @@ func (r *Run) usableChanges() (usable []change) {
 		}
 	}
 	return usable
-}
-
-func copyPaths(copies []store.Copy) (paths []string) {
-	for _, copied := range copies {
-		paths = append(paths, copied.Path)
-	}
-	return paths
 }
 
 func (r *Run) isUneditedCopy(path string) bool {
@@ -172,7 +161,7 @@ func (r *Run) keep(ctx context.Context) error {
 	for _, c := range r.notes.Changes {
 		paths = append(paths, c.Path)
 	}
-	for _, path := range slices.Concat(copyPaths(r.Copies), r.Modified, r.Untracked, r.Ignored) {
+	for _, path := range slices.Concat(store.CopyPaths(r.Copies), r.Modified, r.Untracked, r.Ignored) {
 		_, isCopy := r.digests[path]
 		isEditedCopy := isCopy && isRegular(r.file(path), math.MaxInt64) && !r.isUneditedCopy(path)
 		if isEditedCopy || !isCopy && isRegular(r.file(path), maxKept) {
@@ -192,146 +181,4 @@ func (r *Run) keep(ctx context.Context) error {
 		}
 	}
 	return r.notes.save(r.GitDir)
-}
-
-// end lays the user's edits on what the hook has written, and takes the next notes.
-func (r *Run) end(ctx context.Context, succeeded bool) error {
-	for _, path := range r.notes.Kept {
-		var err error
-		if c, isNoted := r.notes.find(path); isNoted {
-			err = r.mergeEdits(ctx, c, succeeded)
-		} else if !r.isAsKept(path) {
-			err = r.salvageEdits(ctx, path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, path := range copyPaths(r.Copies) {
-		before, wasText := r.before[path]
-		if after, isText := readText(r.file(path)); wasText && isText && !bytes.Equal(before, after) {
-			r.changes = append(r.changes, change{Path: path, Before: before, After: after})
-		}
-	}
-	for _, name := range r.namesAtTop() {
-		if _, isNoted := r.notes.find(name); isNoted || r.atTop[name] {
-			continue
-		}
-		if after, isText := readText(r.file(name)); isText {
-			r.changes = append(r.changes, change{Path: name, IsNew: true, After: after})
-		}
-	}
-	if len(r.changes) == 0 && !r.IsRepeat {
-		return nil
-	}
-	if err := (&notes{Changes: r.changes}).save(r.GitDir); err != nil {
-		return err
-	}
-	return disk.RemoveTree(r.kept(""))
-}
-
-// mergeEdits ends the run for a file that was reset. The result of a hook that failed is half a file, and is not used.
-func (r *Run) mergeEdits(ctx context.Context, c change, succeeded bool) error {
-	users, err := os.ReadFile(r.kept(c.Path))
-	if err != nil {
-		return err
-	}
-	now, isText := readText(r.file(c.Path))
-	if !succeeded || !isText {
-		r.changes = append(r.changes, c)
-		return r.putBack(ctx, c.Path)
-	}
-	// What the hook has written is no work, and what the user has added still is.
-	for i, copied := range r.Copies {
-		if copied.Path == c.Path && copied.Digest == disk.TextDigest(string(c.After)) {
-			r.Copies[i].Digest = disk.TextDigest(string(now))
-		}
-	}
-	merged, isWhole := merge(users, c.After, now)
-	c.After = now
-	r.changes = append(r.changes, c)
-	return r.writeMerged(ctx, c.Path, merged, isWhole)
-}
-
-// salvageEdits ends the run for a file without notes that the hook has changed.
-func (r *Run) salvageEdits(ctx context.Context, path string) error {
-	users, wasText := readText(r.kept(path))
-	now, isText := readText(r.file(path))
-	_, isCopy := r.digests[path]
-	switch {
-	case wasText && isText && !r.isModified[path]:
-		var original []byte
-		if isCopy && r.Main != "" {
-			original, _ = readText(filepath.Join(r.Main, path))
-		}
-		merged, isWhole := salvage(users, original, now)
-		return r.writeMerged(ctx, path, merged, isWhole)
-	case r.isIgnored[path] && !isCopy && disk.Exists(r.file(path)): // the hook's own product, such as a database
-		return r.setAside(ctx, r.kept(path), path)
-	}
-	return r.putBack(ctx, path)
-}
-
-func (r *Run) writeMerged(ctx context.Context, path string, merged []byte, isWhole bool) error {
-	if !isWhole {
-		if err := r.setAside(ctx, r.kept(path), path); err != nil {
-			return err
-		}
-	}
-	return r.write(path, merged)
-}
-
-// write replaces the text of a file that exists. The file keeps its mode, even if that is read-only.
-func (r *Run) write(path string, content []byte) error {
-	info, err := os.Lstat(r.file(path))
-	if err != nil {
-		return err
-	}
-	if err := os.Remove(r.file(path)); err != nil {
-		return err
-	}
-	return os.WriteFile(r.file(path), content, info.Mode().Perm())
-}
-
-func (r *Run) isAsKept(path string) bool {
-	kept, keptErr := disk.Digest(r.kept(path))
-	found, err := disk.Digest(r.file(path))
-	return keptErr == nil && err == nil && kept == found
-}
-
-// putBack gives a file the user's version again, or sets that aside if something else is in its way.
-func (r *Run) putBack(ctx context.Context, path string) error {
-	if !isInside(r.Path, path) || disk.IsDir(r.file(path)) {
-		return r.setAside(ctx, r.kept(path), path)
-	}
-	if err := disk.Remove(r.file(path)); err != nil {
-		return err
-	}
-	return copyTo(ctx, r.kept(path), r.file(path), 0o777)
-}
-
-// setAside copies a version of path to a new place below AsideDir.
-func (r *Run) setAside(ctx context.Context, version, path string) error {
-	dir := filepath.Join(AsideDir, store.NewID())
-	if err := disk.WriteAtomic(r.file(filepath.Join(dir, ".gitignore")), []byte("*\n")); err != nil {
-		return err
-	}
-	to := filepath.Join(dir, "files", path)
-	r.aside = append(r.aside, to)
-	return copyTo(ctx, version, r.file(to), 0o700)
-}
-
-func copyTo(ctx context.Context, from, to string, dirMode os.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(to), dirMode); err != nil {
-		return err
-	}
-	return disk.Copy(ctx, from, to)
-}
-
-func (r *Run) namesAtTop() (names []string) {
-	entries, _ := os.ReadDir(r.Path) // a file without notes is still salvaged
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
 }

@@ -30,9 +30,11 @@ type Pruned struct {
 	Kept    int `json:"kept"`
 }
 
-// PlanPruning plans for one name, or with "" for all. It changes nothing. A log that cannot be read is left out, with
-// a warning. unfinished has the names or ids of the worktrees whose sync or rewind is not over. Their checkpoints
-// are the way back, so all of those stay.
+// PlanPruning decides which checkpoints to delete, for one name or with "" for all. It changes nothing. A log that
+// cannot be read is left out, with a warning.
+//
+// unfinished has the names or ids of the worktrees whose sync or rewind is not over. They keep all their checkpoints,
+// which may be needed to undo that command.
 func PlanPruning(w *workspace.Workspace, name string, unfinished map[string]bool) Pruning {
 	logs := allLogs(w)
 	if name != "" {

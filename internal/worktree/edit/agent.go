@@ -25,51 +25,51 @@ func (e *Edit) checkNotAtWork(ctx context.Context) error {
 	return nil
 }
 
-// tidings are the news of one edit.
-type tidings struct {
+// pendingNews collects the files of which one edit will tell the agent.
+type pendingNews struct {
 	// untold is what earlier edits have left for the same turn.
 	untold activity.News
 	// before has the files that the edit may write, as they were before it did.
 	before looks
-	// besides are files that the edit's owner has changed.
-	besides []string
+	// byCaller has the files that the caller has changed itself.
+	byCaller []string
 }
 
-// openTidings returns nil if there is nobody to tell. An agent that has ended may be resumed, so it is told too.
-// An agent that is at work is the one that has asked for the edit.
-func (e *Edit) openTidings() *tidings {
+// beginNews starts to collect the news, or returns nil if there is no agent to tell. An agent that has ended is told,
+// since it may be resumed. An agent that is at work is not, since it has asked for the edit itself.
+func (e *Edit) beginNews() *pendingNews {
 	report := activity.Read(e.w.Store, e.Worktree.ID)
 	if report == nil || report.Now("").IsBusy() {
 		return nil
 	}
-	return &tidings{untold: activity.ReadNews(e.w.Store, e.Worktree.ID), before: looks{}}
+	return &pendingNews{untold: activity.ReadNews(e.w.Store, e.Worktree.ID), before: looks{}}
 }
 
 // expect stores the files that are about to be written as news, so that a kill cannot hide them.
 func (e *Edit) expect(files []string) error {
-	if e.tidings == nil {
+	if e.news == nil {
 		return nil
 	}
-	maps.Copy(e.tidings.before, lookAt(e.Worktree.Path, files))
-	return e.tidings.untold.With(string(e.command), files).Save(e.w.Store, e.Worktree.ID)
+	maps.Copy(e.news.before, lookAt(e.Worktree.Path, files))
+	return e.news.untold.With(string(e.command), files).Save(e.w.Store, e.Worktree.ID)
 }
 
 // AlsoChanged tells the agent of files that the caller has changed while it held the edit.
 func (e *Edit) AlsoChanged(files []string) {
-	if e.tidings != nil {
-		e.tidings.besides = append(e.tidings.besides, files...)
+	if e.news != nil {
+		e.news.byCaller = append(e.news.byCaller, files...)
 	}
 }
 
-// closeTidings narrows the news to the files that have really changed.
-func (e *Edit) closeTidings() {
-	t := e.tidings
-	e.tidings = nil
-	if t == nil || len(t.before)+len(t.besides) == 0 {
+// finishNews narrows the news to the files that have really changed.
+func (e *Edit) finishNews() {
+	pending := e.news
+	e.news = nil
+	if pending == nil || len(pending.before)+len(pending.byCaller) == 0 {
 		return
 	}
-	changed := t.before.changed(e.Worktree.Path, slices.Collect(maps.Keys(t.before)))
-	news := t.untold.With(string(e.command), append(changed, t.besides...))
+	changed := pending.before.changed(e.Worktree.Path, slices.Collect(maps.Keys(pending.before)))
+	news := pending.untold.With(string(e.command), append(changed, pending.byCaller...))
 	if err := news.Save(e.w.Store, e.Worktree.ID); err != nil {
 		e.w.Warn("the agent of %s may not be told which files have changed: %v", e.Worktree.Name, err)
 	}

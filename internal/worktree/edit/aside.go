@@ -53,8 +53,9 @@ func settleLinks(top, gitDir string) error {
 	return makeAside(top)
 }
 
-// setAside moves every untracked file. That includes those which only an uncommitted rule had ignored, and those
-// that were untracked before: the rules at this stop may ignore them, but those at a later stop will not.
+// setAside moves every untracked file out of the way, including files that only an uncommitted rule had ignored.
+// It also moves the files in before, which were untracked when the sync began. The ignore rules at this conflict may
+// hide them, but the rules at a later conflict may not.
 func setAside(ctx context.Context, c capture.Checkout, before []string) error {
 	isGone := func(file string) bool { return !disk.Exists(filepath.Join(c.WorkTree, file)) }
 	for {
@@ -101,7 +102,7 @@ func bringBack(loc *workspace.Location, top string) error {
 		file = filepath.ToSlash(file)
 		free := freePath(top, file)
 		if free != file {
-			if isSameFile(from, filepath.Join(top, file)) {
+			if disk.SameContent(from, filepath.Join(top, file)) {
 				return nil
 			}
 			loc.Warn("another file has taken the place of the untracked %s in %s, which is now %s", file, top, free)
@@ -134,10 +135,4 @@ func moveFile(from, top, file string) error {
 		return err
 	}
 	return os.Rename(from, to)
-}
-
-func isSameFile(a, b string) bool {
-	first, firstErr := disk.Digest(a)
-	second, secondErr := disk.Digest(b)
-	return firstErr == nil && secondErr == nil && first == second
 }

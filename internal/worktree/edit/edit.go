@@ -60,8 +60,8 @@ type Edit struct {
 	command Command
 	ownTask string
 	unlock  func()
-	// tidings is nil unless there is an agent to tell of the changes.
-	tidings *tidings
+	// news is nil unless there is an agent to tell of the changes.
+	news *pendingNews
 	// unfinished is why an earlier edit could not be recovered. Only a whole rewind may write over that.
 	unfinished error
 	// undo is the id of the checkpoint that was taken before the first write, if there is one.
@@ -97,7 +97,7 @@ func Begin(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, r
 		e.Close()
 		return nil, err
 	}
-	e.tidings = e.openTidings()
+	e.news = e.beginNews()
 	return e, nil
 }
 
@@ -185,7 +185,7 @@ func (e *Edit) saveBefore(ctx context.Context, incoming []gitcmd.Difference) err
 func (e *Edit) outdatePrepare() error {
 	wt := e.Worktree
 	if len(e.w.Settings.Withheld.Prepare) > 0 {
-		e.w.WarnUntrusted()
+		e.w.WarnUnapproved()
 	}
 	if wt.Prepared != nil {
 		wt.Prepared.Outdated = true
@@ -201,7 +201,7 @@ func (e *Edit) outdatePrepare() error {
 
 // Close releases the worktree. It may be called again, and after Done.
 func (e *Edit) Close() {
-	e.closeTidings()
+	e.finishNews()
 	e.unlock()
 }
 

@@ -57,7 +57,8 @@ func RecoverFastForward(ctx context.Context, loc *workspace.Location) error {
 	return err
 }
 
-// run does what git merge --ff-only does. That reads the index before it locks it, and so can drop what is staged in between.
+// run does the work of git merge --ff-only. It does not use that command, which reads the index before it locks it,
+// and so can drop what is staged in between.
 func (f fastForward) run(ctx context.Context, loc *workspace.Location) error {
 	g := gitcmd.Checkout(f.Top, f.GitDir).Unpinned().Shielded()
 	if err := g.WithoutHooks().SetRef(ctx, "ORIG_HEAD", f.From, f.Reason); err != nil {

@@ -88,9 +88,12 @@ func endJournal(s store.Store, key, gitDir string) error {
 }
 
 // isForAnotherTree reports whether the worktree that the journal was written for is no longer in its place.
-func (j *journal) isForAnotherTree() bool {
-	own, _ := gitdir.Of(j.Top)
-	return own != j.GitDir || gitdir.Line(j.GitDir, store.MarkFile) != j.WorktreeID
+func (j *journal) isForAnotherTree() bool { return !isInPlace(j.Top, j.GitDir, j.WorktreeID) }
+
+// isInPlace reports whether the worktree with that id is at top, and has that git dir.
+func isInPlace(top, gitDir, id string) bool {
+	own, _ := gitdir.Of(top)
+	return own == gitDir && gitdir.Line(gitDir, store.MarkFile) == id
 }
 
 // stuck is the error of an edit that could be neither finished nor undone. It releases the index, so that git works meanwhile.

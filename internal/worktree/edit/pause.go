@@ -35,7 +35,7 @@ type NotPausedError struct{ Cause error }
 
 func (e *NotPausedError) Error() string { return "git could not stop there: " + e.Cause.Error() }
 
-// Pause reports whether git has stopped at a conflict. Without that and without an error, git has met none.
+// Pause runs the merge or the rebase, and reports whether git has stopped at a conflict. Git may also meet no conflict.
 func (e *Edit) Pause(ctx context.Context, read Reading, pause Pause) (isPaused bool, err error) {
 	if err := checkCanPause(ctx, e.Worktree, read); err != nil {
 		return false, err
@@ -116,7 +116,10 @@ func (j *pauseJournal) stageHeld(ctx context.Context, from capture.Commits) erro
 	if err := g.SetEntries(ctx, gitcmd.Entries(unstaged)); err != nil {
 		return err
 	}
-	return errors.Join(g.ReadTree(ctx, j.Start.Head), g.RefreshIndex(ctx))
+	if err := g.ReadTree(ctx, j.Start.Head); err != nil {
+		return err
+	}
+	return g.RefreshIndex(ctx)
 }
 
 // checkCanPause refuses for the work that would not come back after a rewind or an abort.

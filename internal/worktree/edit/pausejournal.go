@@ -66,7 +66,7 @@ func recoverPause(ctx context.Context, loc *workspace.Location, id string) error
 		return err
 	}
 	written := disk.ModTime(table.File(id))
-	if own, _ := gitdir.Of(j.Top); own != j.GitDir || gitdir.Line(j.GitDir, store.MarkFile) != id {
+	if !isInPlace(j.Top, j.GitDir, id) {
 		if time.Since(written) > longerThanTrash {
 			return table.Delete(id)
 		}
@@ -76,7 +76,7 @@ func recoverPause(ctx context.Context, loc *workspace.Location, id string) error
 		return nil
 	}
 	key := slug.Flatten(j.Name)
-	return ifFree(loc.Store, store.NameLock(key), func() error {
+	return loc.Store.IfFree(store.NameLock(key), func() error {
 		j, err := table.Get(id)
 		if j == nil || disk.Exists(journals(loc.Store).File(key)) { // a rewind is half done
 			return err

@@ -43,19 +43,19 @@ func Recover(ctx context.Context, loc *workspace.Location) (left []Unfinished) {
 		left = append(left, Unfinished{Name: name, Problem: fault.From(err), abandon: abandon})
 	}
 	if disk.Exists(fastForwards(s).File(fastForwardKey)) {
-		err := ifFree(s, store.MergeLock, func() error { return RecoverFastForward(ctx, loc) })
+		err := s.IfFree(store.MergeLock, func() error { return RecoverFastForward(ctx, loc) })
 		report("merge", err, func() error {
 			return s.With(ctx, store.MergeLock, func() error { return fastForwards(s).Delete(fastForwardKey) })
 		})
 	}
 	if disk.Exists(oldSyncs(s).File(oldSyncKey)) {
-		err := ifFree(s, store.SyncLock, func() error { return migrateOldSync(ctx, loc) })
+		err := s.IfFree(store.SyncLock, func() error { return migrateOldSync(ctx, loc) })
 		report("sync", err, func() error { return s.With(ctx, store.SyncLock, func() error { return deleteOldSync(s) }) })
 	}
 	keys, err := journals(s).Keys()
 	report("edits", err, nil)
 	for _, key := range keys {
-		err := ifFree(s, store.NameLock(key), func() error { return recoverJournal(ctx, loc, key) })
+		err := s.IfFree(store.NameLock(key), func() error { return recoverJournal(ctx, loc, key) })
 		report(key, err, func() error {
 			return s.With(ctx, store.NameLock(key), func() error { return abandonJournal(loc, key) })
 		})
@@ -66,16 +66,6 @@ func Recover(ctx context.Context, loc *workspace.Location) (left []Unfinished) {
 		report("sync", recoverPause(ctx, loc, id), func() error { return pauses(s).Delete(id) })
 	}
 	return left
-}
-
-// ifFree runs do under a lock, unless someone holds that.
-func ifFree(s store.Store, name store.LockName, do func() error) error {
-	unlock, err := s.TryLock(name)
-	if unlock == nil {
-		return err
-	}
-	defer unlock()
-	return do()
 }
 
 // recoverJournal settles the journal of one worktree, if it has one. The caller holds the name's lock.

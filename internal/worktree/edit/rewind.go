@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/checkpoint"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
@@ -164,103 +160,4 @@ func (e *Edit) applyRewind(ctx context.Context, j *journal, lock gitdir.IndexLoc
 		e.w.Warn("%v", err)
 	}
 	return j.end(e.w.Store)
-}
-
-// recoverRewind finishes a rewind that has begun to write, if nobody has worked in the worktree since.
-func (j *journal) recoverRewind(ctx context.Context, loc *workspace.Location) (finished bool, err error) {
-	if j.Undo == "" {
-		return false, j.end(loc.Store)
-	}
-	if !j.Rewind.IsOvertaken {
-		err = j.finishRewind(ctx, loc)
-	}
-	switch {
-	case j.Rewind.IsOvertaken:
-		return false, j.overtaken()
-	case err != nil && fault.From(err).Hint == "":
-		return false, j.stuck(loc.Store, err)
-	}
-	return err == nil, errors.Join(err, gitdir.UnlockIndex(j.GitDir))
-}
-
-func (j *journal) overtaken() error {
-	return fault.New(fault.Damaged, "a rewind of %s was interrupted, and the worktree has changed since", j.Name).
-		Try("'git agent-wt rewind %s --to %s' goes back to before that rewind; 'git agent-wt doctor --fix' leaves the files as they are", j.Name, j.Undo)
-}
-
-func (j *journal) finishRewind(ctx context.Context, loc *workspace.Location) error {
-	w, err := loc.Load(ctx)
-	if err != nil {
-		return err
-	}
-	wt, err := w.Find(ctx, j.Name)
-	if err != nil {
-		return err
-	}
-	e := &Edit{Worktree: wt, w: w, command: Rewind}
-	lock, err := gitdir.LockIndex(j.GitDir, j.Top)
-	if err != nil {
-		return err
-	}
-	present, err := SavePresent(ctx, w, wt)
-	if err != nil {
-		return err
-	}
-	first, err := e.planMove(ctx, present, j.Rewind.Destination)
-	if err != nil {
-		return err
-	}
-	rest, err := e.planRewind(ctx, lock, j.Rewind.Destination, first.Files())
-	if err != nil {
-		return err
-	}
-	defer rest.Discard()
-	if j.Rewind.IsOvertaken, err = e.hasOtherWork(ctx, j, rest); err != nil {
-		return err
-	}
-	if j.Rewind.IsOvertaken {
-		_ = j.save(w.Store) // without it, the next command only has to look again
-		return gitdir.UnlockIndex(j.GitDir)
-	}
-	return e.applyRewind(ctx, j, lock, rest.Move)
-}
-
-// hasOtherWork reports whether finishing a rewind would change a file or a HEAD that is neither as it was before nor as it is meant to be.
-func (e *Edit) hasOtherWork(ctx context.Context, j *journal, rest Rewound) (bool, error) {
-	own := checkpoint.Of(e.w, j.Name)
-	before, err := own.Find(j.Undo)
-	if err != nil {
-		return false, err
-	}
-	back, err := own.PlanMove(ctx, e.Worktree, rest.Before, before, j.Rewind.Paths)
-	if err != nil {
-		return false, err
-	}
-	differsFromBefore := lists.Set(back.Files())
-	hasOtherFile := slices.ContainsFunc(rest.Files(), func(path string) bool { return differsFromBefore[path] })
-	return hasOtherFile || rest.MovesHead() && back.MovesHead(), nil
-}
-
-// looks says how some files were at one moment. A file that was missing is nil.
-type looks map[string]fs.FileInfo
-
-func lookAt(top string, paths []string) looks {
-	seen := make(looks, len(paths))
-	for _, path := range paths {
-		seen[path], _ = os.Lstat(filepath.Join(top, path))
-	}
-	return seen
-}
-
-// changed keeps the paths that have been written since, or that were not looked at.
-func (l looks) changed(top string, paths []string) []string {
-	now := lookAt(top, paths)
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		was, wasSeen := l[path]
-		is := now[path]
-		if was == nil || is == nil {
-			return wasSeen && was == is
-		}
-		return os.SameFile(was, is) && was.ModTime().Equal(is.ModTime()) && was.Size() == is.Size()
-	})
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Places lists the directories of the spares and templates, and the junk. warm 0 deletes those in droppable, and
-// leaves those in forTrash while a trash entry relies on them.
+// Places lists the directories of the spares, the templates and the junk. droppable has what warm 0 deletes.
+// forTrash has the templates that must stay, because a trash entry relies on them.
 func (p Pool) Places() (droppable, forTrash []string, err error) {
 	// A copy of a repository starts with records of the original's trees.
 	placesOf := func(tree, commonDir, gitDir string) []string {

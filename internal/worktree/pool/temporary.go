@@ -97,14 +97,23 @@ func (t Temporary) Remove() error {
 
 // register makes the checkout's git dir and an empty tree.
 func (t Temporary) register(ctx context.Context, commit string, sparse []string) error {
-	if err := errors.Join(t.w.MakeRoot(ctx, t.w.Root()), os.Mkdir(t.WorkTree, 0o777)); err != nil {
+	if err := t.w.MakeRoot(ctx, t.w.Root()); err != nil {
 		return err
 	}
-	if err := errors.Join(gitdir.InitLinked(t.GitDir, "../..", commit), gitdir.PointTo(t.WorkTree, t.GitDir)); err != nil {
+	if err := os.Mkdir(t.WorkTree, 0o777); err != nil {
+		return err
+	}
+	if err := gitdir.InitLinked(t.GitDir, "../..", commit); err != nil {
+		return err
+	}
+	if err := gitdir.PointTo(t.WorkTree, t.GitDir); err != nil {
 		return err
 	}
 	if gitdir.Reftable(t.w.Repo.CommonDir) {
-		if err := errors.Join(gitdir.InitReftable(t.GitDir), t.DetachHead(ctx, commit)); err != nil {
+		if err := gitdir.InitReftable(t.GitDir); err != nil {
+			return err
+		}
+		if err := t.DetachHead(ctx, commit); err != nil {
 			return err
 		}
 	}

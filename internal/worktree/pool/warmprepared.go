@@ -27,7 +27,7 @@ func WarmAndPrepare(ctx context.Context, w *workspace.Workspace, count int) (*Wa
 		return nil, err
 	}
 	if len(w.Settings.Withheld.Prepare) > 0 {
-		w.WarnUntrusted()
+		w.WarnUnapproved()
 	}
 	warmed.Spares = Of(w).Ready()
 	if failure := LastPrepareFailure(w); failure != nil {

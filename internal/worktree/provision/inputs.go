@@ -99,7 +99,7 @@ func changedCopies(before, after []store.Copy) (changes []Change) {
 	for _, copied := range slices.Concat(before, after) {
 		count[copied]++
 	}
-	had, has := lists.Set(pathsOf(before)), lists.Set(pathsOf(after))
+	had, has := lists.Set(store.CopyPaths(before)), lists.Set(store.CopyPaths(after))
 	for copied, times := range count {
 		// Claude Code rewrites its local settings all day, and no installer reads them.
 		if times == 1 && copied.Path != config.ClaudeLocalSettings {

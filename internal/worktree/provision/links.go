@@ -87,11 +87,7 @@ func (links detachedLinks) reattach() error {
 
 // contentOf sums up a file or a directory. It returns "" if that cannot be read.
 func contentOf(path string) string {
-	sum := disk.Digest
-	if disk.IsDir(path) {
-		sum = disk.Fingerprint
-	}
-	digest, err := sum(path)
+	digest, err := disk.Sum(path)
 	if err != nil {
 		return ""
 	}

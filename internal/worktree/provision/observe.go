@@ -54,7 +54,7 @@ func newObserver(ctx context.Context, w *workspace.Workspace, top string, copies
 	tracked, trackedErr := o.git.Tracked(ctx, []string{"."})
 	untracked, untrackedErr := o.git.Untracked(ctx, []string{"."})
 	o.watchesAll = trackedErr == nil && untrackedErr == nil
-	for _, name := range slices.Concat(tracked, untracked, pathsOf(copies)) {
+	for _, name := range slices.Concat(tracked, untracked, store.CopyPaths(copies)) {
 		o.addFiles(strings.TrimSuffix(name, "/"))
 	}
 	return o
@@ -116,7 +116,7 @@ func (o *observer) result(ctx context.Context, last *store.Observed) *store.Obse
 		// Following a link opens only its target, so every link counts as read.
 		observed = summarize(lists.Sorted(read, o.symlinks, before.Read), lists.Sorted(listed, before.Listed), o.files)
 	}
-	observed.Linked = o.linkedInputs(pathsOf(before.Linked))
+	observed.Linked = o.linkedInputs(store.CopyPaths(before.Linked))
 	return &observed
 }
 
@@ -199,13 +199,6 @@ func (o *observer) linkedDirs() []string {
 		})
 	}
 	return dirs
-}
-
-func pathsOf(copies []store.Copy) (paths []string) {
-	for _, copied := range copies {
-		paths = append(paths, copied.Path)
-	}
-	return paths
 }
 
 func isSymlink(file string) bool {

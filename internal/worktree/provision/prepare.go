@@ -10,7 +10,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
 // Prepare runs hooks.prepare in the checkout at top, and returns what the result was made from.
@@ -36,18 +35,17 @@ func Prepare(
 }
 
 // runShielded runs the hook so that an installer's usual writes stay in the tree.
-// A checkout for our own use is cut off from more than a worktree, since nobody watches what happens there.
+// A spare or the check's checkout is shielded more strictly than a worktree, since nobody watches what happens there.
 func runShielded(ctx context.Context, w *workspace.Workspace, top string, watch *observer, output io.Writer) (err error) {
 	gitDir, _ := gitdir.Of(top) // a tree that hooks.create made may have none
-	isHelper := disk.Within(disk.Canonical(w.Store.Dir), gitDir)
 	cleanup := context.WithoutCancel(ctx)
 
-	links, err := detachLinks(ctx, w, top, isHelper, output)
+	links, err := detachLinks(ctx, w, top, watch.isHelper, output)
 	defer func() { err = alsoFailed(err, links.reattach()) }()
 	if err != nil {
 		return err
 	}
-	if isHelper {
+	if watch.isHelper {
 		private := privateRepo{w: w, top: top, gitDir: gitDir}
 		defer func() { err = alsoFailed(err, private.leave(cleanup)) }()
 		err = private.enter(ctx)

@@ -29,7 +29,7 @@ func NoteOriginals(ctx context.Context, w *workspace.Workspace, top string) (Ori
 	return Originals{main: w.Main, prints: Fingerprints(w.Main, dirs)}, err
 }
 
-// Of returns the fingerprints of the copied directories. It takes those now that were not noted.
+// Of returns the fingerprints of the copied directories. A directory that was not noted is fingerprinted now.
 func (o Originals) Of(dirs []string) (prints []store.Copy) {
 	for _, dir := range dirs {
 		if at := slices.IndexFunc(o.prints, func(noted store.Copy) bool { return noted.Path == dir }); at >= 0 {
