@@ -12,7 +12,7 @@ import (
 // UntriedBase returns the commit at which new worktrees start, if the check can run on it and has not passed yet.
 // Otherwise it returns "".
 func UntriedBase(ctx context.Context, w *workspace.Workspace) (string, error) {
-	if len(w.Settings.Hooks.Check) == 0 || w.Settings.Untrusted {
+	if len(w.Settings.Hooks.Check) == 0 || w.Settings.Unapproved {
 		return "", nil
 	}
 	commit, err := branch.TrustedBase(ctx, w)

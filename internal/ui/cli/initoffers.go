@@ -101,7 +101,7 @@ func (s *invocation) perform(ctx context.Context, c command) error {
 }
 
 func (s *invocation) offerTrust(ctx context.Context, w *workspace.Workspace) error {
-	if !w.Settings.Untrusted {
+	if !w.Settings.Unapproved {
 		return nil
 	}
 	s.out.Line("")
