@@ -30,7 +30,7 @@ var reservedNames = map[string][]string{
 	"app.HousekeepCommand":     {"app", "cli/housekeep.go"},
 	// These would run a task before its post-start hook. A remote task has no such hook, and a message
 	// resumes an agent only in a worktree that is set up already.
-	"task.LaunchInBackground": {"app", "task/poststart.go", "remote/accept.go", "turn/deliver.go"},
+	"task.LaunchInBackground": {"app", "task/poststart.go", "remote/accept.go", "turn/resume.go"},
 	"task.StartExecution":     {"app"},
 }
 
