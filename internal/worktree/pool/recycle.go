@@ -90,7 +90,8 @@ func recycle(
 		entry.StaysWhole = ctx.Err() == nil
 		return errors.Join(err, trashed.Put(entry))
 	}
-	reusable := disk.Within(w.Root(), entry.Dir) && left.Snapshot.Recipe.Equal(w.Recipe(w.Settings.Setup.Sparse)) &&
+	recipe := w.WorktreeRecipe(w.Settings.Setup.Sparse)
+	reusable := disk.Within(w.Root(), entry.Dir) && left.Snapshot.Recipe.Equal(recipe) &&
 		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
 	spare := reusable && Of(w).count() < Of(w).plainCapacity()
 	if spare {
