@@ -46,6 +46,7 @@ func TestInitOffersWhatIsLeft(t *testing.T) {
 	code, shown := answerInit(t, w, "y\n")
 	assert.Equal(t, code, 0, shown)
 	assert.Assert(t, is.Regexp(`(?s)Approve.*Try the check.*passed.*would update.*Connect claude-code.*Connect bash`, shown))
+	assert.Assert(t, strings.Count(shown, "\n") < 50, "the offers scroll away:\n%s", shown)
 	_, shown = answerInit(t, w, "n\n")
 	assert.Assert(t, !strings.Contains(shown, "[y/N]"), shown)
 

@@ -100,7 +100,7 @@ func judge(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, p
 		return facts, err
 	}
 	if outcome := verdict.Judge(facts, policy); !outcome.Removable {
-		return facts, &refusal{Kept{wt.Name, wt.Path, outcome.Reasons}, verdict.NextStep(facts, outcome)}
+		return facts, &refusal{Kept{wt.Name, wt.Path, outcome.Reasons}, verdict.NextStep(wt.Name, facts, outcome)}
 	}
 	return facts, nil
 }

@@ -39,6 +39,8 @@ type Activity struct {
 	Message *string `json:"message"`
 	// MayWake is true for an agent that is done, but has a background task whose end would start another turn.
 	MayWake bool `json:"mayWake"`
+	// HasFailed is true for an agent that is done because its task failed. In JSON, the task's state says so.
+	HasFailed bool `json:"-"`
 }
 
 // Is reports whether the agent is in one of the states. It is false for nil.

@@ -256,7 +256,7 @@ func StatusOf(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree
 	row.Next = phrase.Known(nextStep(row, facts))
 	return &Status{
 		Row: row, Pairs: conflicting[wt.Name], Setup: wt.Setup, Commits: phrase.List(facts.Unpushed), Processes: phrase.List(facts.Users),
-		NextStep:     verdict.NextStep(facts, *row.Verdict),
+		NextStep:     verdict.NextStep(wt.Name, facts, *row.Verdict),
 		HasPostStart: w.Settings.HasPostStart(),
 	}, ctx.Err()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
+	"github.com/agent-wt/git-agent-wt/internal/review/remedy"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
@@ -18,12 +19,12 @@ import (
 func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	s.result.Outcome, s.result.Conflicts = Conflict, phrase.List(files)
 	failure := fault.New(fault.Conflict, "%s conflicts with %s: %s", s.wt.Name, s.result.Target, phrase.Few(files))
-	again := "git agent-wt sync " + s.wt.Name
+	syncArgs := s.wt.Name
 	if s.options.Merge {
-		again += " --merge"
+		syncArgs += " --merge"
 	}
 	if !s.options.Resolve {
-		return failure.Try("nothing was changed; '%s --resolve' stops at the conflict", again)
+		return failure.Try("nothing was changed; %s", remedy.FixOr(ctx, s.Workspace, s.wt, remedy.Resolve(syncArgs)))
 	}
 	pause, err := s.planPause(ctx, p)
 	if err != nil {
@@ -37,7 +38,8 @@ func (s *syncing) conflict(ctx context.Context, p plan, files []string) error {
 	if notPaused, ok := errors.AsType[*edit.NotPausedError](err); ok {
 		failure = fault.New(fault.Conflict, "%w; %w", failure, notPaused)
 		if isMerge && pause.From.Files != pause.From.Head {
-			return failure.Try("git cannot pause this merge over uncommitted work; commit that, and run '%s --resolve'", again)
+			return failure.Try("git cannot pause this merge over uncommitted work; commit that, and run "+
+				"'git agent-wt sync %s --resolve'", syncArgs)
 		}
 		return failure.Try("nothing was changed; fix what git reported, and sync again")
 	}

@@ -60,6 +60,7 @@ func (r *Record) activity(s store.Store) *activity.Activity {
 // otherwise the last line of its output.
 func (r *Record) lastActivity(report *activity.Report, log string) *activity.Activity {
 	ended := &activity.Activity{State: activity.Done, Since: r.EndedAt.Truncate(time.Second)}
+	ended.HasFailed = r.State == Failed
 	if failure := report.Failure(); failure != "" {
 		ended.Message = &failure
 	} else if report != nil && report.FromHooks && report.State == activity.Done && !report.Turn.IsAhead {

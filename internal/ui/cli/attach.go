@@ -31,9 +31,12 @@ func (c *attachCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	case found.Pane.ID != "":
 		return outcome{}, found.Pane.Attach(ctx)
 	}
-	_, err = task.Logs(ctx, loc, found.Task, s.out.ForOutput(), found.Task.OffsetAfterSetup(loc.Store), true)
+	ended, err := task.Logs(ctx, loc, found.Task, s.out.ForOutput(), found.Task.OffsetAfterSetup(loc.Store), true)
 	if ctx.Err() != nil { // Ctrl-C is how one leaves
 		return outcome{exitCode: exitInterrupted}, nil
+	}
+	if err == nil {
+		s.notify(false, ended.Name+" "+endingText(task.Describe(loc.Store, ended)))
 	}
 	return outcome{}, err
 }

@@ -143,9 +143,10 @@ func (s *invocation) offerCheck(ctx context.Context, w *workspace.Workspace) err
 func (s *invocation) offerClient(ctx context.Context, name string) error {
 	s.out.Line("")
 	s.out.Line("Found %s. Connecting it lets the sessions that you start yourself use these worktrees:", name)
-	if err := s.perform(ctx, &installCmd{What: name, DryRun: true}); err != nil {
+	if err := s.perform(ctx, &installCmd{What: name, DryRun: true, isBrief: true}); err != nil {
 		return err
 	}
+	s.out.Line("To read the lines that it adds, run 'git agent-wt install %s --dry-run'.", name)
 	if err := s.agree(ctx, "Connect "+name+"?"); err != nil {
 		return err
 	}

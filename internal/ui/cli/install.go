@@ -27,6 +27,8 @@ type installCmd struct {
 	DryRun    bool   `help:"Only show what would change."`
 	Uninstall bool   `xor:"uninstall" help:"Take out what install put in."`
 	JSONFlag
+	// isBrief makes a dry run name the files without their lines.
+	isBrief bool
 }
 
 func (c *installCmd) run(ctx context.Context, s *invocation) (outcome, error) {
@@ -72,6 +74,9 @@ func (c *installCmd) print(s *invocation, file install.File) {
 		s.out.Line("skipped %s; merge these lines in by hand:", file.Path)
 	case c.DryRun && file.Action != install.Unchanged:
 		s.out.Line("would %s %s", strings.TrimSuffix(verb, "d"), file.Path)
+		if c.isBrief {
+			return
+		}
 	default:
 		s.out.Line("%s %s", verb, file.Path)
 		return

@@ -50,13 +50,17 @@ func StateStyle(state string) Style {
 
 // ActivityText is an agent's state with its message, on one line.
 func ActivityText(a *activity.Activity) string {
-	switch {
-	case a == nil:
+	if a == nil {
 		return ""
-	case a.Message == nil:
-		return a.Label()
 	}
-	return a.Label() + ": " + strings.Join(strings.Fields(*a.Message), " ")
+	label := a.Label()
+	if a.HasFailed {
+		label = "failed"
+	}
+	if a.Message == nil {
+		return label
+	}
+	return label + ": " + strings.Join(strings.Fields(*a.Message), " ")
 }
 
 // ActivityCell is that, cut short for a table.
@@ -64,5 +68,9 @@ func ActivityCell(a *activity.Activity) Cell {
 	if a == nil {
 		return Cell{}
 	}
-	return Cell{runewidth.Truncate(phrase.Plain(ActivityText(a)), 60, "…"), StateStyle(string(a.State))}
+	style := StateStyle(string(a.State))
+	if a.HasFailed {
+		style = Red
+	}
+	return Cell{runewidth.Truncate(phrase.Plain(ActivityText(a)), 60, "…"), style}
 }

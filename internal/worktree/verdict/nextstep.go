@@ -5,12 +5,16 @@ import (
 	"strings"
 )
 
-// NextStep says how to get past the reasons that Judge gave for the facts.
-func NextStep(f Facts, v Verdict) string {
+// NextStep says how to get past the reasons that Judge gave for the facts of the named worktree.
+func NextStep(name string, f Facts, v Verdict) string {
 	var steps []string
 	switch work := slices.IndexFunc(v.Reasons, func(r Reason) bool { return r.Code.IsWork() }); {
 	case work >= 0 && v.Reasons[work].Code == Unpushed && f.BranchHolds:
-		steps = append(steps, "keep the commits with --keep-branch, or drop them with --discard-changes")
+		keep := "keep the commits with --keep-branch"
+		if !f.Missing && !v.Has(Operation) {
+			keep = "land the commits with 'git agent-wt merge " + name + "', keep them with --keep-branch"
+		}
+		steps = append(steps, keep+", or drop them with --discard-changes")
 	case v.Has(Operation):
 		steps = append(steps, "finish or abort the "+f.Operation+", or drop the work with --discard-changes")
 	case work >= 0 && v.Reasons[work].Code == Unpushed:

@@ -57,7 +57,7 @@ func TestEachReasonAndTheFlagsThatPassIt(t *testing.T) {
 			assert.Equal(t, verdict.Reasons[0].Code, c.code)
 			assert.Equal(t, verdict.Reasons[0].String(), c.reason)
 			assert.Assert(t, verdict.Reasons[0].Paths != nil, "JSON must show []")
-			assert.Assert(t, is.Contains(NextStep(c.facts, verdict), c.step))
+			assert.Assert(t, is.Contains(NextStep("api", c.facts, verdict), c.step))
 			for _, allow := range []Allow{keepBranch, discard, force} {
 				assert.Equal(t, Judge(c.facts, Policy{Allow: allow}).Removable, slices.Contains(c.passedBy, allow), "%+v", allow)
 			}
