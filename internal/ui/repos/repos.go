@@ -47,7 +47,7 @@ func Known(caller *store.Repository) (entries []*store.Repository, problems []Pr
 	for _, bad := range unreadable {
 		failure := fault.From(bad.Err)
 		if !store.IsNewer(bad.Err) {
-			failure.Try("run any command in its repository, or delete %s", store.RepositoryFile(bad.Key))
+			failure = failure.Try("run any command in its repository, or delete %s", store.RepositoryFile(bad.Key))
 		}
 		problems = append(problems, Problem{Error: failure})
 	}
