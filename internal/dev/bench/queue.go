@@ -85,8 +85,8 @@ func queueAtRest(l *lab, waiters []string) {
 	before := processorTime(waiters)
 	time.Sleep(rest)
 	share := 100 * ratio(processorTime(waiters)-before, rest)
-	l.judge(fmt.Sprintf("%s: processor time over %v", measure, rest), "none (under 1% of a core)",
-		fmt.Sprintf("%.2f%%", share), share < 1)
+	l.judge(fmt.Sprintf("%s: processor time over %v", measure, rest), "none",
+		fmt.Sprintf("%.2f%% of a core", share), share == 0)
 	var private int64
 	for _, process := range waiters {
 		for line := range strings.Lines(l.read(process + "/smaps_rollup")) {

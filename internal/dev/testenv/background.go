@@ -1,19 +1,16 @@
 package testenv
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // Running returns the program of each process that has that HOME.
 func Running(home string) (programs []string) {
 	for _, pid := range RunningIDs(home) {
-		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+		program, _ := (&process.Process{Pid: int32(pid)}).Exe()
 		programs = append(programs, program)
 	}
 	return programs
@@ -21,12 +18,11 @@ func Running(home string) (programs []string) {
 
 // RunningIDs returns the id of each process that has that HOME.
 func RunningIDs(home string) (pids []int) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, process := range processes {
-		environ, _ := os.ReadFile(process + "/environ")
-		if slices.Contains(strings.Split(string(environ), "\x00"), "HOME="+home) {
-			pid, _ := strconv.Atoi(filepath.Base(process)) // the kernel names it with digits alone
-			pids = append(pids, pid)
+	all, _ := process.Pids()
+	for _, pid := range all {
+		environ, _ := (&process.Process{Pid: pid}).Environ()
+		if slices.Contains(environ, "HOME="+home) {
+			pids = append(pids, int(pid))
 		}
 	}
 	return pids

@@ -52,7 +52,7 @@ func (s *invocation) guide(ctx context.Context, w *workspace.Workspace) error {
 		s.out.Line("Commit %s when you have read it. It works here without a commit.", config.CommittedFile)
 	}
 	if len(failures) == 0 {
-		s.out.Line(`Next, start an agent: git agent-wt run --prompt "your task"`)
+		s.out.Line(`Next, start an agent: git agent-wt run --tmux --prompt "your task"`)
 	}
 	return errors.Join(failures...)
 }
@@ -150,7 +150,11 @@ func (s *invocation) offerClient(ctx context.Context, name string) error {
 	if err := s.agree(ctx, "Connect "+name+"?"); err != nil {
 		return err
 	}
-	return s.perform(ctx, &installCmd{What: name})
+	if err := s.perform(ctx, &installCmd{What: name}); err != nil {
+		return err
+	}
+	s.out.Line("Commit the files that it changed in this repository, so that every worktree has them.")
+	return nil
 }
 
 func (s *invocation) offerShell(ctx context.Context, _ *workspace.Workspace) error {
