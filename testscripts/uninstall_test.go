@@ -81,8 +81,9 @@ check = "true"
 	w.Git(w.Repo, "fsck", "--full")
 	assert.Equal(t, ourFiles(), "")
 	assert.Equal(t, ourRefs(), "")
-	// The path of the test's own directory may contain our name, and git writes that path down.
-	const mentions = `grep -ra agent-wt . | grep -avF "$(dirname "$HOME")" | cut -d: -f1 | sort -u`
+	// The path of the test's own directory may contain our name, and git writes that path down. So
+	// may the path of git's installation, which its sample hooks name.
+	const mentions = `grep -ra --exclude='*.sample' agent-wt . | grep -avF "$(dirname "$HOME")" | cut -d: -f1 | sort -u`
 	assert.Equal(t, w.Sh(home, mentions), "./src/shop/.git/info/exclude")
 	testenv.AwaitBackground(home)
 	assert.Check(t, cmp.Len(testenv.Running(home), 0))
