@@ -33,10 +33,10 @@ type Difference struct {
 
 type trackedFile struct {
 	name string
-	mode uint32
-	stat gitdir.IndexStat
-	// blob is the object id, when the content has to be compared too.
-	blob     []byte
+	// blob holds the bytes of the object id, when the content has to be compared too.
+	blob     string
+	mode     uint32
+	stat     gitdir.IndexStat
 	pristine bool
 	present  bool
 }
@@ -166,7 +166,7 @@ func readTracked(file string, idLength int, withBlobs bool) (map[string]*tracked
 			}
 			file := trackedFile{name: string(entry.Path[slash+1:]), mode: entry.Mode, stat: entry.Stat}
 			if withBlobs && entry.Mode != gitdir.ModeSymlink {
-				file.blob = bytes.Clone(entry.ID)
+				file.blob = string(entry.ID)
 			}
 			dir.files = append(dir.files, file)
 		}

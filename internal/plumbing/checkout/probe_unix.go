@@ -67,7 +67,7 @@ func (p probe) sameFile(dir *os.File, file *trackedFile) bool {
 	if mode != want || stat.Nlink != 1 || stat.Ctim.Nano() >= p.takenAt || file.stat != indexStat(&stat) {
 		return false
 	}
-	return file.blob == nil || sameContent(dir, file, stat.Size)
+	return file.blob == "" || sameContent(dir, file, stat.Size)
 }
 
 func sameContent(dir *os.File, file *trackedFile, size int64) bool {
@@ -77,7 +77,7 @@ func sameContent(dir *os.File, file *trackedFile, size int64) bool {
 	}
 	opened := os.NewFile(uintptr(fd), file.name)
 	defer opened.Close()
-	return hashesTo(opened, size, file.blob)
+	return hashesTo(opened, size, []byte(file.blob))
 }
 
 var readBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
