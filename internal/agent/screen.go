@@ -96,7 +96,9 @@ func readMenu(body rows) Screen {
 	}
 	menu := describeMenu(body[:first])
 	for _, row := range body[first:] {
-		if match := numberedChoice().FindStringSubmatch(row.content()); match != nil && match[1] == strconv.Itoa(len(menu.Choices)+1) {
+		match := numberedChoice().FindStringSubmatch(row.content())
+		nextNumber := strconv.Itoa(len(menu.Choices) + 1)
+		if match != nil && match[1] == nextNumber {
 			if !strings.HasPrefix(match[0], match[1]) {
 				menu.pointer = len(menu.Choices)
 			}

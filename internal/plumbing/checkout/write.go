@@ -15,7 +15,8 @@ import (
 // Write checks a commit out into an empty tree. Where the filesystem allows, files
 // that one of the other checkouts has share their blocks with it. progress may be nil.
 func Write(ctx context.Context, writer gitcmd.Git, commit string, recipe *Recipe, others []string, progress io.Writer) error {
-	if recipe != nil && !recipe.IsSparse() && !slices.ContainsFunc(recipe.Conversions, converts) && disk.CanClone(writer.WorkTree) {
+	isPlain := recipe != nil && !recipe.IsSparse() && !slices.ContainsFunc(recipe.Conversions, converts)
+	if isPlain && disk.CanClone(writer.WorkTree) {
 		sources := slices.DeleteFunc(slices.Clone(others), func(top string) bool {
 			return top == writer.WorkTree || !disk.SameDevice(top, writer.WorkTree)
 		})

@@ -84,7 +84,8 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 		if slices.Contains(former, move.To) && isFormerWork(graph, move.To, tip, target) {
 			one := state{commit: move.To, isDropped: !amended[move.To], isRebased: rebased[move.To]}
 			work := graph.Only([]string{one.commit}, []string{tip, target})
-			one.isRebasedWhole = one.isRebased && !slices.ContainsFunc(work, func(commit string) bool { return !rebased[commit] })
+			isLeftOut := func(commit string) bool { return !rebased[commit] }
+			one.isRebasedWhole = one.isRebased && !slices.ContainsFunc(work, isLeftOut)
 			if startsAt(graph, h.fork, one.commit, target) {
 				one.onFork = one.commit
 			}

@@ -61,7 +61,10 @@ func Commit(ctx context.Context, w *workspace.Workspace, subject Subject, option
 		return workspace.NotApproved("post-create")
 	}
 	wt := subject.Worktree
-	work := trial{Workspace: w, Options: options, commit: subject.Commit, name: wt.Name, branch: wt.Branch, base: wt.BaseRef, log: LogFile(w, wt)}
+	work := trial{
+		Workspace: w, Options: options, commit: subject.Commit,
+		name: wt.Name, branch: wt.Branch, base: wt.BaseRef, log: LogFile(w, wt),
+	}
 	memo, err := memoOf(ctx, w, subject.Commit)
 	if err != nil {
 		return err
