@@ -56,7 +56,7 @@ func SecretsIn(paths ...string) (Secrets, error) {
 			continue
 		}
 		text, err := disk.ReadText(path)
-		isDotenv := dotenvName().MatchString(filepath.Base(path))
+		isDotenv := IsDotenv(path)
 		switch {
 		case err == nil && isDotenv:
 			s.addFile(text, shortestInDotenv)
@@ -131,4 +131,9 @@ func (s Secrets) addValue(value string, shortest int) {
 // isMixed reports whether a value has both letters and digits, as a generated one does.
 func isMixed(value string) bool {
 	return strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
+}
+
+// IsDotenv reports whether a file is named like .env.
+func IsDotenv(path string) bool {
+	return dotenvName().MatchString(filepath.Base(path))
 }

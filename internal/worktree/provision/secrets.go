@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
@@ -45,7 +46,7 @@ func Secrets(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 }
 
 // settingsFiles returns the file at path, or the files in the directory there. A directory with many files holds
-// dependencies or build output, and gives none.
+// dependencies or build output, and gives only its dotenv files.
 func settingsFiles(path string) (files []string, err error) {
 	const most = 100
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
@@ -59,12 +60,12 @@ func settingsFiles(path string) (files []string, err error) {
 			return err
 		case entry.IsDir():
 			return nil
-		case len(files) == most:
-			files = nil
-			return fs.SkipAll
 		}
 		files = append(files, filepath.Join(path, name))
 		return nil
 	})
+	if len(files) > most {
+		files = slices.DeleteFunc(files, func(file string) bool { return !quote.IsDotenv(file) })
+	}
 	return files, err
 }
