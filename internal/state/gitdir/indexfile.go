@@ -72,6 +72,14 @@ func ReplaceIndex(ctx context.Context, dir, from string) error {
 // IndexLocked reports whether a git is changing the index, or died while it did.
 func IndexLocked(dir string) bool { return disk.Exists(Index(dir) + ".lock") }
 
+// IndexLockedWithin reports whether the index has a lock that is younger than age.
+func IndexLockedWithin(dir string, age time.Duration) bool {
+	return time.Since(disk.ModTime(Index(dir)+".lock")) < age
+}
+
+// IndexTime is when the index was last written, or zero if there is none.
+func IndexTime(dir string) time.Time { return disk.ModTime(Index(dir)) }
+
 // CheckIndexFree fails while another git has locked the index of the checkout at top.
 func CheckIndexFree(dir, top string) error {
 	if !IndexLocked(dir) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -61,14 +60,6 @@ func Take(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, op
 }
 
 func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (record *Record, grewMuch bool, err error) {
-	c, err := capture.Open(ctx, l.w.Location, wt)
-	if err != nil {
-		return nil, false, err
-	}
-	c.Git = c.ReadOnly().WithoutHooks()
-	if c.Head.Commit == "" { // its branch has been deleted, or is an orphan
-		c.Head.Commit = wt.StartCommit
-	}
 	// Only the user may read the content, since it includes copied files such as .env.
 	if err := os.MkdirAll(l.path("content"), 0o700); err != nil {
 		return nil, false, err
@@ -77,8 +68,7 @@ func (l Log) take(ctx context.Context, wt workspace.Worktree, options Options) (
 	if err != nil {
 		return nil, false, err
 	}
-	s := scanner{l, c, wt}
-	state, err := s.scan(ctx, options)
+	s, state, err := l.scanBetweenGits(ctx, wt, options)
 	if err != nil {
 		return nil, false, err
 	}
