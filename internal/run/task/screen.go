@@ -11,6 +11,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/tmux"
 )
 
+// promptTime is how long a client may show an empty input before it takes up the prompt that it was given.
+// After that, its first turn has been so short that no look has seen it.
+const promptTime = 10 * time.Second
+
 // watchScreen reports what a client's hooks do not, until ctx ends. Before the first hook, that is whatever the
 // pane shows, such as a question about trusting the folder. Later it is an error or a menu that fires no hook.
 func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, preset Preset) {
@@ -21,7 +25,7 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 	s := r.Loc.Store
 	var seen int64
 	var shown agent.Screen
-	var lookedAt time.Time
+	var lookedAt, shownAt time.Time
 	// A client shows its empty prompt for a moment before it takes up the prompt that it was given.
 	isPromptAhead := preset.Prompt != ""
 	isInTurn := false
@@ -29,11 +33,13 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 		size := logSize(s, r.ID)
 		isDrawing, hadDrawn := size != seen, hasDrawn
 		seen, hasDrawn = size, isDrawing
-		if !isDrawing && !hadDrawn {
+		isPromptOverdue := isPromptAhead && shown.Kind == agent.ScreenIdle && time.Since(shownAt) > promptTime
+		if !isDrawing && !hadDrawn && !isPromptOverdue {
 			continue
 		}
 		// The report of a client that has ended stays, since the screen that it leaves behind says nothing.
 		if report := activity.Read(s, key); report != nil && report.Task == r.ID && report.FromHooks && !report.At.Before(r.SpawnedAt) {
+			isPromptAhead = false
 			// A client that works draws all the time, and each look starts tmux.
 			if report.MayShowMenu() && (!isDrawing || time.Since(lookedAt) > 2*time.Second) {
 				lookedAt = time.Now()
@@ -46,11 +52,13 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 		}
 		styled, _ := tmux.Own().StyledScreen(ctx) // a screen that cannot be read is unknown
 		screen := client.ReadScreen(styled)
-		isPromptAhead = isPromptAhead && screen.Kind != agent.ScreenWorking
-		if screen.Kind == shown.Kind && screen.Question == shown.Question {
+		if screen.Kind == agent.ScreenWorking || isPromptOverdue {
+			isPromptAhead, isInTurn = false, true
+		}
+		if screen.Kind == shown.Kind && screen.Question == shown.Question && !isPromptOverdue {
 			continue
 		}
-		shown = screen
+		shown, shownAt = screen, time.Now()
 		now := activity.Activity{State: activity.Working}
 		if screen.HasMenu() {
 			now = activity.Activity{State: activity.Waiting, Message: phrase.Known(screen.Question)}
@@ -58,7 +66,6 @@ func (r *Run) watchScreen(ctx context.Context, facts hooks.Facts, key string, pr
 			now.State = activity.Done
 		}
 		r.observe(ctx, facts, key, activity.Report{Activity: now, Process: r.Supervisor, Task: r.ID, Client: client.Name})
-		isInTurn = isInTurn || screen.Kind == agent.ScreenWorking
 		if isInTurn && now.State == activity.Done {
 			isInTurn = false
 			r.announceSeenTurn(ctx, facts, key)
