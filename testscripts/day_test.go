@@ -30,7 +30,8 @@ func TestWorkingDay(t *testing.T) {
 			command, shown, _ := strings.Cut(step, "\n")
 			printed := strings.ReplaceAll(w.Try(w.Repo, "sh", "-c", "exec 2>&1; "+command).Stdout, filepath.Join(w.Dir, "home"), "/home/me")
 			pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…", "(?s:.*)") + "$"
-			assert.Check(t, regexp.MustCompile(pattern).MatchString(printed), "$ %s\n%s", command, printed)
+			// After a step has gone wrong, a later one could wait for an agent for ever.
+			assert.Assert(t, regexp.MustCompile(pattern).MatchString(printed), "$ %s\n%s", command, printed)
 			// The reader takes longer over a step than these agents do.
 			poll.WaitOn(t, func(poll.LogT) poll.Result {
 				if tasks := w.WT("tasks", "--json"); strings.Contains(tasks, `"working"`) || strings.Contains(command, " send ") && strings.Contains(tasks, `"waiting"`) {

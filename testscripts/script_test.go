@@ -73,6 +73,7 @@ func (s scenarios) run(t *testing.T, patterns ...string) {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Vars = append(append(env.Vars, testenv.Environ(home)...), "ROOT="+filepath.Join(env.WorkDir, "repo.worktrees"))
 			env.Values[testKey{}] = env.T()
+			env.Defer(testenv.EndHangs(env.T(), home))
 			if s.background {
 				env.Setenv("AGENT_WT_BACKGROUND", "1")
 				env.Defer(func() { testenv.AwaitBackground(home) })
