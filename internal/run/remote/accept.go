@@ -21,10 +21,10 @@ import (
 // accept receives a task, and starts it once all of it is here.
 func (s *Server) accept(ctx context.Context) (*task.Record, error) {
 	job, err := receive[jobMessage](s.link, kindJob)
-	if err == nil {
-		err = adapt(ctx, s.w, job)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := adapt(ctx, s.w, job); err != nil {
 		return nil, err
 	}
 	t, err := newTransfer(s.w)
@@ -37,17 +37,16 @@ func (s *Server) accept(ctx context.Context) (*task.Record, error) {
 		return nil, err
 	}
 	defer archiveFile.Close()
-	err = t.receive(ctx, s.link, job.Snapshot, 0)
-	if err == nil {
-		err = remember(ctx, s.w, job.Snapshot.Head)
+	if err := t.receive(ctx, s.link, job.Snapshot, 0); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = s.receiveStream(func(from io.Reader) error { _, err := io.Copy(archiveFile, from); return err })
+	if err := remember(ctx, s.w, job.Snapshot.Head); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		_, err = receive[signal](s.link, kindGo)
+	if err := s.copyStream(archiveFile); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	if _, err := receive[signal](s.link, kindGo); err != nil {
 		return nil, err
 	}
 	if err := s.start(ctx, t, job, archiveFile); err != nil {
@@ -56,7 +55,8 @@ func (s *Server) accept(ctx context.Context) (*task.Record, error) {
 	return task.Find(ctx, s.w.Location, s.request.Task)
 }
 
-// start does no more with the link, so that the task's lock is never held by a connection that hangs.
+// start launches the task, unless an earlier connection has. It does not use the link, so a connection that hangs
+// never holds the task's lock.
 func (s *Server) start(ctx context.Context, t transfer, job jobMessage, archiveFile *os.File) error {
 	// An earlier connection may be starting this very task, and its supervisor then keeps the lock.
 	run, err := task.ClaimIdle(ctx, s.w.Location, s.request.Task)
@@ -79,7 +79,7 @@ func (s *Server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 		err = s.makeWorktree(ctx, run, t, job, archiveFile)
 	}
 	if err != nil {
-		// That is the task's result. Its worktree, if it has one, holds nothing but what was sent.
+		// This failure is the task's result. Its worktree, if it has one, holds nothing but what was sent.
 		run.Worktree = cmp.Or(run.Worktree, &task.WorktreeRef{})
 		run.Finish(ctx, task.Ending{State: task.Failed, Problem: fault.From(err)})
 		return nil
@@ -94,7 +94,9 @@ func (s *Server) start(ctx context.Context, t transfer, job jobMessage, archiveF
 }
 
 // makeWorktree gives the task a worktree in the state that was sent.
-func (s *Server) makeWorktree(ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File) error {
+func (s *Server) makeWorktree(
+	ctx context.Context, run *task.Run, t transfer, job jobMessage, archiveFile *os.File,
+) error {
 	options := worktree.AddOptions{
 		Name: job.Name, Branch: job.Branch, Sparse: job.Sparse, New: true, Setup: new(false), Ephemeral: new(true),
 		Line: &store.Line{BaseRef: job.BaseRef, BaseCommit: job.Snapshot.Head},
@@ -103,8 +105,7 @@ func (s *Server) makeWorktree(ctx context.Context, run *task.Run, t transfer, jo
 		return err
 	}
 	options.SetupLater = job.Prepare != nil
-	taken, _ := s.w.Get(job.Name)
-	if branches, err := s.w.Git().Refs(ctx, "refs/heads/"+job.Branch, "refs/heads/"+strings.Split(job.Branch, "/")[0]); err != nil || len(branches) > 0 || taken != nil {
+	if s.isTaken(ctx, job) {
 		options.Name, options.Branch = fmt.Sprintf("%s-%s", run.ID, store.NewID()), ""
 	}
 	added, err := run.AddWorktree(ctx, s.w, options)
@@ -117,15 +118,27 @@ func (s *Server) makeWorktree(ctx context.Context, run *task.Run, t transfer, jo
 			return err
 		}
 	}
-	_, err = archiveFile.Seek(0, io.SeekStart)
-	if err == nil {
-		err = s.w.Store.With(ctx, store.RepositoryLock, func() error { return unpackArchive(archiveFile, s.w.Repo.CommonDir, added.Path) })
+	if _, err := archiveFile.Seek(0, io.SeekStart); err != nil {
+		return err
 	}
-	if err == nil && dirty {
-		err = run.TakeBaseline(ctx)
-	}
+	err = s.w.Store.With(ctx, store.RepositoryLock, func() error {
+		return unpackArchive(archiveFile, s.w.Repo.CommonDir, added.Path)
+	})
 	if err != nil {
 		return err
 	}
+	if dirty {
+		if err := run.TakeBaseline(ctx); err != nil {
+			return err
+		}
+	}
 	return s.skipPrepare(ctx, run, added.Worktree, job)
+}
+
+// isTaken reports whether the job's name or branch may be in use here. A branch "a" is also in the way of "a/b".
+func (s *Server) isTaken(ctx context.Context, job jobMessage) bool {
+	existing, _ := s.w.Get(job.Name)
+	firstPart, _, _ := strings.Cut(job.Branch, "/")
+	branches, err := s.w.Git().Refs(ctx, "refs/heads/"+job.Branch, "refs/heads/"+firstPart)
+	return err != nil || len(branches) > 0 || existing != nil
 }

@@ -37,12 +37,15 @@ func writeArchive(ctx context.Context, w *workspace.Workspace, host string, glob
 		return nil
 	}
 	main := gitcmd.Checkout(w.Main, w.Repo.CommonDir).ReadOnly()
-	ignored, ignoreErr := main.CheckIgnore(ctx, matches)
-	tracked, trackedErr := main.Tracked(ctx, ignored)
-	ignored = lists.Except(ignored, tracked)
-	if err := errors.Join(ignoreErr, trackedErr); err != nil {
+	ignored, err := main.CheckIgnore(ctx, matches)
+	if err != nil {
 		return err
 	}
+	tracked, err := main.Tracked(ctx, ignored)
+	if err != nil {
+		return err
+	}
+	ignored = lists.Except(ignored, tracked)
 	if others := lists.Except(matches, ignored); len(others) > 0 {
 		w.Warn("hosts.%s.send is only for ignored files, and leaves out %s", host, phrase.Few(others))
 	}
@@ -60,6 +63,7 @@ func writeArchive(ctx context.Context, w *workspace.Workspace, host string, glob
 	return archive.Close()
 }
 
+// addToArchive adds a file, a link or a whole directory. It leaves out anything named .git.
 func addToArchive(archive *tar.Writer, root *os.Root, name string) error {
 	info, err := root.Lstat(name)
 	if err != nil || info.Name() == ".git" {
@@ -70,15 +74,24 @@ func addToArchive(archive *tar.Writer, root *os.Root, name string) error {
 	case fs.ModeDir:
 		header.Typeflag = tar.TypeDir
 		entries, err := fs.ReadDir(root.FS(), name)
-		err = errors.Join(err, archive.WriteHeader(header))
-		for i := 0; err == nil && i < len(entries); i++ {
-			err = addToArchive(archive, root, path.Join(name, entries[i].Name()))
+		if err != nil {
+			return err
 		}
-		return err
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if err := addToArchive(archive, root, path.Join(name, entry.Name())); err != nil {
+				return err
+			}
+		}
+		return nil
 	case fs.ModeSymlink:
 		header.Typeflag = tar.TypeSymlink
-		header.Linkname, err = root.Readlink(name)
-		return errors.Join(err, archive.WriteHeader(header))
+		if header.Linkname, err = root.Readlink(name); err != nil {
+			return err
+		}
+		return archive.WriteHeader(header)
 	case 0:
 		file, err := root.Open(name)
 		if err != nil {
@@ -96,7 +109,8 @@ func addToArchive(archive *tar.Writer, root *os.Root, name string) error {
 	}
 }
 
-// unpackArchive overwrites nothing, and has git ignore what it places, whatever ignored it at the sender.
+// unpackArchive puts the files of writeArchive into a worktree, and overwrites nothing. It adds them to info/exclude,
+// since the rule that ignores them at the sender may not have come along.
 func unpackArchive(from io.Reader, common, top string) error {
 	root, err := os.OpenRoot(top)
 	if err != nil {
@@ -114,7 +128,10 @@ func unpackArchive(from io.Reader, common, top string) error {
 		}
 		if !slices.ContainsFunc(placed, func(dir string) bool { return strings.HasPrefix(header.Name, dir+"/") }) {
 			placed = append(placed, header.Name)
-			err = errors.Join(gitdir.Exclude(common, gitdir.Pattern(header.Name)), root.MkdirAll(path.Dir(header.Name), 0o777))
+			if err := gitdir.Exclude(common, gitdir.Pattern(header.Name)); err != nil {
+				return err
+			}
+			err = root.MkdirAll(path.Dir(header.Name), 0o777)
 		}
 		if err == nil {
 			err = place(root, header, archive)
@@ -125,6 +142,7 @@ func unpackArchive(from io.Reader, common, top string) error {
 	}
 }
 
+// place creates one entry of an archive. It fails if the name exists.
 func place(root *os.Root, header *tar.Header, content io.Reader) error {
 	mode := header.FileInfo().Mode().Perm()
 	switch header.Typeflag {

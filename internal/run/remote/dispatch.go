@@ -35,8 +35,8 @@ func identity(ctx context.Context, s store.Store) (id string, err error) {
 	return id, err
 }
 
-// project names this clone's repository on the host. A shallow clone that
-// is deepened gets another, since having a commit no longer means having its history.
+// project names this clone's repository on the host. A shallow clone gets a new name when it is deepened, since the
+// commits in the old repository lack the added history.
 func project(ctx context.Context, w *workspace.Workspace) (string, error) {
 	id, err := identity(ctx, w.Store)
 	name := strings.TrimSuffix(filepath.Base(w.RepoDir()), ".git")
@@ -46,18 +46,26 @@ func project(ctx context.Context, w *workspace.Workspace) (string, error) {
 	return name + "-" + disk.TextDigest(id + strings.Join(gitdir.Shallow(w.Repo.CommonDir), ""))[:12], err
 }
 
+// attach tells the host which task is meant, and learns whether the host knows it.
 func (c *localSide) attach(ctx context.Context, conn *connection, log *os.File) (taskState, error) {
 	info, err := log.Stat()
-	if err == nil && c.Remote.Project == "" {
-		c.Remote.Project, err = project(ctx, c.w)
+	if err != nil {
+		return taskState{}, err
 	}
-	if err == nil {
-		err = send(conn.link, kindAttach, attach{
-			Project: c.Remote.Project, ObjectFormat: cmp.Or(c.w.GitConfig.Get("extensions.objectformat"), "sha1"),
-			Task: c.ID, Attempt: c.Number, LogOffset: max(info.Size()-c.Remote.LogStart, 0), Received: c.Remote.Received != nil,
-			TakesExact: true,
-		})
+	if c.Remote.Project == "" {
+		if c.Remote.Project, err = project(ctx, c.w); err != nil {
+			return taskState{}, err
+		}
 	}
+	err = send(conn.link, kindAttach, attach{
+		Project:      c.Remote.Project,
+		ObjectFormat: cmp.Or(c.w.GitConfig.Get("extensions.objectformat"), "sha1"),
+		Task:         c.ID,
+		Attempt:      c.Number,
+		LogOffset:    max(info.Size()-c.Remote.LogStart, 0),
+		Received:     c.Remote.Received != nil,
+		TakesExact:   true,
+	})
 	if err != nil {
 		return taskState{}, err
 	}
@@ -87,16 +95,16 @@ func (c *localSide) dispatch(ctx context.Context, conn *connection, haves []stri
 		return err
 	}
 	job, globs := c.job(ctx, wt)
-	haves, err = c.common(ctx, haves)
-	if err == nil {
-		err = send(conn.link, kindJob, job)
+	if haves, err = c.common(ctx, haves); err != nil {
+		return err
 	}
-	if err == nil {
-		err = t.send(ctx, conn.link, c.Remote.Sent, haves)
+	if err := send(conn.link, kindJob, job); err != nil {
+		return err
 	}
-	if err == nil {
-		err = conn.sendStream(func(to io.Writer) error { return writeArchive(ctx, c.w, c.Host, globs, to) })
+	if err := t.send(ctx, conn.link, c.Remote.Sent, haves); err != nil {
+		return err
 	}
+	err = conn.sendStream(func(to io.Writer) error { return writeArchive(ctx, c.w, c.Host, globs, to) })
 	if err != nil {
 		return err
 	}
@@ -116,7 +124,7 @@ func (c *localSide) job(ctx context.Context, wt workspace.Worktree) (jobMessage,
 		Plan: c.Plan, Name: wt.Name, Branch: wt.Branch, BaseRef: wt.BaseRef, Sparse: wt.Sparse,
 		Parent: c.Parent, Notice: c.Notice, Snapshot: c.Remote.Sent, Shallow: gitdir.Shallow(c.w.Repo.CommonDir),
 	}
-	// Without one, a commit there fails as it would here.
+	// If no author is set here, a commit fails on the host too.
 	job.UserName, job.UserEmail = wt.Git().Author(ctx)
 	host := c.w.Settings.Hosts[c.Host]
 	job.Environment = task.Words(chosenEnviron(host.Env))
@@ -128,7 +136,9 @@ func (c *localSide) job(ctx context.Context, wt workspace.Worktree) (jobMessage,
 	}
 	job.Plan.PostCreate = slices.Concat(c.w.Settings.Hooks.Prepare, c.w.Settings.Hooks.PostCreate)
 	if wt.PR == 0 {
-		job.Prepare = &prepareSettings{Commands: c.w.Settings.Hooks.Prepare, Inputs: c.w.Settings.Setup.Inputs, Sent: host.Send}
+		job.Prepare = &prepareSettings{
+			Commands: c.w.Settings.Hooks.Prepare, Inputs: c.w.Settings.Setup.Inputs, Sent: host.Send,
+		}
 	}
 	return job, host.Send
 }
@@ -137,7 +147,7 @@ func (c *localSide) wantsSetup(wt workspace.Worktree) bool {
 	return phrase.Or(c.Add.Setup, !wt.Untrusted)
 }
 
-// common keeps those of the host's commits that are here too.
+// common returns the commits that both the host and this clone have.
 func (c *localSide) common(ctx context.Context, haves []string) ([]string, error) {
 	if slices.ContainsFunc(haves, func(id string) bool { return !gitdir.IsID(id) }) {
 		return nil, violated("a list of commits that are none")

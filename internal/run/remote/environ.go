@@ -14,18 +14,21 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-// A launcher needs our environment, for its keys and its settings, and some,
-// such as srun, pass all of it on. This variable travels with the others, and
-// has their checksums, so that the host can tell which to drop.
+// checksumsVariable has a checksum of each variable that the launcher was given. A launcher needs our environment for
+// its keys and its settings, and some, such as srun, pass all of it on. The checksums tell the host what to drop.
 const checksumsVariable = "AGENT_WT_FROM_HOME"
 
 // essentials stay where a launcher passes them on, since nothing else would set them.
-var essentials = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*", "LD_LIBRARY_PATH", "SLURM_*", "AGENT_WT_BACKGROUND"}
+var essentials = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*", "LD_LIBRARY_PATH", "SLURM_*",
+	"AGENT_WT_BACKGROUND",
+}
 
 func checksum(pair string) string {
 	return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(pair)))
 }
 
+// named reports whether the name in a NAME=VALUE pair matches one of the patterns.
 func named(pair string, patterns []string) bool {
 	name, _, _ := strings.Cut(pair, "=")
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
@@ -35,7 +38,7 @@ func named(pair string, patterns []string) bool {
 }
 
 func launcherEnviron() []string {
-	environ := slices.DeleteFunc(git.Environ(), func(pair string) bool { return named(pair, []string{store.HeldEnv, checksumsVariable}) })
+	environ := proc.Without(git.Environ(), store.HeldEnv, checksumsVariable)
 	var sums []string
 	for _, pair := range environ {
 		sums = append(sums, checksum(pair))

@@ -48,7 +48,8 @@ func (t transfer) writeExact(ctx context.Context, record *task.Record, commits c
 	return archive.Close()
 }
 
-// applyExact writes only over files that the result has just put there. Those of a filter stay, since the host runs none.
+// applyExact gives files the bytes and modes that they had on the host. It replaces only files that the result has
+// just written. A file that went through a filter stays, since the host runs no filters.
 func applyExact(ctx context.Context, top string, written edit.Written, file *os.File) error {
 	if size, err := file.Seek(0, io.SeekEnd); err != nil || size == 0 {
 		return err
@@ -71,8 +72,19 @@ func applyExact(ctx context.Context, top string, written edit.Written, file *os.
 		if !isFile[header.Name] || header.Typeflag != tar.TypeReg || disk.Obstructed(top, header.Name) {
 			continue
 		}
-		if err := errors.Join(root.RemoveAll(header.Name), place(root, header, archive), root.Chmod(header.Name, header.FileInfo().Mode().Perm())); err != nil {
+		if err := replace(root, header, archive); err != nil {
 			return err
 		}
 	}
+}
+
+// replace puts an archive's file in the place of an existing one. The umask does not change its mode.
+func replace(root *os.Root, header *tar.Header, content io.Reader) error {
+	if err := root.RemoveAll(header.Name); err != nil {
+		return err
+	}
+	if err := place(root, header, content); err != nil {
+		return err
+	}
+	return root.Chmod(header.Name, header.FileInfo().Mode().Perm())
 }

@@ -35,7 +35,8 @@ type connection struct {
 	hangUp func() string
 }
 
-// dial waits for as long as the launcher does: a scheduler may be queueing it.
+// dial starts a host's launcher, and waits for the greeting. It sets no time limit, since a scheduler may be
+// queueing the launcher.
 func dial(ctx context.Context, w *workspace.Workspace, name string) (*connection, error) {
 	_, host, err := task.FindHost(w, name)
 	if err != nil {
@@ -43,29 +44,20 @@ func dial(ctx context.Context, w *workspace.Workspace, name string) (*connection
 	}
 	in, out, hangUp, err := launch(ctx, w, host)
 	if err != nil {
-		return nil, fault.New(fault.Unreachable, "the launcher of %s did not start: %w", name, err).Try("fix hosts.%s.command", name)
+		return nil, fault.New(fault.Unreachable, "the launcher of %s did not start: %w", name, err).
+			Try("fix hosts.%s.command", name)
 	}
 	conn := &connection{hangUp: hangUp}
 	banner, version, found := readGreeting(in)
-	check := fmt.Sprintf("fix that, and check it with 'git agent-wt doctor --on %s'", name)
-	unreachable := func(format string, args ...any) *fault.Error {
-		return fault.New(fault.Unreachable, format, args...).Try("%s", check)
-	}
-	switch program := cmp.Or(host.Program, defaultProgram); {
+	switch program := programOf(host); {
 	case !found:
-		said := hangUp()
-		if banner != "" {
-			said += fmt.Sprintf("; on stdout it printed %.200q", banner)
-		}
-		if lower := strings.ToLower(said); strings.Contains(lower, "not found") || strings.Contains(lower, "no such file") || strings.Contains(lower, "status 127") {
-			return nil, unreachable("%s seems not to have %s: %s", name, program, said).
-				Try("install git-agent-wt there, or give its path in hosts.%s.program", name)
-		}
-		return nil, unreachable("no git-agent-wt answered on %s: %s", name, said)
+		return nil, notGreeted(name, program, hangUp(), banner)
 	case strings.HasSuffix(version, "\r"):
-		err = unreachable("the launcher of %s gives a terminal, which garbles data", name).Try("leave out its -t or --pty")
+		err = fault.New(fault.Unreachable, "the launcher of %s gives a terminal, which garbles data", name).
+			Try("leave out its -t or --pty")
 	case version != strconv.Itoa(protocol):
-		err = unreachable("%s on %s speaks protocol %.20q, and this one speaks %d", program, name, version, protocol).
+		const problem = "%s on %s speaks protocol %.20q, and this one speaks %d"
+		err = fault.New(fault.Unreachable, problem, program, name, version, protocol).
 			Try("install the same release of git-agent-wt on both sides")
 	default:
 		conn.link = newLink(ctx, in, out)
@@ -86,11 +78,29 @@ func dial(ctx context.Context, w *workspace.Workspace, name string) (*connection
 	return conn, nil
 }
 
-const defaultProgram = "git-agent-wt"
+// notGreeted explains why a launcher has brought no greeting. said is its last output, and banner its stdout.
+func notGreeted(name, program, said, banner string) error {
+	if banner != "" {
+		said += fmt.Sprintf("; on stdout it printed %.200q", banner)
+	}
+	mentions := func(text string) bool { return strings.Contains(strings.ToLower(said), text) }
+	if mentions("not found") || mentions("no such file") || mentions("status 127") {
+		return fault.New(fault.Unreachable, "%s seems not to have %s: %s", name, program, said).
+			Try("install git-agent-wt there, or give its path in hosts.%s.program", name)
+	}
+	return fault.New(fault.Unreachable, "no git-agent-wt answered on %s: %s", name, said).
+		Try("fix that, and check it with 'git agent-wt doctor --on %s'", name)
+}
 
-func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*bufio.Reader, io.Writer, func() string, error) {
+func programOf(host config.Host) string { return cmp.Or(host.Program, "git-agent-wt") }
+
+// launch starts a host's launcher. It returns the launcher's stdout and stdin, and the hangUp of a connection.
+func launch(
+	ctx context.Context, w *workspace.Workspace, host config.Host,
+) (*bufio.Reader, io.Writer, func() string, error) {
 	ctx, kill := context.WithCancel(ctx)
-	cmd := exec.CommandContext(ctx, host.Command[0], slices.Concat(host.Command[1:], []string{cmp.Or(host.Program, defaultProgram), "serve"})...)
+	args := slices.Concat(host.Command[1:], []string{programOf(host), "serve"})
+	cmd := exec.CommandContext(ctx, host.Command[0], args...)
 	var stderr tail
 	cmd.Dir = w.RepoDir()
 	cmd.Env = launcherEnviron()
@@ -98,7 +108,11 @@ func launch(ctx context.Context, w *workspace.Workspace, host config.Host) (*buf
 	proc.EndWithParent(cmd, true) // a task has no terminal, so doctor must not have one either
 	out, outErr := cmd.StdinPipe()
 	in, inErr := cmd.StdoutPipe()
-	if err := errors.Join(outErr, inErr, cmd.Start()); err != nil {
+	err := errors.Join(outErr, inErr)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
 		kill()
 		return nil, nil, nil, err
 	}

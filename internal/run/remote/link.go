@@ -71,7 +71,9 @@ func newLink(ctx context.Context, in *bufio.Reader, out io.Writer) *link {
 
 func (l *link) read(in io.Reader) error {
 	for {
-		silence := time.AfterFunc(missedPings*pingInterval, func() { l.close(fmt.Errorf("%w: the other side fell silent", errDropped)) })
+		silence := time.AfterFunc(missedPings*pingInterval, func() {
+			l.close(fmt.Errorf("%w: the other side fell silent", errDropped))
+		})
 		received, err := readFrame(in)
 		silence.Stop()
 		if err != nil {
@@ -100,7 +102,8 @@ func (l *link) read(in io.Reader) error {
 	}
 }
 
-// fromHost keeps a problem's words, and only such a code as cannot mislead.
+// fromHost turns the host's problem into ours. Most codes become Failed, since they would seem to be about this
+// machine.
 func fromHost(problem *fault.Error) *fault.Error {
 	code := problem.Code
 	if !slices.Contains([]fault.Code{fault.CannotStart, fault.HookFailed, fault.Lost, fault.OldGit}, code) {
@@ -125,10 +128,11 @@ func readFrame(in io.Reader) (frame, error) {
 	return received, nil
 }
 
-// write returns when the link ends, even if the pipe stays full.
+// write sends one frame. It returns when the link ends, even if the pipe stays full.
 func (l *link) write(k kind, payload []byte) error {
 	if len(payload) > maxFrame {
-		return fault.New(fault.Usage, "the command and its environment take more than %d MB", maxFrame>>20).Try("put the long text in a file")
+		return fault.New(fault.Usage, "the command and its environment take more than %d MB", maxFrame>>20).
+			Try("put the long text in a file")
 	}
 	l.sending.Lock()
 	defer l.sending.Unlock()
@@ -189,63 +193,6 @@ func receive[T any](l *link, k kind) (message T, err error) {
 		}
 	}
 	return message, err
-}
-
-// sendStream sends all that produce writes.
-func (l *link) sendStream(produce func(io.Writer) error) error {
-	if err := produce(streamWriter{l}); err != nil {
-		return l.cause(err)
-	}
-	return l.write(kindEnd, nil)
-}
-
-type streamWriter struct{ *link }
-
-func (w streamWriter) Write(data []byte) (int, error) {
-	for chunk := range slices.Chunk(data, chunkSize) {
-		if err := w.write(kindData, chunk); err != nil {
-			return 0, err
-		}
-	}
-	return len(data), nil
-}
-
-// receiveStream calls consume unless the stream is empty, and skips what that leaves unread.
-func (l *link) receiveStream(consume func(io.Reader) error) error {
-	stream := bufio.NewReaderSize(&streamReader{link: l}, chunkSize)
-	_, err := stream.Peek(1)
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	if err == nil {
-		err = consume(stream)
-	}
-	if err == nil {
-		_, err = io.Copy(io.Discard, stream)
-	}
-	return l.cause(err)
-}
-
-type streamReader struct {
-	*link
-	rest  []byte
-	ended bool
-}
-
-func (r *streamReader) Read(into []byte) (int, error) {
-	for len(r.rest) == 0 {
-		if r.ended {
-			return 0, io.EOF
-		}
-		received, err := r.next(kindData, kindEnd)
-		if err != nil {
-			return 0, err
-		}
-		r.rest, r.ended = received.payload, received.kind == kindEnd
-	}
-	n := copy(into, r.rest)
-	r.rest = r.rest[n:]
-	return n, nil
 }
 
 // whileUp returns a context that ends with the link.

@@ -14,16 +14,21 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/worktree"
 )
 
-// adoptPrepare makes the sender's prepare hook the project's here, so that housekeeping prepares spares at the commit that was sent.
-func (s *Server) adoptPrepare(ctx context.Context, job jobMessage) (err error) {
+// adoptPrepare writes the sender's prepare hook into the project's settings on this host. Housekeeping then prepares
+// spares at the commit that was sent.
+func (s *Server) adoptPrepare(ctx context.Context, job jobMessage) error {
 	if job.Prepare == nil || len(job.Prepare.Commands)+len(s.w.Settings.Hooks.Prepare) == 0 {
 		return nil
 	}
 	// A JSON list of strings is a TOML one too.
 	commands, commandsErr := json.Marshal(phrase.List(job.Prepare.Commands))
 	inputs, inputsErr := json.Marshal(phrase.List(job.Prepare.Inputs))
-	text := fmt.Appendf(nil, "base = %q\n%sprepare = %s\n[setup]\ninputs = %s\n", job.Snapshot.Head, hostSettings, commands, inputs)
-	if err := errors.Join(commandsErr, inputsErr, disk.WriteAtomic(s.w.Store.Path("config.toml"), text)); err != nil {
+	if err := errors.Join(commandsErr, inputsErr); err != nil {
+		return err
+	}
+	const format = "base = %q\n%sprepare = %s\n[setup]\ninputs = %s\n"
+	text := fmt.Appendf(nil, format, job.Snapshot.Head, hostSettings, commands, inputs)
+	if err := disk.WriteAtomic(s.w.Store.Path("config.toml"), text); err != nil {
 		return err
 	}
 	reloaded, err := s.w.Reload(ctx)

@@ -120,7 +120,8 @@ type released struct {
 
 type signal struct{}
 
-// prepareSettings let the host prepare spares. The plan's PostCreate begins with the same commands, for a host that does not.
+// prepareSettings let the host prepare spares. The plan's PostCreate begins with the same commands, for a worktree
+// that is not prepared.
 type prepareSettings struct {
 	Commands []string `json:"commands"`
 	Inputs   []string `json:"inputs"`

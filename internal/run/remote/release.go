@@ -86,7 +86,8 @@ func (s *Server) release(ctx context.Context, record *task.Record) error {
 
 func (s *Server) removeCopy(ctx context.Context, record *task.Record, wt workspace.Worktree) released {
 	policy := verdict.Policy{Delivered: cmp.Or(record.Delivered, new(record.Baseline()))}
-	removals, err := worktree.Remove(ctx, s.w, []workspace.Worktree{wt}, worktree.RemoveOptions{Policy: policy, Stop: true})
+	options := worktree.RemoveOptions{Policy: policy, Stop: true}
+	removals, err := worktree.Remove(ctx, s.w, []workspace.Worktree{wt}, options)
 	if err == nil {
 		return released{Ignored: removals.Removed[0].NewIgnored}
 	}

@@ -40,23 +40,33 @@ func (c *localSide) follow(ctx context.Context, conn *connection, log io.Writer,
 		case <-conn.ended:
 		}
 	}()
-	if err := conn.receiveStream(func(from io.Reader) error { _, err := io.Copy(log, from); return err }); err != nil {
+	if err := conn.copyStream(log); err != nil {
 		return err
 	}
 	outcome, err := receive[result](conn.link, kindResult)
-	if err == nil {
-		err = outcome.check()
-	}
-	if err == nil && outcome.Snapshot != nil {
-		err = c.applyResult(ctx, conn, *outcome.Snapshot, outcome.Exact)
-	} else if wt, gone := c.FindWorktree(c.w.Location); err == nil && gone == nil && c.Keep {
-		c.setUp(ctx, wt)
-	}
 	if err != nil {
 		return err
 	}
+	if err := outcome.check(); err != nil {
+		return err
+	}
+	if outcome.Snapshot != nil {
+		if err := c.applyResult(ctx, conn, *outcome.Snapshot, outcome.Exact); err != nil {
+			return err
+		}
+	} else if wt, err := c.FindWorktree(c.w.Location); err == nil && c.Keep {
+		c.setUp(ctx, wt)
+	}
+	c.warnAbout(outcome)
+	c.Remote.Received = &outcome.Ending
+	return c.Save()
+}
+
+// warnAbout tells the user what has not come back with a result.
+func (c *localSide) warnAbout(outcome result) {
 	if outcome.Snapshot != nil && *outcome.Snapshot == c.Remote.Sent {
-		c.w.Warn("the task moved HEAD and ended where it began; what it left on other branches stays in the repository of %s", c.Remote.Where)
+		c.w.Warn("the task moved HEAD and ended where it began; "+
+			"what it left on other branches stays in the repository of %s", c.Remote.Where)
 	}
 	if outcome.Stopped {
 		c.w.Warn("the task left processes running on %s, which were ended before its files were sent", c.Host)
@@ -64,10 +74,9 @@ func (c *localSide) follow(ctx context.Context, conn *connection, log io.Writer,
 	if outcome.Gone {
 		c.w.Warn("%s was removed before it could come back; see the trash there", c.Remote.Where)
 	}
-	c.Remote.Received = &outcome.Ending
-	return c.Save()
 }
 
+// check refuses a result that cannot be used, and words the host's problem as ours.
 func (r *result) check() error {
 	ended := slices.Contains([]task.State{task.Succeeded, task.Failed, task.TimedOut, task.Stopped, task.Lost}, r.State)
 	if code := phrase.Or(r.ExitCode, 0); !ended || code < 0 || code > 255 || r.ExitCode == nil && r.Problem == nil {
@@ -98,7 +107,11 @@ func (c *localSide) applyResult(ctx context.Context, conn *connection, snapshot 
 	}
 	defer exact.Close()
 	if hasExact {
-		if err := conn.receiveStream(func(from io.Reader) error { _, err := io.Copy(exact, io.LimitReader(from, maxResult)); return err }); err != nil {
+		err := conn.receiveStream(func(from io.Reader) error {
+			_, err := io.Copy(exact, io.LimitReader(from, maxResult))
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -134,16 +147,25 @@ func (c *localSide) placeResult(ctx context.Context, t transfer, snapshot captur
 }
 
 // canTakeResult reports whether a worktree is as it was sent, and the result would overwrite nothing that was not sent.
-func (c *localSide) canTakeResult(ctx context.Context, t transfer, wt workspace.Worktree, incoming capture.Commits) bool {
+func (c *localSide) canTakeResult(
+	ctx context.Context, t transfer, wt workspace.Worktree, incoming capture.Commits,
+) bool {
 	now, err := t.read(ctx, wt)
 	if err != nil || now.Head.Branch != c.Worktree.Branch && now.Head.Branch != "" {
 		return false
 	}
-	operation, operationErr := now.PausedOperation(ctx)
-	marks, marksErr := now.Marks(ctx)
-	hidden, hiddenErr := now.HiddenEdits(ctx, marks)
-	commits, commitsErr := now.Commits(ctx, t.temp, now.changes)
-	if errors.Join(operationErr, marksErr, hiddenErr, commitsErr) != nil || operation != "" || len(hidden) > 0 || commits != c.Remote.Sent {
+	if operation, err := now.PausedOperation(ctx); err != nil || operation != "" {
+		return false
+	}
+	marks, err := now.Marks(ctx)
+	if err != nil {
+		return false
+	}
+	if hidden, err := now.HiddenEdits(ctx, marks); err != nil || len(hidden) > 0 {
+		return false
+	}
+	commits, err := now.Commits(ctx, t.temp, now.changes)
+	if err != nil || commits != c.Remote.Sent {
 		return false
 	}
 	differences, err := t.temp.Use(c.w.Git()).DiffTrees(ctx, commits.Files, incoming.Files)
@@ -154,24 +176,28 @@ func (c *localSide) canTakeResult(ctx context.Context, t transfer, wt workspace.
 func (c *localSide) moveToNewWorktree(ctx context.Context) (workspace.Worktree, error) {
 	name := c.Worktree.Name
 	taken, _ := c.w.Get(name)
-	if tip, _ := c.w.Git().ResolveCommit(ctx, "refs/heads/"+c.w.Settings.BranchFor(name)); taken != nil || tip != "" {
+	tip, _ := c.w.Git().ResolveCommit(ctx, "refs/heads/"+c.w.Settings.BranchFor(name))
+	if taken != nil || tip != "" {
 		name = slug.Derive(name[:min(len(name), 50)] + "-" + store.NewID())
-		c.w.Warn("%s was changed while the task was away, or has files that the result would overwrite, and stays as it is; the result is in %s", c.Worktree.Name, name)
+		c.w.Warn("%s was changed while the task was away, or has files that the result would overwrite, "+
+			"and stays as it is; the result is in %s", c.Worktree.Name, name)
 	}
 	before := *c.Worktree
 	line := before.Line
 	line.BaseCommit = c.Remote.Sent.Head
 	added, err := c.AddWorktree(ctx, c.w, worktree.AddOptions{
-		Name: name, Branch: c.w.Settings.BranchFor(name), Line: &line, Sparse: c.Add.Sparse, Ephemeral: c.Add.Ephemeral, New: true, Setup: new(false),
+		Name: name, Branch: c.w.Settings.BranchFor(name), Line: &line,
+		Sparse: c.Add.Sparse, Ephemeral: c.Add.Ephemeral, New: true, Setup: new(false),
 	})
 	if err != nil {
 		return workspace.Worktree{}, err
 	}
 	c.Cwd = workspace.SameSubdir(c.Worktree.Path, c.Parent.Subdir)
-	return added.Worktree, errors.Join(worktree.Release(ctx, c.w.Location, &store.Record{ID: before.ID, Name: before.Name}, c.Role, c.ID), c.Save())
+	releaseErr := worktree.Release(ctx, c.w.Location, &store.Record{ID: before.ID, Name: before.Name}, c.Role, c.ID)
+	return added.Worktree, errors.Join(releaseErr, c.Save()) // the task has moved, even if the release has failed
 }
 
-// setUp does what was put off while the worktree only held the task's place.
+// setUp runs the setup that was put off while the task was on the host.
 func (c *localSide) setUp(ctx context.Context, wt workspace.Worktree) {
 	if c.Worktree.Disposable && wt.Setup == store.SetupSkipped && c.wantsSetup(wt) && c.Add.PR == 0 {
 		if _, err := worktree.Add(ctx, c.w.Location, worktree.AddOptions{Name: wt.Name, Setup: new(true)}); err != nil {

@@ -68,7 +68,7 @@ func enterProject(ctx context.Context, request attach) (string, error) {
 	return dir, os.Chdir(dir)
 }
 
-// The commits that were received stay under these refs, the newest few lines of them.
+// The host keeps each commit that it has received under a ref. Only the newest lines of history stay.
 const (
 	receivedRefs = "refs/remotes/home/"
 	keptLines    = 32
@@ -84,7 +84,7 @@ func haves(ctx context.Context, w *workspace.Workspace) ([]string, error) {
 	return recent, errors.Join(err, refsErr)
 }
 
-// remember keeps a commit for later tasks to build on, in place of those that it contains.
+// remember keeps a commit for later tasks to build on. It drops the refs of its ancestors, and the oldest refs.
 func remember(ctx context.Context, w *workspace.Workspace, head string) error {
 	return w.ChangeShared(ctx, func(g gitcmd.Git) error {
 		contained, containedErr := g.RefsMergedInto(ctx, head, receivedRefs)
@@ -105,7 +105,8 @@ func remember(ctx context.Context, w *workspace.Workspace, head string) error {
 // adapt gives the repository the sender's author, and the ends of its history.
 func adapt(ctx context.Context, w *workspace.Workspace, job jobMessage) error {
 	return w.ChangeShared(ctx, func(g gitcmd.Git) (err error) {
-		for _, setting := range (git.Config{{Key: "user.name", Value: job.UserName}, {Key: "user.email", Value: job.UserEmail}}) {
+		author := git.Config{{Key: "user.name", Value: job.UserName}, {Key: "user.email", Value: job.UserEmail}}
+		for _, setting := range author {
 			if setting.Value != "" && w.GitConfig.Get(setting.Key) != setting.Value {
 				err = errors.Join(err, g.LocalConfig().Set(ctx, setting.Key, setting.Value))
 			}

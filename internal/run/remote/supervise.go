@@ -98,12 +98,14 @@ func (c *localSide) finalEnding(err error, releases int) *task.Ending {
 		return c.Remote.Received
 	case violation:
 		problem := fault.New(fault.Failed, "refused what %s sent: %w%s", c.Host, err, c.RemoteLocation())
-		return &task.Ending{State: task.Failed, Problem: problem.Try("check that hosts.%s runs git-agent-wt, and that nothing else prints there", c.Host)}
+		problem = problem.Try("check that hosts.%s runs git-agent-wt, and that nothing else prints there", c.Host)
+		return &task.Ending{State: task.Failed, Problem: problem}
 	case errors.Is(err, errForgotten):
 		return &task.Ending{State: task.Lost, Problem: fault.New(fault.Lost, "%w%s", err, c.RemoteLocation()).
 			Try("look there, or run it again with 'git agent-wt resume %s'", c.Name)}
 	case errors.Is(err, errNotTransferable):
-		return &task.Ending{State: task.Failed, Problem: fault.New(fault.Failed, "%w%s", err, c.RemoteLocation()).Try("it is kept there; copy what you need")}
+		problem := fault.New(fault.Failed, "%w%s", err, c.RemoteLocation())
+		return &task.Ending{State: task.Failed, Problem: problem.Try("it is kept there; copy what you need")}
 	case mayHaveStarted && c.StopAsked() && c.givenUp(): // or a host that is gone for good would keep the task for ever
 		problem := fault.New(fault.Unreachable, "gave up on %s: %w%s", c.Host, err, c.RemoteLocation())
 		return &task.Ending{State: task.Unreachable, Problem: problem.Try("if the host comes back, look there")}
@@ -160,10 +162,14 @@ func (c *localSide) connect(ctx context.Context) error {
 	return err
 }
 
-// exchange calls committed just before the task may start, and gives up if that returns false.
-func (c *localSide) exchange(ctx context.Context, conn *connection, stopping <-chan struct{}, committed func() bool) error {
+// exchange is our half of the protocol. It calls committed just before the task may start, and gives up if the
+// answer is false.
+func (c *localSide) exchange(
+	ctx context.Context, conn *connection, stopping <-chan struct{}, committed func() bool,
+) error {
 	if c.Remote.Site != "" && c.Remote.Site != conn.Site {
-		return fault.New(fault.Unreachable, "%s led to %.80s, which does not share the first machine's files", c.Host, conn.Machine)
+		const problem = "%s led to %.80s, which does not share the first machine's files"
+		return fault.New(fault.Unreachable, problem, c.Host, conn.Machine)
 	}
 	log, err := task.OpenLog(c.w.Store, c.ID)
 	if err != nil {

@@ -31,7 +31,9 @@ func newTransfer(w *workspace.Workspace) (transfer, error) {
 
 // write takes a worktree's files, index and HEAD from one state to another, on behalf of a task.
 // exact is the archive of writeExact, or nil.
-func (t transfer) write(ctx context.Context, wt workspace.Worktree, taskID string, from, to capture.Commits, exact *os.File) (*edit.Edit, error) {
+func (t transfer) write(
+	ctx context.Context, wt workspace.Worktree, taskID string, from, to capture.Commits, exact *os.File,
+) (*edit.Edit, error) {
 	e, err := edit.Begin(ctx, t.w, wt, edit.Request{Command: edit.Result, Task: taskID})
 	if err != nil {
 		return nil, err
