@@ -15,7 +15,7 @@ type Audience struct {
 
 // Audience finds out whether a user has the pane in front of them.
 func (p Pane) Audience(ctx context.Context) (Audience, error) {
-	output, err := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{window_active_clients} #{pane_active}")
+	output, err := p.describe(ctx, "#{window_active_clients} #{pane_active}")
 	if err != nil {
 		return Audience{}, err
 	}

@@ -16,15 +16,16 @@ type Status struct {
 	PID int
 	// TakesInput is false for a pane whose program has ended, or whose input is turned off.
 	TakesInput bool
-	// CursorRow counts from 0, and Screen is what StyledScreen returns.
+	// CursorRow counts from 0.
 	CursorRow int
-	Screen    string
+	// Screen is what StyledScreen returns.
+	Screen string
 }
 
 // Status looks at the pane.
 func (p Pane) Status(ctx context.Context) (Status, error) {
 	const format = "#{pane_pid} #{cursor_y} #{pane_dead} #{pane_input_off}"
-	output, err := p.run(ctx, "", "display-message", "-p", "-t", p.ID, format, ";", "capture-pane", "-p", "-e", "-t", p.ID)
+	output, err := p.describe(ctx, format, ";", "capture-pane", "-p", "-e", "-t", p.ID)
 	if err != nil {
 		return Status{}, err
 	}
@@ -83,7 +84,7 @@ type Keyboard struct {
 func (p Pane) Keyboard(ctx context.Context) (Keyboard, error) {
 	const option = "synchronize-panes"
 	keyboard := Keyboard{pane: p, before: []string{"copy-mode", "-q", "-t", p.ID, ";"}}
-	output, err := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{pane_synchronized}", ";", "show-options", "-pqv", "-t", p.ID, option)
+	output, err := p.describe(ctx, "#{pane_synchronized}", ";", "show-options", "-pqv", "-t", p.ID, option)
 	isSynchronized, ownValue, _ := strings.Cut(output, "\n")
 	if err != nil || isSynchronized != "1" {
 		return keyboard, err

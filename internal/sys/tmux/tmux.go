@@ -42,9 +42,16 @@ func (p Pane) run(ctx context.Context, input string, args ...string) (string, er
 	cmd.Stdin = strings.NewReader(input)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", fault.New(fault.Failed, "tmux %s: %s", args[0], cmp.Or(strings.TrimSpace(string(output)), err.Error())).Try("check that the pane %s is still there", p.ID)
+		reason := cmp.Or(strings.TrimSpace(string(output)), err.Error())
+		return "", fault.New(fault.Failed, "tmux %s: %s", args[0], reason).
+			Try("check that the pane %s is still there", p.ID)
 	}
 	return string(output), nil
+}
+
+// describe returns what a format of tmux says about the pane. more is appended to the command.
+func (p Pane) describe(ctx context.Context, format string, more ...string) (string, error) {
+	return p.run(ctx, "", append([]string{"display-message", "-p", "-t", p.ID, format}, more...)...)
 }
 
 // Screen returns the text that the pane shows.
@@ -77,7 +84,8 @@ func (p Pane) Attach(ctx context.Context) error {
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
-		return fault.New(fault.Failed, "tmux could not attach: %w", err).Try("run this on a terminal; 'git agent-wt logs -f' needs none")
+		return fault.New(fault.Failed, "tmux could not attach: %w", err).
+			Try("run this on a terminal; 'git agent-wt logs -f' needs none")
 	}
 	return nil
 }
@@ -88,7 +96,7 @@ const leastWidth, leastHeight = 80, 20
 // wouldBeTooSmall reports whether the pane would be too small to read once its window takes the size of our terminal.
 func (p Pane) wouldBeTooSmall(ctx context.Context) bool {
 	var width, height, windowWidth, windowHeight, isZoomed int
-	answer, _ := p.run(ctx, "", "display-message", "-p", "-t", p.ID, "#{pane_width} #{pane_height} #{window_width} #{window_height} #{window_zoomed_flag}")
+	answer, _ := p.describe(ctx, "#{pane_width} #{pane_height} #{window_width} #{window_height} #{window_zoomed_flag}")
 	_, scanErr := fmt.Sscan(answer, &width, &height, &windowWidth, &windowHeight, &isZoomed)
 	columns, rows, sizeErr := term.GetSize(int(os.Stdout.Fd()))
 	if scanErr != nil || sizeErr != nil || isZoomed == 1 {
