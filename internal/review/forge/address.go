@@ -33,7 +33,8 @@ func parseAddress(text string) address {
 	if err != nil {
 		return address{}
 	}
-	at := address{host: strings.ToLower(parsed.Hostname()), path: projectPath(parsed.Path), isSSH: strings.Contains(parsed.Scheme, "ssh")}
+	at := address{host: strings.ToLower(parsed.Hostname()), path: projectPath(parsed.Path)}
+	at.isSSH = strings.Contains(parsed.Scheme, "ssh")
 	if strings.HasPrefix(parsed.Scheme, "http") {
 		at.webHost = strings.ToLower(parsed.Host)
 	}
@@ -47,7 +48,8 @@ func projectPath(path string) string { return strings.TrimSuffix(strings.Trim(pa
 func (a address) spellings(ctx context.Context, w *workspace.Workspace) []string {
 	hosts := []string{a.webHost, a.host}
 	if a.isSSH {
-		settings, _ := proc.Command(ctx, w.RepoDir(), git.Environ(), "ssh", "-G", "--", a.host).Output() // without ssh, there are no aliases
+		// Without ssh, there are no aliases.
+		settings, _ := proc.Command(ctx, w.RepoDir(), git.Environ(), "ssh", "-G", "--", a.host).Output()
 		for line := range strings.Lines(string(settings)) {
 			if host, found := strings.CutPrefix(line, "hostname "); found {
 				hosts = append(hosts, strings.TrimSpace(host))

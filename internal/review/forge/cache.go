@@ -120,7 +120,7 @@ func lastPush(w *workspace.Workspace, record *store.Record, tracked string) stor
 	return to
 }
 
-// remember stores what the searches found. If they are complete, it drops every other entry.
+// remember stores what the searches found. If they cover all worktrees, it drops every other entry.
 func remember(ctx context.Context, w *workspace.Workspace, areComplete bool, searches ...*search) error {
 	return w.Store.With(ctx, store.ItemLock("fetch", cacheKey), func() error {
 		cache := &Cache{Requests: []entry{}}

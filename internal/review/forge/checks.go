@@ -86,7 +86,7 @@ func stateOfChecks(checks []gitHubCheck) string {
 	for _, check := range currentChecks(checks) {
 		seen[check.outcome()] = true
 	}
-	for _, state := range []string{"failed", "pending", "cancelled", "passed"} {
+	for _, state := range []string{ciFailed, ciPending, ciCancelled, ciPassed} {
 		if seen[state] {
 			return state
 		}
@@ -102,11 +102,11 @@ func (c gitHubCheck) outcome() string {
 	}
 	switch result {
 	case "SUCCESS", "NEUTRAL", "SKIPPED":
-		return "passed"
+		return ciPassed
 	case "CANCELLED":
-		return "cancelled"
+		return ciCancelled
 	case "ERROR", "FAILURE", "TIMED_OUT", "ACTION_REQUIRED":
-		return "failed"
+		return ciFailed
 	}
-	return "pending"
+	return ciPending
 }

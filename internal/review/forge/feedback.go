@@ -38,7 +38,7 @@ type Item struct {
 type Feedback struct {
 	// FailedJobs and OpenThreads also count what was sent before.
 	FailedJobs, OpenThreads int
-	// Unsent is at most 48 KiB. What does not fit comes once these items are marked as sent.
+	// Unsent are the new items, at most 48 KiB in all. The rest follows once these are marked as sent.
 	Unsent []Item
 }
 

@@ -61,3 +61,11 @@ type client interface {
 
 // batchSize is the most requests that one query asks for. GitHub times out on the checks of 50 busy ones.
 const batchSize = 20
+
+// The states of Request.CI.
+const (
+	ciPassed    = "passed"
+	ciFailed    = "failed"
+	ciPending   = "pending"
+	ciCancelled = "cancelled"
+)

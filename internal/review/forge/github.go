@@ -19,7 +19,8 @@ type gitHub struct {
 	w *workspace.Workspace
 }
 
-const gitHubFields = `number url state isDraft headRefName headRefOid isCrossRepository headRepositoryOwner { login } headRepository { name }`
+const gitHubFields = `number url state isDraft headRefName headRefOid isCrossRepository ` +
+	`headRepositoryOwner { login } headRepository { name }`
 
 type gitHubRequest struct {
 	Number                                              int
@@ -42,29 +43,6 @@ func (r gitHubRequest) listed() listed {
 		one.Fork = r.HeadRepositoryOwner.Login + "/" + r.HeadRepository.Name
 	}
 	return one
-}
-
-// page is a part of a long list in a GraphQL answer.
-type page[T any] struct {
-	Nodes    []T
-	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
-	}
-}
-
-// graphQLString quotes a text. GraphQL has the same syntax for strings as JSON.
-func graphQLString(text string) string {
-	quoted, _ := json.Marshal(text) // a string can always be encoded
-	return string(quoted)
-}
-
-// after is the argument that asks for the page behind a cursor.
-func after(cursor string) string {
-	if cursor == "" {
-		return ""
-	}
-	return ", after: " + graphQLString(cursor)
 }
 
 var errForbidden = errors.New("the token lacks a permission")
@@ -128,9 +106,10 @@ func (g gitHub) byNumber(ctx context.Context, numbers []int) (requests []listed,
 }
 
 func (g gitHub) askNumbers(ctx context.Context, numbers []int, moreFields string) ([]gitHubRequest, error) {
+	const field = "pullRequest(number: %d) { %s reviewDecision %s }"
 	var fields []string
 	for _, number := range numbers {
-		fields = append(fields, fmt.Sprintf("pullRequest(number: %d) { %s reviewDecision %s }", number, gitHubFields, moreFields))
+		fields = append(fields, fmt.Sprintf(field, number, gitHubFields, moreFields))
 	}
 	return askGitHub[gitHubRequest](ctx, g, fields...)
 }
@@ -173,12 +152,16 @@ func (g gitHub) create(ctx context.Context, request proposal, words []string) er
 		owner, _, _ := strings.Cut(request.head.source.path, "/")
 		if projectOwner, _, _ := strings.Cut(g.path, "/"); strings.EqualFold(owner, projectOwner) {
 			// gh names a fork by its owner alone, which here would mean the project's own branch.
-			return fault.New(fault.Failed, "gh cannot open a request from %s in %s, which has the same owner", request.head.source.path, g.path).
+			const problem = "gh cannot open a request from %s in %s, which has the same owner"
+			return fault.New(fault.Failed, problem, request.head.source.path, g.path).
 				Try("open it on the forge; publish then finds it")
 		}
 		name = owner + ":" + name
 	}
-	args := []string{"pr", "create", "--repo=" + g.String(), "--head=" + name, "--base=" + request.base, "--title=" + request.title, "--body=" + request.body}
+	args := []string{
+		"pr", "create", "--repo=" + g.String(), "--head=" + name, "--base=" + request.base,
+		"--title=" + request.title, "--body=" + request.body,
+	}
 	_, err := g.run(ctx, g.w, append(args, words...)...)
 	return err
 }

@@ -21,7 +21,7 @@ func (g gitHub) failedJobs(ctx context.Context, number int, commit string) (jobs
 	}
 	checks, err := g.allChecks(ctx, found[0])
 	for _, check := range currentChecks(checks) {
-		if check.outcome() != "failed" {
+		if check.outcome() != ciFailed {
 			continue
 		}
 		failed := job{name: cmp.Or(check.Name, check.Context)}

@@ -19,7 +19,8 @@ type gitLab struct {
 }
 
 const (
-	gitLabFields       = `iid webUrl state draft sourceBranch diffHeadSha sourceProjectId targetProjectId sourceProject { fullPath }`
+	gitLabFields = `iid webUrl state draft sourceBranch diffHeadSha ` +
+		`sourceProjectId targetProjectId sourceProject { fullPath }`
 	gitLabReviewFields = ` detailedMergeStatus approvedBy { nodes { id } } headPipeline { status }`
 )
 
@@ -45,24 +46,33 @@ func (g gitLab) api(words ...string) []string {
 	return args
 }
 
+// askGitLab calls the API, and decodes the answer.
+func askGitLab[T any](ctx context.Context, g gitLab, words ...string) (answer T, err error) {
+	output, err := g.run(ctx, g.w, g.api(words...)...)
+	if err != nil {
+		return answer, err
+	}
+	if err := json.Unmarshal(output, &answer); err != nil {
+		return answer, fmt.Errorf("reading glab's answer: %w", err)
+	}
+	return answer, nil
+}
+
 // ask returns one page of the project's requests. With glab mr list, each pipeline would need another query.
 func (g gitLab) ask(ctx context.Context, filter, fields string) (page[gitLabRequest], error) {
 	const query = `query($path: ID!) { project(fullPath: $path) { mergeRequests(%s, first: 100, sort: CREATED_DESC) {
 nodes { %s } pageInfo { hasNextPage endCursor } } } }`
-	args := g.api("graphql", "--raw-field=query="+fmt.Sprintf(query, filter, fields), "--raw-field=path="+g.path)
-	var none page[gitLabRequest]
-	output, err := g.run(ctx, g.w, args...)
-	if err != nil {
-		return none, err
-	}
-	var answer struct {
+	type response struct {
 		Data struct {
 			Project *struct{ MergeRequests *page[gitLabRequest] }
 		}
 		Errors []struct{ Message string }
 	}
-	if err := json.Unmarshal(output, &answer); err != nil {
-		return none, fmt.Errorf("reading glab's answer: %w", err)
+	var none page[gitLabRequest]
+	answer, err := askGitLab[response](ctx, g,
+		"graphql", "--raw-field=query="+fmt.Sprintf(query, filter, fields), "--raw-field=path="+g.path)
+	if err != nil {
+		return none, err
 	}
 	if len(answer.Errors) > 0 {
 		return none, fault.New(fault.Unreachable, "glab api: %s", answer.Errors[0].Message).Try("check 'glab auth status'")
@@ -121,7 +131,9 @@ func (g gitLab) update(ctx context.Context, number int, words []string) error {
 
 func (r gitLabRequest) listed() listed {
 	one := listed{Branch: r.SourceBranch, Commit: r.DiffHeadSha, IsFork: r.SourceProjectID != r.TargetProjectID}
-	one.Request = Request{Number: r.IID, URL: r.WebURL, State: r.state(), Review: phrase.Known(r.review()), CI: phrase.Known(r.ci())}
+	one.Request = Request{Number: r.IID, URL: r.WebURL, State: r.state()}
+	one.Review = phrase.Known(r.review())
+	one.CI = phrase.Known(r.ci())
 	if one.IsFork {
 		one.Fork = r.SourceProject.FullPath
 	}
@@ -155,11 +167,11 @@ func (r gitLabRequest) ci() string {
 	case "", "SKIPPED":
 		return ""
 	case "SUCCESS":
-		return "passed"
+		return ciPassed
 	case "FAILED":
-		return "failed"
+		return ciFailed
 	case "CANCELED":
-		return "cancelled"
+		return ciCancelled
 	}
-	return "pending"
+	return ciPending
 }

@@ -3,7 +3,6 @@ package forge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"net/url"
@@ -15,22 +14,10 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/quote"
 )
 
-// getFromGitLab calls the REST API.
-func getFromGitLab[T any](ctx context.Context, g gitLab, endpoint string) (answer T, err error) {
-	output, err := g.run(ctx, g.w, g.api(endpoint)...)
-	if err != nil {
-		return answer, err
-	}
-	if err := json.Unmarshal(output, &answer); err != nil {
-		return answer, fmt.Errorf("reading glab's answer: %w", err)
-	}
-	return answer, nil
-}
-
 func gitLabEndpoint(project string) string { return "projects/" + url.PathEscape(project) }
 
 func (g gitLab) failedJobs(ctx context.Context, number int, commit string) ([]job, error) {
-	// headPipeline is the newest pipeline for diffHeadSha. That of a fork's request may have run in the fork.
+	// headPipeline is the newest pipeline for diffHeadSha. For a fork's request, it may have run in the fork.
 	const fields = "iid diffHeadSha headPipeline { id project { fullPath } }"
 	found, err := g.ask(ctx, fmt.Sprintf(`iids: ["%d"]`, number), fields)
 	if err != nil || len(found.Nodes) == 0 || found.Nodes[0].DiffHeadSha != commit {
@@ -68,7 +55,7 @@ func (g gitLab) failedIn(ctx context.Context, project string, pipeline int64) (j
 	for i := 0; i < len(pipelines); i++ {
 		for _, list := range []string{"jobs", "bridges"} {
 			endpoint := fmt.Sprintf("%s/pipelines/%d/%s?scope=failed&per_page=100", project, pipelines[i], list)
-			failed, err := getFromGitLab[[]gitLabJob](ctx, g, endpoint)
+			failed, err := askGitLab[[]gitLabJob](ctx, g, endpoint)
 			if err != nil {
 				return jobs, err
 			}
@@ -123,7 +110,7 @@ func (g gitLab) openThreads(ctx context.Context, number int) iter.Seq2[thread, e
 		for n := 1; n <= mostThreads/threadsAtOnce; n++ {
 			const format = "%s/merge_requests/%d/discussions?per_page=%d&page=%d"
 			endpoint := fmt.Sprintf(format, gitLabEndpoint(g.path), number, threadsAtOnce, n)
-			discussions, err := getFromGitLab[[]gitLabDiscussion](ctx, g, endpoint)
+			discussions, err := askGitLab[[]gitLabDiscussion](ctx, g, endpoint)
 			// GitLab drops the notes that the user may not see from a page, so only an empty page is the last.
 			if err != nil || len(discussions) == 0 {
 				if err = cmp.Or(err, members.failure); err != nil {
@@ -180,7 +167,7 @@ func (m *gitLabMembers) isWriter(ctx context.Context, user int64) bool {
 		State           string
 		MembershipState string `json:"membership_state"`
 	}
-	member, err := getFromGitLab[membership](ctx, m.gitLab, fmt.Sprintf("%s/members/all/%d", gitLabEndpoint(m.path), user))
+	member, err := askGitLab[membership](ctx, m.gitLab, fmt.Sprintf("%s/members/all/%d", gitLabEndpoint(m.path), user))
 	if err != nil && !strings.Contains(err.Error(), "HTTP 404") {
 		m.failure = cmp.Or(m.failure, fmt.Errorf("looking up a reviewer's role: %w", err))
 	}

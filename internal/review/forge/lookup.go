@@ -22,7 +22,9 @@ type search struct {
 }
 
 // searchFor returns the search for the request of a worktree's branch.
-func (f *finder) searchFor(ctx context.Context, record *store.Record, to store.Published, cache *Cache) (*search, error) {
+func (f *finder) searchFor(
+	ctx context.Context, record *store.Record, to store.Published, cache *Cache,
+) (*search, error) {
 	pushed, err := f.headOf(ctx, record.Line, to)
 	s := &search{worktreeID: record.ID, head: pushed, commit: to.Commit, number: to.Request}
 	if known := cache.entryOf(record.ID); known != nil {
@@ -67,8 +69,8 @@ func (f *finder) lookUp(ctx context.Context, searches ...*search) error {
 	return readNumbers(ctx, forge, discovered)
 }
 
-// choose returns the number of the branch's open request, or else of one that ended at the branch's commit.
-// Any other request that has ended may be that of an earlier branch of the same name.
+// choose returns the number of the branch's open request, or else of a request that ended at the branch's commit.
+// A request that ended at another commit may belong to an earlier branch of the same name.
 func (s *search) choose(requests []listed) (number int) {
 	for _, one := range requests {
 		switch {
@@ -108,7 +110,9 @@ func readNumbers(ctx context.Context, forge client, searches []*search) error {
 	return nil
 }
 
-// lacksRequest reports whether a head of that name has none of the requests, so that the next page is needed.
+// lacksRequest reports whether a head with that branch name has no request yet. The next page may have it.
 func lacksRequest(heads []head, name string, requests []listed) bool {
-	return slices.ContainsFunc(heads, func(h head) bool { return h.branch == name && !slices.ContainsFunc(requests, h.has) })
+	return slices.ContainsFunc(heads, func(h head) bool {
+		return h.branch == name && !slices.ContainsFunc(requests, h.has)
+	})
 }

@@ -40,7 +40,7 @@ type head struct {
 
 func (h head) isFork() bool { return !h.source.is(h.project) }
 
-// has reports whether the request comes from this very branch, and not from another repository's of the same name.
+// has reports whether the request comes from this very branch. Another repository may have a branch of the same name.
 func (h head) has(request listed) bool {
 	if request.Branch != h.branch || request.IsFork != h.isFork() {
 		return false
@@ -88,8 +88,8 @@ func (f *finder) headOf(ctx context.Context, line store.Line, to store.Published
 		target = target.sibling(named)
 	}
 	if source.host != target.host {
-		return head{}, fault.New(fault.Usage, "the branch is on %s, so no request for it can be opened in %s", source.host, target).
-			Try("push it to a remote on %s", target.host)
+		const problem = "the branch is on %s, so no request for it can be opened in %s"
+		return head{}, fault.New(fault.Usage, problem, source.host, target).Try("push it to a remote on %s", target.host)
 	}
 	return head{project: target, source: source, branch: to.Branch}, nil
 }
@@ -121,7 +121,6 @@ func (f *finder) readRemote(ctx context.Context, side remoteSide) (project, erro
 	if err != nil {
 		return project{}, err
 	}
-	failure := error(fault.New(fault.Failed, "the remote %s is on no forge", side.remote).Try("pull requests need a remote on GitHub or GitLab"))
 	addresses := []address{parseAddress(rewritten)}
 	// url.*.insteadOf may spell out a short name, or lead from the forge to a mirror.
 	configured := f.w.GitConfig.Get("remote." + side.remote + ".url")
@@ -131,6 +130,8 @@ func (f *finder) readRemote(ctx context.Context, side remoteSide) (project, erro
 	if configured != rewritten {
 		addresses = append(addresses, parseAddress(configured))
 	}
+	var failure error = fault.New(fault.Failed, "the remote %s is on no forge", side.remote).
+		Try("pull requests need a remote on GitHub or GitLab")
 	for _, at := range addresses {
 		if at.host == "" {
 			continue

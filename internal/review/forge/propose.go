@@ -13,7 +13,8 @@ import (
 
 // propose writes a new request. The title and the body come from the commits, and the project's template follows.
 func (p *publishing) propose(ctx context.Context, from head) proposal {
-	messages, _ := p.Git().Messages(ctx, p.Commit, cmp.Or(p.target.Newest(ctx, p.Git()), p.wt.BaseCommit)) // the name will do as a title
+	base := cmp.Or(p.target.Newest(ctx, p.Git()), p.wt.BaseCommit)
+	messages, _ := p.Git().Messages(ctx, p.Commit, base) // the name will do as a title
 	title, body, _ := strings.Cut(cmp.Or(strings.Join(messages, "\n\n* "), p.Name), "\n")
 	template, err := p.template(ctx, from.project.program)
 	if err != nil {
@@ -33,18 +34,22 @@ func (p *publishing) propose(ctx context.Context, from head) proposal {
 
 // templatePlaces are where each forge looks for the default template, in its order. The names ignore case.
 var templatePlaces = map[program]struct{ dirs, names []string }{
-	gh:   {[]string{".github", "", "docs"}, []string{"pull_request_template.md", "pull_request_template.txt", "pull_request_template"}},
-	glab: {[]string{".gitlab/merge_request_templates"}, []string{"default.md"}},
+	gh: {
+		dirs:  []string{".github", "", "docs"},
+		names: []string{"pull_request_template.md", "pull_request_template.txt", "pull_request_template"},
+	},
+	glab: {dirs: []string{".gitlab/merge_request_templates"}, names: []string{"default.md"}},
 }
 
 // template returns the project's template for requests, or "". A forge takes it from the default branch.
 func (p *publishing) template(ctx context.Context, forge program) (string, error) {
-	remote, _ := branch.ProjectOf(p.Workspace, p.wt.Line)
+	remote := p.projectRemote()
 	refs, err := branch.LoadRefs(ctx, p.Git(), nil)
 	if err != nil {
 		return "", err
 	}
-	commit := cmp.Or(refs.Tracking(remote, refs.RemoteDefault(remote)), cmp.Or(p.defaultBranch.Remote...), p.defaultBranch.Local, p.Commit)
+	projectDefault := refs.Tracking(remote, refs.RemoteDefault(remote))
+	commit := cmp.Or(projectDefault, cmp.Or(p.defaultBranch.Remote...), p.defaultBranch.Local, p.Commit)
 	places := templatePlaces[forge]
 	for _, dir := range places.dirs {
 		files, err := p.Git().FilesIn(ctx, commit, dir)

@@ -76,7 +76,8 @@ func publish(ctx context.Context, f *finder, wt workspace.Worktree, options Opti
 		return nil, err
 	}
 	if p.Request != nil && !p.Request.isOpen() && s.found.Commit == p.Commit {
-		p.Note("request %d has all of %s, and is %s, so there is nothing to publish", p.Request.Number, p.Name, p.Request.State)
+		p.Note("request %d has all of %s, and is %s, so there is nothing to publish",
+			p.Request.Number, p.Name, p.Request.State)
 		return p.Published, remember(ctx, f.w, false, s)
 	}
 	if err := p.push(ctx); err != nil {
@@ -88,7 +89,8 @@ func publish(ctx context.Context, f *finder, wt workspace.Worktree, options Opti
 	if p.Request != nil {
 		p.to.Request = p.Request.Number
 	}
-	return p.Published, errors.Join(forgeErr, worktree.Update{Published: p.to}.Apply(ctx, f.w, wt.Record))
+	recordErr := worktree.Update{Published: p.to}.Apply(ctx, f.w, wt.Record) // the push counts, even without a request
+	return p.Published, errors.Join(forgeErr, recordErr)
 }
 
 // plan chooses the remote and the branch there, and refuses what must not be pushed.
@@ -120,9 +122,11 @@ func (p *publishing) plan(ctx context.Context) error {
 	case !p.Git().ValidBranch(ctx, p.Branch):
 		return fault.New(fault.BadName, "%q is not a valid branch name", p.Branch).Try("name another with --head")
 	case p.Branch == p.target.Name || p.Branch == p.defaultBranch.Name:
-		return fault.New(fault.Usage, "publishing as %s would push to the target itself", p.Branch).Try("name another branch with --head")
+		return fault.New(fault.Usage, "publishing as %s would push to the target itself", p.Branch).
+			Try("name another branch with --head")
 	case isEmpty:
-		return fault.New(fault.Usage, "%s has no commits that %s lacks", p.Name, p.target.Upstream).Try("commit its work first")
+		return fault.New(fault.Usage, "%s has no commits that %s lacks", p.Name, p.target.Upstream).
+			Try("commit its work first")
 	}
 	if err := c.CheckNoHeldWork(ctx, p.Name, p.target.Tips()...); err != nil {
 		return err
@@ -174,7 +178,8 @@ func (p *publishing) checkNoSecondRequest(forgeErr error) error {
 	if forgeErr != nil {
 		return forgeErr
 	}
-	return fault.New(fault.Refused, "%s was made from pull request %d, and publishing it as %s would open a second one", p.Name, p.wt.PR, p.Branch).
+	const problem = "%s was made from pull request %d, and publishing it as %s would open a second one"
+	return fault.New(fault.Refused, problem, p.Name, p.wt.PR, p.Branch).
 		Try("if that request's branch is on %s, name it with --head; any other name opens a new request", p.Remote)
 }
 
@@ -197,9 +202,9 @@ func (p *publishing) submit(ctx context.Context, s *search) error {
 		p.Warn("%s shows no request for %s yet; 'git agent-wt list --fetch' looks again", s.head.project, p.Branch)
 	} else {
 		p.Request = &s.found.Request
-		// A forge takes a moment to see a push. Until then its checks are those of the earlier commit.
+		// A forge takes a moment to see a push. Until then it shows the checks of the earlier commit.
 		if isStale := s.found.Commit != "" && s.found.Commit != p.Commit; isStale && p.Request.CI != nil {
-			p.Request.CI = new("pending")
+			p.Request.CI = new(ciPending)
 		}
 	}
 	return remember(ctx, p.Workspace, false, s)

@@ -76,7 +76,8 @@ func (p *publishing) checkRewrite(ctx context.Context, tip string) (bool, error)
 	case err != nil:
 		return false, err
 	case len(lost) > 0:
-		return false, fault.New(code, "%s has work that came from the remote, and that %s lacks: %s", name, p.Name, phrase.Few(lost)).
+		const problem = "%s has work that came from the remote, and that %s lacks: %s"
+		return false, fault.New(code, problem, name, p.Name, phrase.Few(lost)).
 			Try("bring it in with 'git cherry-pick' or 'git merge' in the worktree, or name another branch with --head")
 	case !p.options.ForceWithLease:
 		return false, fault.New(code, "%s was rewritten since it was pushed to %s", p.Name, name).
@@ -85,8 +86,8 @@ func (p *publishing) checkRewrite(ctx context.Context, tip string) (bool, error)
 	return true, nil
 }
 
-// lostByRewrite lists the commits of tip that the worktree has no copy of, unless this clone is known to have
-// brought them to the remote.
+// lostByRewrite lists the commits that a rewrite would drop from the remote's branch, which is at tip. It leaves out
+// a commit that the worktree has a copy of, and a commit that this clone is known to have pushed there.
 func (p *publishing) lostByRewrite(ctx context.Context, tip string) (lost []string, err error) {
 	g := p.Git().Unreplaced()
 	dropped, err := g.AuthoredBeyond(ctx, []string{tip}, append([]string{p.Commit}, p.target.Remote...)...)
@@ -98,13 +99,16 @@ func (p *publishing) lostByRewrite(ctx context.Context, tip string) (lost []stri
 		return nil, err
 	}
 	pushed, fetched, err := p.traffic(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, commit := range dropped {
 		isOurs := pushed[commit.ID] && !fetched[commit.Stamp]
 		if !isOurs && slices.Contains(uncopied, commit.ID) {
 			lost = append(lost, commit.ID[:12])
 		}
 	}
-	return lost, err
+	return lost, nil
 }
 
 // traffic returns the ids of the commits that this clone pushed to the branch, and the stamps of those that it

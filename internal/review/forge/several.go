@@ -14,9 +14,11 @@ type Publications struct {
 	Published []*Published `json:"published"`
 }
 
-// PublishAll publishes the worktrees in order, but each after the one that it is stacked on. One that fails
-// holds back only those stacked on it. The first failure gives the error its code.
-func PublishAll(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, options Options) (*Publications, error) {
+// PublishAll publishes the worktrees in order, except that a stacked worktree comes after its parent. A failure
+// holds back only the worktrees stacked on the failed one. The first failure gives the error its code.
+func PublishAll(
+	ctx context.Context, w *workspace.Workspace, worktrees []workspace.Worktree, options Options,
+) (*Publications, error) {
 	if options.Head != "" {
 		return nil, fault.New(fault.Usage, "--head names the branch of one worktree").Try("publish that worktree by itself")
 	}
@@ -28,7 +30,8 @@ func PublishAll(ctx context.Context, w *workspace.Workspace, worktrees []workspa
 		var published *Published
 		var err error
 		if parent := unpushed[wt.Target]; parent != "" {
-			err = fault.New(fault.Refused, "%s is stacked on %s, which was not published", wt.Name, parent).Try("publish %s first", parent)
+			err = fault.New(fault.Refused, "%s is stacked on %s, which was not published", wt.Name, parent).
+				Try("publish %s first", parent)
 		} else {
 			published, err = publish(ctx, f, wt, options)
 		}

@@ -15,7 +15,8 @@ type flag struct {
 	update string
 }
 
-// createFlags has the flags that need more than being passed on, and those whose value could be taken for a flag.
+// createFlags has the flags that cannot simply be passed on. It also has the flags whose value could be
+// mistaken for a flag.
 var createFlags = map[program][]flag{
 	gh: {
 		{"--repo", "-R", true, ""},
@@ -71,7 +72,7 @@ type words struct {
 	project string
 }
 
-// readWords sorts the words, so that those which opened a request also serve to update it.
+// readWords sorts the user's words. The words that open a request can then also update it.
 func readWords(p program, given []string) (sorted words, err error) {
 	rest := slices.Clone(given)
 	for len(rest) > 0 {
@@ -87,10 +88,13 @@ func readWords(p program, given []string) (sorted words, err error) {
 			if len(rest) == 0 {
 				return words{}, fault.New(fault.Usage, "%s needs a value", word).Try("see '%s --help'", p)
 			}
-			value, hasValue, rest = rest[0], true, rest[1:]
+			value, hasValue = rest[0], true
+			rest = rest[1:]
 		}
+		// A bundle such as -dw has several short flags. The next round reads the ones after the first.
 		if isBundle := !known.takesValue && hasValue && !strings.HasPrefix(word, "--") && word[2] != '='; isBundle {
-			rest, hasValue = slices.Insert(rest, 0, "-"+value), false
+			rest = slices.Insert(rest, 0, "-"+value)
+			hasValue = false
 		}
 		suffix := ""
 		if hasValue {
@@ -98,8 +102,8 @@ func readWords(p program, given []string) (sorted words, err error) {
 		}
 		switch {
 		case known.long == "--head", known.long == "--source-branch":
-			return words{}, fault.New(fault.Usage, "%s after -- would make the request for another branch than the pushed one", known.long).
-				Try("name the branch with --head before the --")
+			const problem = "%s after -- would make the request for another branch than the pushed one"
+			return words{}, fault.New(fault.Usage, problem, known.long).Try("name the branch with --head before the --")
 		case known.long == "--repo":
 			sorted.project = value
 		case known.update == "":
