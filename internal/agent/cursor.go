@@ -3,8 +3,6 @@ package agent
 import (
 	"path/filepath"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
@@ -35,7 +33,7 @@ func cursorSetup(project string) []JSONEntry {
 	const step = "git agent-wt adopt . && git agent-wt add . --setup"
 	entries := element(step, "setup-worktree")
 	text, _ := disk.ReadText(filepath.Join(project, cursorWorktrees))
-	file, err := hujson.Parse([]byte(text))
+	file, err := parseJSONC(text)
 	if err != nil { // the file is missing, or the edit will say what is wrong with it
 		return entries
 	}

@@ -60,9 +60,8 @@ func readGeminiJSON[T any](path string, into *T) (hujson.Value, error) {
 	if err != nil || strings.TrimSpace(text) == "" {
 		return hujson.Value{}, err
 	}
-	whole, err := hujson.Parse([]byte(text))
+	whole, err := parseJSONC(text)
 	if err == nil {
-		whole.Minimize()
 		err = json.Unmarshal(whole.Pack(), into)
 	}
 	if err != nil {

@@ -123,11 +123,10 @@ func parseOpencode(text string) (*hujson.Object, error) {
 	if _, err := decodeJSONC[struct{}](text); err != nil {
 		return nil, err
 	}
-	value, err := hujson.Parse([]byte(text + "\n"))
+	value, err := parseJSONC(text)
 	if err != nil {
 		return nil, err
 	}
-	value.Minimize()
 	settings, ok := value.Value.(*hujson.Object)
 	if !ok { // the document is null
 		return &hujson.Object{}, nil

@@ -10,17 +10,27 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// decodeJSONC decodes a client's settings, which may have comments and trailing commas. Blank text sets nothing.
+// parseJSONC parses a client's settings, and drops their comments, trailing commas and spaces.
+func parseJSONC(text string) (hujson.Value, error) {
+	value, err := hujson.Parse([]byte(text + "\n")) // the parser needs a line end after a last comment
+	if err != nil {
+		return hujson.Value{}, err
+	}
+	value.Minimize()
+	return value, nil
+}
+
+// decodeJSONC decodes a client's settings. Blank text sets nothing.
 func decodeJSONC[T any](text string) (T, error) {
 	var settings T
 	if strings.TrimSpace(text) == "" {
 		return settings, nil
 	}
-	plain, err := hujson.Standardize([]byte(text + "\n"))
+	value, err := parseJSONC(text)
 	if err != nil {
 		return settings, err
 	}
-	err = json.Unmarshal(plain, &settings)
+	err = json.Unmarshal(value.Pack(), &settings)
 	return settings, err
 }
 
