@@ -127,7 +127,7 @@ func (d *day) runSync(args ...string) (outcome string) {
 	d.checkNotStored(unstored)
 	for _, synced := range report.Syncs {
 		outcome = synced.Outcome
-		d.outcomes.add("sync %s", outcome)
+		d.outcomes.Add("sync %s", outcome)
 		if outcome == "paused" {
 			d.finishPausedSync(d.named(synced.Name), unstored)
 		}
@@ -273,7 +273,7 @@ func (d *day) tidy(*worktree) {
 	before := d.lookAtAll()
 	for _, row := range testenv.Decode[listReport](d.t, d.ours("list")).Worktrees {
 		if w := d.named(row.Name); w != nil && (row.State == "landed" || row.Next == "landed") {
-			d.outcomes.add("list says landed")
+			d.outcomes.Add("list says landed")
 			head := d.head(w).changes
 			d.checkDelivered("called landed", w, head, w.removals.without(head))
 		}

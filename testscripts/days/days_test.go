@@ -11,62 +11,32 @@
 package days
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"strconv"
-	"sync"
 	"testing"
 
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/testscripts/seeded"
 )
 
 const quickSample = 10
 
-func TestMain(m *testing.M) {
-	if os.Getenv("AGENT_WT_TEST_BINARY") != "" {
-		os.Exit(m.Run())
-	}
-	testenv.Main(m)
-}
-
-func binary() string { return cmp.Or(os.Getenv("AGENT_WT_TEST_BINARY"), testenv.Binary()) }
+func TestMain(m *testing.M) { seeded.Main(m) }
 
 func TestDays(t *testing.T) {
 	first := testenv.Number(t, "AGENT_WT_TEST_FIRST_DAY", 1)
 	count := testenv.Number(t, "AGENT_WT_TEST_DAYS", quickSample)
 	template := newTemplate(t)
-	outcomes := &tally{counts: map[string]int{}}
-	t.Run("seed", func(t *testing.T) {
-		for seed := first; seed < first+count; seed++ {
-			t.Run(strconv.Itoa(seed), func(t *testing.T) {
-				t.Parallel()
-				newDay(t, seed, template, outcomes).play()
-			})
-		}
+	counts := seeded.Play(t, first, count, func(t *testing.T, seed int, outcomes *seeded.Tally) {
+		newDay(t, seed, template, outcomes).play()
 	})
-	t.Log(outcomes.counts)
 
 	// A product that refused everything would lose nothing.
-	if outcomes.counts["days"] >= quickSample {
+	if counts["days"] >= quickSample {
 		for _, outcome := range []string{"sync rebased", "merge exits 0", "rewind exits 0"} {
-			assert.Check(t, outcomes.counts[outcome] > 0, "no day had: %s", outcome)
+			assert.Check(t, counts[outcome] > 0, "no day had: %s", outcome)
 		}
 	}
-}
-
-// tally counts how the commands of all days ended.
-type tally struct {
-	lock   sync.Mutex
-	counts map[string]int
-}
-
-func (t *tally) add(format string, args ...any) {
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	t.counts[fmt.Sprintf(format, args...)]++
 }
 
 // step is something that can happen in a day. It does nothing where it does not fit.
@@ -107,7 +77,7 @@ var steps = []step{
 }
 
 func (d *day) play() {
-	d.outcomes.add("days")
+	d.outcomes.Add("days")
 	d.chooseSettings()
 	// Most days are short, since our commands are what takes the time.
 	for range pick(d, 5, 7, 9, 11, 20) {

@@ -15,6 +15,7 @@ import (
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/testscripts/seeded"
 )
 
 // templateScript makes what every day starts from: the remote "forge", which has a pull request, and its clone "repo".
@@ -74,13 +75,14 @@ type day struct {
 	random   *rand.Rand
 	world    *testenv.World
 	script   []string
-	outcomes *tally
+	outcomes *seeded.Tally
 	objects  *objects
 	books
 }
 
-func newDay(t *testing.T, seed int, template string, outcomes *tally) *day {
-	d := &day{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), world: newWorld(t), outcomes: outcomes, books: newBooks()}
+func newDay(t *testing.T, seed int, template string, outcomes *seeded.Tally) *day {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	d := &day{t: t, seed: seed, random: random, world: newWorld(t), outcomes: outcomes, books: newBooks()}
 	assert.NilError(t, os.CopyFS(d.world.Dir, os.DirFS(template)))
 	d.git(repo, "remote", "set-url", "origin", d.path(forge))
 	d.git(repo, "update-index", "--refresh")
@@ -159,9 +161,9 @@ func (d *day) ask(dir string, args ...string) []string {
 
 // ours runs the program under test in the main checkout. It may refuse, but not crash.
 func (d *day) ours(args ...string) testenv.Result {
-	result := d.world.Try(d.path(repo), binary(), slices.Concat(args[:1], []string{"--json"}, args[1:])...)
+	result := d.world.Try(d.path(repo), seeded.Binary(), slices.Concat(args[:1], []string{"--json"}, args[1:])...)
 	d.note(result.Code, slices.Concat([]string{"git", "-C", repo, "agent-wt"}, args)...)
-	d.outcomes.add("%s exits %d", args[0], result.Code)
+	d.outcomes.Add("%s exits %d", args[0], result.Code)
 	if result.Code < 0 || strings.Contains(result.Stderr, "goroutine ") {
 		d.fail("crash", "%s", result.Stderr)
 	}

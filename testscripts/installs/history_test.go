@@ -13,6 +13,7 @@ import (
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/testscripts/seeded"
 )
 
 // history is one repository, and the steps that have happened to it.
@@ -21,7 +22,7 @@ type history struct {
 	t         *testing.T
 	seed      int
 	random    *rand.Rand
-	outcomes  *tally
+	outcomes  *seeded.Tally
 	installer installer
 	// steps is printed when the history fails.
 	steps []string
@@ -37,8 +38,9 @@ type worktree struct {
 	fresh listing
 }
 
-func newHistory(t *testing.T, seed int, outcomes *tally) *history {
-	h := &history{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), outcomes: outcomes, references: map[string]reference{}}
+func newHistory(t *testing.T, seed int, outcomes *seeded.Tally) *history {
+	h := &history{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), outcomes: outcomes}
+	h.references = map[string]reference{}
 	h.installer = shellInstaller
 	if seed%pnpmEvery == 0 {
 		testenv.Need(t, "node", "pnpm")
@@ -78,14 +80,14 @@ func (h *history) do(dir, script string) {
 
 // ours runs the program under test in the main checkout, and requires an exit code.
 func (h *history) ours(code int, args ...string) testenv.Result {
-	result := h.Try(h.Repo, binary(), slices.Concat(args, []string{"--json"})...)
+	result := h.Try(h.Repo, seeded.Binary(), slices.Concat(args, []string{"--json"})...)
 	h.note("git agent-wt %s", strings.Join(args, " "))
 	assert.Equal(h.t, result.Code, code, "the exit code of %s\n%s%s", args[0], result.Stderr, result.Stdout)
 	return result
 }
 
 func (h *history) play() {
-	h.outcomes.add("histories")
+	h.outcomes.Add("histories")
 	h.startProject()
 	h.chooseSettings()
 	for range 5 {
@@ -124,7 +126,7 @@ func (h *history) add() {
 		args = append(args, "--base", pick(h, commits[:len(commits)-1]...))
 	}
 	w := testenv.Decode[worktree](h.t, h.ours(0, args...))
-	h.outcomes.add("prepared " + w.Prepared)
+	h.outcomes.Add("prepared %s", w.Prepared)
 	w.fresh = h.reference(h.Git(w.Path, "rev-parse", "HEAD")).files
 	h.mustEqual("the new worktree, prepared "+w.Prepared, h.list(w.Path, w.Path), w.fresh)
 	h.live = append(h.live, &w)
@@ -147,7 +149,7 @@ func (h *history) finish(w *worktree) {
 	h.ours(0, "remove", "--force", w.Name)
 	if h.oneIn(4) {
 		h.ours(0, "restore", w.Name)
-		h.outcomes.add("restored")
+		h.outcomes.Add("restored")
 		h.mustEqual("the restored worktree", h.list(w.Path, w.Path), left)
 		h.ours(0, "remove", "--force", w.Name)
 	}
@@ -175,7 +177,7 @@ func (h *history) commit(dir, script string) {
 // judge runs check or merge, which must see the files of a fresh clone and agree with its tests.
 func (h *history) judge(w *worktree, command string) {
 	want := h.reference(h.Git(h.Repo, "rev-parse", "main"), h.Git(w.Path, "rev-parse", "HEAD"))
-	h.outcomes.add(fmt.Sprint("verdict ", want.code))
+	h.outcomes.Add("verdict %d", want.code)
 	h.Sh(h.Dir, "rm -rf home/seen home/seen-at")
 	if command == "merge" {
 		h.ours(want.code, "merge", "--keep", w.Name)
@@ -184,7 +186,7 @@ func (h *history) judge(w *worktree, command string) {
 	}
 	// The hook does not run after a conflict, a failed install or a remembered pass.
 	if at := h.Try(h.Dir, "cat", "home/seen-at"); at.Code == 0 && want.files != nil {
-		h.outcomes.add("check's files compared")
+		h.outcomes.Add("check's files compared")
 		h.mustEqual("the check's checkout", h.list(filepath.Join(h.Dir, "home/seen"), at.Stdout), want.files)
 	}
 }

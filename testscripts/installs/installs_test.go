@@ -10,15 +10,12 @@
 package installs
 
 import (
-	"cmp"
-	"os"
-	"strconv"
-	"sync"
 	"testing"
 
 	"gotest.tools/v3/assert"
 
 	"github.com/agent-wt/git-agent-wt/internal/dev/testenv"
+	"github.com/agent-wt/git-agent-wt/testscripts/seeded"
 )
 
 const (
@@ -27,45 +24,19 @@ const (
 	pnpmEvery = 25
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv("AGENT_WT_TEST_BINARY") != "" {
-		os.Exit(m.Run())
-	}
-	testenv.Main(m)
-}
-
-func binary() string { return cmp.Or(os.Getenv("AGENT_WT_TEST_BINARY"), testenv.Binary()) }
+func TestMain(m *testing.M) { seeded.Main(m) }
 
 func TestHistories(t *testing.T) {
 	first := testenv.Number(t, "AGENT_WT_TEST_FIRST_HISTORY", 1)
 	count := testenv.Number(t, "AGENT_WT_TEST_HISTORIES", quickSample)
-	outcomes := &tally{counts: map[string]int{}}
-	t.Run("seed", func(t *testing.T) {
-		for seed := first; seed < first+count; seed++ {
-			t.Run(strconv.Itoa(seed), func(t *testing.T) {
-				t.Parallel()
-				newHistory(t, seed, outcomes).play()
-			})
-		}
+	counts := seeded.Play(t, first, count, func(t *testing.T, seed int, outcomes *seeded.Tally) {
+		newHistory(t, seed, outcomes).play()
 	})
-	t.Log(outcomes.counts)
 
 	// A product that never reused an install would pass, and so would histories in which every check fails.
-	if outcomes.counts["histories"] >= quickSample {
+	if counts["histories"] >= quickSample {
 		for _, outcome := range []string{"prepared ahead", "check's files compared", "verdict 0", "verdict 1", "restored"} {
-			assert.Check(t, outcomes.counts[outcome] > 0, "no history had: %s", outcome)
+			assert.Check(t, counts[outcome] > 0, "no history had: %s", outcome)
 		}
 	}
-}
-
-// tally counts what happened in all histories.
-type tally struct {
-	lock   sync.Mutex
-	counts map[string]int
-}
-
-func (t *tally) add(outcome string) {
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	t.counts[outcome]++
 }
