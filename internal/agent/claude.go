@@ -41,9 +41,10 @@ var ClaudeCode = &Client{
 		Obstacles: claudeObstacles,
 		Next:      func(Layout) string { return "restart Claude Code, and approve the agent-wt server when it asks" },
 	},
-	prepare:    claudePrepare,
+	prepare:    prepareClaude,
 	refusal:    claudeRefusal,
 	readEnding: claudeEnding,
+	readScreen: readClaudeScreen,
 }
 
 // The events with which Claude Code asks for a worktree, and gives it back.

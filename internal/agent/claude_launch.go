@@ -19,7 +19,7 @@ const (
 	claudeOwnWorkWord = "--allowedTools=Edit(/**),Bash(git add:*),Bash(git commit:*)"
 )
 
-func claudePrepare(c *Client, l *Launch) error {
+func prepareClaude(c *Client, l *Launch) error {
 	if err := claudeJoinSystemPrompts(l); err != nil {
 		return err
 	}
@@ -92,20 +92,21 @@ func claudeKeepMode(l *Launch, layers claudeStack) {
 	l.replaceWord(claudeOwnWorkWord)
 }
 
-// claudeAcceptEdits adds the mode that also allows mkdir, mv and rm in the worktree. That mode would replace one that
-// the user has chosen, and would reach into every other directory that they have opened, so it yields to both.
-// It is for headless runs only: in a terminal Claude Code starts in auto mode, whose checks it would turn off.
+// claudeAcceptEdits adds the mode acceptEdits, which also allows mkdir, mv and rm in the worktree. It adds nothing if
+// the user has chosen a mode, or has opened other directories, where the mode would apply too.
+// It is for headless runs only. In a terminal Claude Code starts in auto mode, and acceptEdits would end its checks.
 func claudeAcceptEdits(l *Launch, layers claudeStack, mode string) {
 	words := slices.Concat(l.words(), l.Args)
 	choosesMode := mode != "" || l.hasFlag("--dangerously-skip-permissions", "--agent")
-	opensMore := layers.opensOtherDirectories() || len(flagValues(words, "--add-dir")) > 0 || slices.ContainsFunc(l.Args, hasEditRule)
+	opensMore := layers.opensOtherDirectories() || len(flagValues(words, "--add-dir")) > 0 ||
+		slices.ContainsFunc(l.Args, hasEditRule)
 	if !l.IsInteractive && !l.HadTerminal && !choosesMode && !opensMore {
 		l.replaceWord(claudeOwnWorkWord, "--permission-mode=acceptEdits", claudeOwnWorkWord)
 	}
 }
 
-// claudeAsPlugin hands over our settings when the user has taken --settings, of which only one counts.
-// A plugin carries the hooks, and flags carry the rules. No flag makes Claude Code ask, so those rules deny.
+// claudeAsPlugin hands over our settings when the user passes --settings, since Claude Code reads that flag only once.
+// A plugin carries the hooks, and flags carry the rules. No flag makes Claude Code ask, so ask rules become deny rules.
 func claudeAsPlugin(l *Launch, settings claudeSettings) error {
 	hooks, err := json.Marshal(claudeSettings{Hooks: settings.Hooks})
 	if err != nil {
@@ -125,8 +126,8 @@ func claudeAsPlugin(l *Launch, settings claudeSettings) error {
 	}
 	l.replaceWord(claudeHooksWord, words...)
 	if settings.Sandbox != nil {
-		return fault.New(fault.BadConfig, "the main checkout's uncommitted sandbox settings cannot be combined with --settings").
-			Try("commit them, or leave out --settings")
+		const problem = "the main checkout's uncommitted sandbox settings cannot be combined with --settings"
+		return fault.New(fault.BadConfig, problem).Try("commit them, or leave out --settings")
 	}
 	return nil
 }

@@ -169,7 +169,8 @@ func claudeObstacles(project string) (obstacles []string) {
 	}
 	files := []string{claudeUserSettings()}
 	if project != "" {
-		files = append(files, filepath.Join(project, claudeSharedSettings), filepath.Join(project, config.ClaudeLocalSettings))
+		files = append(files, filepath.Join(project, claudeSharedSettings))
+		files = append(files, filepath.Join(project, config.ClaudeLocalSettings))
 	}
 	var layers claudeStack
 	for _, file := range append(files, claudeManagedSettings()) {

@@ -36,6 +36,9 @@ type Client struct {
 	refusal string
 	// readEnding does the work of Ending.
 	readEnding func(transcript string) Meaning
+	// readScreen knows the layout of the client's screen. It starts from the bottom, and goes by the client's own
+	// rules and frames, because the conversation above them may hold any text.
+	readScreen func(rows) Screen
 }
 
 // Clients lists every client that we know.

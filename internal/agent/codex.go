@@ -50,6 +50,7 @@ var Codex = &Client{
 	prepare:    prepareCodex,
 	refusal:    claudeRefusal, // Codex has the same format
 	readEnding: codexEnding,
+	readScreen: readCodexScreen,
 }
 
 func codexProjectFiles(c *Client, l Layout) []SettingsFile {

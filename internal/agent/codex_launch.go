@@ -65,21 +65,23 @@ var codexPermissionKeys = map[string]string{
 	"sandbox_workspace_write": "writable_roots", "shell_environment_policy": "set",
 }
 
-// carry returns the words that give Codex those permissions of the main checkout which the worktree lacks.
+// carry returns the words that give Codex the main checkout's permissions, where the worktree's differ.
 // Codex reads a project's config.toml only from the checkout that it runs in.
 func (s codexSettings) carry(l *Launch) (words []string) {
 	_, wordsChoose := lastCodexChoice(s.words)
 	for _, key := range slices.Sorted(maps.Keys(codexPermissionKeys)) {
 		value := without(s.main.table[key], codexPermissionKeys[key])
+		ownValue := without(s.own.table[key], codexPermissionKeys[key])
 		isChoice := key == "sandbox_mode" || key == "default_permissions"
-		if value == nil || isChoice && wordsChoose || reflect.DeepEqual(value, without(s.own.table[key], codexPermissionKeys[key])) {
+		if value == nil || isChoice && wordsChoose || reflect.DeepEqual(value, ownValue) {
 			continue
 		}
 		words = append(words, "--config="+key+"="+inlineTOML(value))
 	}
 	servers := without(s.main.table["mcp_servers"], ServerName)
 	if servers != nil && !reflect.DeepEqual(servers, without(s.own.table["mcp_servers"], ServerName)) {
-		l.warn("the mcp_servers of %s do not apply in the worktree until they are committed", filepath.Join(l.Main, codexConfigFile))
+		l.warn("the mcp_servers of %s do not apply in the worktree until they are committed",
+			filepath.Join(l.Main, codexConfigFile))
 	}
 	return words
 }
@@ -121,8 +123,9 @@ func carryCodexRules(l *Launch) error {
 
 const codexRulesHeader = "# The main checkout's rules. git agent-wt writes this file anew for each run.\n"
 
-// codexHooks returns the value for --config that has our hooks after those of the user's own words, which it
-// replaces. Codex runs a hook only if its hash is approved, so the value also approves our hooks, and no others.
+// codexHooks returns the value for --config that adds our hooks. That value replaces any hooks in the user's own
+// words, so it repeats them first. Codex runs a hook only if its hash is approved, so the value also approves our
+// hooks, and no others.
 func codexHooks(c *Client, words []codexLayer) string {
 	const identityFormat = `{"event_name":%q,"hooks":[{"async":false,"command":%q,"timeout":%d,"type":"command"}]}`
 	hooks, approvals := tomlTable{}, tomlTable{}

@@ -137,7 +137,7 @@ func (s codexSettings) project() []codexLayer {
 	return slices.Concat([]codexLayer{s.own}, s.below, []codexLayer{s.main})
 }
 
-// inForce returns the layers that apply. Those of the project do only once it is trusted.
+// inForce returns the layers that apply. The project's layers apply only once it is trusted.
 func (s codexSettings) inForce() []codexLayer {
 	var project []codexLayer
 	if s.trust == codexTrusted {
@@ -175,7 +175,7 @@ func (s codexSettings) runsHooks() bool {
 // git's directories by name. A profile that cannot be followed to its end allows nothing.
 func (s codexSettings) allowsCommits(choice string, l *Launch) bool {
 	const roots = ":workspace_roots"
-	// access has the access of each path. A profile's own entries win over those of the one that it extends.
+	// access has the access of each path. A profile's own entries win over the ones that it inherits.
 	access := map[string]string{}
 	for seen := map[string]bool{}; choice != "" && !seen[choice]; {
 		seen[choice] = true

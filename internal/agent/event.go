@@ -108,8 +108,8 @@ func (c *Client) ReadEvent(input io.Reader) (Event, error) {
 	var p payload
 	text := transform.NewReader(io.LimitReader(input, maxPayload), unicode.BOMOverride(transform.Nop))
 	err := json.NewDecoder(text).Decode(&p)
-	// A tool may use one of our field names for another type. The decoder still fills the other fields.
-	if _, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !isMistyped {
+	// A tool may use one of our field names for another type.
+	if err != nil && !isMistyped(err) {
 		return Event{}, fmt.Errorf("the event is not one JSON object: %w", err)
 	}
 	event := Event{Session: p.Session, Subagent: p.Subagent, Cwd: p.Cwd, Transcript: p.Transcript}
@@ -124,6 +124,12 @@ func (c *Client) ReadEvent(input io.Reader) (Event, error) {
 		}
 	}
 	return event, nil
+}
+
+// isMistyped reports whether err only says that a field has another type. The decoder has then filled the other fields.
+func isMistyped(err error) bool {
+	_, found := errors.AsType[*json.UnmarshalTypeError](err)
+	return found
 }
 
 // hookFor finds the hook for an event's name. The client's own hooks come first. Those of the other

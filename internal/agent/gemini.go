@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
@@ -45,6 +44,7 @@ var Gemini = &Client{
 	prepare:    prepareGemini,
 	refusal:    `{"decision": "deny", "reason": %s}`,
 	readEnding: geminiEnding,
+	readScreen: readGeminiScreen,
 }
 
 const geminiSettings = ".gemini/settings.json"
@@ -57,5 +57,5 @@ func geminiProjectFiles(c *Client, l Layout) []SettingsFile {
 
 func geminiUserFiles(c *Client) []SettingsFile {
 	entries := slices.Concat(server("mcpServers", plainServer), c.hookEntries())
-	return []SettingsFile{{Path: filepath.Join(userDir("GEMINI_CLI_HOME", "~"), geminiSettings), JSON: entries}}
+	return []SettingsFile{{Path: geminiHome("settings.json"), JSON: entries}}
 }

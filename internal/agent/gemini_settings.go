@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
@@ -31,13 +30,21 @@ func geminiHome(name string) string {
 	return filepath.Join(userDir("GEMINI_CLI_HOME", "~"), ".gemini", name)
 }
 
+func geminiSystemSettings() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/GeminiCli/settings.json"
+	case "windows":
+		return `C:\ProgramData\gemini-cli\settings.json`
+	}
+	return "/etc/gemini-cli/settings.json"
+}
+
 // readGeminiUserFiles returns the settings that apply to every project. A later file wins.
 func readGeminiUserFiles() ([]geminiFile, error) {
-	system := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), map[string]string{
-		"darwin":  "/Library/Application Support/GeminiCli/settings.json",
-		"windows": `C:\ProgramData\gemini-cli\settings.json`,
-	}[runtime.GOOS], "/etc/gemini-cli/settings.json")
-	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	system := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), geminiSystemSettings())
+	besideSystem := filepath.Join(filepath.Dir(system), "system-defaults.json")
+	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), besideSystem)
 	var files []geminiFile
 	for _, path := range []string{defaults, geminiHome("settings.json"), system} {
 		file, err := readGeminiFile(path)
@@ -81,16 +88,17 @@ func (f geminiFile) at(pointer string) string {
 	return ""
 }
 
-// limitsMissingFrom names those of the file's limits which another file lacks, and which no flag can carry.
+// limitsMissingFrom names the file's limits that another file lacks. It looks only at limits that no flag can carry.
 func (f geminiFile) limitsMissingFrom(other geminiFile) (keys []string) {
-	for _, key := range []string{"tools.core", "tools.sandbox", "mcp", "security", "adminPolicyPaths", "context.fileFiltering"} {
+	limits := []string{"tools.core", "tools.sandbox", "mcp", "security", "adminPolicyPaths", "context.fileFiltering"}
+	for _, key := range limits {
 		pointer := "/" + strings.ReplaceAll(key, ".", "/")
 		if value := f.at(pointer); value != "" && value != other.at(pointer) {
 			keys = append(keys, key)
 		}
 	}
 	isMissing := func(group json.RawMessage) bool {
-		return !bytes.Contains(group, []byte("git-agent-wt")) && !strings.Contains(other.at("/hooks/BeforeTool"), string(group))
+		return !hasOurHook(group) && !strings.Contains(other.at("/hooks/BeforeTool"), string(group))
 	}
 	if slices.ContainsFunc(f.Hooks.BeforeTool, isMissing) {
 		keys = append(keys, "hooks.BeforeTool")
@@ -103,18 +111,18 @@ func (f geminiFile) withHooks(c *Client) ([]byte, error) {
 	if f.whole.Value == nil {
 		return c.hookSettings(), nil
 	}
-	var settings, hooks map[string]json.RawMessage
+	var settings map[string]json.RawMessage
 	if err := json.Unmarshal(f.whole.Pack(), &settings); err != nil || settings == nil {
 		return c.hookSettings(), err
 	}
-	hooks = map[string]json.RawMessage{}
+	hooks := map[string]json.RawMessage{}
 	if theirs := f.at("/hooks"); strings.HasPrefix(theirs, "{") {
 		_ = json.Unmarshal([]byte(theirs), &hooks) // it is an object
 	}
 	for _, hook := range c.Hooks {
 		var groups []json.RawMessage
 		_ = json.Unmarshal(hooks[hook.Event], &groups) // Gemini ignores what is not a list
-		if !bytes.Contains(hooks[hook.Event], []byte("git-agent-wt")) {
+		if !hasOurHook(hooks[hook.Event]) {
 			hooks[hook.Event], _ = json.Marshal(append(groups, json.RawMessage(hookGroup(c.hookCommand()))))
 		}
 	}

@@ -42,7 +42,7 @@ func passGeminiTrust(c *Client, l *Launch, user []geminiFile) (bool, error) {
 		return false, nil
 	case l.hasFlag("--skip-trust") || slices.Contains(l.words(), "--skip-trust"):
 		// The flag comes too late for the folder's settings, which have our hooks.
-		l.Preset.Env = slices.Concat(l.Preset.Env, []string{geminiTrustVariable + "=true"})
+		l.addVariable(geminiTrustVariable, "true")
 		return true, nil
 	case presetSays("true") || presetSays("false"):
 		return presetSays("true"), nil
@@ -59,12 +59,12 @@ func passGeminiTrust(c *Client, l *Launch, user []geminiFile) (bool, error) {
 	own, inherited := folders.answerFor(l.Cwd), folders.answerFor(l.sameDirInMain())
 	switch {
 	case own == geminiDistrusted || inherited == geminiDistrusted:
-		l.Preset.Env = slices.Concat(l.Preset.Env, []string{geminiTrustVariable + "=false"})
+		l.addVariable(geminiTrustVariable, "false")
 		return false, nil
 	case own == "" && inherited == "" && bringsGeminiFiles(c, l):
 		return false, nil
 	}
-	l.Preset.Env = slices.Concat(l.Preset.Env, []string{geminiTrustVariable + "=true"})
+	l.addVariable(geminiTrustVariable, "true")
 	return true, nil
 }
 
@@ -82,16 +82,12 @@ func asksForTrust(files []geminiFile) bool {
 func bringsGeminiFiles(c *Client, l *Launch) bool {
 	for _, start := range []string{l.Cwd, l.sameDirInMain()} {
 		for dir := start; ; dir = filepath.Dir(dir) {
-			for _, pattern := range []string{".gemini/*", ".agents", ".env", "GEMINI.md"} {
-				for _, name := range filesIn(dir, pattern) {
-					text, _ := disk.ReadText(filepath.Join(dir, name))
-					isOurs := name == geminiSettings && text == string(c.hookSettings()) || strings.HasSuffix(name, "/.gitignore")
-					if !isOurs {
-						return true
-					}
-				}
+			if hasGeminiFiles(c, dir) {
+				return true
 			}
-			if !disk.Within(l.Top, filepath.Dir(dir)) && !disk.Within(l.Main, filepath.Dir(dir)) || dir == filepath.Dir(dir) {
+			parent := filepath.Dir(dir)
+			isInCheckout := disk.Within(l.Top, parent) || disk.Within(l.Main, parent)
+			if !isInCheckout || parent == dir {
 				break
 			}
 		}
@@ -99,10 +95,16 @@ func bringsGeminiFiles(c *Client, l *Launch) bool {
 	return false
 }
 
-// sameDirInMain returns the directory of the main checkout that corresponds to the agent's own.
-func (l *Launch) sameDirInMain() string {
-	if l.Main == "" || !disk.Within(l.Top, l.Cwd) {
-		return l.Cwd
+// hasGeminiFiles reports whether dir has a file that Gemini would read, apart from the ones that we have put there.
+func hasGeminiFiles(c *Client, dir string) bool {
+	for _, pattern := range []string{".gemini/*", ".agents", ".env", "GEMINI.md"} {
+		for _, name := range filesIn(dir, pattern) {
+			text, _ := disk.ReadText(filepath.Join(dir, name))
+			isOnlyOurHooks := name == geminiSettings && text == string(c.hookSettings())
+			if !isOnlyOurHooks && !strings.HasSuffix(name, "/.gitignore") {
+				return true
+			}
+		}
 	}
-	return filepath.Join(l.Main, strings.TrimPrefix(l.Cwd, l.Top))
+	return false
 }

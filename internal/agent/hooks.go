@@ -60,8 +60,11 @@ func (c *Client) hookSettings() []byte {
 // HasHooks reports whether a settings file has our hooks.
 func HasHooks(file string) bool {
 	data, _ := disk.ReadLimited(file) // a file that cannot be read has no hooks
-	return bytes.Contains(data, []byte("git-agent-wt"))
+	return hasOurHook(data)
 }
+
+// hasOurHook reports whether a settings file, or a part of one, runs our program.
+func hasOurHook(settings []byte) bool { return bytes.Contains(settings, []byte("git-agent-wt")) }
 
 // ShareHooks gives a worktree the main checkout's hooks, for each client that reads them only from the checkout
 // that it runs in. It leaves alone a file that the worktree already has, such as a committed one.

@@ -58,12 +58,34 @@ func (l *Launch) replaceWord(word string, others ...string) {
 	}
 }
 
+// addVariable sets a variable in the agent's environment.
+func (l *Launch) addVariable(name, value string) {
+	l.Preset.Env = slices.Concat(l.Preset.Env, []string{name + "=" + value})
+}
+
 // hasFlag reports whether the user's own words have one of the flags, alone or as FLAG=VALUE.
 func (l *Launch) hasFlag(flags ...string) bool {
 	return slices.ContainsFunc(l.Args, func(word string) bool {
 		name, _, _ := strings.Cut(word, "=")
 		return slices.Contains(flags, name)
 	})
+}
+
+// flagValues returns the values of a flag among words, in order. names are its long and its one-letter form.
+func flagValues(words []string, names ...string) (values []string) {
+	for at, word := range words {
+		for _, name := range names {
+			rest, found := strings.CutPrefix(word, name)
+			isShort := !strings.HasPrefix(name, "--")
+			switch {
+			case word == name && at+1 < len(words):
+				values = append(values, words[at+1])
+			case found && rest != "" && (isShort || rest[0] == '='):
+				values = append(values, strings.TrimPrefix(rest, "="))
+			}
+		}
+	}
+	return values
 }
 
 // takeFlag takes a flag out of the user's own words, and returns its values in order.

@@ -44,8 +44,9 @@ var Opencode = &Client{
 		Obstacles:   opencodeObstacles,
 		PerCheckout: opencodePluginFile,
 	},
-	prepare: opencodePrepare,
-	refusal: claudeRefusal, // the plugin reads this format
+	prepare:    prepareOpencode,
+	refusal:    claudeRefusal, // the plugin reads this format
+	readScreen: readOpencodeScreen,
 }
 
 //go:embed opencode.js

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,11 +17,13 @@ import (
 const opencodeVariable = "OPENCODE_CONFIG_CONTENT"
 
 // opencodeProjectSettings are a checkout's files of settings. A later one overrides an earlier one.
-var opencodeProjectSettings = []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}
+var opencodeProjectSettings = []string{
+	"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc",
+}
 
-// opencodePrepare makes the value of opencodeVariable. It has the main checkout's rules that the worktree lacks,
+// prepareOpencode makes the value of opencodeVariable. It has the main checkout's rules that the worktree lacks,
 // then the user's own value of the variable, and then our plugin.
-func opencodePrepare(_ *Client, l *Launch) error {
+func prepareOpencode(_ *Client, l *Launch) error {
 	opencodePromptAsInput(l)
 	settings, err := opencodeUnseenRules(l)
 	if err != nil {
@@ -71,9 +72,9 @@ func opencodeUnseenRules(l *Launch) (*hujson.Object, error) {
 	}
 	for _, name := range opencodeProjectSettings {
 		file := filepath.Join(l.Main, name)
-		text, readErr := disk.ReadText(file)
-		if readErr != nil {
-			return nil, readErr
+		text, err := disk.ReadText(file)
+		if err != nil {
+			return nil, err
 		}
 		settings, err := parseOpencode(text)
 		if err != nil {
@@ -91,10 +92,13 @@ func opencodeUnseenRules(l *Launch) (*hujson.Object, error) {
 		}
 	}
 	// The last rule that matches decides, and merging with the worktree's own file may change their order.
-	if slices.ContainsFunc(opencodeProjectSettings, func(name string) bool { return disk.Exists(filepath.Join(l.Top, name)) }) {
-		if dropAllows(rules) {
-			l.warn("opencode's settings differ in the main checkout: their deny and ask rules apply here too, and their allow rules do not")
-		}
+	isInWorktree := func(name string) bool { return disk.Exists(filepath.Join(l.Top, name)) }
+	if !slices.ContainsFunc(opencodeProjectSettings, isInWorktree) {
+		return rules, nil
+	}
+	if dropAllows(rules) {
+		l.warn("opencode's settings differ in the main checkout: " +
+			"their deny and ask rules apply here too, and their allow rules do not")
 	}
 	return rules, nil
 }
@@ -106,10 +110,10 @@ func opencodeWarnOfUnseenAgents(l *Launch) {
 		return
 	}
 	for _, pattern := range []string{".opencode/agent*/*.md", ".opencode/mode*/*.md", ".opencode/plugin*/*.[jt]s"} {
-		names, _ := fs.Glob(os.DirFS(l.Main), pattern) // it fails only for a malformed pattern
-		for _, name := range names {
+		for _, name := range filesIn(l.Main, pattern) {
 			if name != opencodePluginFile && l.differsInMain(name) {
-				l.warn("the main checkout's %s does not apply in the worktree; commit it, or list it in .worktreeinclude", name)
+				l.warn("the main checkout's %s does not apply in the worktree; "+
+					"commit it, or list it in .worktreeinclude", name)
 			}
 		}
 	}

@@ -38,7 +38,9 @@ func objectOf(name string, value hujson.ValueTrimmed) *hujson.Object {
 
 // keepMembers deletes the members that are not named.
 func keepMembers(object *hujson.Object, names ...string) {
-	object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool { return !slices.Contains(names, nameOf(m)) })
+	object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
+		return !slices.Contains(names, nameOf(m))
+	})
 }
 
 // overlay merges top into base. Objects are merged, other values are replaced, and new members go last.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // ScreenKind is what a client's screen offers to the user.
@@ -74,13 +73,16 @@ func (s Screen) Yes() int { return slices.IndexFunc(s.Choices, agreement().Match
 // No returns the index of the choice that plainly declines, or -1.
 func (s Screen) No() int { return slices.IndexFunc(s.Choices, disagreement().MatchString) }
 
+// HasScreen reports whether we can read the client's screen. It is false for nil.
+func (c *Client) HasScreen() bool { return c != nil && c.readScreen != nil }
+
 // ReadScreen reads the text of the client's pane. It needs the text's styles only to tell a draft from a
 // placeholder, and to find a highlighted choice.
 func (c *Client) ReadScreen(styled string) Screen {
 	if !c.HasScreen() {
 		return Screen{}
 	}
-	return screenReaders[c.Name](parseRows(styled))
+	return c.readScreen(parseRows(styled))
 }
 
 // numberedChoice matches a row such as "❯ 1. Yes", once its frame is removed.
@@ -90,7 +92,7 @@ var numberedChoice = sync.OnceValue(func() *regexp.Regexp {
 
 // readMenu reads a menu with numbered choices. body is the part of the screen that the menu takes.
 func readMenu(body rows) Screen {
-	first := body.last(regexp.MustCompile(`^(?:[❯›●] +)?1\. `))
+	first := body.last(`^(?:[❯›●] +)?1\. `)
 	if first < 0 {
 		return Screen{}
 	}
@@ -121,6 +123,30 @@ func describeMenu(head rows) Screen {
 	return menu
 }
 
+// startUpQuestion matches what clients ask before they work in a folder.
+var startUpQuestion = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\btrust\b|API key|sign in|log ?in\b|authenticat|` +
+		`update available|text style|MCP server|hooks`)
+})
+
+// orStartUp marks a menu as a question at start-up, if it is one.
+func orStartUp(menu Screen) Screen {
+	if menu.Kind == ScreenQuestion && startUpQuestion().MatchString(menu.Text) {
+		menu.Kind = ScreenStartUp
+		if menu.NextKey == "" { // Codex grants trust only on Enter, and not on a digit
+			menu.NextKey, menu.Highlighted = "Down", menu.pointer
+		}
+	}
+	return menu
+}
+
+// ruledInput finds an input that stands between the last two rules, and begins with mark.
+func ruledInput(screen rows, mark string) (top, bottom int, found bool) {
+	below := screen.lastAtEdge(`^───`)
+	above := screen[:max(below, 0)].lastAtEdge(`^───`)
+	return above + 1, below - 1, above >= 0 && strings.HasPrefix(screen[above+1].String(), mark)
+}
+
 // readInput reads the rows from top to bottom as a client's input. mark is the sign at which the input begins.
 func readInput(screen rows, top, bottom int, mark string, isWorking bool) Screen {
 	input := Screen{Kind: ScreenIdle, InputTop: top, InputBottom: bottom}
@@ -137,7 +163,7 @@ func readInput(screen rows, top, bottom int, mark string, isWorking bool) Screen
 // Squeeze leaves out what a screen adds to a text when it wraps and frames it, so that the two can be compared.
 func Squeeze(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune(frame, r) {
+		if isPadding(r) {
 			return -1
 		}
 		return r

@@ -13,6 +13,9 @@ import (
 // frame has the characters with which clients draw the sides of a box.
 const frame = "│┃"
 
+// isPadding reports whether a character is a space or a part of a frame.
+func isPadding(char rune) bool { return unicode.IsSpace(char) || strings.ContainsRune(frame, char) }
+
 // style is how a character is drawn, as far as that tells us something.
 type style struct {
 	isDim, isInverse bool
@@ -92,10 +95,11 @@ func (r row) String() string {
 
 // content is the row's text without its frame and margins.
 func (r row) content() string {
-	return strings.TrimFunc(r.String(), func(char rune) bool { return unicode.IsSpace(char) || strings.ContainsRune(frame, char) })
+	return strings.TrimFunc(r.String(), isPadding)
 }
 
-// typed is the row's content without a placeholder. That is dim, except for its first character if the cursor is on it.
+// typed is the row's content without a placeholder. A placeholder is dim, except where the cursor is on its first
+// character.
 func (r row) typed() string {
 	var kept row
 	for i, cell := range r {
@@ -108,9 +112,22 @@ func (r row) typed() string {
 }
 
 // last returns the index of the last row whose content matches, or -1.
-func (rs rows) last(pattern *regexp.Regexp) int {
+func (rs rows) last(pattern string) int {
+	matches := regexp.MustCompile(pattern).MatchString
 	for i, row := range slices.Backward(rs) {
-		if pattern.MatchString(row.content()) {
+		if matches(row.content()) {
+			return i
+		}
+	}
+	return -1
+}
+
+// lastAtEdge returns the index of the last row that matches with its margin, or -1.
+// A conversation and a draft are indented, so they cannot imitate a row that starts at the screen's edge.
+func (rs rows) lastAtEdge(pattern string) int {
+	matches := regexp.MustCompile(pattern).MatchString
+	for i, row := range slices.Backward(rs) {
+		if matches(row.String()) {
 			return i
 		}
 	}
@@ -118,7 +135,7 @@ func (rs rows) last(pattern *regexp.Regexp) int {
 }
 
 // has reports whether the content of a row matches the pattern.
-func (rs rows) has(pattern string) bool { return rs.last(regexp.MustCompile(pattern)) >= 0 }
+func (rs rows) has(pattern string) bool { return rs.last(pattern) >= 0 }
 
 // text joins the content of the rows that have any.
 func (rs rows) text() string {

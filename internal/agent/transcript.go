@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -29,7 +28,10 @@ func latestEntries[Entry any](transcript string) iter.Seq[Entry] {
 		for _, line := range slices.Backward(strings.Split(disk.Tail(transcript, 16<<10), "\n")) {
 			var entry Entry
 			err := json.Unmarshal([]byte(line), &entry)
-			if _, isMistyped := errors.AsType[*json.UnmarshalTypeError](err); (err == nil || isMistyped) && !yield(entry) {
+			if err != nil && !isMistyped(err) {
+				continue
+			}
+			if !yield(entry) {
 				return
 			}
 		}

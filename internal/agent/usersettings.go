@@ -2,6 +2,8 @@ package agent
 
 import (
 	"encoding/json"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -52,4 +54,18 @@ func (l *Launch) differsInMain(name string) bool {
 	inMain, mainErr := disk.ReadText(filepath.Join(l.Main, name))
 	inWorktree, worktreeErr := disk.ReadText(filepath.Join(l.Top, name))
 	return mainErr != nil || worktreeErr != nil || inMain != inWorktree
+}
+
+// sameDirInMain returns the directory of the main checkout that corresponds to the agent's own.
+func (l *Launch) sameDirInMain() string {
+	if l.Main == "" || !disk.Within(l.Top, l.Cwd) {
+		return l.Cwd
+	}
+	return filepath.Join(l.Main, strings.TrimPrefix(l.Cwd, l.Top))
+}
+
+// filesIn returns the paths below dir that match a pattern, relative to dir. The name of dir is no pattern.
+func filesIn(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // it fails only for a bad pattern
+	return names
 }

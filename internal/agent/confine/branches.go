@@ -41,7 +41,7 @@ func (c ShellCommand) OtherBranch(ctx context.Context, w *workspace.Workspace, w
 			patterns = append(patterns, enteredBy(call.args))
 		}
 	}
-	patterns = slices.DeleteFunc(lists.Distinct(patterns...), func(pattern string) bool { return pattern == "" })
+	patterns = lists.Distinct(patterns...)
 	if len(patterns) == 0 || wt.GitDir == "" {
 		return "", nil
 	}
@@ -64,8 +64,8 @@ func (c ShellCommand) OtherBranch(ctx context.Context, w *workspace.Workspace, w
 	return "", nil
 }
 
-// otherBranches lists the branches, less the worktree's own: the one that it was made for, the one that it
-// has checked out, and those that it has had checked out before.
+// otherBranches lists the branches that are not the worktree's own. A branch is its own if the worktree was made for
+// it, or has ever had it checked out.
 func otherBranches(ctx context.Context, wt workspace.Worktree) ([]string, error) {
 	const prefix = "refs/heads/"
 	refs, err := wt.Git().Refs(ctx, prefix)

@@ -93,7 +93,8 @@ func Wrap(w *workspace.Workspace, wt workspace.Worktree, cmd *exec.Cmd) error {
 	isWritable[w.Repo.CommonDir] = true
 	isWritable[wt.Path] = true
 	for _, glob := range w.Settings.Setup.Symlink {
-		matches, _ := doublestar.Glob(os.DirFS(w.RepoDir()), glob, doublestar.WithNoFollow()) // the settings have been checked
+		// The glob was checked when the settings were loaded.
+		matches, _ := doublestar.Glob(os.DirFS(w.RepoDir()), glob, doublestar.WithNoFollow())
 		for _, match := range matches {
 			isWritable[disk.Canonical(filepath.Join(w.RepoDir(), match))] = true
 		}

@@ -84,7 +84,7 @@ func callsOf(words []string, dir *string) []gitCall {
 			return gitCalls(words[at+1], *dir)
 		}
 	case slices.Contains(wrappers, program):
-		at := slices.IndexFunc(words, func(word string) bool { return filepath.Base(word) == "git" || slices.Contains(shells, word) })
+		at := slices.IndexFunc(words, isGitOrShell)
 		if at >= 0 && program == "xargs" {
 			return callsOf(append(words[at:], unknown), dir)
 		}
@@ -95,6 +95,11 @@ func callsOf(words []string, dir *string) []gitCall {
 	return nil
 }
 
+func isGitOrShell(word string) bool {
+	return filepath.Base(word) == "git" || slices.Contains(shells, word)
+}
+
+// isCommandOption reports whether a word is a shell's -c, alone or with other letters.
 func isCommandOption(word string) bool {
 	return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
 }

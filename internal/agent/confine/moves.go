@@ -7,7 +7,7 @@ import (
 
 // arguments are the words after a git subcommand.
 type arguments struct {
-	// options has the value of each option, which is "" for an option that takes none.
+	// options has each option that was given. The value means nothing unless the option takes one.
 	options  map[string]string
 	operands []string
 	// paths follow a --.

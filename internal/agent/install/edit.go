@@ -57,9 +57,10 @@ func edit(project string, file agent.SettingsFile, options Options) (Action, err
 	if err != nil && !disk.Absent(err) {
 		return Skipped, err
 	}
-	change := editorWith(file, options).install
+	with := editorWith(file, options)
+	change := with.install
 	if options.Uninstall {
-		change = editorWith(file, options).uninstall
+		change = with.uninstall
 	}
 	edited, err := keepingForm(string(data), change)
 	if err != nil {

@@ -5,6 +5,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -78,7 +79,8 @@ func ForProject(ctx context.Context, w *workspace.Workspace, name string, option
 	if result.Next != nil {
 		result.Obstacles = obstacles(client, where.Project)
 		if hadGrant && !options.GrantRoot {
-			*result.Next = "the grant for all worktrees is gone from the settings; commit that, and sync the worktrees that have a copy; then " + *result.Next
+			*result.Next = "the grant for all worktrees is gone from the settings; " +
+				"commit that, and sync the worktrees that have a copy; then " + *result.Next
 		}
 	}
 	if options.DryRun || !w.InGit() {
@@ -99,10 +101,7 @@ func obstacles(client *agent.Client, project string) (found []string) {
 }
 
 func layoutOf(w *workspace.Workspace) (agent.Layout, error) {
-	where := agent.Layout{Project: w.Main, Root: w.Root()}
-	if where.Project == "" {
-		where.Project = w.Repo.Top
-	}
+	where := agent.Layout{Project: cmp.Or(w.Main, w.Repo.Top), Root: w.Root()}
 	if where.Project == "" {
 		return where, fault.New(fault.Usage, "a bare repository has no files of its own").
 			Try("run this in the worktree that the client opens")
@@ -169,7 +168,9 @@ func editAll(project string, files []agent.SettingsFile, next string, options Op
 }
 
 // shareWithWorktrees gives the hooks to the worktrees that exist already. Setup does it for later ones.
-func shareWithWorktrees(ctx context.Context, w *workspace.Workspace, files []agent.SettingsFile, options Options) error {
+func shareWithWorktrees(
+	ctx context.Context, w *workspace.Workspace, files []agent.SettingsFile, options Options,
+) error {
 	local := slices.IndexFunc(files, func(file agent.SettingsFile) bool { return file.IsLocal })
 	editsLocal := local >= 0 && (options.Uninstall || agent.HasHooks(filepath.Join(w.RepoDir(), files[local].Path)))
 	if editsLocal && !options.Uninstall {

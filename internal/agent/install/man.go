@@ -33,7 +33,8 @@ func Man(page string, options Options) (*Result, error) {
 	}
 	action, err := put(path, string(before), page, options.DryRun)
 	if err != nil {
-		return nil, fault.New(fault.Failed, "cannot change %s: %w", path, err).Try("set XDG_DATA_HOME to a directory of your own")
+		return nil, fault.New(fault.Failed, "cannot change %s: %w", path, err).
+			Try("set XDG_DATA_HOME to a directory of your own")
 	}
 	result := &Result{DryRun: options.DryRun, Files: []File{{Path: path, Action: action}}}
 	if options.DryRun || options.Uninstall {

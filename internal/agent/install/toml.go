@@ -72,7 +72,6 @@ func (g tomlGrant) uninstall(text string) (string, error) {
 			edited = edited[:element[0]] + edited[element[1]:]
 		}
 	}
-	subtable(want, c.ServersKey)
 	return edited, c.means(edited, want)
 }
 
@@ -85,7 +84,6 @@ func (c tomlEntries) uninstall(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	subtable(want, c.RootsTable)
 	if servers := subtable(want, c.ServersKey); servers[agent.ServerName] != nil {
 		delete(servers, agent.ServerName)
 		edited = dropTable(edited, c.ServersKey+`\."?`+agent.ServerName+`"?(\.[^\]\n]+)?`)
@@ -153,14 +151,17 @@ func subtable(document tomlTable, key string) tomlTable {
 	return table
 }
 
-// means fails unless text decodes to want.
+// means fails unless text decodes to want. For the two tables that we edit, a missing table equals an empty one.
 func (c tomlEntries) means(text string, want tomlTable) error {
 	got, err := decodeTOML(text)
 	if err == nil {
-		subtable(got, c.ServersKey)
-		subtable(got, c.RootsTable)
+		for _, key := range []string{c.ServersKey, c.RootsTable} {
+			subtable(got, key)
+			subtable(want, key)
+		}
 	}
-	if err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) { // unlike DeepEqual, this treats nan as equal to nan
+	// Unlike DeepEqual, comparing the printed forms treats nan as equal to nan.
+	if err != nil || fmt.Sprintf("%#v", got) != fmt.Sprintf("%#v", want) {
 		return fmt.Errorf("it spells %s or %s in a way that an edit would disturb", c.ServersKey, c.RootsTable)
 	}
 	return nil

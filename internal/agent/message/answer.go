@@ -102,7 +102,8 @@ func (d delivery) choose(ctx context.Context, menu agent.Screen, choice int) err
 // pressAt presses a key if the client still shows that very menu, and waits until the menu has changed.
 func (d delivery) pressAt(ctx context.Context, menu agent.Screen, key string) error {
 	isSame := func(s agent.Screen) bool {
-		return s.Kind == menu.Kind && s.Text == menu.Text && s.Highlighted == menu.Highlighted && slices.Equal(s.Choices, menu.Choices)
+		return s.Kind == menu.Kind && s.Text == menu.Text && s.Highlighted == menu.Highlighted &&
+			slices.Equal(s.Choices, menu.Choices)
 	}
 	_, isSteady, err := d.awaitSteady(ctx, menuTime, isSame)
 	if err != nil {
@@ -136,9 +137,9 @@ func shows(menu agent.Screen, question agent.Question, isOneOfSeveral bool) bool
 	return has(question.Subject)
 }
 
-// isCommand compares a command on the screen with the one in a question, of which only the start may be stored.
+// isCommand compares a command on the screen with a question's command. A question keeps only the start of a long one.
 func isCommand(shown, asked string) bool {
-	if agent.Shorten(asked+"…") == asked {
+	if mayBeCut := agent.Shorten(asked+"…") == asked; mayBeCut {
 		return strings.HasPrefix(agent.Squeeze(shown), agent.Squeeze(asked))
 	}
 	return agent.Squeeze(shown) == agent.Squeeze(asked)
