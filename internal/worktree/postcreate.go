@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -115,7 +116,7 @@ func setUpAgain(ctx context.Context, w *workspace.Workspace, added *Added) error
 		if !AwaitsPostCreate(w, wt.Record) { // another command has just done it
 			return nil
 		}
-		if err := checkTrusted(ctx, w, wt); err != nil {
+		if err := branch.CheckWorktreeTrusted(ctx, w.Location, wt); err != nil {
 			w.Warn("post-create did not run again: %v", err)
 			return nil
 		}

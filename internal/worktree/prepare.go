@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
@@ -103,7 +104,7 @@ func Prepare(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	if !NeedsPrepare(w, record) {
 		return nil
 	}
-	if err := checkTrusted(ctx, w, w.Check(record)); err != nil {
+	if err := branch.CheckWorktreeTrusted(ctx, w.Location, w.Check(record)); err != nil {
 		w.Warn("prepare did not run: %v", err)
 		return nil
 	}
@@ -128,7 +129,7 @@ func prepareAgain(ctx context.Context, loc *workspace.Location, added *Added) er
 	if err != nil || len(w.Settings.Hooks.Prepare) == 0 {
 		return err
 	}
-	if err := checkTrusted(ctx, w, added.Worktree); err != nil {
+	if err := branch.CheckWorktreeTrusted(ctx, w.Location, added.Worktree); err != nil {
 		return err
 	}
 	added.Prepared = new(PreparedNow)

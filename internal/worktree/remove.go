@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
@@ -83,7 +84,7 @@ func preRemove(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 	if len(w.Settings.Withheld.PreRemove) > 0 {
 		w.WarnUnapproved()
 	}
-	if len(w.Settings.Hooks.PreRemove) > 0 && checkTrusted(ctx, w, wt) != nil {
+	if len(w.Settings.Hooks.PreRemove) > 0 && branch.CheckWorktreeTrusted(ctx, w.Location, wt) != nil {
 		return nil
 	}
 	if len(w.Settings.Hooks.PreRemove) > 0 && mayUseOthersResources(w, wt) {

@@ -65,7 +65,7 @@ func resume(ctx context.Context, loc *workspace.Location, wt workspace.Worktree,
 		return added, nil
 	}
 	if !asked {
-		if err := checkTrusted(ctx, w, wt); err != nil {
+		if err := branch.CheckWorktreeTrusted(ctx, w.Location, wt); err != nil {
 			return added, err
 		}
 	}

@@ -6,10 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
-	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
@@ -36,13 +34,4 @@ func trustCode(ctx context.Context, w *workspace.Workspace, wt workspace.Worktre
 		return nil
 	}
 	return w.Git().ConfigAt(own).Unset(ctx, "core.hooksPath", os.DevNull)
-}
-
-// checkTrusted fails if the worktree's present commit has untrusted code, on which no hook may run.
-func checkTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) error {
-	if wt.Kind != store.KindGit {
-		return nil
-	}
-	head, _ := w.HeadIn(ctx, wt.GitDir) // the record still tells
-	return branch.CheckTrusted(ctx, w, wt, head.Commit)
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 )
 
-// CheckWorktreeTrusted is CheckTrusted for the worktree's present commit. It runs git only if a pull request is known.
+// CheckWorktreeTrusted is CheckTrusted for the worktree's present commit. It runs git only if a pull request is known,
+// and then it also refuses a worktree whose HEAD cannot be read.
 func CheckWorktreeTrusted(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) error {
 	if !wt.Untrusted {
 		if wt.Kind != store.KindGit {
