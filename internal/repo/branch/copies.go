@@ -43,9 +43,6 @@ func strangersMarks(ctx context.Context, g gitcmd.Git, commits, ownTips []string
 
 // pullCopiedIn returns the number of a pull request that has the original of one of the commits, or 0.
 func pullCopiedIn(ctx context.Context, g gitcmd.Git, pulls []*store.Pull, commits []string) (int, error) {
-	if len(commits) == 0 {
-		return 0, nil
-	}
 	asked := slices.Clone(commits)
 	for _, pull := range pulls {
 		for _, id := range pull.Commits {

@@ -74,7 +74,11 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 	pull := &store.Pull{Number: plan.PR, Commits: commits, Marks: marks}
 	key := strconv.Itoa(plan.PR)
 	return p.Store.With(ctx, store.RepositoryLock, func() error {
-		if earlier, _ := p.Store.Pulls().Get(key); earlier != nil {
+		earlier, err := p.Store.Pulls().Get(key)
+		if store.IsNewer(err) { // a corrupt record is replaced
+			return err
+		}
+		if earlier != nil {
 			pull.Commits = lists.Sorted(commits, earlier.Commits)
 			pull.Trusted = earlier.Trusted
 			maps.Copy(pull.Marks, earlier.Marks)
@@ -85,9 +89,10 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 
 // PullRequestIn returns the number of an untrusted pull request with a commit in the history of commit, or 0.
 // A rebased or cherry-picked copy counts too. Commits that the default branch contains are trusted.
+// It fails for any other commit while the record of a pull request cannot be read.
 func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (int, error) {
-	pulls, _, err := w.Store.Pulls().All()
-	if err != nil || len(pulls) == 0 || commit == "" {
+	pulls, unreadable, err := w.Store.Pulls().All()
+	if err != nil || len(pulls)+len(unreadable) == 0 || commit == "" {
 		return 0, err
 	}
 	target, err := FindTarget(ctx, w, store.Line{})
@@ -95,8 +100,11 @@ func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (
 		return 0, err
 	}
 	commits, err := w.Git().Unreplaced().CommitsBeyond(ctx, commit, target.Tips()...)
-	if err != nil {
+	if err != nil || len(commits) == 0 {
 		return 0, err
+	}
+	if len(unreadable) > 0 {
+		return 0, unreadablePull(w, unreadable[0])
 	}
 	own := lists.Set(commits)
 	for _, pull := range pulls {
@@ -105,6 +113,16 @@ func PullRequestIn(ctx context.Context, w *workspace.Workspace, commit string) (
 		}
 	}
 	return pullCopiedIn(ctx, w.Git(), pulls, commits)
+}
+
+// unreadablePull explains why no commit can be trusted while a pull request's record cannot be read.
+func unreadablePull(w *workspace.Workspace, bad store.Unreadable) error {
+	if !fault.Is(bad.Err, fault.Damaged) {
+		return bad.Err
+	}
+	const problem = "the commits of pull request %s cannot be told from yours, because %s is corrupt"
+	return fault.New(fault.Damaged, problem, bad.Key, w.Store.Pulls().File(bad.Key)).
+		Try("'git agent-wt add NEW --pr %s' writes it again; if you trust that code, delete the file", bad.Key)
 }
 
 // TrustCommits marks commit and its history as trusted, by removing them from every remembered pull request.
