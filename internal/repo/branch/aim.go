@@ -21,6 +21,9 @@ func IsMeantForTarget(ctx context.Context, w *workspace.Workspace, record *store
 	}
 	// The record is from a release that did not store the aim.
 	tookOverBranch := !record.IsMadeForWorktree() || record.NewBranch && record.StartCommit != record.BaseCommit
-	isPinned := strings.HasPrefix(record.BaseCommit, record.BaseRef) || strings.HasPrefix(w.Git().FullRefName(ctx, record.BaseRef), "refs/tags/")
-	return !tookOverBranch && !isPinned
+	startedFromID := strings.HasPrefix(record.BaseCommit, record.BaseRef)
+	if tookOverBranch || startedFromID {
+		return false
+	}
+	return !strings.HasPrefix(w.Git().FullRefName(ctx, record.BaseRef), "refs/tags/")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
@@ -19,15 +20,18 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 	switch {
 	case request.Line != nil:
 		from := request.Line
-		return store.Line{BaseRef: from.BaseRef, BaseCommit: from.BaseCommit, Target: from.Target, TargetID: from.TargetID, Aim: from.Aim, PR: from.PR, PRRemote: from.PRRemote}, nil
+		return store.Line{
+			BaseRef: from.BaseRef, BaseCommit: from.BaseCommit,
+			Target: from.Target, TargetID: from.TargetID, Aim: from.Aim,
+			PR: from.PR, PRRemote: from.PRRemote,
+		}, nil
 	case request.PR > 0:
 		return p.atPullRequest(ctx, request.PR)
 	case request.Base != "":
 		line, err := p.named(ctx, request.Base)
-		if request.FromHead && p.head.Branch != "" && p.head.Branch != line.Target {
-			if !isWorktreeBranch(ctx, p.Workspace, line.Target) {
-				line.Target, line.Aim = p.head.Branch, store.Assumed
-			}
+		isCallerElsewhere := p.head.Branch != "" && p.head.Branch != line.Target
+		if request.FromHead && isCallerElsewhere && !isWorktreeBranch(ctx, p.Workspace, line.Target) {
+			line.Target, line.Aim = p.head.Branch, store.Assumed
 		}
 		return line, err
 	case request.FromHead || request.Carry:
@@ -47,7 +51,8 @@ func (p *Planner) base(ctx context.Context) (store.Line, error) {
 
 func (p *Planner) atPullRequest(ctx context.Context, number int) (line store.Line, err error) {
 	line = store.Line{BaseRef: PullRequestBase(number), Target: p.refs.Default(p.remote), PR: number}
-	line.PRRemote, line.BaseCommit, err = fetchPullRequest(ctx, p.Workspace, number, pullRequestRemotes(p.Workspace, line.Target)...)
+	remotes := pullRequestRemotes(p.Workspace, line.Target)
+	line.PRRemote, line.BaseCommit, err = fetchPullRequest(ctx, p.Workspace, number, remotes...)
 	if err == nil {
 		p.Note("took pull request %d from %s", number, line.PRRemote)
 	}
@@ -61,7 +66,8 @@ func PullRequestBase(number int) string {
 
 func (p *Planner) atHead() (store.Line, error) {
 	if p.head.Commit == "" {
-		return store.Line{}, fault.New(fault.Failed, "there is no commit to start from yet").Try("make a first commit, or name one with --base")
+		return store.Line{}, fault.New(fault.Failed, "there is no commit to start from yet").
+			Try("make a first commit, or name one with --base")
 	}
 	return store.Line{
 		BaseRef: cmp.Or(p.head.Branch, "HEAD"), BaseCommit: p.head.Commit,
@@ -75,8 +81,9 @@ func (p *Planner) learnDefault(ctx context.Context) string {
 	main, _ := p.HeadIn(ctx, p.Repo.CommonDir)
 	upstream := strings.TrimPrefix(p.GitConfig.Get("branch."+main.Branch+".merge"), "refs/heads/")
 	if upstream != "" && p.GitConfig.Get("branch."+main.Branch+".remote") == p.remote {
-		if known, _ := p.Git().Refs(ctx, "refs/remotes/"+p.remote+"/"); len(known) == 1 && Refs(known).Tracking(p.remote, upstream) != "" {
-			p.refs["refs/remotes/"+p.remote+"/"+upstream] = known["refs/remotes/"+p.remote+"/"+upstream]
+		known, _ := p.Git().Refs(ctx, "refs/remotes/"+p.remote+"/")
+		if len(known) == 1 && Refs(known).Tracking(p.remote, upstream) != "" {
+			maps.Copy(p.refs, known)
 			return upstream
 		}
 	}
@@ -100,7 +107,8 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 	remote, name := splitRemote(p.GitConfig, strings.TrimPrefix(text, "refs/remotes/"))
 	if err == nil && commit == "" && remote != "" && p.Git().ValidBranch(ctx, name) {
 		if err := fetchBranch(ctx, p.Workspace, remote, name); err != nil {
-			return line, fault.New(fault.Usage, "the base %q is not here, and fetching it failed: %w", text, err).Try("name a branch, tag or commit that exists")
+			return line, fault.New(fault.Usage, "the base %q is not here, and fetching it failed: %w", text, err).
+				Try("name a branch, tag or commit that exists")
 		}
 		full, commit, err = p.resolve(ctx, text)
 	}
@@ -111,7 +119,8 @@ func (p *Planner) named(ctx context.Context, text string) (store.Line, error) {
 		return p.named(ctx, record.Branch)
 	}
 	if commit == "" {
-		unknown := fault.New(fault.Usage, "the base %q is no branch, tag or commit", text).Try("see 'git branch --all', or add --fetch")
+		unknown := fault.New(fault.Usage, "the base %q is no branch, tag or commit", text).
+			Try("see 'git branch --all', or add --fetch")
 		if _, tracked, _ := p.resolve(ctx, p.remote+"/"+text); tracked != "" {
 			unknown.Hint = "did you mean " + p.remote + "/" + text + "?"
 		}
@@ -141,15 +150,16 @@ func (p *Planner) resolve(ctx context.Context, text string) (full, commit string
 	}
 	commit, err = p.CallerGit().ResolveCommit(ctx, text)
 	if errors.Is(err, gitcmd.ErrBadRevision) {
-		return "", "", fault.New(fault.Usage, "the base %q is no commit: %w", text, err).Try("name a branch, tag or commit that exists")
+		return "", "", fault.New(fault.Usage, "the base %q is no commit: %w", text, err).
+			Try("name a branch, tag or commit that exists")
 	}
 	if commit == "" {
 		return "", "", err
 	}
 	full = p.CallerGit().FullRefName(ctx, text)
 	if full == "" && p.Git().ValidBranch(ctx, text) {
-		if name, _ := p.CallerGit().ResolveCommit(ctx, "refs/heads/"+text); name != "" {
-			return "refs/heads/" + text, name, nil
+		if tip, _ := p.CallerGit().ResolveCommit(ctx, "refs/heads/"+text); tip != "" {
+			return "refs/heads/" + text, tip, nil
 		}
 	}
 	return full, commit, nil

@@ -20,7 +20,9 @@ func marksOf(ctx context.Context, g gitcmd.Git, commits []string) (map[string][]
 }
 
 // strangersMarks is marksOf without the marks of the user's own branches, whose commits a pull request may have copied.
-func strangersMarks(ctx context.Context, g gitcmd.Git, commits, ownTips []string, remote string) (map[string][]string, error) {
+func strangersMarks(
+	ctx context.Context, g gitcmd.Git, commits, ownTips []string, remote string,
+) (map[string][]string, error) {
 	var own []string
 	for _, tip := range ownTips {
 		unpushed, err := g.CommitsBeyond(ctx, tip, "--remotes="+remote)
@@ -58,7 +60,8 @@ func pullCopiedIn(ctx context.Context, g gitcmd.Git, pulls []*store.Pull, commit
 	for _, pull := range pulls {
 		var wanted []string
 		for _, id := range pull.Commits {
-			wanted = append(append(wanted, pull.Marks[id]...), marks[id]...)
+			wanted = append(wanted, pull.Marks[id]...)
+			wanted = append(wanted, marks[id]...)
 		}
 		isWanted := lists.Set(wanted)
 		for _, id := range lists.Except(commits, pull.Trusted) {

@@ -33,7 +33,8 @@ func Fetch(ctx context.Context, w *workspace.Workspace, prune bool, bases ...str
 		remotes = append(remotes, cmp.Or(remote, w.GitConfig.Get("branch."+base+".remote")))
 	}
 	needed := lists.Distinct(remotes...)
-	for _, remote := range lists.Distinct(append(remotes, "origin")...) { // a fork has the pushed branches
+	// In a fork's clone, origin has the pushed branches. Only a needed remote's failure is an error.
+	for _, remote := range lists.Distinct(append(remotes, "origin")...) {
 		if w.GitConfig.Get("remote."+remote+".url") == "" {
 			continue
 		}
@@ -70,14 +71,16 @@ func fetch(ctx context.Context, w *workspace.Workspace, request gitcmd.Fetch) er
 			return nil
 		}
 		if err := w.Git().Fetch(ctx, request); err != nil {
-			return fault.New(fault.Unreachable, "%w", err).Try("check the remote and the network, or work from what was last fetched")
+			return fault.New(fault.Unreachable, "%w", err).
+				Try("check the remote and the network, or work from what was last fetched")
 		}
 		return os.WriteFile(w.Store.Path("last-fetch"), fmt.Appendln(nil, what, now), 0o666)
 	})
 }
 
 func fetchBranch(ctx context.Context, w *workspace.Workspace, remote, name string) error {
-	return fetch(ctx, w, gitcmd.Fetch{Remote: remote, Refspec: fmt.Sprintf("+refs/heads/%s:refs/remotes/%s/%[1]s", name, remote)})
+	refspec := fmt.Sprintf("+refs/heads/%s:refs/remotes/%s/%s", name, remote, name)
+	return fetch(ctx, w, gitcmd.Fetch{Remote: remote, Refspec: refspec})
 }
 
 // fetchDefault asks the remote for its default branch, fetches it, and records it as git clone does.
@@ -96,7 +99,9 @@ func fetchDefault(ctx context.Context, w *workspace.Workspace, remote string) er
 }
 
 // fetchPullRequest fetches the head of a pull request from the first of the remotes that has it. It writes no ref.
-func fetchPullRequest(ctx context.Context, w *workspace.Workspace, number int, remotes ...string) (remote, commit string, err error) {
+func fetchPullRequest(
+	ctx context.Context, w *workspace.Workspace, number int, remotes ...string,
+) (remote, commit string, err error) {
 	if cmp.Or(remotes...) == "" {
 		return "", "", fault.New(fault.Usage, "--pr needs a remote").Try("add one with 'git remote add origin URL'")
 	}
@@ -116,7 +121,8 @@ func fetchPullRequest(ctx context.Context, w *workspace.Workspace, number int, r
 	for _, remote := range remotes[1:] {
 		missing += ", nor does " + remote
 	}
-	return "", "", fault.New(fault.Usage, "%s", missing).Try("check the number; on Bitbucket Cloud, which publishes none, use --branch")
+	return "", "", fault.New(fault.Usage, "%s", missing).
+		Try("check the number; on Bitbucket Cloud, which publishes none, use --branch")
 }
 
 func fetchRemote(ctx context.Context, w *workspace.Workspace, remote string, prune bool) error {

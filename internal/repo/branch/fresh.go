@@ -57,7 +57,8 @@ func (p *Planner) followRenamedDefault(ctx context.Context) error {
 	return fetchDefault(ctx, p.Workspace, p.remote)
 }
 
-// fetchIfStale does what Claude Code does for its own worktrees: it fetches the default branch once a day, and waits only briefly.
+// fetchIfStale fetches the default branch once a day, and waits only briefly.
+// Claude Code does the same for its own worktrees.
 func (p *Planner) fetchIfStale(ctx context.Context) (fetched bool) {
 	const day, patience = 24 * time.Hour, 5 * time.Second
 	remote, name := splitRemote(p.GitConfig, cmp.Or(p.Settings.Base, p.remote+"/"+p.refs.RemoteDefault(p.remote)))
@@ -77,14 +78,15 @@ func (p *Planner) fetchIfStale(ctx context.Context) (fetched bool) {
 }
 
 // upstreamBeyond returns the name and tip of a local branch's upstream, if the upstream has commits that commit lacks.
-func (p *Planner) upstreamBeyond(ctx context.Context, local, commit string) (name, tip string) {
-	remote := cmp.Or(p.GitConfig.Get("branch."+local+".remote"), p.remote)
-	name = remote + "/" + strings.TrimPrefix(cmp.Or(p.GitConfig.Get("branch."+local+".merge"), local), "refs/heads/")
-	tip, _ = p.Git().ResolveCommit(ctx, "refs/remotes/"+name)
+func upstreamBeyond(ctx context.Context, w *workspace.Workspace, local, commit string) (name, tip string) {
+	remote := cmp.Or(w.GitConfig.Get("branch."+local+".remote"), DefaultRemote(w))
+	followed := cmp.Or(w.GitConfig.Get("branch."+local+".merge"), local)
+	name = remote + "/" + strings.TrimPrefix(followed, "refs/heads/")
+	tip, _ = w.Git().ResolveCommit(ctx, "refs/remotes/"+name)
 	if tip == "" {
 		return "", ""
 	}
-	if contained, _ := p.Git().Contains(ctx, tip, commit); contained {
+	if contained, _ := w.Git().Contains(ctx, tip, commit); contained {
 		return "", ""
 	}
 	return name, tip
@@ -96,24 +98,25 @@ func (p *Planner) freshen(ctx context.Context, line store.Line) store.Line {
 	if line.PR != 0 || p.request.Line != nil {
 		return line
 	}
-	upstream, tip := p.upstreamBeyond(ctx, line.BaseRef, line.BaseCommit)
+	upstream, tip := upstreamBeyond(ctx, p.Workspace, line.BaseRef, line.BaseCommit)
 	if upstream == "" {
 		return line
 	}
-	isNamed := cmp.Or(p.request.Base, p.Settings.Base) == line.BaseRef && !p.request.Carry && (p.request.Base != "" || !p.request.FromHead)
+	startsAtHead := p.request.Carry || p.request.FromHead && p.request.Base == ""
+	isNamed := !startsAtHead && cmp.Or(p.request.Base, p.Settings.Base) == line.BaseRef
 	if behind, _ := p.Git().Contains(ctx, line.BaseCommit, tip); behind && isNamed {
 		p.Note("%s is behind %s, so the worktree starts from there", line.BaseRef, upstream)
 		line.BaseRef, line.BaseCommit = upstream, tip
 		return line
 	}
-	p.Note("the worktree starts from your %s, which lacks commits of %s; --base %s starts from there", line.BaseRef, upstream, upstream)
+	p.Note("the worktree starts from your %s, which lacks commits of %s; --base %s starts from there",
+		line.BaseRef, upstream, upstream)
 	return line
 }
 
 // NoteIfBehind handles add --fetch for a worktree that already exists. It fetches and says whether the
 // worktree is behind, but does not move it.
 func NoteIfBehind(ctx context.Context, w *workspace.Workspace, record *store.Record) error {
-	p := &Planner{Workspace: w, remote: DefaultRemote(w)}
 	tip, err := w.Git().ResolveCommit(ctx, "refs/heads/"+record.Branch)
 	if err != nil || tip == "" {
 		return err
@@ -122,7 +125,7 @@ func NoteIfBehind(ctx context.Context, w *workspace.Workspace, record *store.Rec
 		if err := Fetch(ctx, w, false, record.BaseRef, record.Branch); err != nil {
 			return err
 		}
-		if upstream, _ := p.upstreamBeyond(ctx, record.Branch, tip); upstream != "" {
+		if upstream, _ := upstreamBeyond(ctx, w, record.Branch, tip); upstream != "" {
 			w.Note("%s is behind %s; 'git pull' there brings it up to date", record.Name, upstream)
 		} else {
 			w.Note("%s already exists, so it stays on the commit that it has", record.Name)
@@ -134,7 +137,8 @@ func NoteIfBehind(ctx context.Context, w *workspace.Workspace, record *store.Rec
 		return err
 	}
 	if contained, _ := w.Git().Contains(ctx, head, tip); !contained {
-		w.Note("pull request %d has been updated since; to get %.12s, remove %s and add it again", record.PR, head, record.Name)
+		w.Note("pull request %d has been updated since; to get %.12s, remove %s and add it again",
+			record.PR, head, record.Name)
 	}
 	return nil
 }

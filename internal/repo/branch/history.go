@@ -39,11 +39,17 @@ type history struct {
 	touched map[string]bool
 }
 
+// mainlineOf returns the target's commits that tip lacks, oldest first. isCut is whether it has left out later ones.
+func mainlineOf(graph *gitcmd.Graph, target, tip string) (mainline []gitcmd.Step, isCut bool) {
+	mainline = graph.FirstParentSteps(target, tip)
+	return mainline[:min(len(mainline), maxMainline)], len(mainline) > maxMainline
+}
+
+// history lists the states of a landing's work: its commits, and the former ones that its reflog names.
 func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landing, target string) (history, error) {
 	tip := landing.Tip
-	mainline := graph.FirstParentSteps(target, tip)
 	h := history{fork: graph.MergeBase(tip, target), target: target}
-	h.mainline, h.isCut = mainline[:min(len(mainline), maxMainline)], len(mainline) > maxMainline
+	h.mainline, h.isCut = mainlineOf(graph, target, tip)
 	log, err := p.reflog(ctx, landing)
 	if err != nil {
 		return h, err
@@ -69,6 +75,7 @@ func (p *prover) history(ctx context.Context, graph *gitcmd.Graph, landing Landi
 		}
 	}
 	amended := amendedInto(own, log)
+	// The former commits are put among the own ones in the order of the reflog. The tip always comes last.
 	listed := 0
 	listOwn := func(count int) {
 		for ; listed < min(count, len(own)-1); listed++ {
@@ -103,8 +110,8 @@ func isFormerWork(graph *gitcmd.Graph, commit, tip, target string) bool {
 	return hasWork && len(graph.Only([]string{graph.MergeBase(commit, target)}, []string{tip})) == 0
 }
 
-// startsAt reports whether a commit's work begins at fork. The merge base cannot tell, since the graph answers with its
-// floor for a commit that forked below that.
+// startsAt reports whether a commit's work begins at fork. The merge base cannot tell: for a commit that forked
+// before the loaded part of the history, the graph names the oldest commit that it has.
 func startsAt(graph *gitcmd.Graph, fork, commit, target string) bool {
 	steps := graph.FirstParentSteps(commit, target)
 	return len(steps) > 0 && steps[0].From == fork
@@ -112,8 +119,7 @@ func startsAt(graph *gitcmd.Graph, fork, commit, target string) bool {
 
 // amendedInto returns the commits, and those that git commit --amend has turned into one of them.
 func amendedInto(commits []string, log gitdir.Reflog) map[string]bool {
-	amended := map[string]bool{}
-	maps.Copy(amended, lists.Set(commits))
+	amended := lists.Set(commits)
 	for _, move := range slices.Backward(log) {
 		if amended[move.To] && strings.HasPrefix(move.Message, "commit (amend):") {
 			amended[move.From] = true
@@ -122,7 +128,8 @@ func amendedInto(commits []string, log gitdir.Reflog) map[string]bool {
 	return amended
 }
 
-// rebasedInto returns the former commits that a rebase has copied to one of own, be they amended before or after.
+// rebasedInto returns the former commits that a rebase has copied to one of own.
+// An amend before or after the rebase does not break that chain.
 func (p *prover) rebasedInto(ctx context.Context, own, former []string, log gitdir.Reflog) (map[string]bool, error) {
 	isRebase := func(move gitdir.ReflogEntry) bool {
 		return move.ReplayedCommits() || strings.HasPrefix(move.Message, "sync ")
@@ -205,13 +212,16 @@ func (h history) changesEachFileOnce() bool {
 }
 
 func (h history) sharesFileWithTip(s state) bool {
-	return len(lists.Except(h.files(s), h.files(h.states[len(h.states)-1]))) < len(h.files(s))
+	return len(lists.Among(h.files(s), h.files(h.tip()))) > 0
 }
+
+func (h history) tip() state { return h.states[len(h.states)-1] }
 
 // isTouchedBy reports whether one of these commits of the target may change a file of the work.
 func (h history) isTouchedBy(commits []string) bool {
 	isAsked := lists.Set(commits)
-	return h.isCut || slices.ContainsFunc(h.mainline, func(step gitcmd.Step) bool { return isAsked[step.To] && h.meets(step) })
+	touches := func(step gitcmd.Step) bool { return isAsked[step.To] && h.meets(step) }
+	return h.isCut || slices.ContainsFunc(h.mainline, touches)
 }
 
 // meets reports whether a step of the mainline changes a file of the work.
@@ -225,4 +235,22 @@ func (h history) position(commit string) int {
 		return at
 	}
 	return len(h.mainline)
+}
+
+// candidates lists, oldest first, the commits of the target from a position on that may have taken a state in.
+func (h history) candidates(s state, from int, holder string) []string {
+	first := couldHold(h.files(s), h.mainline, h.changed)
+	if len(first) == 0 && len(h.files(s)) > 0 && !h.isCut {
+		return nil
+	}
+	if len(first) > 0 {
+		from = max(from, h.position(first[0]))
+	}
+	var found []string
+	for _, step := range h.mainline[from:] {
+		if h.meets(step) && len(found) < maxCandidates || step.To == holder {
+			found = append(found, step.To)
+		}
+	}
+	return lists.Distinct(append(found, h.target)...)
 }

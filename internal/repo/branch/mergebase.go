@@ -8,13 +8,16 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 )
 
-// LandedBase returns the merge base for a worktree's head and target, given ownBase as OwnBase has it. That is the
-// latest state of the work that target has under other commit ids, or else ownBase. As the base of a merge it keeps
-// a later commit that takes a part of that work back, which git's own merge base would drop.
+// LandedBase returns the base from which to merge a worktree's head into target. It is the latest state of the work
+// that target has under other commit ids, or else ownBase, which comes from OwnBase. With git's own merge base,
+// the merge would lose a later commit that takes back a part of the landed work.
 //
-// The state is head, a commit of its history or one that was amended or rebased. It is an unreferenced commit on top of
-// one of these if the branch has taken in more of the target since, or if the target has only a part of a later state.
-func LandedBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head, target, ownBase string) (string, error) {
+// The state is usually head, a commit of its history, or a commit that was amended or rebased. A new, unreferenced
+// commit is made on top of the state in two cases: the branch has taken in more of the target since, or the target
+// has only a part of a later state.
+func LandedBase(
+	ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head, target, ownBase string,
+) (string, error) {
 	p := prover{repo: w.Repo, config: w.GitConfig}
 	defer p.close()
 	graph, err := p.git().LoadGraph(ctx, []string{head, target}, nil)
@@ -45,7 +48,8 @@ func LandedBase(ctx context.Context, w *workspace.Workspace, wt workspace.Worktr
 	return base, nil
 }
 
-// baseFrom returns the last state that has landed whole, with what the target has of the later ones, and lists those.
+// baseFrom builds the merge base. It starts from the last state that has landed whole, and adds what the target has
+// of each later state. It also lists those later states.
 // A squash of a later state lands it in part: it brings what the state adds to the fork, but leaves in the target
 // what the state takes back of an earlier landing.
 func (p *prover) baseFrom(ctx context.Context, h history, last state) (base string, partlyLanded []string, err error) {

@@ -2,7 +2,6 @@ package branch
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -57,5 +56,5 @@ func pullRequestRemotes(w *workspace.Workspace, target string) []string {
 
 func existingRemotes(w *workspace.Workspace, names ...string) []string {
 	remotes := w.GitConfig.Subsections("remote", "url")
-	return slices.DeleteFunc(lists.Distinct(names...), func(name string) bool { return !slices.Contains(remotes, name) })
+	return lists.Among(lists.Distinct(names...), remotes)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/git"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
-	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
 // prover answers by merging, in a temporary object directory that it makes when it first needs one.
@@ -54,9 +53,11 @@ func (p *prover) holds(ctx context.Context, commit, tip string) (bool, error) {
 	return tree == merge.Tree, err
 }
 
-// confirm completes the proof for a tip that the commit holder of the target holds. That test alone misses a commit
-// which takes back a part of a squash, since the lines that it restores agree with the merge base.
-func (p *prover) confirm(ctx context.Context, graph *gitcmd.Graph, landing Landing, target, holder string) (bool, error) {
+// confirm completes the proof, once holds has passed for holder, a commit of the target. holds alone misses a commit
+// that takes back a part of a squash, since the restored lines agree with the merge base.
+func (p *prover) confirm(
+	ctx context.Context, graph *gitcmd.Graph, landing Landing, target, holder string,
+) (bool, error) {
 	h, err := p.history(ctx, graph, landing, target)
 	if err != nil || len(h.states) == 1 {
 		return err == nil, err
@@ -76,10 +77,12 @@ func (p *prover) replay(ctx context.Context, h *history, holder string) (last st
 		return state{}, err
 	}
 	if holder != "" && h.changesEachFileOnce() {
-		return h.states[len(h.states)-1], nil
+		return h.tip(), nil
 	}
 	for _, next := range h.states {
-		if last.commit == "" && len(h.files(next)) == 0 || next.isDropped && !next.isRebased && !h.sharesFileWithTip(next) {
+		hasNothingToLand := last.commit == "" && len(h.files(next)) == 0
+		isOtherWork := next.isDropped && !next.isRebased && !h.sharesFileWithTip(next)
+		if hasNothingToLand || isOtherWork {
 			continue
 		}
 		candidates := h.candidates(next, last.landedAt, holder)
@@ -95,8 +98,8 @@ func (p *prover) replay(ctx context.Context, h *history, holder string) (last st
 	return last, nil
 }
 
-// moveOntoFork gives each older state the commits of the target that the tip has. It leaves out a state that conflicts
-// with them, since no later commit of the target can have taken that as it was.
+// moveOntoFork makes the states comparable, by merging the fork into each state that is older than the fork.
+// It leaves out a state that conflicts, since no later commit of the target can have taken that state unchanged.
 func (p *prover) moveOntoFork(ctx context.Context, h *history) error {
 	var pairs []gitcmd.MergePair
 	var positions []int
@@ -167,22 +170,4 @@ func (p *prover) firstHolder(ctx context.Context, candidates []string, base, com
 		}
 	}
 	return "", nil
-}
-
-// candidates lists, oldest first, the commits of the target from a position on that may have taken a state in.
-func (h history) candidates(s state, from int, holder string) []string {
-	first := couldHold(h.files(s), h.mainline, h.changed)
-	if len(first) == 0 && len(h.files(s)) > 0 && !h.isCut {
-		return nil
-	}
-	if len(first) > 0 {
-		from = max(from, h.position(first[0]))
-	}
-	var found []string
-	for _, step := range h.mainline[from:] {
-		if h.meets(step) && len(found) < maxCandidates || step.To == holder {
-			found = append(found, step.To)
-		}
-	}
-	return lists.Distinct(append(found, h.target)...)
 }

@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -29,7 +28,12 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 	if number, err := PullRequestIn(ctx, p.Workspace, plan.Start); err != nil || number != 0 {
 		return number, err
 	}
-	// The first release did not store a pull request's commits. It marked only the worktree and its branch.
+	return p.markedPullRequest(plan)
+}
+
+// markedPullRequest returns the pull request of the worktree or kept branch that the plan starts from, or 0.
+// The first release marked only these, and did not store a pull request's commits.
+func (p *Planner) markedPullRequest(plan Plan) (int, error) {
 	fromCaller := p.Repo.GitDir != p.Repo.CommonDir && plan.Start == p.head.Commit
 	if !fromCaller && p.request.Base == "" && plan.Create {
 		return 0, nil
@@ -37,7 +41,8 @@ func (p *Planner) pullRequestOf(ctx context.Context, plan Plan) (int, error) {
 	records, _, recordsErr := p.Store.Worktrees().All()
 	kept, _, keptErr := p.Store.KeptBranches().All()
 	for _, record := range records {
-		if record.Untrusted && (record.Branch == plan.BaseRef || fromCaller && record.GitDirName == filepath.Base(p.Repo.GitDir)) {
+		isCaller := fromCaller && record.GitDirName == filepath.Base(p.Repo.GitDir)
+		if record.Untrusted && (isCaller || record.Branch == plan.BaseRef) {
 			return record.PR, nil
 		}
 	}
@@ -148,17 +153,4 @@ func TrustCommits(ctx context.Context, w *workspace.Workspace, commit string) er
 		}
 		return err
 	})
-}
-
-// CheckTrusted refuses to run a command on a worktree that has a stranger's code.
-func CheckTrusted(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, head string) error {
-	number, err := PullRequestIn(ctx, w, head)
-	if err != nil || number == 0 && !wt.Untrusted {
-		return err
-	}
-	refusal := fault.New(fault.Untrusted, "%s has the code of pull request %d, on which nothing runs until you have read it", wt.Name, cmp.Or(number, wt.PR))
-	if wt.Untrusted {
-		return refusal.Try("once you have, run 'git agent-wt add %s --setup'", wt.Name)
-	}
-	return refusal.Try("once you have, run 'git agent-wt add --pr %d --setup'", number)
 }

@@ -17,6 +17,9 @@ import (
 // usualDefaults are tried where the remote's HEAD was never recorded.
 var usualDefaults = []string{"main", "master", "trunk", "develop"}
 
+// IsUsualDefault reports whether name is a common name for a default branch, such as main.
+func IsUsualDefault(name string) bool { return slices.Contains(usualDefaults, name) }
+
 // Refs holds the refs that LoadRefs read, by full name.
 type Refs map[string]git.Ref
 
@@ -66,7 +69,8 @@ func DefaultRemote(w *workspace.Workspace) string {
 	return ""
 }
 
-// LacksTrackingRefs reports whether the default remote has branches that get no tracking ref, as in a bare or single-branch clone.
+// LacksTrackingRefs reports whether the default remote has branches that get no tracking ref,
+// as in a bare or single-branch clone.
 func LacksTrackingRefs(w *workspace.Workspace) bool {
 	remote := DefaultRemote(w)
 	return remote != "" && !slices.ContainsFunc(w.GitConfig, func(s git.Setting) bool {

@@ -32,6 +32,3 @@ func RenamedTo(ctx context.Context, g gitcmd.Git, name string, since time.Time) 
 	}
 	return "", nil
 }
-
-// IsUsualDefault reports whether name is a common name for a default branch, such as main.
-func IsUsualDefault(name string) bool { return slices.Contains(usualDefaults, name) }

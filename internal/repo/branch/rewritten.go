@@ -11,12 +11,13 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
 )
 
-// maxRewrites is how many of a branch's latest rewrites are searched. A commit that they do not explain counts as dropped.
+// maxRewrites is how many of a branch's latest rewrites are searched.
+// A commit that they do not explain counts as dropped.
 const maxRewrites = 30
 
-// stillHeld returns the newest commit along commit's first parents whose whole history a branch still has at
-// tip, be it rebased, amended or squashed. It returns "" if there is none. What the branch merely dropped, as when
-// it was split in two, comes after that commit.
+// stillHeld finds how much of commit's history a branch still has at tip, even if rebased, amended or squashed.
+// It follows commit's first parents, and returns the newest commit whose whole history the branch has, or "".
+// Commits that the branch merely dropped, as when it was split in two, come after the returned one.
 func stillHeld(ctx context.Context, w *workspace.Workspace, commit, name, tip string) (string, error) {
 	gone, err := w.Git().AuthoredBeyond(ctx, []string{commit}, tip)
 	if err != nil {
@@ -110,7 +111,8 @@ func (s *successors) learn(ctx context.Context, move gitdir.ReflogEntry) error {
 		if len(droppedLater) == 0 {
 			keepers = append(keepers, move.To)
 		}
-		if isSquashed, _, err := InTargets(ctx, s.w.Repo, s.w.GitConfig, move.From, slices.Compact(keepers)); !isSquashed {
+		isSquashed, _, err := InTargets(ctx, s.w.Repo, s.w.GitConfig, move.From, slices.Compact(keepers))
+		if !isSquashed {
 			return err
 		}
 	}

@@ -15,9 +15,11 @@ import (
 // OwnBase returns the commit after which a line's own commits begin. It is needed when the merge base with
 // tip is too early: part of the work was squashed into the target, or a parent branch was rebased. It returns
 // "" when git's merge base is right.
-func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head string, target Target, tip string) (string, error) {
+func OwnBase(
+	ctx context.Context, w *workspace.Workspace, line store.Line, head string, target Target, tip string,
+) (string, error) {
 	g := w.Git()
-	base, err := landedBase(ctx, w, line.Landed, head, target.Name, tip)
+	base, err := recordedLanding(ctx, w, line.Landed, head, target.Name, tip)
 	if err != nil {
 		return "", err
 	}
@@ -40,9 +42,11 @@ func OwnBase(ctx context.Context, w *workspace.Workspace, line store.Line, head 
 	return base, nil
 }
 
-// landedBase returns the last commit that has landed under another id, if the target still has that work at tip.
+// recordedLanding returns the commit that the record says has landed, if the target still has that work at tip.
 // It returns "" once head has merged the work back, since git's own merge base is then right.
-func landedBase(ctx context.Context, w *workspace.Workspace, landed store.Landed, head, target, tip string) (string, error) {
+func recordedLanding(
+	ctx context.Context, w *workspace.Workspace, landed store.Landed, head, target, tip string,
+) (string, error) {
 	g := w.Git()
 	if inHead, _ := g.ContainsIfSet(ctx, landed.Commit, head); !inHead || landed.As == "" {
 		return "", nil
@@ -105,7 +109,7 @@ func lastInherited(ctx context.Context, g gitcmd.Git, line store.Line, head stri
 
 // Parent returns the line that this line is stacked on: the worktree or kept branch whose branch is its target.
 func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
-	parent, found := LineOn(loc, line.Target)
+	parent, found := lineOn(loc, line.Target)
 	if !found || !line.IsStackedOn(parent) {
 		return store.Line{}, false
 	}
@@ -114,12 +118,13 @@ func Parent(loc *workspace.Location, line store.Line) (store.Line, bool) {
 
 // HasLostParent reports whether the line's target is gone, and an unrelated branch has its name now.
 func HasLostParent(loc *workspace.Location, line store.Line) bool {
-	namesake, found := LineOn(loc, line.Target)
+	namesake, found := lineOn(loc, line.Target)
 	return found && line.Target != line.Branch && !line.IsStackedOn(namesake)
 }
 
-// LineOn returns the worktree or kept branch that has a branch, if others can be stacked on that.
-func LineOn(loc *workspace.Location, name string) (store.Line, bool) {
+// lineOn returns the line of the worktree or kept branch that has the named branch.
+// It finds none for a default branch, on which nothing counts as stacked.
+func lineOn(loc *workspace.Location, name string) (store.Line, bool) {
 	if name == "" || IsUsualDefault(name) {
 		return store.Line{}, false
 	}
@@ -141,7 +146,7 @@ func LineOn(loc *workspace.Location, name string) (store.Line, bool) {
 // isWorktreeBranch reports whether a branch has a worktree's work. The records need not know that yet: an agent
 // may have renamed its branch, or switched to a new one.
 func isWorktreeBranch(ctx context.Context, w *workspace.Workspace, name string) bool {
-	if _, isRecorded := LineOn(w.Location, name); isRecorded || name == "" || IsUsualDefault(name) {
+	if _, isRecorded := lineOn(w.Location, name); isRecorded || name == "" || IsUsualDefault(name) {
 		return isRecorded
 	}
 	ref := "refs/heads/" + name
@@ -159,6 +164,6 @@ func isWorktreeBranch(ctx context.Context, w *workspace.Workspace, name string) 
 
 // TargetID returns what a line records as its TargetID when a branch becomes its target.
 func TargetID(loc *workspace.Location, name string) string {
-	parent, _ := LineOn(loc, name)
+	parent, _ := lineOn(loc, name)
 	return parent.BranchID
 }

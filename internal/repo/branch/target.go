@@ -59,7 +59,9 @@ func (r Refs) Named(remote string, line store.Line, name string) Target {
 
 // LandingTips are the commits in which the line's work counts as landed: its target's and the default branch's.
 func (r Refs) LandingTips(remote string, line store.Line) []string {
-	return lists.Distinct(slices.Concat(r.TargetOf(remote, line).Tips(), r.Named(remote, line, r.Default(remote)).Tips())...)
+	ofTarget := r.TargetOf(remote, line).Tips()
+	ofDefault := r.Named(remote, line, r.Default(remote)).Tips()
+	return lists.Distinct(slices.Concat(ofTarget, ofDefault)...)
 }
 
 // ComparedTips returns the tips to compare a checkout with. For a checkout of the target itself, these are
