@@ -14,7 +14,7 @@ import (
 
 // StageIn stages the changes in the index that g uses.
 func (c Changes) StageIn(ctx context.Context, g gitcmd.Git) (err error) {
-	// An agent may delete a file between git's look at it and its reading.
+	// Git fails if an agent deletes a file that git has seen but not yet read, so a failure is tried again.
 	const tries = 4
 	files := c.NewFiles()
 	if c.isPartial {
@@ -73,7 +73,8 @@ type Commits struct {
 // Clean is a checkout of a commit that has no changes.
 func Clean(commit string) Commits { return Commits{commit, commit, commit} }
 
-// ErrConflicted comes with Commits that have the files, and nothing staged.
+// ErrConflicted means that the index could not be written as a commit.
+// The Commits that come with this error still have the files, but nothing staged.
 var ErrConflicted = errors.New("its index has conflicts")
 
 // Commits writes the checkout to temp. The same state always gives the same commits.
@@ -106,7 +107,9 @@ func (c Checkout) Commits(ctx context.Context, temp *gitcmd.TempObjects, changes
 }
 
 // AsCommit writes a worktree's present files as a commit to temp.
-func AsCommit(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, temp *gitcmd.TempObjects) (string, error) {
+func AsCommit(
+	ctx context.Context, loc *workspace.Location, wt workspace.Worktree, temp *gitcmd.TempObjects,
+) (string, error) {
 	c, err := Open(ctx, loc, wt)
 	if err != nil {
 		return "", err

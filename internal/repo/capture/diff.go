@@ -52,7 +52,9 @@ type Diff struct {
 }
 
 // NewDiff compares the worktree with where it left its target.
-func NewDiff(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, temp *gitcmd.TempObjects, options DiffOptions) (*Diff, error) {
+func NewDiff(
+	ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, temp *gitcmd.TempObjects, options DiffOptions,
+) (*Diff, error) {
 	c, err := Open(ctx, w.Location, wt)
 	if err != nil {
 		return nil, err
@@ -88,7 +90,8 @@ func (d *Diff) Patch(ctx context.Context) (*Patch, error) {
 	}
 	patch := &Patch{Name: d.name, Since: d.diff.Since, Files: []ChangedFile{}, Patch: text}
 	for _, file := range files {
-		patch.Files = append(patch.Files, ChangedFile{Path: file.Path, Status: file.Status, From: phrase.Known(file.From)})
+		changed := ChangedFile{Path: file.Path, Status: file.Status, From: phrase.Known(file.From)}
+		patch.Files = append(patch.Files, changed)
 	}
 	return patch, nil
 }
@@ -96,6 +99,20 @@ func (d *Diff) Patch(ctx context.Context) (*Patch, error) {
 // Show lets git print the diff, with its pager and colours. differs is what --exit-code reports.
 func (d *Diff) Show(ctx context.Context, streams git.Streams) (differs bool, err error) {
 	return d.git.ShowDiff(ctx, d.diff, streams)
+}
+
+// Sides are the two ends of a diff.
+type Sides struct {
+	// Base is the commit that the worktree is compared with.
+	Base string `json:"base"`
+	// Files is a tree of the worktree's files. Its new objects are in the diff's temporary directory.
+	Files string `json:"files"`
+}
+
+// Sides writes the worktree's files as a tree, which stays the same while the worktree goes on changing.
+func (d *Diff) Sides(ctx context.Context) (Sides, error) {
+	files, err := d.git.WriteTree(ctx)
+	return Sides{Base: d.diff.Since, Files: files}, err
 }
 
 // absoluteOutput keeps the file of --output from landing in the worktree, where git runs.

@@ -9,9 +9,9 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 )
 
-// The commits in which sync --resolve holds uncommitted work have one of these as their subject and as their author.
-// A hook can change only the subject, and a plain git commit at a conflict only the author.
-// Both stay true through a rebase, a rewind and a restore.
+// These texts mark the commits in which sync --resolve holds uncommitted work. Such a commit has the text as both its
+// subject and its author, since a hook may change the subject, and a plain git commit at a conflict changes the author.
+// The mark survives a rebase, a rewind and a restore.
 const (
 	HeldStaged = "Staged changes, held by git agent-wt sync"
 	HeldFiles  = "Uncommitted changes, held by git agent-wt sync"
@@ -38,7 +38,10 @@ func heldKind(commit gitcmd.Byline) string {
 // CommitHeldWork puts the uncommitted work into temporary commits on from.Head, and returns the last. It moves no ref.
 func CommitHeldWork(ctx context.Context, g gitcmd.Git, from Commits) (head string, err error) {
 	head = from.Head
-	steps := []struct{ before, after, kind string }{{from.Head, from.Staged, HeldStaged}, {from.Staged, from.Files, HeldFiles}}
+	steps := []struct{ before, after, kind string }{
+		{from.Head, from.Staged, HeldStaged},
+		{from.Staged, from.Files, HeldFiles},
+	}
 	for _, step := range steps {
 		if step.before == step.after {
 			continue
@@ -80,7 +83,8 @@ func (c Checkout) CheckNoHeldWork(ctx context.Context, name string, tips ...stri
 func (c Checkout) HeldWorkRefusal(name string, held map[string]string) *fault.Error {
 	refusal := fault.New(fault.Refused, "%s has its uncommitted work in temporary commits", name)
 	if held[c.Head.Commit] == "" {
-		return refusal.Try("other commits are on top of them; move them to the end with 'git rebase -i' in %s, and sync again", c.WorkTree)
+		const hint = "other commits are on top of them; move them to the end with 'git rebase -i' in %s, and sync again"
+		return refusal.Try(hint, c.WorkTree)
 	}
 	return refusal.Try("'git agent-wt sync %s' makes it uncommitted again", name)
 }
@@ -95,5 +99,6 @@ func CheckTargetHoldsNoWork(ctx context.Context, g gitcmd.Git, target, tip strin
 	if len(held) == 0 {
 		return err
 	}
-	return fault.New(fault.Refused, "%s has its worktree's uncommitted work in temporary commits", target).Try("finish the sync of that worktree first")
+	return fault.New(fault.Refused, "%s has its worktree's uncommitted work in temporary commits", target).
+		Try("finish the sync of that worktree first")
 }

@@ -26,24 +26,21 @@ func (c Checkout) IgnoredInTheWay(changes Changes, incoming []gitcmd.Difference)
 
 // InTheWay lists the incoming paths that would overwrite anything that is not committed.
 func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([]string, error) {
-	marks, marksErr := c.Marks(ctx)
-	if marksErr == nil && len(marks.unwatched) == 0 && c.isPlainlyFree(ctx, incoming) {
+	marks, err := c.Marks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(marks.unwatched) == 0 && c.isPlainlyFree(ctx, incoming) {
 		return nil, nil
 	}
 	changes, statusErr := c.Uncommitted(ctx)
 	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
-	if err := errors.Join(statusErr, marksErr, hiddenErr); err != nil {
+	if err := errors.Join(statusErr, hiddenErr); err != nil {
 		return nil, err
-	}
-	var populated []string
-	for _, one := range incoming {
-		if entries, _ := os.ReadDir(filepath.Join(c.WorkTree, one.Path)); one.WasSubmodule() && !one.IsSubmodule() && len(entries) > 0 {
-			populated = append(populated, one.Path)
-		}
 	}
 	local := lists.NewPaths(slices.Concat(changes.Modified, changes.Untracked, hidden))
 	// Git leaves the directory of a deleted submodule, unless something else needs its place.
-	submodules := lists.NewPaths(populated)
+	submodules := lists.NewPaths(c.populatedFormerSubmodules(incoming))
 	paths := c.IgnoredInTheWay(changes, incoming)
 	for _, one := range incoming {
 		if local.Meets(one.Path) || !one.Deleted() && submodules.Meets(one.Path) {
@@ -53,16 +50,32 @@ func (c Checkout) InTheWay(ctx context.Context, incoming []gitcmd.Difference) ([
 	return lists.Sorted(paths), nil
 }
 
+// populatedFormerSubmodules lists the submodules that have files here, and that the incoming changes delete or replace.
+func (c Checkout) populatedFormerSubmodules(incoming []gitcmd.Difference) (paths []string) {
+	for _, one := range incoming {
+		if !one.WasSubmodule() || one.IsSubmodule() {
+			continue
+		}
+		if entries, _ := os.ReadDir(filepath.Join(c.WorkTree, one.Path)); len(entries) > 0 {
+			paths = append(paths, one.Path)
+		}
+	}
+	return paths
+}
+
 // isPlainlyFree is a quick test that nothing is in the way, which spares a git status of the whole tree. It passes if
 // there are only a few incoming files, and each is either unchanged here, or new with nothing in its place.
 func (c Checkout) isPlainlyFree(ctx context.Context, incoming []gitcmd.Difference) bool {
 	const few = 200
 	paths := gitcmd.Paths(incoming)
+	if len(paths) > few {
+		return false
+	}
 	var added []string
 	for _, one := range incoming {
 		file := filepath.Join(c.WorkTree, one.Path)
 		isTaken := disk.Exists(file) || !disk.IsDir(filepath.Dir(file))
-		if len(paths) > few || one.WasSubmodule() || disk.Obstructed(c.WorkTree, one.Path) || one.Added() && isTaken {
+		if one.WasSubmodule() || disk.Obstructed(c.WorkTree, one.Path) || one.Added() && isTaken {
 			return false
 		}
 		if one.Added() {

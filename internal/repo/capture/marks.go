@@ -14,7 +14,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// Marks are the entries that git status passes over.
+// Marks are the index entries that git status passes over.
 type Marks struct {
 	Submodules                    []string
 	AssumeUnchanged, SkipWorktree []string
@@ -24,22 +24,14 @@ type Marks struct {
 	unwatched []string
 }
 
-// Marks reads the index. A file that a sparse checkout lacks is not among them.
+// Marks reads the marked entries from the index. It leaves out the files that a sparse checkout lacks.
 func (c Checkout) Marks(ctx context.Context) (Marks, error) {
 	var marks Marks
 	sparse := gitdir.IsSparse(c.GitDir)
-	absent := "" // the last directory that a sparse checkout was seen to lack
+	files := sparseFiles{top: c.WorkTree}
 	add := func(name string, assumed, skipped, submodule bool) {
-		if skipped && sparse {
-			if absent != "" && strings.HasPrefix(name, absent) {
-				return
-			}
-			if !disk.Exists(filepath.Join(c.WorkTree, name)) {
-				for dir := path.Dir(name); !disk.Exists(filepath.Join(c.WorkTree, dir)) && dir != "."; dir = path.Dir(dir) {
-					absent = dir + "/"
-				}
-				return
-			}
+		if skipped && sparse && files.lacks(name) {
+			return
 		}
 		if submodule {
 			marks.Submodules = append(marks.Submodules, name)
@@ -55,7 +47,8 @@ func (c Checkout) Marks(ctx context.Context) (Marks, error) {
 		}
 	}
 	extensions, err := gitdir.ReadIndex(gitdir.Index(c.GitDir), len(c.Head.Commit), func(entry gitdir.IndexEntry) {
-		if submodule := entry.Mode == gitdir.ModeSubmodule; entry.AssumeUnchanged || entry.SkipWorktree || submodule {
+		submodule := entry.Mode == gitdir.ModeSubmodule
+		if entry.AssumeUnchanged || entry.SkipWorktree || submodule {
 			add(string(entry.Path), entry.AssumeUnchanged, entry.SkipWorktree, submodule)
 		}
 	})
@@ -63,13 +56,34 @@ func (c Checkout) Marks(ctx context.Context) (Marks, error) {
 		marks.ResolveUndo = extensions.Has("REUC")
 		return marks, nil
 	}
-	// Only git can put a split or sparse index together, or read a format to come.
+	// Only git can put a split or sparse index together, or read a newer format.
 	marks = Marks{ResolveUndo: true}
 	entries, err := c.IndexEntries(ctx)
 	for _, entry := range entries {
 		add(entry.Path, entry.AssumeUnchanged, entry.SkipWorktree, entry.IsSubmodule())
 	}
 	return marks, err
+}
+
+// sparseFiles tells which files a sparse checkout lacks. Asked in the order of the index, it looks at only one
+// file of each missing directory.
+type sparseFiles struct {
+	top string
+	// missingDir is the last directory that was seen to be missing, with a slash at its end.
+	missingDir string
+}
+
+func (s *sparseFiles) lacks(name string) bool {
+	if s.missingDir != "" && strings.HasPrefix(name, s.missingDir) {
+		return true
+	}
+	if disk.Exists(filepath.Join(s.top, name)) {
+		return false
+	}
+	for dir := path.Dir(name); dir != "." && !disk.Exists(filepath.Join(s.top, dir)); dir = path.Dir(dir) {
+		s.missingDir = dir + "/"
+	}
+	return true
 }
 
 // HiddenEdits lists the marked files that have changed. It clears the marks in a copy of the index, and asks git again.

@@ -63,8 +63,8 @@ func (c Changes) NewFiles() []string {
 	return slices.DeleteFunc(slices.Clone(c.Untracked), func(path string) bool { return strings.HasSuffix(path, "/") })
 }
 
-// Uncommitted is git status, less the files that nobody has changed. Git calls one
-// modified when it was committed against its attributes, as with CRLF under text.
+// Uncommitted is git status, without the files that nobody has changed. Git lists such a file as modified
+// if it was committed against its attributes, as with CRLF under text.
 func (c Checkout) Uncommitted(ctx context.Context) (Changes, error) {
 	status, err := c.Status(ctx)
 	status.Untracked = slices.DeleteFunc(status.Untracked, isFileManagerCache)
@@ -77,7 +77,8 @@ func (c Checkout) Uncommitted(ctx context.Context) (Changes, error) {
 	return changes, err
 }
 
-// mayBeUnchanged keeps the files that still have the size and mode that git noted. Most edits so cost no process.
+// mayBeUnchanged returns the files that still have the size and mode that git noted. Only these need to be compared,
+// so most edits start no process.
 func (c Checkout) mayBeUnchanged(paths []string) (found []string) {
 	asked := lists.Set(paths)
 	// What an unreadable index hides stays modified.
