@@ -74,7 +74,8 @@ func (f *finder) search(ctx context.Context, start string) error {
 	if err := f.look(start, info.Mode().Type()); err != nil || !info.IsDir() {
 		return err
 	}
-	return disk.Walk(filepath.Join(f.top, start), func(rel string, _ *os.File, entries []fs.DirEntry) (enter []string, _ error) {
+	dir := filepath.Join(f.top, start)
+	return disk.Walk(dir, func(rel string, _ *os.File, entries []fs.DirEntry) (enter []string, _ error) {
 		for _, entry := range entries {
 			if entry.Name() == ".git" {
 				continue
@@ -113,7 +114,7 @@ func (f *finder) look(rel string, kind fs.FileMode) (err error) {
 	return err
 }
 
-// isTextThatMentions reports whether Rewrite has to change a file. It notes a mention in any other file.
+// isTextThatMentions reports whether Rewrite has to change a file. If the name is in a binary, it sets inBinaries.
 func (f *finder) isTextThatMentions(path string) (bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -143,6 +144,7 @@ func (f *finder) isTextThatMentions(path string) (bool, error) {
 	}
 }
 
+// keepAffectedRecords drops from Records those that neither contain the name nor list a file that does.
 func (f *finder) keepAffectedRecords() error {
 	if len(f.Records) == 0 {
 		return nil
@@ -158,7 +160,8 @@ func (f *finder) keepAffectedRecords() error {
 	f.Records = slices.DeleteFunc(f.Records, func(rel string) bool {
 		data, _ := os.ReadFile(filepath.Join(f.top, rel)) // it was read a moment ago
 		listed := recordHashes().FindAllString(string(data), -1)
-		return !bytes.Contains(data, f.text) && !slices.ContainsFunc(listed, func(hash string) bool { return hashes[hash] })
+		listsRewritten := slices.ContainsFunc(listed, func(hash string) bool { return hashes[hash] })
+		return !listsRewritten && !bytes.Contains(data, f.text)
 	})
 	return nil
 }

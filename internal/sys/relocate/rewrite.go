@@ -2,6 +2,7 @@ package relocate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -24,39 +25,60 @@ const longestShebang = 255
 // Rewrite replaces one name with another in what Find found. Each file keeps its mode and its time,
 // so that build tools see no change.
 func (m Mentions) Rewrite(top, from, to string) error {
-	var hashes sync.Map
+	r := &rewriter{top: top, from: from, to: to, notesHashes: len(m.Records) > 0, newHashes: map[string]string{}}
 	var group errgroup.Group
 	for files := range slices.Chunk(m.Files, len(m.Files)/runtime.NumCPU()+1) {
-		group.Go(func() error {
-			for _, rel := range files {
-				file := filepath.Join(top, rel)
-				err := replaceFile(file, func(old []byte) []byte {
-					text := replaceName(old, from, to)
-					if len(m.Records) > 0 {
-						hashes.Store(recordHash(old), recordHash(text))
-					}
-					return text
-				})
-				if err := errors.Join(err, dropBytecode(file)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		group.Go(func() error { return r.rewriteFiles(files) })
 	}
+	// After a failure the rest is still rewritten, so that as little as possible leads to the old place.
 	err := group.Wait()
 	for _, rel := range m.Records {
-		err = errors.Join(err, replaceFile(filepath.Join(top, rel), func(old []byte) []byte {
-			return recordHashes().ReplaceAllFunc(replaceName(old, from, to), func(hash []byte) []byte {
-				replaced, _ := hashes.LoadOrStore(string(hash), string(hash))
-				return []byte(replaced.(string))
-			})
-		}))
+		err = errors.Join(err, replaceFile(filepath.Join(top, rel), r.changeRecord))
 	}
 	for _, rel := range m.Links {
 		err = errors.Join(err, replaceLink(filepath.Join(top, rel), from, to))
 	}
 	return err
+}
+
+// rewriter is one call of Rewrite.
+type rewriter struct {
+	top, from, to string
+	notesHashes   bool
+	lock          sync.Mutex
+	// newHashes has each rewritten file's hash by its former hash, for the RECORD files.
+	newHashes map[string]string
+}
+
+func (r *rewriter) rewriteFiles(files []string) error {
+	for _, rel := range files {
+		file := filepath.Join(r.top, rel)
+		if err := replaceFile(file, r.changeText); err != nil {
+			return err
+		}
+		if err := dropBytecode(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rewriter) changeText(old []byte) []byte {
+	text := replaceName(old, r.from, r.to)
+	if r.notesHashes {
+		before, after := recordHash(old), recordHash(text)
+		r.lock.Lock()
+		defer r.lock.Unlock()
+		r.newHashes[before] = after
+	}
+	return text
+}
+
+// changeRecord updates the name and the hashes in a RECORD file. All other files have been rewritten by then.
+func (r *rewriter) changeRecord(old []byte) []byte {
+	return recordHashes().ReplaceAllFunc(replaceName(old, r.from, r.to), func(hash []byte) []byte {
+		return []byte(cmp.Or(r.newHashes[string(hash)], string(hash)))
+	})
 }
 
 // replaceName replaces each occurrence of from with to. It skips an occurrence that is the start of a longer

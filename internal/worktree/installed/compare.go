@@ -12,7 +12,7 @@ import (
 // No path in Added, Changed or Deleted lies below another.
 type Difference struct {
 	Added []string
-	// Changed has a directory in place of its contents if none of them is untouched.
+	// Changed lists the changed paths. A directory in which nothing is untouched is listed once, as a whole.
 	Changed []string
 	Deleted []string
 	// Edited are shared files that were changed in place, which has changed the store and every other copy too.
@@ -65,7 +65,8 @@ func (c *comparer) run(ctx context.Context, tree Tree) (Difference, error) {
 		return Difference{}, err
 	}
 	defer top.Close()
-	c.workers, c.listing, c.rewritten = newWorkers(), listed, loadRelocation(tree.GitDir).entries()
+	c.workers, c.listing = newWorkers(), listed
+	c.rewritten = loadRelocation(tree.GitDir).entries()
 	if c.prover, err = newProver(tree.Top); err != nil {
 		return Difference{}, err
 	}
@@ -95,7 +96,9 @@ type finding struct {
 	anyUntouched bool
 }
 
-func (c *comparer) compareEntries(ctx context.Context, d dir, listed []entry, present map[string]bool) (finding, error) {
+func (c *comparer) compareEntries(
+	ctx context.Context, d dir, listed []entry, present map[string]bool,
+) (finding, error) {
 	var all finding
 	var lock sync.Mutex
 	err := c.each(listed, func(i int) error {

@@ -21,7 +21,8 @@ func Clone(ctx context.Context, from, to Tree) error {
 	return (&copier{}).run(ctx, from, to)
 }
 
-// Recall is Clone for a tree that once had these files, and was promised them back. It copies only the given roots.
+// Recall is Clone for a tree that comes back from the trash without its installed files.
+// It copies only the given roots.
 // It accepts a shared file that was edited in its store, since the tree's own link would have that edit too.
 func Recall(ctx context.Context, from, to Tree, roots []string) error {
 	isLeftOut := func(root entry) bool { return !slices.Contains(roots, root.name) }
@@ -94,7 +95,7 @@ func (c *copier) run(ctx context.Context, from, to Tree) (err error) {
 }
 
 // makeRoom deletes the roots that are no longer wanted, and makes the parents of the wanted ones.
-// It returns those that exist. It fails if something that was not installed is in the way.
+// It returns the wanted roots that exist. It fails if something that was not installed is in the way.
 func makeRoom(top string, wanted, had []entry) (present map[string]bool, _ error) {
 	for _, root := range had {
 		if find(wanted, root.name) == nil && !disk.Obstructed(top, root.name) {
@@ -119,8 +120,8 @@ func makeRoom(top string, wanted, had []entry) (present map[string]bool, _ error
 	return present, nil
 }
 
-// fill gives a directory the wanted entries and no others, and returns them as they are there.
-// had is what its own listing says of it, and present has the names that are in it.
+// fill gives a directory the wanted entries and no others, and returns the entries for its new listing.
+// had has the entries of its old listing, and present has the names that are in it now.
 func (c *copier) fill(ctx context.Context, d dirs, wanted, had []entry, present map[string]bool) ([]entry, error) {
 	for name := range present {
 		if find(wanted, name) == nil {
@@ -263,7 +264,8 @@ func (c *copier) fillDir(ctx context.Context, parents dirs, want entry, had *ent
 	return made, err
 }
 
-// reopen makes a directory that is kept writable. It returns its listed entries, and the names that it has now.
+// reopen readies an existing directory for filling: it makes the directory writable.
+// It returns the listed entries, and the names that the directory has now.
 func (c *copier) reopen(d dir, had *entry, now metadata) ([]entry, map[string]bool, error) {
 	listed, err := c.own.read(had.block)
 	if err != nil {

@@ -48,7 +48,8 @@ func Describe(gitDir string) *Summary {
 		return nil
 	}
 	defer listed.close()
-	summary := &Summary{Origin: listed.origin, Size: listed.size, Count: listed.count, Names: loadRelocation(gitDir).Names}
+	summary := &Summary{Origin: listed.origin, Size: listed.size, Count: listed.count}
+	summary.Names = loadRelocation(gitDir).Names
 	for _, root := range listed.roots {
 		summary.Roots = append(summary.Roots, root.name)
 	}
@@ -61,14 +62,16 @@ func Move(fromGitDir, toGitDir string) error {
 		return err
 	}
 	for _, name := range []string{relocationFile, listingFile} {
-		if err := os.Rename(filepath.Join(fromGitDir, name), filepath.Join(toGitDir, name)); err != nil && !disk.Absent(err) {
+		err := os.Rename(filepath.Join(fromGitDir, name), filepath.Join(toGitDir, name))
+		if err != nil && !disk.Absent(err) {
 			return err
 		}
 	}
 	return nil
 }
 
-// Link is Move for a git dir that has to keep its listing too. A listing is replaced and never edited.
+// Link gives a second git dir the same listing. A hard link is safe, since a listing is replaced and never edited.
+// The notes of Relocate stay behind, so the rewritten files count as changed.
 func Link(fromGitDir, toGitDir string) error {
 	if err := Forget(toGitDir); err != nil {
 		return err
@@ -78,5 +81,7 @@ func Link(fromGitDir, toGitDir string) error {
 
 // Forget deletes gitDir's listing, if it has one.
 func Forget(gitDir string) error {
-	return errors.Join(disk.Remove(filepath.Join(gitDir, listingFile)), disk.Remove(filepath.Join(gitDir, relocationFile)))
+	listingErr := disk.Remove(filepath.Join(gitDir, listingFile))
+	relocationErr := disk.Remove(filepath.Join(gitDir, relocationFile))
+	return errors.Join(listingErr, relocationErr)
 }

@@ -1,17 +1,13 @@
 package installed
 
 import (
-	"bufio"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
@@ -52,7 +48,8 @@ type block struct {
 }
 
 func find(entries []entry, name string) *entry {
-	at, found := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
+	byName := func(e entry, name string) int { return strings.Compare(e.name, name) }
+	at, found := slices.BinarySearchFunc(entries, name, byName)
 	if !found {
 		return nil
 	}
@@ -67,8 +64,11 @@ func encode(entries []entry) []byte {
 			shared = 1
 		}
 		for _, number := range [...]uint64{
-			uint64(e.mode), e.owner, e.inode, uint64(e.size), uint64(e.modified), uint64(e.changed), shared, e.sum,
-			e.block.Offset, uint64(e.block.Length), uint64(e.block.Checksum), uint64(len(e.name)), uint64(len(e.target)),
+			uint64(e.mode), e.owner, e.inode,
+			uint64(e.size), uint64(e.modified), uint64(e.changed),
+			shared, e.sum,
+			e.block.Offset, uint64(e.block.Length), uint64(e.block.Checksum),
+			uint64(len(e.name)), uint64(len(e.target)),
 		} {
 			data = binary.AppendUvarint(data, number)
 		}
@@ -95,12 +95,15 @@ func decode(data []byte) ([]entry, error) {
 			return nil, ErrNoListing
 		}
 		entries = append(entries, entry{
-			name:     string(data[:nameLength]),
-			metadata: metadata{mode: fs.FileMode(n[0]), owner: n[1], inode: n[2], size: int64(n[3]), modified: int64(n[4]), changed: int64(n[5])},
-			shared:   n[6] == 1,
-			sum:      n[7],
-			target:   string(data[nameLength : nameLength+targetLength]),
-			block:    block{Offset: n[8], Length: uint32(n[9]), Checksum: uint32(n[10])},
+			name: string(data[:nameLength]),
+			metadata: metadata{
+				mode: fs.FileMode(n[0]), owner: n[1], inode: n[2],
+				size: int64(n[3]), modified: int64(n[4]), changed: int64(n[5]),
+			},
+			shared: n[6] == 1,
+			sum:    n[7],
+			target: string(data[nameLength : nameLength+targetLength]),
+			block:  block{Offset: n[8], Length: uint32(n[9]), Checksum: uint32(n[10])},
 		})
 		data = data[nameLength+targetLength:]
 	}
@@ -139,7 +142,8 @@ func (l *listing) readRoots() error {
 		return err
 	}
 	trailer := make([]byte, trailerSize)
-	if _, err := l.file.ReadAt(trailer, info.Size()-trailerSize); err != nil || !strings.HasSuffix(string(trailer), magic) {
+	_, err = l.file.ReadAt(trailer, info.Size()-trailerSize)
+	if err != nil || !strings.HasSuffix(string(trailer), magic) {
 		return ErrNoListing
 	}
 	var last block
@@ -168,76 +172,3 @@ func (l *listing) read(b block) ([]entry, error) {
 }
 
 func (l *listing) close() { _ = l.file.Close() } // it was only read
-
-// writer writes a listing. Several goroutines may add blocks.
-type writer struct {
-	lock   sync.Mutex
-	buffer *bufio.Writer
-	offset uint64
-	size   int64
-	count  int
-	newest int64
-}
-
-// writeListing replaces gitDir's listing. list adds the blocks of the directories, and returns the roots.
-// If it fails, the old listing stays.
-func writeListing(gitDir, origin string, list func(*writer) ([]entry, error)) error {
-	path := filepath.Join(gitDir, listingFile)
-	if err := disk.Remove(path + ".new"); err != nil {
-		return err
-	}
-	file, err := os.Create(path + ".new")
-	if err != nil {
-		return err
-	}
-	w := &writer{buffer: bufio.NewWriterSize(file, 64<<10)}
-	roots, err := list(w)
-	if err == nil {
-		err = w.finish(origin, roots)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	awaitTick(w.newest)
-	if err := disk.Remove(filepath.Join(gitDir, relocationFile)); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
-func (w *writer) add(entries []entry) block {
-	const blockSize = 4096
-	data := encode(entries)
-	w.lock.Lock()
-	defer w.lock.Unlock()
-	for _, e := range entries {
-		if !e.shared {
-			w.size += (e.size + blockSize - 1) / blockSize * blockSize
-			w.newest = max(w.newest, e.changed)
-		}
-	}
-	added := block{Offset: w.offset, Length: uint32(len(data)), Checksum: crc32.ChecksumIEEE(data)}
-	w.offset += uint64(len(data))
-	w.count += len(entries)
-	_, _ = w.buffer.Write(data) // Flush reports a failure
-	return added
-}
-
-func (w *writer) finish(origin string, roots []entry) error {
-	head := entry{name: origin, block: w.add(roots)}
-	head.size, head.sum = w.size, uint64(w.count)
-	if err := binary.Write(w.buffer, binary.LittleEndian, w.add([]entry{head})); err != nil {
-		return err
-	}
-	_, _ = w.buffer.WriteString(magic) // Flush reports a failure
-	return w.buffer.Flush()
-}
-
-// awaitTick waits until the filesystem's clock has passed a change time, so that the next change gets a later one.
-func awaitTick(changed int64) {
-	tick := 11 * time.Millisecond
-	if changed%int64(time.Second) == 0 { // the filesystem keeps whole seconds
-		tick += time.Second
-	}
-	time.Sleep(min(time.Until(time.Unix(0, changed).Add(tick)), tick))
-}

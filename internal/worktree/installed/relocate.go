@@ -58,7 +58,8 @@ func Relocate(tree Tree, mentions relocate.Mentions, from, to string) error {
 			return err
 		}
 	}
-	data, err := json.Marshal(relocation{Names: append(loadRelocation(tree.GitDir).Names, to), Entries: encode(entries)})
+	names := append(loadRelocation(tree.GitDir).Names, to)
+	data, err := json.Marshal(relocation{Names: names, Entries: encode(entries)})
 	if err != nil {
 		return err
 	}
