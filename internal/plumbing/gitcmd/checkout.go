@@ -180,9 +180,6 @@ func (g Git) WriteFilesBelow(ctx context.Context, dir string, paths []string) er
 	return g.input("\x00", paths...).run(ctx, "checkout-index", "--force", "--ignore-skip-worktree-bits", "--prefix="+dir+"/", "-z", "--stdin")
 }
 
-// Clean deletes the files that are neither tracked nor ignored.
-func (g Git) Clean(ctx context.Context) error { return g.run(ctx, "clean", "--quiet", "-ffd") }
-
 // TreeEntries returns, by path, the files that a commit has at or below paths.
 func (g Git) TreeEntries(ctx context.Context, commit string, paths []string) (map[string]Entry, error) {
 	fields, err := g.fieldsByPath(ctx, paths, "ls-tree", "-r", "-z", "--full-tree", commit)

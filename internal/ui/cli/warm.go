@@ -28,6 +28,6 @@ func (c *warmCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	warmed, err := pool.WarmAndPrepare(ctx, w, c.N)
+	warmed, err := pool.Warm(ctx, w, c.N)
 	return show(warmed, func() { s.out.Line("%s ready", phrase.Count(warmed.Spares, "spare")) }), err
 }

@@ -7,11 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
-	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
@@ -28,6 +26,11 @@ type leftover struct {
 	Kept     []string
 }
 
+// copyIndex gives a git dir the index with which the leftover was checked out.
+func (l leftover) copyIndex(ctx context.Context, gitDir string) error {
+	return disk.Copy(ctx, filepath.Join(l.GitDir, checkout.IndexFile), gitdir.Index(gitDir))
+}
+
 // receive makes a spare of a leftover.
 func (p Pool) receive(ctx context.Context, left leftover) error {
 	return p.makeSpare(ctx, left.Size, func(s *spare) error {
@@ -35,7 +38,7 @@ func (p Pool) receive(ctx context.Context, left leftover) error {
 		if err := disk.Move(left.Tree, s.Tree); err != nil {
 			return err
 		}
-		if err := disk.Copy(ctx, filepath.Join(left.GitDir, checkout.IndexFile), gitdir.Index(p.gitDir(s))); err != nil {
+		if err := left.copyIndex(ctx, p.gitDir(s)); err != nil {
 			return err
 		}
 		stale := slices.DeleteFunc(left.Stale, func(path string) bool { return left.Filtered[path] })
@@ -107,82 +110,4 @@ func (p Pool) pristine(s *spare, snapshot *checkout.Snapshot) bool {
 	difference, err := snapshot.Compare(p.gitDir(s), s.Tree, nil)
 	foreign := slices.ContainsFunc(difference.Residue, func(path string) bool { return !slices.Contains(s.Kept, path) })
 	return err == nil && !difference.TopChanged && !foreign && (s.Incomplete || len(difference.Stale) == 0)
-}
-
-// requirements are what a plain spare has to meet to stay in the pool.
-type requirements struct {
-	Recipe *checkout.Recipe
-	MaxAge time.Duration
-	// Base, when set, is the commit to move them to.
-	Base string
-	// Fresh is a time after which a new spare is trusted without comparing its files.
-	Fresh time.Time
-}
-
-// dropUnfit drops the plain spares that do not meet the requirements, and moves the others to the base.
-func (p Pool) dropUnfit(ctx context.Context, required requirements) error {
-	room := p.plainCapacity()
-	return p.each(ctx, func(s *spare) bool {
-		snapshot := checkout.Load(p.gitDir(s))
-		if room == 0 || !p.affords(0, 0) || snapshot == nil || !p.usable(s) || !snapshot.Recipe.Equal(required.Recipe) {
-			return false
-		}
-		if s.CreatedAt.Before(required.Fresh) && (time.Since(s.CreatedAt) > required.MaxAge || !p.pristine(s, snapshot)) {
-			return false
-		}
-		if required.Base != "" && required.Base != snapshot.Commit && len(s.Kept) == 0 && p.advance(ctx, s, snapshot, required.Base) != nil {
-			return false
-		}
-		room--
-		return true
-	})
-}
-
-func (p Pool) advance(ctx context.Context, s *spare, snapshot *checkout.Snapshot, base string) error {
-	planned, err := p.planPlain(ctx, snapshot.Commit, base)
-	if err != nil {
-		return err
-	}
-	if err := checkout.Revoke(p.gitDir(s)); err != nil {
-		return err
-	}
-	if err := p.writer(s).SetCone(ctx, snapshot.Recipe.Sparse, snapshot.Recipe.Inherited); err != nil {
-		return err
-	}
-	if err := planned.write(ctx, p.writer(s)); err != nil {
-		return err
-	}
-	return p.publishUnfiltered(ctx, s, base, &snapshot.Recipe)
-}
-
-// refreshIndexes makes the first git status in a large spare quick.
-// Git hashes every file that was written in the same second as the index.
-// Once that second is over and the files are seen to be unchanged, the index can be given a later time.
-func (p Pool) refreshIndexes(ctx context.Context) error {
-	spares, _, err := p.spares().All()
-	for _, s := range spares {
-		snapshot := checkout.Load(p.gitDir(s))
-		if snapshot == nil || !snapshot.Large() || snapshot.RacyBytes(p.gitDir(s)) < 4<<20 {
-			continue
-		}
-		time.Sleep(min(time.Until(time.Unix(0, snapshot.IndexTime).Truncate(time.Second).Add(time.Second+20*time.Millisecond)), 2*time.Second))
-		err = errors.Join(err, p.Store.With(ctx, lockOf(s), func() error {
-			snapshot := checkout.Load(p.gitDir(s))
-			if snapshot == nil {
-				return nil
-			}
-			if !p.pristine(s, snapshot) {
-				return p.drop(s)
-			}
-			return errors.Join(disk.Touch(gitdir.Index(p.gitDir(s))), checkout.Take(p.gitDir(s), s.Tree, snapshot.Commit, &snapshot.Recipe))
-		}))
-	}
-	return err
-}
-
-// unusedFor reports whether the pool has been idle for maxAge: nobody has run warm, and no spare has been replaced.
-func (p Pool) unusedFor(maxAge time.Duration) bool {
-	spares, _, _ := p.spares().All()
-	return len(spares) > 0 && time.Since(disk.ModTime(store.Open[warmRequest](p.Store, "").File("warm"))) > max(maxAge, time.Minute) &&
-		!slices.ContainsFunc(spares, func(s *spare) bool { return time.Since(s.CreatedAt) <= maxAge })
 }

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -18,11 +19,11 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
-// leftovers is what the last check left in the checkout.
-type leftovers struct {
+// checkRemains is what the last check left in the checkout.
+type checkRemains struct {
 	// caches may stay for the next check.
 	caches []string
-	// others lists all that is untracked, for as long as isListed holds. That saves a second walk of the whole tree.
+	// others lists the untracked paths, to save a second walk of the whole tree. It is valid while isListed is set.
 	others   []string
 	isListed bool
 }
@@ -30,25 +31,25 @@ type leftovers struct {
 // keepCaches finds the untracked paths that may stay for the next check: those that check.keep names, and Cargo's
 // target directories, from which it deletes what Cargo would not notice to be stale.
 // changed lists the tracked files that differ from the last check's.
-func (t Temporary) keepCaches(ctx context.Context, changed []string) (leftovers, error) {
+func (t Temporary) keepCaches(ctx context.Context, changed []string) (checkRemains, error) {
 	others, err := t.Others(ctx)
 	if err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
 	caches, err := t.namedCaches(others)
 	if err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
 	for _, other := range others {
 		if target := filepath.Join(t.WorkTree, other); cargo.IsTarget(target) {
 			if err := cargo.Prune(t.WorkTree, target, changed); err != nil {
-				return leftovers{}, err
+				return checkRemains{}, err
 			}
 			caches = append(caches, other)
 		}
 	}
 	// Caches are about to be moved aside, which outdates the list.
-	return leftovers{caches: lists.Distinct(caches...), others: others, isListed: len(caches) == 0}, nil
+	return checkRemains{caches: lists.Distinct(caches...), others: others, isListed: len(caches) == 0}, nil
 }
 
 func (t Temporary) hasCargoTarget(paths []string) bool {
@@ -57,29 +58,25 @@ func (t Temporary) hasCargoTarget(paths []string) bool {
 
 // namedCaches returns the matches of check.keep that lie in the untracked paths.
 func (t Temporary) namedCaches(others []string) (caches []string, err error) {
-	untracked := lists.Set(others)
-	isUntracked := func(name string) bool {
-		for name != "." && !untracked[name] {
-			name = path.Dir(name)
+	untracked := lists.NewPaths(others)
+	visit := func(match string, entry fs.DirEntry) error {
+		if !untracked.Holds(match) || disk.Obstructed(t.WorkTree, match) {
+			return nil
 		}
-		return name != "."
+		caches = append(caches, match)
+		if entry.IsDir() {
+			return doublestar.SkipDir
+		}
+		return nil
 	}
 	for _, glob := range t.w.Settings.Check.Keep {
-		err = errors.Join(err, doublestar.GlobWalk(os.DirFS(t.WorkTree), glob, func(match string, entry fs.DirEntry) error {
-			if !isUntracked(match) || disk.Obstructed(t.WorkTree, match) {
-				return nil
-			}
-			caches = append(caches, match)
-			if entry.IsDir() {
-				return doublestar.SkipDir
-			}
-			return nil
-		}, doublestar.WithNoFollow()))
+		err = errors.Join(err, doublestar.GlobWalk(os.DirFS(t.WorkTree), glob, visit, doublestar.WithNoFollow()))
 	}
 	return caches, err
 }
 
-// stash holds build caches outside the checkout while the installed files are restored, since a cache may lie among those.
+// stash holds build caches outside the checkout while the installed files are restored.
+// A cache may lie among the installed files, where restoring would delete it.
 type stash struct {
 	Temporary
 	dir   string
@@ -121,55 +118,23 @@ func (s stash) putBack() error {
 	return disk.RemoveTree(s.dir)
 }
 
-// clearUntracked discards every file that the commit does not have, except the paths in keep.
-func (c checkInstall) clearUntracked(ctx context.Context, keep []string) error {
-	if err := c.emptySubmodules(ctx, c.wanted.commit); err != nil {
-		return err
-	}
-	others, err := c.takeOthers(ctx)
-	if err != nil {
-		return err
-	}
-	kept, holdsKept := lists.Set(keep), map[string]bool{}
-	for _, name := range keep {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			holdsKept[dir] = true
+// outdateBytecode keeps Python from using the kept bytecode of a file's previous version.
+// Python compares times in whole seconds. So the returned function, called after the files have been rewritten,
+// gives each of them a later second than it had.
+func (t Temporary) outdateBytecode(files []string) func() {
+	before := map[string]time.Time{}
+	for _, name := range files {
+		if strings.HasSuffix(name, ".py") && !disk.Obstructed(t.WorkTree, name) {
+			file := filepath.Join(t.WorkTree, name)
+			before[file] = disk.ModTime(file)
 		}
 	}
-	for ; len(others) > 0 && err == nil; others = others[1:] {
-		switch name := others[0]; {
-		case kept[name]:
-		case holdsKept[name]:
-			var entries []fs.DirEntry
-			entries, err = os.ReadDir(filepath.Join(c.WorkTree, name))
-			for _, entry := range entries {
-				others = append(others, path.Join(name, entry.Name()))
+	return func() {
+		for file, was := range before {
+			info, err := os.Lstat(file)
+			if err == nil && info.Mode().IsRegular() && info.ModTime().Unix() <= was.Unix() {
+				_ = os.Chtimes(file, time.Time{}, was.Add(time.Second)) // we have just written it
 			}
-		default:
-			err = c.discard(name)
 		}
 	}
-	return err
-}
-
-// takeOthers lists the untracked paths for a caller that is about to change them.
-func (c checkInstall) takeOthers(ctx context.Context) ([]string, error) {
-	if !c.left.isListed {
-		return c.Others(ctx)
-	}
-	c.left.isListed = false
-	return c.left.others, nil
-}
-
-// discard deletes a path of the checkout, and leaves a full directory to housekeeping. It follows no link.
-func (t Temporary) discard(name string) error {
-	if disk.Obstructed(t.WorkTree, name) {
-		return errCannotFollow
-	}
-	file := filepath.Join(t.WorkTree, name)
-	if disk.Remove(file) == nil {
-		return nil
-	}
-	t.w.RequestHousekeeping()
-	return store.Discard(t.w.Root(), file)
 }

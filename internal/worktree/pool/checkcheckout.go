@@ -1,15 +1,16 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
+	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/capture"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
@@ -40,13 +41,15 @@ func checkStates(w *workspace.Workspace) store.Table[checkState, *checkState] {
 // CheckoutForCheck makes the checkout at top equal to a fresh clone of a commit, set up and prepared.
 // Of what earlier checks wrote, only safe build caches stay, and with fresh not even those.
 // top comes from CheckPath, and the caller holds the check lock.
-func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit string, fresh bool, output io.Writer) error {
+func CheckoutForCheck(
+	ctx context.Context, w *workspace.Workspace, top, commit string, fresh bool, output io.Writer,
+) error {
 	t := checkCheckout(w, top)
 	state, _ := checkStates(w).Get(checkKey) // without a state, the checkout is made afresh
 	if err := checkStates(w).Delete(checkKey); err != nil {
 		return err
 	}
-	var left leftovers
+	var left checkRemains
 	err := errCannotFollow
 	if state != nil && !fresh {
 		left, err = t.follow(ctx, state, commit)
@@ -66,7 +69,7 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit s
 	}
 	made := state.Installed
 	var installErr error
-	if c.reuse(ctx, made) != nil {
+	if c.reuse(ctx, made) != nil { // whatever the reason, a new install replaces the old one
 		made, installErr = c.fromEmpty(ctx)
 	}
 	if err := c.caches.putBack(); err != nil {
@@ -78,13 +81,12 @@ func CheckoutForCheck(ctx context.Context, w *workspace.Workspace, top, commit s
 	if installErr != nil { // the next check installs again
 		made = nil
 	}
-	if err := t.saveCheckState(context.WithoutCancel(ctx), commit, made); installErr == nil {
-		return err
-	}
-	return installErr
+	saveErr := t.saveCheckState(context.WithoutCancel(ctx), commit, made)
+	return cmp.Or(installErr, saveErr)
 }
 
-// savedIndex is a link to the index as we wrote it. A test may have run git, and marked an edited file as unchanged.
+// savedIndex is a hard link to the index as we wrote it. The next check starts from this one, because a test may
+// have run git and marked an edited file as unchanged.
 func (t Temporary) savedIndex() string { return filepath.Join(t.GitDir, "agent-wt-check.index") }
 
 func (t Temporary) saveCheckState(ctx context.Context, commit string, made *installation) error {
@@ -98,25 +100,35 @@ func (t Temporary) saveCheckState(ctx context.Context, commit string, made *inst
 		return err
 	}
 	_ = os.Link(gitdir.Index(t.GitDir), t.savedIndex()) // without it, the next checkout is made afresh
-	state := &checkState{Path: t.WorkTree, Commit: commit, Setup: provision.SetupDigest(t.w), Recipe: t.w.Recipe(nil), Installed: made}
-	return checkStates(t.w).Put(checkKey, state)
+	return checkStates(t.w).Put(checkKey, &checkState{
+		Path: t.WorkTree, Commit: commit, Installed: made,
+		Setup: provision.SetupDigest(t.w), Recipe: t.w.Recipe(nil),
+	})
 }
 
 // checkSubmodules fails if setup left a submodule empty although the main checkout has it.
 // A check might pass without that submodule's files.
 func (t Temporary) checkSubmodules(ctx context.Context, commit string) error {
-	if !t.w.Settings.Setup.Submodules || t.w.Main == "" || !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
+	if !t.w.Settings.Setup.Submodules || t.w.Main == "" || !t.hasSubmodules() {
 		return nil
 	}
-	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
-	for _, path := range marks.Submodules {
+	submodules, err := t.submodules(ctx, commit)
+	for _, path := range submodules {
 		inMain := filepath.Join(t.w.Main, path)
 		if disk.Exists(filepath.Join(inMain, ".git")) && !disk.Exists(filepath.Join(t.WorkTree, path, ".git")) {
-			return fault.New(fault.Failed, "nothing was checked: the submodule %s is at a commit that the main checkout lacks", path).
-				Try("push that commit, and run 'git fetch' in %s", inMain)
+			const problem = "nothing was checked: the submodule %s is at a commit that the main checkout lacks"
+			return fault.New(fault.Failed, problem, path).Try("push that commit, and run 'git fetch' in %s", inMain)
 		}
 	}
 	return err
+}
+
+func (t Temporary) hasSubmodules() bool { return disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) }
+
+// submodules lists the paths of the submodules in the index. commit is the checkout's HEAD.
+func (t Temporary) submodules(ctx context.Context, commit string) ([]string, error) {
+	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
+	return marks.Submodules, err
 }
 
 // makeForCheck makes the checkout afresh, with only its tracked files. last may be nil.
@@ -131,31 +143,32 @@ func (t Temporary) makeForCheck(ctx context.Context, last *checkState, commit st
 		return err
 	}
 	t.w.RequestHousekeeping()
-	return checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil)
+	return t.writeFiles(ctx, commit)
 }
 
 // follow gives the checkout the tracked files of another commit, and finds the build caches that may stay.
 // It writes only the files that differ, since build tools compare times.
-func (t Temporary) follow(ctx context.Context, state *checkState, commit string) (leftovers, error) {
+func (t Temporary) follow(ctx context.Context, state *checkState, commit string) (checkRemains, error) {
 	if !t.matches(state) {
-		return leftovers{}, errCannotFollow
+		return checkRemains{}, errCannotFollow
 	}
 	planned, err := Of(t.w).planProvisioned(ctx, state.Commit, commit, nil)
 	if err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
 	if err := os.Rename(t.savedIndex(), gitdir.Index(t.GitDir)); err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
-	defer t.outdateBytecode(planned.changed)()
+	changed := gitcmd.Paths(planned.differences)
+	defer t.outdateBytecode(changed)()
 	writer := t.Writer(t.w.GitConfig)
 	if err := writer.DetachHead(ctx, commit); err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
 	if err := writer.CheckOut(ctx, commit, nil); err != nil {
-		return leftovers{}, err
+		return checkRemains{}, err
 	}
-	return t.keepCaches(ctx, planned.changed)
+	return t.keepCaches(ctx, changed)
 }
 
 // matches reports whether the checkout is still where the state says, and was made with today's settings.
@@ -164,45 +177,6 @@ func (t Temporary) matches(state *checkState) bool {
 		return false
 	}
 	return state.Recipe == nil || state.Recipe.Equal(t.w.Recipe(nil))
-}
-
-// emptySubmodules discards what the last check left in submodules. Setup checks them out again.
-func (t Temporary) emptySubmodules(ctx context.Context, commit string) error {
-	if !disk.Exists(filepath.Join(t.WorkTree, ".gitmodules")) {
-		return nil
-	}
-	marks, err := capture.Checkout{Git: t.Git, Head: gitdir.Head{Commit: commit}}.Marks(ctx)
-	if err != nil {
-		return err
-	}
-	for _, path := range marks.Submodules {
-		if err := t.discard(path); err != nil {
-			return err
-		}
-		if err := os.Mkdir(filepath.Join(t.WorkTree, path), 0o777); err != nil {
-			return err
-		}
-	}
-	return gitdir.DropModules(t.GitDir)
-}
-
-// outdateBytecode keeps Python from using the kept bytecode of a file's previous version.
-// Python compares times in whole
-// seconds, so the returned function gives each rewritten file a later second than it had.
-func (t Temporary) outdateBytecode(files []string) func() {
-	before := map[string]time.Time{}
-	for _, name := range files {
-		if file := filepath.Join(t.WorkTree, name); strings.HasSuffix(name, ".py") && !disk.Obstructed(t.WorkTree, name) {
-			before[file] = disk.ModTime(file)
-		}
-	}
-	return func() {
-		for file, was := range before {
-			if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && info.ModTime().Unix() <= was.Unix() {
-				_ = os.Chtimes(file, time.Time{}, was.Add(time.Second)) // we have just written it
-			}
-		}
-	}
 }
 
 // DropCheckCheckout removes the check's checkout if it has been unused for at least idle.

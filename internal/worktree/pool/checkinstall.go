@@ -21,7 +21,7 @@ type checkInstall struct {
 	Temporary
 	pool   Pool
 	wanted need
-	left   *leftovers
+	left   *checkRemains
 	caches stash
 	// inPlace makes prepare run in the checkout itself, so that nothing is copied from a template.
 	inPlace bool
@@ -98,12 +98,16 @@ func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
 		return nil, err
 	}
 	if !c.inPlace {
-		to := Bare{Path: c.WorkTree, GitDir: c.GitDir, Recipe: c.wanted.recipe, Manifest: manifest, caches: c.caches.paths, isHelper: true}
+		to := Bare{
+			Path: c.WorkTree, GitDir: c.GitDir, Recipe: c.wanted.recipe, Manifest: manifest,
+			caches: c.caches.paths, isHelper: true,
+		}
 		claimed, err := c.pool.Install(ctx, to, c.output)
 		if err != nil {
 			return nil, err
 		}
-		if c.hasCargoTarget(claimed.Installed) { // its binaries may be another commit's, since sources are no inputs of a cache
+		// The template's Cargo target may have another commit's binaries, since sources are not inputs of prepare.
+		if c.hasCargoTarget(claimed.Installed) {
 			c.inPlace = true
 			return c.fromEmpty(ctx)
 		}
@@ -115,10 +119,6 @@ func (c checkInstall) fromEmpty(ctx context.Context) (*installation, error) {
 		}
 	}
 	return c.prepareHere(ctx, manifest, originals.Of(manifest.Directories))
-}
-
-func (c checkInstall) installedTree() installed.Tree {
-	return installed.Tree{Top: c.WorkTree, GitDir: c.GitDir}
 }
 
 func (c checkInstall) placeFiles(ctx context.Context) (setup.Manifest, error) {
@@ -164,7 +164,8 @@ func (c checkInstall) prepareHere(
 		Tools: c.wanted.tools, Dirs: originals, Roots: roots,
 	}
 	made.NotInMain = slices.DeleteFunc(slices.Clone(roots), func(name string) bool {
-		return c.w.Main == "" || disk.IsDir(filepath.Join(c.WorkTree, name)) || disk.Exists(filepath.Join(c.w.Main, name))
+		isDir := disk.IsDir(filepath.Join(c.WorkTree, name))
+		return isDir || c.w.Main == "" || disk.Exists(filepath.Join(c.w.Main, name))
 	})
 	return made, nil
 }

@@ -49,14 +49,18 @@ func (t Temporary) isAnothers() bool {
 	return err == nil && gitDir != t.GitDir && !disk.Within(t.WorkTree, gitDir) && disk.Exists(gitDir)
 }
 
-// removeForCheck removes the check's checkout, here and where it stood before. last may be nil.
-func (t Temporary) removeForCheck(last *checkState) error {
+// withEarlierPlaces returns the check's checkout, and the same checkout where it stood before. last may be nil.
+func (t Temporary) withEarlierPlaces(last *checkState) []Temporary {
 	places := []Temporary{t, NewTemporary(t.w, checkKey)} // releases had it at .check
 	if last != nil && last.Path != "" && checkCheckout(t.w, last.Path).isLinked() {
 		places = append(places, checkCheckout(t.w, last.Path))
 	}
-	var err error
-	for _, place := range places {
+	return places
+}
+
+// removeForCheck removes the check's checkout, here and where it stood before. last may be nil.
+func (t Temporary) removeForCheck(last *checkState) (err error) {
+	for _, place := range t.withEarlierPlaces(last) {
 		err = errors.Join(err, place.Remove())
 		if dir := filepath.Dir(place.WorkTree); dir != t.w.Root() && store.RootID(dir) == "" {
 			err = errors.Join(err, disk.RemoveTree(filepath.Join(dir, store.StoreDir)))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -33,20 +32,26 @@ func (p Pool) ClaimOrCheckOut(ctx context.Context, to Destination) (bool, error)
 		return true, err
 	}
 	if checkout.IsLarge(p.Repo.CommonDir) && (to.Recipe == nil || !to.Recipe.IsSparse()) {
-		unlock, _ := p.Store.TryLock(store.CheckoutLock)
-		if unlock == nil {
-			p.Note("waiting for another checkout, since no spare is left; the pool follows demand up to pool.max and pool.max-size")
-			// A checkout that hangs in a filter must not stop the others for ever.
-			limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
-			unlock, _ = p.Store.Lock(limited, store.CheckoutLock)
-			cancel()
-		}
-		if unlock != nil {
+		if unlock := p.awaitOtherCheckouts(ctx); unlock != nil {
 			defer unlock()
 		}
 	}
 	writer := gitcmd.Checkout(to.Path, to.GitDir).Writer(p.GitConfig)
 	return false, checkout.Write(ctx, writer, to.Commit, to.Recipe, p.cloneSources(), p.Progress)
+}
+
+// awaitOtherCheckouts takes the lock for a large checkout. It gives up and returns nil after two minutes,
+// so that a checkout that hangs in a filter does not stop the others for ever.
+func (p Pool) awaitOtherCheckouts(ctx context.Context) (unlock func()) {
+	if unlock, _ = p.Store.TryLock(store.CheckoutLock); unlock != nil {
+		return unlock
+	}
+	p.Note("waiting for another checkout, since no spare is left; " +
+		"the pool follows demand up to pool.max and pool.max-size")
+	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	unlock, _ = p.Store.Lock(limited, store.CheckoutLock)
+	return unlock
 }
 
 // claimPlain fills the destination from a plain spare. When it reports false, the destination is as it was.
@@ -61,7 +66,8 @@ func (p Pool) claimPlain(ctx context.Context, to Destination) (bool, error) {
 	return p.claimAny(ctx, to)
 }
 
-func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
+// plainCandidates lists the spares that could fill the destination: those at its commit first, and then the newest.
+func (p Pool) plainCandidates(to Destination) []*spare {
 	spares, _, _ := p.spares().All()
 	spares = slices.DeleteFunc(spares, func(s *spare) bool { return !p.usable(s) })
 	slices.SortFunc(spares, func(a, b *spare) int { return b.CreatedAt.Compare(a.CreatedAt) })
@@ -75,13 +81,18 @@ func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
 			near = append(near, s)
 		}
 	}
-	candidates := append(exact, near...)
-	// A spare that housekeeping is checking is still far quicker than a checkout.
+	return append(exact, near...)
+}
+
+// claimAny tries the spares that are free, and then waits for each of the others.
+// A spare that housekeeping is checking is still far quicker than a checkout.
+func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
+	candidates := p.plainCandidates(to)
 	waiting := func(name store.LockName) (func(), error) { return p.Store.Lock(ctx, name) }
 	for _, lock := range []func(store.LockName) (func(), error){p.Store.TryLock, waiting} {
 		var busy []*spare
 		for _, s := range candidates {
-			unlock, err := lock(lockOf(s))
+			unlock, err := lock(s.lock())
 			if unlock == nil || err != nil {
 				busy = append(busy, s)
 				continue
@@ -97,12 +108,16 @@ func (p Pool) claimAny(ctx context.Context, to Destination) (bool, error) {
 	return false, ctx.Err()
 }
 
+// clockLag is how far file times may lag behind the clock.
+const clockLag = 20 * time.Millisecond
+
+// claim moves one spare to the destination, or drops it if it does not serve. The caller holds the spare's lock.
 func (p Pool) claim(ctx context.Context, s *spare, to Destination) (bool, error) {
 	snapshot := checkout.Load(p.gitDir(s))
 	if snapshot == nil {
 		return false, nil // someone else was quicker
 	}
-	looked := time.Now().Add(-20 * time.Millisecond).Truncate(time.Second) // file times lag the clock by a tick
+	looked := time.Now().Add(-clockLag).Truncate(time.Second)
 	var planned move
 	var planning errgroup.Group
 	planning.Go(func() (err error) {
@@ -143,7 +158,7 @@ func (p Pool) moveIn(ctx context.Context, s *spare, planned move, to Destination
 	}
 	c := gitcmd.Checkout(to.Path, to.GitDir)
 	kept, err := p.filterKept(to, s.Kept, func(dir string) bool {
-		return !to.Untrusted && keeps(p.Workspace, dir) && fits(ctx, c, to.Commit, dir)
+		return !to.Untrusted && keeps(p.Workspace, dir) && hasPlaceFor(ctx, c, to.Commit, dir)
 	})
 	if err != nil {
 		return err
@@ -164,35 +179,15 @@ func (p Pool) moveIn(ctx context.Context, s *spare, planned move, to Destination
 	return err
 }
 
-// filterKept discards the kept directories that may not stay, and returns the others.
-func (p Pool) filterKept(to Destination, dirs []string, stays func(string) bool) (kept []string, err error) {
-	for _, dir := range dirs {
-		if stays(dir) {
-			kept = append(kept, dir)
-		} else if err := store.Discard(p.root, filepath.Join(to.Path, dir)); err != nil {
-			return nil, err
-		}
-	}
-	return kept, nil
-}
-
-// fits reports whether the commit has dir's parent, and tracks nothing at dir.
-func fits(ctx context.Context, c gitcmd.Git, commit, dir string) bool {
-	parent := path.Dir(dir)
-	if parent == "." {
-		parent = ""
-	}
-	names, err := c.TreeNames(ctx, commit, parent)
-	return err == nil && !slices.Contains(names, path.Base(dir))
-}
-
 // resetToEmpty empties the destination again, after a claim went wrong.
 func (p Pool) resetToEmpty(to Destination) error {
 	if err := store.Discard(p.root, to.Path); err != nil {
 		return err
 	}
-	return errors.Join(disk.RemoveTree(gitdir.Index(to.GitDir)),
-		os.Mkdir(to.Path, 0o777), gitdir.PointTo(to.Path, to.GitDir))
+	if err := os.Mkdir(to.Path, 0o777); err != nil {
+		return err
+	}
+	return errors.Join(gitdir.PointTo(to.Path, to.GitDir), disk.RemoveTree(gitdir.Index(to.GitDir)))
 }
 
 // moveTree puts a spare's files and index in the destination's place.
@@ -201,4 +196,15 @@ func moveTree(tree, gitDir string, to Destination) error {
 		return err
 	}
 	return os.Rename(gitdir.Index(gitDir), gitdir.Index(to.GitDir))
+}
+
+// replaceEmpty puts a tree in the place of a checkout that has nothing but its .git file.
+func replaceEmpty(empty, tree string) error {
+	if err := os.Rename(filepath.Join(empty, ".git"), filepath.Join(tree, ".git")); err != nil {
+		return err
+	}
+	if err := os.Remove(empty); err != nil {
+		return err
+	}
+	return os.Rename(tree, empty)
 }

@@ -43,12 +43,15 @@ func (s *preparedSpare) claimed() Claimed {
 // ClaimPrepared fills the destination from a prepared spare that equals a fresh install there.
 // If there is none, the destination stays as it was.
 func (p Pool) ClaimPrepared(ctx context.Context, to Destination) (Claimed, error) {
-	s, err := p.claimAnyPrepared(ctx, p.needAt(ctx, to.Commit, to.Recipe), func(s *preparedSpare, planned move) (bool, error) {
+	wanted := p.needAt(ctx, to.Commit, to.Recipe)
+	s, err := p.claimAnyPrepared(ctx, wanted, func(s *preparedSpare, planned move) (bool, error) {
 		if err := checkout.Revoke(p.gitIn(s).GitDir); err != nil {
 			return false, err
 		}
 		if err := p.movePrepared(ctx, s, planned, to); err != nil {
-			return false, errors.Join(p.resetToEmpty(to), gitdir.DropModules(to.GitDir), installed.Forget(to.GitDir), p.dropPrepared(s), ctx.Err())
+			// The caller can still check the files out, so only a failure to undo the claim is an error.
+			undoErr := errors.Join(p.resetToEmpty(to), forgetInstall(to.GitDir))
+			return false, errors.Join(undoErr, p.dropPrepared(s), ctx.Err())
 		}
 		return true, p.dropPrepared(s)
 	})
@@ -61,27 +64,22 @@ func (p Pool) ClaimPrepared(ctx context.Context, to Destination) (Claimed, error
 	return claimed, errors.Join(linkErr, relinkErr)
 }
 
+// taker takes over a spare's files, given the move to the wanted commit. It reports whether it has done so.
+type taker func(*preparedSpare, move) (bool, error)
+
 // claimAnyPrepared offers each spare that serves to take, under the spare's lock, and returns the one that was taken.
 // It waits briefly for a spare that is being checked, but never for one that is being filled.
-func (p Pool) claimAnyPrepared(ctx context.Context, wanted need, take func(*preparedSpare, move) (bool, error)) (*preparedSpare, error) {
+func (p Pool) claimAnyPrepared(ctx context.Context, wanted need, take taker) (*preparedSpare, error) {
 	const patience = 2 * time.Second
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-		var exact, near []*preparedSpare
-		for _, s := range p.allPrepared() {
-			if s.Ready && s.Commit == wanted.commit {
-				exact = append(exact, s)
-			} else if s.Ready {
-				near = append(near, s)
-			}
-		}
 		anyBusy := false
-		for _, s := range append(exact, near...) {
+		for _, s := range p.preparedCandidates(wanted.commit) {
 			unlock, _ := p.Store.TryLock(s.lock())
 			if unlock == nil {
 				anyBusy = true
 				continue
 			}
-			claimed, err := p.claimPrepared(ctx, p.reread(s), wanted, take)
+			claimed, err := p.offer(ctx, p.reread(s), wanted, take)
 			unlock()
 			if claimed != nil || err != nil {
 				return claimed, err
@@ -94,7 +92,21 @@ func (p Pool) claimAnyPrepared(ctx context.Context, wanted need, take func(*prep
 	return nil, ctx.Err()
 }
 
-func (p Pool) claimPrepared(ctx context.Context, s *preparedSpare, wanted need, take func(*preparedSpare, move) (bool, error)) (*preparedSpare, error) {
+// preparedCandidates lists the prepared spares that are ready, with those at commit first.
+func (p Pool) preparedCandidates(commit string) []*preparedSpare {
+	var exact, near []*preparedSpare
+	for _, s := range p.allPrepared() {
+		if s.Ready && s.Commit == commit {
+			exact = append(exact, s)
+		} else if s.Ready {
+			near = append(near, s)
+		}
+	}
+	return append(exact, near...)
+}
+
+// offer gives a spare to take if the spare serves and is intact. s may be nil. The caller holds its lock.
+func (p Pool) offer(ctx context.Context, s *preparedSpare, wanted need, take taker) (*preparedSpare, error) {
 	if s == nil {
 		return nil, nil
 	}

@@ -72,7 +72,8 @@ func (p Pool) Install(ctx context.Context, to Bare, output io.Writer) (Claimed, 
 		if claimed.Prepared != nil || err != nil || p.isCurrent(p.Template(t.ID)) {
 			return claimed, err
 		}
-		in.placed = provision.Fingerprints(to.Path, pathsOf(in.placed)) // the template was unsound, and these were placed again
+		// The template was unsound, so copy has placed setup's files again.
+		in.placed = provision.Fingerprints(to.Path, pathsOf(in.placed))
 	}
 	if !p.outlasts(&installation{}, in.uncommitted) {
 		return Claimed{}, nil
@@ -82,10 +83,12 @@ func (p Pool) Install(ctx context.Context, to Bare, output io.Writer) (Claimed, 
 	return claimed, err
 }
 
-// changesOf describes a checkout's uncommitted files. One that is edited may also be new, since it may be staged.
+// changesOf describes a checkout's uncommitted files. Each counts as added, since an edited file may be
+// a new one that was staged.
 func changesOf(top string, edited, untracked []string) (changes []provision.Change) {
 	for _, file := range slices.Concat(edited, untracked) {
-		changes = append(changes, provision.Change{Path: file, Added: true, Removed: !disk.Exists(filepath.Join(top, file))})
+		isGone := !disk.Exists(filepath.Join(top, file))
+		changes = append(changes, provision.Change{Path: file, Added: true, Removed: isGone})
 	}
 	return changes
 }

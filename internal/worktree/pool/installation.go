@@ -2,13 +2,11 @@ package pool
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
@@ -79,7 +77,7 @@ func (p Pool) hasSameCopies(made *installation, given *placed) bool {
 			return false
 		}
 	}
-	if slices.ContainsFunc(made.NotInMain, func(file string) bool { return disk.Exists(filepath.Join(p.Main, file)) }) {
+	if anyExists(p.Main, made.NotInMain) {
 		return false
 	}
 	if given == nil {
@@ -99,8 +97,6 @@ func (p Pool) outlasts(made *installation, changes []provision.Change) bool {
 	isInTheWay := func(change provision.Change) bool { return roots.Meets(change.Path) }
 	return !provision.DependsOn(p.Workspace, &made.Prepared, changes) && !slices.ContainsFunc(changes, isInTheWay)
 }
-
-func (m move) changes() []provision.Change { return provision.ChangesOf(m.differences) }
 
 // originalsOf returns the copies as setup would make them now.
 func (p Pool) originalsOf(copies []store.Copy) []store.Copy {

@@ -20,12 +20,11 @@ import (
 
 // copy copies a template's installed files. If that fails, it leaves the checkout as it found it.
 func (in installing) copy(ctx context.Context, t *Template, planned move) (Claimed, error) {
-	if !in.canReceive(&t.installation) || t.hasAny(in.to.caches) {
+	if !in.canReceive(&t.installation) || anyExists(t.Tree, in.to.caches) {
 		return Claimed{}, nil
 	}
 	err := in.withRoomFor(&t.installation, func() error {
-		err := in.copyInstalled(ctx, t, in.tree())
-		if err != nil {
+		if err := in.copyInstalled(ctx, t, in.tree()); err != nil {
 			return errors.Join(errNotCopied, in.discard(t.Roots))
 		}
 		return nil
@@ -42,8 +41,9 @@ func (in installing) copy(ctx context.Context, t *Template, planned move) (Claim
 
 var errNotCopied = errors.New("the template could not be copied")
 
-func (t *Template) hasAny(paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return disk.Exists(filepath.Join(t.Tree, path)) })
+// anyExists reports whether the tree at top has one of the paths.
+func anyExists(top string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return disk.Exists(filepath.Join(top, path)) })
 }
 
 func (in installing) tree() installed.Tree {
@@ -81,12 +81,44 @@ func (in installing) withRoomFor(made *installation, fill func() error) error {
 			return err
 		}
 	}
-	return whileAside(in.to.Path, made.amongInstalled(slices.Concat(in.to.Manifest.Files, in.to.caches)), func() error {
-		if slices.ContainsFunc(made.Roots, func(root string) bool { return disk.Exists(filepath.Join(in.to.Path, root)) }) {
+	waiting := made.amongInstalled(slices.Concat(in.to.Manifest.Files, in.to.caches))
+	return whileAside(in.to.Path, waiting, func() error {
+		if anyExists(in.to.Path, made.Roots) {
 			return errNotCopied
 		}
 		return fill()
 	})
+}
+
+// whileAside runs do without some paths of a checkout, and without the directories that only they were in.
+func whileAside(top string, paths []string, do func() error) (err error) {
+	scratch := store.ScratchFor(top, store.NewID())
+	var moved []string
+	defer func() {
+		var stuck error
+		for _, path := range moved {
+			stuck = errors.Join(stuck, disk.Move(filepath.Join(scratch, path), filepath.Join(top, path)))
+		}
+		if err = errors.Join(err, stuck); stuck == nil {
+			err = errors.Join(err, disk.RemoveTree(scratch))
+		}
+	}()
+	for _, path := range paths {
+		if err := disk.Move(filepath.Join(top, path), filepath.Join(scratch, path)); err != nil {
+			return err
+		}
+		moved = append(moved, path)
+		if err := disk.RemoveWithEmptyParents(top, path); err != nil {
+			return err
+		}
+	}
+	return do()
+}
+
+// amongInstalled returns those of the paths that lie in an installation's directories.
+func (made *installation) amongInstalled(paths []string) []string {
+	roots := lists.NewPaths(made.Roots)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !roots.Holds(path) })
 }
 
 // discard removes paths that setup or a copy has just made, and the directories that only they were in.
@@ -107,12 +139,12 @@ func (in installing) discard(paths []string) error {
 
 // takeBack places setup's files again after a copy has failed, and retires the template if that is to blame.
 func (in installing) takeBack(ctx context.Context, t *Template) error {
-	isSound := in.isAsInstalled(ctx, in.TemplateTree(t))
+	isSound := in.isAsInstalled(ctx, in.templateTree(t))
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if !isSound {
-		if err := in.RetireTemplate(t.ID); err != nil {
+		if err := in.retireTemplate(t.ID); err != nil {
 			return err
 		}
 	}
@@ -120,7 +152,7 @@ func (in installing) takeBack(ctx context.Context, t *Template) error {
 }
 
 func (in installing) placeAgain(ctx context.Context) error {
-	if err := errors.Join(in.discard(in.to.Manifest.Submodules), gitdir.DropModules(in.to.GitDir), installed.Forget(in.to.GitDir)); err != nil {
+	if err := errors.Join(in.discard(in.to.Manifest.Submodules), forgetInstall(in.to.GitDir)); err != nil {
 		return err
 	}
 	for _, path := range in.to.Manifest.Submodules {
@@ -129,7 +161,8 @@ func (in installing) placeAgain(ctx context.Context) error {
 		}
 	}
 	scratch := store.ScratchFor(in.to.Path, store.NewID())
-	_, err := provision.PlaceFiles(ctx, in.Workspace, provision.Tree{Path: in.to.Path, GitDir: in.to.GitDir, Commit: in.wanted.commit, Scratch: scratch})
+	tree := provision.Tree{Path: in.to.Path, GitDir: in.to.GitDir, Commit: in.wanted.commit, Scratch: scratch}
+	_, err := provision.PlaceFiles(ctx, in.Workspace, tree)
 	return err
 }
 
@@ -175,12 +208,14 @@ func (in installing) moveInstalled(ctx context.Context, s *preparedSpare) error 
 	return provision.RelinkSubmodules(ctx, gitcmd.Checkout(in.to.Path, in.to.GitDir), s.Tree, gitDir)
 }
 
-// outdate touches the sources that differ from those which prepare had, if they are older than its result.
-// Build tools compare times, and would take that result for up to date.
+// outdate makes build tools notice the sources that differ from the ones that prepare saw.
+// The tools compare times, so it touches each such source that is older than prepare's result.
 func (in installing) outdate(planned move, made time.Time) {
 	for _, change := range slices.Concat(planned.changes(), in.uncommitted) {
 		file := filepath.Join(in.to.Path, change.Path)
-		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && info.ModTime().Before(made) && !disk.Obstructed(in.to.Path, change.Path) {
+		info, err := os.Lstat(file)
+		isOlder := err == nil && info.Mode().IsRegular() && info.ModTime().Before(made)
+		if isOlder && !disk.Obstructed(in.to.Path, change.Path) {
 			_ = disk.Touch(file) // we have just written it
 		}
 	}

@@ -7,17 +7,15 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
+	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
 
 // move takes a spare or the check's checkout to another commit, writing only the files that differ.
 // A plan function first decides whether that gives the same files as a fresh checkout.
 type move struct {
 	from, to string
-	// changed lists the files in which the commits differ. Only planProvisioned fills it in, and differences too.
-	changed     []string
+	// differences are the files in which the commits differ. Only planProvisioned fills them in.
 	differences []gitcmd.Difference
-	// reset discards edits and untracked files. Without it, the move fails if one is in the way.
-	reset bool
 }
 
 // errCannotFollow means that a checkout cannot be moved to a commit, and has to be made afresh.
@@ -37,8 +35,8 @@ func (p Pool) planPlain(ctx context.Context, from, to string) (move, error) {
 	return planned, err
 }
 
-// planProvisioned plans the move of a tree in which setup has run. Besides the attributes, its submodules have to stay
-// the same. So do its ignore rules, if it has directories or links that other rules might no longer ignore.
+// planProvisioned plans the move of a tree in which setup has run. It fails if the attributes or the submodules differ.
+// It also fails if the ignore rules differ and the tree may have directories or links that must stay ignored.
 func (p Pool) planProvisioned(ctx context.Context, from, to string, copiedDirs []store.Copy) (move, error) {
 	if from == to {
 		return move{from: from, to: to}, nil
@@ -52,18 +50,13 @@ func (p Pool) planProvisioned(ctx context.Context, from, to string, copiedDirs [
 			return move{}, errCannotFollow
 		}
 	}
-	return move{from: from, to: to, changed: gitcmd.Paths(differences), differences: differences}, err
+	return move{from: from, to: to, differences: differences}, err
 }
 
-// write updates the files and the index. It leaves HEAD alone: a plain spare has none, and a claim finds it set.
+// write updates the files and the index, and fails if an edit or an untracked file is in the way.
+// It leaves HEAD alone: a plain spare has none, and a claim finds it set.
 func (m move) write(ctx context.Context, writer gitcmd.Git) error {
-	switch {
-	case m.reset:
-		if err := writer.CheckOut(ctx, m.to, nil); err != nil {
-			return err
-		}
-		return writer.Clean(ctx)
-	case m.from == m.to:
+	if m.from == m.to {
 		return nil
 	}
 	return writer.Advance(ctx, m.from, m.to)
@@ -77,3 +70,5 @@ func (t Temporary) move(ctx context.Context, planned move) error {
 	}
 	return planned.write(ctx, writer)
 }
+
+func (m move) changes() []provision.Change { return provision.ChangesOf(m.differences) }

@@ -2,9 +2,7 @@ package pool
 
 import (
 	"errors"
-	"slices"
 
-	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -32,7 +30,7 @@ func (p Pool) Places() (droppable, forTrash []string, err error) {
 		droppable = append(droppable, placesOf(s.Tree, s.CommonDir, p.gitIn(s).GitDir)...)
 	}
 	for _, t := range templates {
-		places := placesOf(t.Tree, t.CommonDir, p.TemplateGitDir(t))
+		places := placesOf(t.Tree, t.CommonDir, p.templateGitDir(t))
 		if t.isNeededBy(entries) {
 			forTrash = append(forTrash, places...)
 		} else {
@@ -42,26 +40,16 @@ func (p Pool) Places() (droppable, forTrash []string, err error) {
 	return lists.Distinct(droppable...), forTrash, errors.Join(sparesErr, templatesErr, trashErr)
 }
 
-// isSourceOf reports whether a worktree's installed files were copied from the template.
-func (t *Template) isSourceOf(record *store.Record) bool {
-	return record.Prepared != nil && record.Prepared.Template == t.ID
-}
-
-// isNeededBy reports whether restoring one of the entries would copy files from the template.
-func (t *Template) isNeededBy(entries []*trash.Entry) bool {
-	return slices.ContainsFunc(entries, func(entry *trash.Entry) bool { return t.isSourceOf(&entry.Worktree) })
-}
-
 // CheckPlaces lists the directories of the check's checkout. It returns nil if there is none.
 func CheckPlaces(w *workspace.Workspace) []string {
 	t := checkCheckout(w, CheckPath(w))
 	if !disk.Exists(t.GitDir) {
 		return nil
 	}
-	places := []string{t.WorkTree, t.GitDir, NewTemporary(w, checkKey).WorkTree}
 	last, _ := checkStates(w).Get(checkKey) // it only names an earlier place
-	if last != nil && last.Path != "" && checkCheckout(w, last.Path).isLinked() {
-		places = append(places, last.Path)
+	var places []string
+	for _, place := range t.withEarlierPlaces(last) {
+		places = append(places, place.WorkTree, place.GitDir)
 	}
 	return lists.Distinct(places...)
 }

@@ -128,15 +128,16 @@ func (p Pool) isIntact(ctx context.Context, s *preparedSpare, thorough bool) boo
 		return snapshot.TopUntouched(s.Tree)
 	}
 	difference, err := snapshot.Compare(gitDir, s.Tree, nil)
-	return err == nil && !difference.TopChanged && len(difference.Deleted) == 0 && slices.Equal(lists.Sorted(difference.Residue), s.Residue)
+	if err != nil || difference.TopChanged || len(difference.Deleted) > 0 {
+		return false
+	}
+	return slices.Equal(lists.Sorted(difference.Residue), s.Residue)
 }
 
 // smallInstall is the number of installed files that can be looked at in a few milliseconds.
 const smallInstall = 1000
 
-func (p Pool) treeOf(s *preparedSpare) installed.Tree {
-	return installed.Tree{Top: s.Tree, GitDir: p.gitIn(s).GitDir}
-}
+func (p Pool) treeOf(s *preparedSpare) installed.Tree { return p.checkoutOf(s).installedTree() }
 
 func (p Pool) checkoutOf(s *preparedSpare) Temporary { return Temporary{p.gitIn(s), p.Workspace} }
 
@@ -157,8 +158,8 @@ func (p Pool) checkOut(ctx context.Context, s *preparedSpare) error {
 	if err := own.registerSpare(ctx, s.Commit, s.Recipe); err != nil {
 		return err
 	}
-	claimed, err := p.claimPlain(ctx, Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: s.Commit, Recipe: s.Recipe})
-	if claimed || err != nil {
+	to := Destination{Path: own.WorkTree, GitDir: own.GitDir, Commit: s.Commit, Recipe: s.Recipe}
+	if claimed, err := p.claimPlain(ctx, to); claimed || err != nil {
 		return err
 	}
 	return checkout.Write(ctx, own.Writer(p.GitConfig), s.Commit, s.Recipe, p.cloneSources(), p.Progress)
@@ -178,7 +179,8 @@ func (p Pool) describe(ctx context.Context, s *preparedSpare) error {
 	filtered, err := snapshot.Filtered(ctx, p.Repo, gitDir, s.Tree)
 	s.Residue = lists.Sorted(difference.Residue)
 	s.Roots = lists.Except(lists.Sorted(difference.Added), []string{".git"})
-	s.Filtered = slices.DeleteFunc(slices.Sorted(maps.Keys(filtered)), func(path string) bool { return !disk.Exists(filepath.Join(s.Tree, path)) })
+	isAbsent := func(path string) bool { return !disk.Exists(filepath.Join(s.Tree, path)) }
+	s.Filtered = slices.DeleteFunc(slices.Sorted(maps.Keys(filtered)), isAbsent)
 	return errors.Join(compareErr, err)
 }
 
@@ -189,4 +191,37 @@ func (p Pool) publishPrepared(ctx context.Context, s *preparedSpare) error {
 	}
 	s.Ready = true
 	return p.savePrepared(s)
+}
+
+// advancePrepared moves a spare to another commit.
+// Its snapshot is revoked first, so that a kill leaves nothing to claim.
+func (p Pool) advancePrepared(ctx context.Context, spare *preparedSpare, planned move) error {
+	if err := checkout.Revoke(p.gitIn(spare).GitDir); err != nil {
+		return err
+	}
+	spare.Commit = planned.to
+	if err := p.savePrepared(spare); err != nil {
+		return err
+	}
+	if err := p.checkoutOf(spare).move(ctx, planned); err != nil {
+		return err
+	}
+	return p.publishPrepared(ctx, spare)
+}
+
+// fillPrepared records a new spare, has fill write its files, and publishes it. After a failure nothing is left.
+func (p Pool) fillPrepared(ctx context.Context, spare *preparedSpare, fill func() error) error {
+	return p.Store.With(ctx, spare.lock(), func() error {
+		err := p.savePrepared(spare)
+		if err == nil {
+			err = fill()
+		}
+		if err == nil {
+			err = p.publishPrepared(ctx, spare)
+		}
+		if err != nil {
+			return errors.Join(err, p.dropPrepared(spare))
+		}
+		return nil
+	})
 }

@@ -47,7 +47,7 @@ func (p Pool) install(ctx context.Context, wanted need, inBackground bool, outpu
 	if cause == nil {
 		return failures(p.Workspace).Delete(failureKey)
 	}
-	if err := errors.Join(p.DropTemplate(t.ID), ctx.Err()); err != nil {
+	if err := errors.Join(p.dropTemplate(t.ID), ctx.Err()); err != nil {
 		return err
 	}
 	p.RequestHousekeeping()
@@ -111,10 +111,12 @@ func (p Pool) noCopiesFile() string { return p.Store.Path("prepare-no-copies") }
 // keepAsSpare makes a prepared spare of a tree that was meant to be a template.
 func (p Pool) keepAsSpare(ctx context.Context, site *preparedSpare) error {
 	if site.Mentions.InNames {
-		return errors.New("the prepare hook put its directory's name into the name of a file, so its result cannot be moved")
+		return errors.New("the prepare hook put its directory's name into the name of a file, " +
+			"so its result cannot be moved")
 	}
 	if !p.affords(site.Size, 0) {
-		return fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", humanize.Bytes(uint64(site.Size)))
+		size := humanize.Bytes(uint64(site.Size))
+		return fmt.Errorf("a spare takes %s, which pool.max-size or the free space does not allow", size)
 	}
 	if err := disk.Touch(p.noCopiesFile()); err != nil {
 		return err
@@ -183,7 +185,9 @@ func (p Pool) survey(ctx context.Context, site *preparedSpare) error {
 }
 
 // runHook runs prepare for pool.timeout at most, and ends the processes that it leaves in the tree.
-func (p Pool) runHook(ctx context.Context, top string, copies []store.Copy, log *os.File, output io.Writer) (*store.Prepared, error) {
+func (p Pool) runHook(
+	ctx context.Context, top string, copies []store.Copy, log *os.File, output io.Writer,
+) (*store.Prepared, error) {
 	shown, err := os.Open(log.Name())
 	if err != nil {
 		return nil, err
@@ -197,23 +201,27 @@ func (p Pool) runHook(ctx context.Context, top string, copies []store.Copy, log 
 	defer cancel()
 	prepared, err := provision.Prepare(limited, p.Workspace, top, nil, copies, log)
 	// A build daemon that stayed here would follow the tree into a worktree, and keep that in use.
-	proc.Stop(func() (ids []proc.ID) {
-		own := proc.Marked(mark)
-		if err != nil {
-			return own
+	proc.Stop(func() []proc.ID {
+		if err != nil { // a hook that has failed leaves no process anywhere
+			return proc.Marked(mark)
 		}
-		table, _ := proc.Scan()
-		for _, process := range table.Working(top) {
-			if slices.Contains(own, process.ID()) {
-				ids = append(ids, process.ID())
-			}
-		}
-		return ids
+		return workingIn(top, proc.Marked(mark))
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("the prepare hook was still running after pool.timeout, %s", timeout)
 	}
 	return prepared, err
+}
+
+// workingIn returns those of the processes whose working directory lies in the tree at top.
+func workingIn(top string, processes []proc.ID) (ids []proc.ID) {
+	table, _ := proc.Scan()
+	for _, process := range table.Working(top) {
+		if slices.Contains(processes, process.ID()) {
+			ids = append(ids, process.ID())
+		}
+	}
+	return ids
 }
 
 // checkUntouched fails if the hook has moved HEAD, or changed a tracked or copied file. A claim would lose that change.
@@ -235,15 +243,20 @@ func (p Pool) checkUntouched(ctx context.Context, site *preparedSpare, copies []
 	return err
 }
 
-// uncommitted lists the tracked files that differ from HEAD, including those that git status hides, and the untracked ones.
+// uncommitted lists the tracked files that differ from HEAD, and the untracked files.
+// It includes the edits that git status hides.
 func uncommitted(ctx context.Context, g gitcmd.Git, head string) (edited, untracked []string, err error) {
 	c := capture.Checkout{Git: g.ReadOnly(), Head: gitdir.Head{Commit: head}}
+	marks, err := c.Marks(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	changes, statusErr := c.Uncommitted(ctx)
-	marks, marksErr := c.Marks(ctx)
 	hidden, hiddenErr := c.HiddenEdits(ctx, marks)
-	return slices.Concat(changes.Modified, hidden), changes.Untracked, errors.Join(statusErr, marksErr, hiddenErr)
+	return slices.Concat(changes.Modified, hidden), changes.Untracked, errors.Join(statusErr, hiddenErr)
 }
 
+// notInMain returns the ignored files that the main checkout lacks, if setup copies anything from there.
 func (p Pool) notInMain(ignored []string) (files []string) {
 	if p.Main == "" || len(p.Settings.Setup.Copy) == 0 && !disk.Exists(filepath.Join(p.Main, ".worktreeinclude")) {
 		return nil

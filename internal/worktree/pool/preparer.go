@@ -3,61 +3,11 @@ package pool
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/repo/branch"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/provision"
 )
-
-// PrepareFailure says why a spare could not be prepared.
-// The next attempt waits until the settings or the base change, or a day has passed.
-type PrepareFailure struct {
-	store.Format
-	// Attempt sums up the settings, and Commit is what prepare ran on.
-	Attempt string    `json:"attempt"`
-	Commit  string    `json:"commit"`
-	Reason  string    `json:"reason"`
-	At      time.Time `json:"at"`
-}
-
-const failureKey = "prepare-failure"
-
-func failures(w *workspace.Workspace) store.Table[PrepareFailure, *PrepareFailure] {
-	return store.Open[PrepareFailure](w.Store, "")
-}
-
-// LastPrepareFailure returns nil unless the last spare could not be prepared.
-func LastPrepareFailure(w *workspace.Workspace) *PrepareFailure {
-	failure, _ := failures(w).Get(failureKey)
-	if len(w.Settings.Hooks.Prepare) == 0 {
-		return nil
-	}
-	return failure
-}
-
-func (p Pool) attempt() string {
-	return disk.TextDigest(fmt.Sprint(p.Settings.Hooks.Prepare, p.Settings.Pool, provision.SetupDigest(p.Workspace)))
-}
-
-func (p Pool) recordFailure(commit string, cause error) error {
-	return failures(p.Workspace).Put(failureKey, &PrepareFailure{Attempt: p.attempt(), Commit: commit, Reason: cause.Error(), At: store.Now()})
-}
-
-// recentFailure returns the last day's failure with today's settings, or nil.
-func (p Pool) recentFailure() *PrepareFailure {
-	if failure := LastPrepareFailure(p.Workspace); failure != nil && failure.Attempt == p.attempt() && time.Since(failure.At) < 24*time.Hour {
-		return failure
-	}
-	return nil
-}
-
-// PrepareLog returns the path of the file with prepare's last output in a spare.
-func PrepareLog(w *workspace.Workspace) string { return w.Store.Path("prepare.log") }
 
 // PrepareSpares keeps the prepared spares at the base, and makes as many as the pool has room for.
 // With insist, it waits for another process that is doing so, and tries again after a failure.
@@ -116,7 +66,7 @@ func (p preparer) step(ctx context.Context) (again bool, err error) {
 		if ctx.Err() != nil {
 			return false, ctx.Err()
 		}
-		return true, p.RetireTemplate(t.ID)
+		return true, p.retireTemplate(t.ID)
 	}
 	p.dropDanglingLinks()
 	kept, err := p.keepSpares(ctx)
@@ -183,21 +133,6 @@ func (p preparer) followBase(ctx context.Context, spare *preparedSpare) bool {
 	return spare.Commit == p.base.commit || p.advancePrepared(ctx, spare, planned) == nil
 }
 
-// advancePrepared moves a spare to another commit. Its snapshot is revoked first, so that a kill leaves nothing to claim.
-func (p Pool) advancePrepared(ctx context.Context, spare *preparedSpare, planned move) error {
-	if err := checkout.Revoke(p.gitIn(spare).GitDir); err != nil {
-		return err
-	}
-	spare.Commit = planned.to
-	if err := p.savePrepared(spare); err != nil {
-		return err
-	}
-	if err := p.checkoutOf(spare).move(ctx, planned); err != nil {
-		return err
-	}
-	return p.publishPrepared(ctx, spare)
-}
-
 // installForBase runs prepare for the base. If another prepare is running, it only waits for that one,
 // whose result may serve.
 func (p preparer) installForBase(ctx context.Context) error {
@@ -233,21 +168,4 @@ func (p preparer) copyTemplate(ctx context.Context) error {
 		return ctx.Err()
 	}
 	return p.recordFailure(p.base.commit, cause)
-}
-
-// fillPrepared records a new spare, has fill write its files, and publishes it. After a failure nothing is left.
-func (p Pool) fillPrepared(ctx context.Context, spare *preparedSpare, fill func() error) error {
-	return p.Store.With(ctx, spare.lock(), func() error {
-		err := p.savePrepared(spare)
-		if err == nil {
-			err = fill()
-		}
-		if err == nil {
-			err = p.publishPrepared(ctx, spare)
-		}
-		if err != nil {
-			return errors.Join(err, p.dropPrepared(spare))
-		}
-		return nil
-	})
 }

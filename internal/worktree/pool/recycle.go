@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
@@ -40,7 +36,10 @@ func Recycle(ctx context.Context, w *workspace.Workspace) error {
 }
 
 func awaitsRecycling(entry *trash.Entry) bool {
-	return entry.Phase == trash.Splitting || entry.Phase != trash.Deleting && !entry.StaysWhole && disk.Exists(entry.Tree())
+	if entry.Phase == trash.Splitting {
+		return true
+	}
+	return entry.Phase != trash.Deleting && !entry.StaysWhole && disk.Exists(entry.Tree())
 }
 
 // recycleFor makes a spare at once from a large removed tree that housekeeping has not reached yet.
@@ -50,23 +49,26 @@ func recycleFor(ctx context.Context, w *workspace.Workspace, recipe *checkout.Re
 		return false
 	}
 	entries, _, _ := w.Trash().All()
-	for _, entry := range slices.DeleteFunc(entries, func(e *trash.Entry) bool { return e.StaysWhole }) {
-		if !awaitsRecycling(entry) && !w.Store.Held(trash.Lock(entry.ID())) {
+	for _, entry := range entries {
+		// If the entry is locked, housekeeping may be making a spare of it now, which is worth the wait.
+		if entry.StaysWhole || !awaitsRecycling(entry) && !w.Store.Held(trash.Lock(entry.ID())) {
 			continue
 		}
-		if snapshot := checkout.Load(w.Trash().GitDir(entry.ID())); snapshot != nil && snapshot.Large() && snapshot.Recipe.Equal(recipe) {
-			if recycleByID(ctx, w, entry.ID(), intactTemplates{}, proc.OpenFiles{}) == nil && Of(w).count() > 0 {
-				return true
-			}
+		snapshot := checkout.Load(w.Trash().GitDir(entry.ID()))
+		if snapshot == nil || !snapshot.Large() || !snapshot.Recipe.Equal(recipe) {
+			continue
+		}
+		if recycleByID(ctx, w, entry.ID(), intactTemplates{}, proc.OpenFiles{}) == nil && Of(w).count() > 0 {
+			return true
 		}
 	}
 	return false
 }
 
+// recycle splits one entry, unless its tree is in use or has to stay whole. The caller holds the entry's lock.
 func recycle(
 	ctx context.Context, w *workspace.Workspace, entry *trash.Entry, intact intactTemplates, open proc.OpenFiles,
 ) error {
-	trashed := w.Trash()
 	switch entry.Phase {
 	case trash.Residue: // a kill left the rest behind
 		return store.Discard(w.Root(), entry.Tree())
@@ -88,26 +90,35 @@ func recycle(
 	}
 	if err != nil || left.Snapshot == nil {
 		entry.StaysWhole = ctx.Err() == nil
-		return errors.Join(err, trashed.Put(entry))
+		return errors.Join(err, w.Trash().Put(entry))
 	}
+	return split(ctx, w, entry, left, difference, intact)
+}
+
+// split leaves only the residue in the entry. The rest of the tree becomes a spare if the pool has room for it.
+func split(
+	ctx context.Context, w *workspace.Workspace, entry *trash.Entry,
+	left leftover, difference checkout.Difference, intact intactTemplates,
+) error {
+	p, trashed := Of(w), w.Trash()
 	recipe := w.WorktreeRecipe(w.Settings.Setup.Sparse)
-	reusable := disk.Within(w.Root(), entry.Dir) && left.Snapshot.Recipe.Equal(recipe) &&
-		len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
-	spare := reusable && Of(w).count() < Of(w).plainCapacity()
+	isWorthRepair := len(difference.Stale)-len(left.Filtered) <= max(1000, difference.Tracked/2)
+	reusable := isWorthRepair && disk.Within(w.Root(), entry.Dir) && left.Snapshot.Recipe.Equal(recipe)
+	spare := reusable && p.count() < p.plainCapacity()
 	if spare {
 		left.Kept = keptDirs(w, entry, difference)
 		left.Size = left.Snapshot.Size(left.GitDir)
 		for _, dir := range left.Kept {
 			left.Size += disk.Usage(filepath.Join(left.Tree, dir))
 		}
-		spare = Of(w).affords(left.Size, 0)
+		spare = p.affords(left.Size, 0)
 	}
 	if !spare {
 		left.Kept = nil
 	}
 	var install *trash.Install
 	if len(left.Kept) == 0 {
-		install, difference = Of(w).leaveOutInstall(ctx, entry, difference, intact)
+		install, difference = p.leaveOutInstall(ctx, entry, difference, intact)
 	}
 	if err := trashed.Split(entry, left.Snapshot, difference, left.Kept, install); err != nil {
 		if current, _ := trashed.Get(entry.ID()); current != nil {
@@ -116,12 +127,13 @@ func recycle(
 		}
 		return err
 	}
+	var err error
 	switch prepared := entry.Worktree.Prepared; {
-	case reusable && install != nil && Of(w).wantsPrepared(prepared) && canRefill(left, install):
-		err = Of(w).receivePrepared(ctx, left, prepared)
+	case reusable && install != nil && p.wantsPrepared(prepared) && canRefill(left, install):
+		err = p.receivePrepared(ctx, left, prepared)
 	case spare:
 		if err = discardInstall(w, left.Tree, install); err == nil {
-			err = Of(w).receive(ctx, left)
+			err = p.receive(ctx, left)
 		}
 	}
 	return errors.Join(err, store.Discard(w.Root(), entry.Tree()))
@@ -140,10 +152,13 @@ func discardInstall(w *workspace.Workspace, top string, install *trash.Install) 
 
 // compareWithSnapshot compares the renamed tree with its checkout: a file may have changed
 // since the verdict. It returns no snapshot for a tree that has to stay whole.
-func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) (leftover, checkout.Difference, error) {
+func compareWithSnapshot(
+	ctx context.Context, w *workspace.Workspace, entry *trash.Entry,
+) (leftover, checkout.Difference, error) {
 	left := leftover{Tree: entry.Tree(), GitDir: w.Trash().GitDir(entry.ID())}
 	snapshot, removal := checkout.Load(left.GitDir), entry.Worktree.Removal
-	if snapshot == nil || snapshot.Commit != removal.Pin || removal.NoFiles || entry.StaysWhole || trash.PinsCanBePruned(w.GitConfig) {
+	isOfPin := snapshot != nil && snapshot.Commit == removal.Pin
+	if !isOfPin || removal.NoFiles || entry.StaysWhole || trash.PinsCanBePruned(w.GitConfig) {
 		return left, checkout.Difference{}, nil
 	}
 	var err error
@@ -157,49 +172,13 @@ func compareWithSnapshot(ctx context.Context, w *workspace.Workspace, entry *tra
 	return left, difference, err
 }
 
-// keptDirs returns the pool.keep directories that the next occupant may have. It returns none if the last occupant
-// added or deleted a source, since output built from the old sources would pass for up to date.
-func keptDirs(w *workspace.Workspace, entry *trash.Entry, difference checkout.Difference) []string {
-	removal := entry.Worktree.Removal
-	if len(w.Settings.Pool.Keep) == 0 || entry.Worktree.PR != 0 || len(difference.Deleted) > 0 {
-		return nil
-	}
-	ignored := map[string]bool{}
-	for _, path := range removal.Ignored {
-		ignored[strings.TrimSuffix(path, "/")] = true
-	}
-	var kept []string
-	for _, path := range difference.Added {
-		if !ignored[path] && !onlyIgnored(entry.Tree(), path, ignored) {
-			return nil
-		}
-		if slices.Contains(removal.Disposable, path) && keeps(w, path) {
-			kept = append(kept, path)
-		}
-	}
-	return kept
-}
-
-// onlyIgnored reports whether path is a directory, such as .claude, with nothing but ignored things in it.
-func onlyIgnored(top, path string, ignored map[string]bool) bool {
-	entries, err := os.ReadDir(filepath.Join(top, path))
-	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		child := path + "/" + entry.Name()
-		return !ignored[child] && (!entry.IsDir() || !onlyIgnored(top, child, ignored))
-	})
-}
-
 func recycleByID(
 	ctx context.Context, w *workspace.Workspace, id string, intact intactTemplates, open proc.OpenFiles,
 ) error {
 	return w.Trash().Change(ctx, id, func(entry *trash.Entry) error { return recycle(ctx, w, entry, intact, open) })
 }
 
-func keeps(w *workspace.Workspace, dir string) bool {
-	return slices.ContainsFunc(w.Settings.Pool.Keep, func(glob string) bool { return doublestar.MatchUnvalidated(glob, dir) })
-}
-
 // renamedByCase reports a deleted path that still leads to a file, as after a rename of README to readme on macOS.
 func renamedByCase(top string, difference checkout.Difference) bool {
-	return slices.ContainsFunc(difference.Deleted, func(path string) bool { return disk.Exists(filepath.Join(top, path)) })
+	return anyExists(top, difference.Deleted)
 }

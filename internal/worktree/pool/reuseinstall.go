@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -10,18 +9,21 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/agent-wt/git-agent-wt/internal/state/gitdir"
+	"github.com/agent-wt/git-agent-wt/internal/state/store"
+
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
-	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/sys/relocate"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
 )
 
 // leaveOutInstall takes the untouched installed files out of a removed tree's residue, and returns the install that
 // can give them back. It returns nil, and the difference as it was, unless an intact template has those files.
-func (p Pool) leaveOutInstall(ctx context.Context, entry *trash.Entry, difference checkout.Difference, intact intactTemplates) (*trash.Install, checkout.Difference) {
+func (p Pool) leaveOutInstall(
+	ctx context.Context, entry *trash.Entry, difference checkout.Difference, intact intactTemplates,
+) (*trash.Install, checkout.Difference) {
 	tree := installed.Tree{Top: entry.Tree(), GitDir: p.Trash().GitDir(entry.ID())}
 	listed, prepared := installed.Describe(tree.GitDir), entry.Worktree.Prepared
 	// A template is kept only for an entry whose record names it.
@@ -72,81 +74,50 @@ func canRefill(left leftover, install *trash.Install) bool {
 		return false
 	}
 	others := &trash.Install{Roots: lists.Except(listed.Roots, install.Roots)}
-	isThere := func(root string) bool { return disk.Exists(filepath.Join(left.Tree, root)) }
-	return !slices.ContainsFunc(others.Roots, isThere) && !slices.ContainsFunc(left.Stale, others.Holds)
+	return !anyExists(left.Tree, others.Roots) && !slices.ContainsFunc(left.Stale, others.Holds)
 }
 
-// MakeWhole brings a trash entry's tree back to how it was removed. The caller holds the entry's lock.
-func MakeWhole(ctx context.Context, w *workspace.Workspace, entry *trash.Entry) error {
-	return w.Trash().MakeWhole(ctx, entry, Of(w).reinstall)
+// wantsPrepared reports whether a removed tree that was copied from a template may become a prepared spare again.
+func (p Pool) wantsPrepared(prepared *store.Prepared) bool {
+	if prepared == nil || !p.PreparesAhead() || len(p.allPrepared()) >= p.capacity() {
+		return false
+	}
+	t := p.Template(prepared.Template)
+	return p.isCurrent(t) && t.Recipe.Equal(p.WorktreeRecipe(p.Settings.Setup.Sparse)) && p.affords(t.Size, 0)
 }
 
-// reinstall copies the installed files that an entry left out from their template, as the worktree had them.
-func (p Pool) reinstall(ctx context.Context, entry *trash.Entry, install *trash.Install) (bool, error) {
-	to := installed.Tree{Top: entry.Tree(), GitDir: p.Trash().GitDir(entry.ID())}
-	t := p.Template(install.Template)
+// receivePrepared makes a prepared spare of a leftover that has only untouched files, tracked and installed.
+func (p Pool) receivePrepared(ctx context.Context, left leftover, prepared *store.Prepared) error {
+	t := p.Template(prepared.Template)
 	if t == nil {
-		return false, installed.Forget(to.GitDir)
-	}
-	err := installed.Recall(ctx, p.TemplateTree(t), to, install.Roots)
-	if errors.Is(err, installed.ErrChanged) || errors.Is(err, installed.ErrNoListing) {
-		return false, installed.Forget(to.GitDir)
-	}
-	if err != nil {
-		return false, err
-	}
-	among := func(paths []string) []string {
-		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !install.Holds(path) })
-	}
-	mentions := relocate.Mentions{Files: among(t.Mentions.Files), Links: among(t.Mentions.Links), Records: among(t.Mentions.Records)}
-	former := t.builtAt()
-	for _, name := range install.Names {
-		from := former
-		if !filepath.IsAbs(name) {
-			from = filepath.Base(former)
-		}
-		if err := installed.Relocate(to, mentions, from, name); err != nil {
-			return false, err
-		}
-		former = disk.From(filepath.Dir(former), name)
-	}
-	return true, nil
-}
-
-// LostInstall returns the installed paths of a trash entry that restore has to prepare again.
-func LostInstall(w *workspace.Workspace, entry *trash.Entry) []string {
-	if prepared := entry.Worktree.Prepared; prepared == nil || Of(w).Template(prepared.Template) != nil {
 		return nil
 	}
-	return entry.Installed
-}
-
-// CapRetiredTemplates drops the templates that are kept for the trash and do not fit in trash.max-size, the oldest first.
-// They get the room that is left once the trash has been expired and capped.
-func (p Pool) CapRetiredTemplates() error {
-	retired := slices.DeleteFunc(p.Templates(), func(t *Template) bool { return !t.Retired })
-	if len(retired) == 0 {
-		return nil
+	planned, err := p.planProvisioned(ctx, t.Commit, left.Snapshot.Commit, t.Dirs)
+	if err != nil || !p.outlasts(&t.installation, planned.changes()) {
+		return nil // the template does not serve that commit, so the leftover is of no use
 	}
-	entries, _, err := p.Trash().All()
-	room := int64(p.Settings.Trash.MaxSize)
-	isReliedOn := map[string]bool{}
-	for _, entry := range entries {
-		if entry.Phase == trash.Residue || entry.StaysWhole {
-			room -= p.Trash().Usage(entry)
+	spare := p.newPrepared(t.installation)
+	spare.Commit = left.Snapshot.Commit
+	own := p.checkoutOf(spare)
+	return p.fillPrepared(ctx, spare, func() error {
+		if err := own.registerSpare(ctx, spare.Commit, spare.Recipe); err != nil {
+			return err
 		}
-		if prepared := entry.Worktree.Prepared; entry.Phase == trash.Residue && prepared != nil {
-			isReliedOn[prepared.Template] = true
+		if err := disk.Remove(gitdir.Index(own.GitDir)); err != nil {
+			return err
 		}
-	}
-	for _, t := range retired {
-		switch {
-		case !isReliedOn[t.ID]:
-		case t.Size > room:
-			err = errors.Join(err, p.DropTemplate(t.ID))
-		default:
-			room -= t.Size
+		if err := left.copyIndex(ctx, own.GitDir); err != nil {
+			return err
 		}
-	}
-	return err
+		if err := replaceEmpty(spare.Tree, left.Tree); err != nil {
+			return err
+		}
+		if err := own.Writer(p.GitConfig).CheckOutFiles(ctx, left.Stale); err != nil {
+			return err
+		}
+		if err := installed.Link(left.GitDir, own.GitDir); err != nil {
+			return err
+		}
+		return p.copyInstalled(ctx, t, p.treeOf(spare))
+	})
 }

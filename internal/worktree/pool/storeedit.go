@@ -45,7 +45,7 @@ func (p Pool) noteStoreEdit(files []installed.StoreFile) error {
 	}
 	err := p.storeEdits().Put(storeEditsKey, &storeEdits{Files: p.withNotedEdits(files)})
 	for _, t := range p.templatesWith(files) {
-		err = errors.Join(err, p.RetireTemplate(t.ID))
+		err = errors.Join(err, p.retireTemplate(t.ID))
 	}
 	return err
 }
@@ -53,7 +53,8 @@ func (p Pool) noteStoreEdit(files []installed.StoreFile) error {
 // templatesWith returns the templates in service that have one of the edited files.
 func (p Pool) templatesWith(files []installed.StoreFile) []*Template {
 	return slices.DeleteFunc(p.Templates(), func(t *Template) bool {
-		return t.Retired || !slices.ContainsFunc(files, func(file installed.StoreFile) bool { return file.IsIn(t.Tree) })
+		isInTemplate := func(file installed.StoreFile) bool { return file.IsIn(t.Tree) }
+		return t.Retired || !slices.ContainsFunc(files, isInTemplate)
 	})
 }
 
@@ -61,7 +62,8 @@ func (p Pool) templatesWith(files []installed.StoreFile) []*Template {
 func (p Pool) findStoreEdits(ctx context.Context) (files []installed.StoreFile) {
 	for _, t := range p.Templates() {
 		if !t.Retired {
-			edited, _ := installed.EditedInStore(ctx, p.TemplateTree(t)) // a template that cannot be read cannot be copied
+			// A template that cannot be read cannot be copied either, so its edits reach nobody.
+			edited, _ := installed.EditedInStore(ctx, p.templateTree(t))
 			files = append(files, edited...)
 		}
 	}
@@ -85,15 +87,15 @@ func RefuseStoreEdits(w *workspace.Workspace, top string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	return fault.New(fault.Damaged, "the install has files that were edited in the package manager's store: %s", phrase.Few(paths)).
-		Try("'git agent-wt doctor' names the cache to clean")
+	const problem = "the install has files that were edited in the package manager's store: %s"
+	return fault.New(fault.Damaged, problem, phrase.Few(paths)).Try("'git agent-wt doctor' names the cache to clean")
 }
 
 // StoreEditedDuringCheck reports whether a store's file has been edited since the check's checkout was installed,
 // and records the edit. The caller holds the check lock.
 func StoreEditedDuringCheck(ctx context.Context, w *workspace.Workspace) (bool, error) {
 	p, t := Of(w), checkCheckout(w, CheckPath(w))
-	edited, err := installed.EditedInStore(ctx, installed.Tree{Top: t.WorkTree, GitDir: t.GitDir})
+	edited, err := installed.EditedInStore(ctx, t.installedTree())
 	if err != nil { // not every install has a listing, and a test may have made it unreadable
 		edited = p.findStoreEdits(ctx)
 	}
@@ -110,7 +112,8 @@ func InstallWithout(ctx context.Context, w *workspace.Workspace, files []install
 		return err
 	}
 	if len(p.templatesWith(files)) > 0 {
-		return fault.New(fault.Damaged, "the new install has the edit too").Try("clean the cache, and run 'git agent-wt doctor --fix' again")
+		return fault.New(fault.Damaged, "the new install has the edit too").
+			Try("clean the cache, and run 'git agent-wt doctor --fix' again")
 	}
 	return p.storeEdits().Delete(storeEditsKey)
 }

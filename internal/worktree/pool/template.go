@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
+
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
@@ -27,23 +29,25 @@ type Template struct {
 	// Ready is unset while prepare runs, and InBackground then says that nobody waits for it.
 	Ready        bool `json:"ready"`
 	InBackground bool `json:"inBackground,omitempty"`
-	// Retired is set once it serves no new checkout. It stays for the worktrees and trash entries that were copied from it.
+	// Retired is set once it serves no new checkout.
+	// It stays for the worktrees and trash entries that were copied from it.
 	Retired bool `json:"retired,omitempty"`
 }
 
-// otherTemplates is how many templates are kept for inputs other than the base's, such as those of a branch being checked.
+// otherTemplates is how many templates are kept for inputs other than the base's,
+// such as those of a branch being checked.
 const otherTemplates = 2
 
 func (p Pool) templates() store.Table[Template, *Template] {
 	return store.Open[Template](p.Store, "templates")
 }
 
-// TemplateGitDir holds a template's listing, and the git dirs of its submodules.
-func (p Pool) TemplateGitDir(t *Template) string { return p.gitIn(p.preparedAt(t.ID)).GitDir }
+// templateGitDir holds a template's listing, and the git dirs of its submodules.
+func (p Pool) templateGitDir(t *Template) string { return p.gitIn(p.preparedAt(t.ID)).GitDir }
 
-// TemplateTree describes a template to package installed.
-func (p Pool) TemplateTree(t *Template) installed.Tree {
-	return installed.Tree{Top: t.Tree, GitDir: p.TemplateGitDir(t)}
+// templateTree describes a template to package installed.
+func (p Pool) templateTree(t *Template) installed.Tree {
+	return installed.Tree{Top: t.Tree, GitDir: p.templateGitDir(t)}
 }
 
 func (p Pool) templateAt(id string) *Template {
@@ -79,7 +83,10 @@ func (p Pool) unfinishedTemplate() *Template {
 
 // isCurrent reports whether new checkouts may be copied from a template. t may be nil.
 func (p Pool) isCurrent(t *Template) bool {
-	return t != nil && !t.Retired && t.CommonDir == p.Repo.CommonDir && t.Tree == p.templateAt(t.ID).Tree && !p.isExpired(t.CreatedAt)
+	if t == nil || t.Retired || p.isExpired(t.CreatedAt) {
+		return false
+	}
+	return t.CommonDir == p.Repo.CommonDir && t.Tree == p.templateAt(t.ID).Tree
 }
 
 func (p Pool) isExpired(made time.Time) bool {
@@ -99,8 +106,8 @@ func (p Pool) templateFor(ctx context.Context, wanted need) (*Template, move) {
 	return nil, move{}
 }
 
-// RetireTemplate keeps a template, and the spares that were copied from it, from serving any new checkout.
-func (p Pool) RetireTemplate(id string) error {
+// retireTemplate keeps a template, and the spares that were copied from it, from serving any new checkout.
+func (p Pool) retireTemplate(id string) error {
 	t := p.Template(id)
 	if t == nil || t.Retired {
 		return nil
@@ -109,8 +116,8 @@ func (p Pool) RetireTemplate(id string) error {
 	return p.templates().Put(id, t)
 }
 
-// DropTemplate discards a template, wherever its building got to.
-func (p Pool) DropTemplate(id string) error {
+// dropTemplate discards a template, wherever its building got to.
+func (p Pool) dropTemplate(id string) error {
 	t, _ := p.templates().Get(id)
 	if t == nil {
 		t = p.templateAt(id)
@@ -122,7 +129,8 @@ func (p Pool) DropTemplate(id string) error {
 	}
 	site := p.preparedAt(id)
 	site.CommonDir, site.Tree = t.CommonDir, t.builtAt()
-	if err := p.Store.With(context.Background(), site.lock(), func() error { return p.dropPrepared(site) }); err != nil {
+	err := p.Store.With(context.Background(), site.lock(), func() error { return p.dropPrepared(site) })
+	if err != nil {
 		return err
 	}
 	return p.templates().Delete(id)
@@ -139,12 +147,12 @@ func (p Pool) dropAbandonedTemplates() error {
 	all, unreadable, err := p.templates().All()
 	for _, bad := range unreadable {
 		if !store.IsNewer(bad.Err) {
-			err = errors.Join(err, p.DropTemplate(bad.Key))
+			err = errors.Join(err, p.dropTemplate(bad.Key))
 		}
 	}
 	for _, t := range all {
 		if !t.Ready {
-			err = errors.Join(err, p.DropTemplate(t.ID))
+			err = errors.Join(err, p.dropTemplate(t.ID))
 		}
 	}
 	return err
@@ -181,7 +189,17 @@ func (p Pool) retireOrDrop(t *Template) error {
 	}
 	forWorktree := slices.ContainsFunc(records, t.isSourceOf) && !p.isOff() && !disk.NearlyFull(p.root, 0)
 	if t.CommonDir == p.Repo.CommonDir && (forWorktree || t.isNeededBy(entries)) {
-		return p.RetireTemplate(t.ID)
+		return p.retireTemplate(t.ID)
 	}
-	return p.DropTemplate(t.ID)
+	return p.dropTemplate(t.ID)
+}
+
+// isSourceOf reports whether a worktree's installed files were copied from the template.
+func (t *Template) isSourceOf(record *store.Record) bool {
+	return record.Prepared != nil && record.Prepared.Template == t.ID
+}
+
+// isNeededBy reports whether restoring one of the entries would copy files from the template.
+func (t *Template) isNeededBy(entries []*trash.Entry) bool {
+	return slices.ContainsFunc(entries, func(entry *trash.Entry) bool { return t.isSourceOf(&entry.Worktree) })
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agent-wt/git-agent-wt/internal/worktree/installed"
+
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/checkout"
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -38,10 +40,15 @@ func (t Temporary) CheckOut(ctx context.Context, commit string) (setup.Manifest,
 	if err := t.register(ctx, commit, nil); err != nil {
 		return setup.Manifest{}, err
 	}
-	if err := checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil); err != nil {
+	if err := t.writeFiles(ctx, commit); err != nil {
 		return setup.Manifest{}, err
 	}
 	return provision.PlaceFiles(ctx, t.w, t.tree(commit))
+}
+
+// writeFiles gives a checkout that has just been registered its tracked files.
+func (t Temporary) writeFiles(ctx context.Context, commit string) error {
+	return checkout.Write(ctx, t.Writer(t.w.GitConfig), commit, t.w.Recipe(nil), Of(t.w).cloneSources(), nil)
 }
 
 // InstallStaged gives a new checkout what prepare makes for the files in its index, such as those of a merge.
@@ -86,13 +93,22 @@ func (t Temporary) tree(commit string) provision.Tree {
 	return provision.Tree{Path: t.WorkTree, GitDir: t.GitDir, Commit: commit, Scratch: scratch}
 }
 
+// installedTree describes the checkout to package installed.
+func (t Temporary) installedTree() installed.Tree {
+	return installed.Tree{Top: t.WorkTree, GitDir: t.GitDir}
+}
+
 // Remove discards the checkout, or whatever a killed command left of it.
 func (t Temporary) Remove() error {
 	if disk.Exists(t.WorkTree) {
 		t.StopMonitor(context.Background())
 		t.w.RequestHousekeeping()
 	}
-	return errors.Join(store.Discard(t.w.Root(), t.WorkTree), disk.RemoveTree(t.GitDir), disk.RemoveTree(t.tree("").Scratch))
+	return errors.Join(
+		store.Discard(t.w.Root(), t.WorkTree),
+		disk.RemoveTree(t.GitDir),
+		disk.RemoveTree(t.tree("").Scratch),
+	)
 }
 
 // register makes the checkout's git dir and an empty tree.

@@ -20,7 +20,9 @@ import (
 var errStopped = errors.New("prepare gave way to another command")
 
 // PrepareInPlace runs hooks.prepare over what a checkout has, once no other prepare runs in the repository.
-func (p Pool) PrepareInPlace(ctx context.Context, top string, last *store.Prepared, copies []store.Copy, output io.Writer) (*store.Prepared, error) {
+func (p Pool) PrepareInPlace(
+	ctx context.Context, top string, last *store.Prepared, copies []store.Copy, output io.Writer,
+) (*store.Prepared, error) {
 	unlock, err := p.takeTurn(ctx, nil, nil)
 	if err != nil {
 		return last, err
@@ -60,7 +62,8 @@ func (p Pool) takeTurn(ctx context.Context, wanted *need, output io.Writer) (unl
 // promises reports whether an unfinished template will serve, as far as can be told before prepare has read its inputs.
 func (p Pool) promises(ctx context.Context, running *Template, wanted need) bool {
 	planned, err := p.planProvisioned(ctx, running.Commit, wanted.commit, nil)
-	return err == nil && p.hasSameSurroundings(&running.installation, wanted) && p.outlasts(&running.installation, planned.changes())
+	made := &running.installation
+	return err == nil && p.hasSameSurroundings(made, wanted) && p.outlasts(made, planned.changes())
 }
 
 // stopFile asks the background to give up the template that it is building. It holds that template's id.
