@@ -32,7 +32,7 @@ func (g Git) ChangedPaths(ctx context.Context, steps []Step) (map[Step]Changed, 
 	if len(asked) == 0 {
 		return changed, nil
 	}
-	fields, err := g.input("\n", input...).fields(ctx,
+	fields, err := g.withoutIndex().input("\n", input...).fields(ctx,
 		"diff-tree", "--stdin", "--always", "-r", "-t", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
 	for i, entries := range parseRawByCommit(fields) {
 		var paths Changed

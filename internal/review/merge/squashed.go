@@ -88,6 +88,10 @@ func (m *merging) pullUndoes(ctx context.Context, p plan, remote string) (bool, 
 // owedToRemote says why the worktree must stay, if the remote has an earlier state of the work that the local target
 // lacks. That holds even when a branch has its commits, since only a sync after the pull can deliver the rest.
 func (m *merging) owedToRemote(ctx context.Context) []verdict.Reason {
+	// Only work that has landed under other commit ids can be owed.
+	if method := *m.result.Method; method == FastForward || method == MergeCommit {
+		return nil
+	}
 	into := m.planned.into
 	remote := lists.Except(into.Remote, []string{into.tip})
 	owes, err := branch.OwesRemote(ctx, m.Workspace, m.wt, m.taken.Commit, *m.result.Commit, remote)

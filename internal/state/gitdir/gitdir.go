@@ -26,16 +26,25 @@ func Of(top string) (string, error) {
 
 // Follow returns path if it is a directory, or the git dir that the file names.
 func Follow(path string) (string, error) {
+	dir, err := namedBy(path)
+	if err != nil {
+		return "", err
+	}
+	return disk.Canonical(dir), nil
+}
+
+// namedBy is Follow without resolving the result.
+func namedBy(path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return "", err
 	}
 	if info.IsDir() {
-		return disk.Canonical(path), nil
+		return path, nil
 	}
 	if info.Mode().IsRegular() {
 		if named, ok := strings.CutPrefix(Line(path, ""), "gitdir: "); ok {
-			return disk.Canonical(disk.From(filepath.Dir(path), named)), nil
+			return disk.From(filepath.Dir(path), named), nil
 		}
 	}
 	return "", fmt.Errorf("%s names no git dir", path)

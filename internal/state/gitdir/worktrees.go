@@ -53,6 +53,21 @@ func IsWorktreeOf(common, top string) bool {
 	return err == nil && own == OfWorktree(common, filepath.Base(own))
 }
 
+// PointsTo reports whether top's .git file names the git dir of the linked worktree that git knows by that name.
+// common must be canonical.
+func PointsTo(top, common, name string) bool {
+	own := OfWorktree(common, name)
+	named, err := namedBy(filepath.Join(top, ".git"))
+	if err != nil {
+		return false
+	}
+	// A list asks this of every worktree. If the file spells out own, only the part below common can hold a link.
+	if named == own {
+		return !disk.Obstructed(common, "worktrees/"+name+"/")
+	}
+	return disk.Canonical(named) == own
+}
+
 // PointTo makes top's .git file name dir.
 func PointTo(top, dir string) error {
 	return os.WriteFile(filepath.Join(top, ".git"), []byte("gitdir: "+filepath.ToSlash(dir)+"\n"), 0o666)
@@ -84,7 +99,10 @@ var ActivityFiles = []string{"HEAD", "index", "COMMIT_EDITMSG"}
 
 // Locked returns whether git worktree lock holds the worktree, and the reason given.
 func Locked(dir string) (reason string, locked bool) {
-	return Line(dir, "locked"), disk.Exists(filepath.Join(dir, "locked"))
+	if !disk.Exists(filepath.Join(dir, "locked")) {
+		return "", false
+	}
+	return Line(dir, "locked"), true
 }
 
 // Lock does what git worktree lock does.

@@ -57,11 +57,9 @@ func (w *Record) Check(common string) OnDisk {
 	own := gitdir.OfWorktree(common, w.GitDirName)
 	if w.GitDirName == "" || gitdir.Line(own, MarkFile) != w.ID {
 		own = ""
-	} else if top := gitdir.Top(own); top != "" {
-		if named, err := gitdir.Of(top); err == nil && named == own {
-			w.follow(top)
-			return OnDisk{GitDir: own}
-		}
+	} else if top := gitdir.Top(own); top != "" && gitdir.PointsTo(top, common, w.GitDirName) {
+		w.follow(top)
+		return OnDisk{GitDir: own}
 	}
 	standing, problem := w.diagnose(common, own)
 	return OnDisk{Presence: standing, GitDir: own, Problem: problem}

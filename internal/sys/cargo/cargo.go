@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/BurntSushi/toml"
 
@@ -58,7 +59,7 @@ func (p pruner) profilesIn(dir string, depth int) error {
 }
 
 // unitName matches a name with the hash of a unit, and captures the part before it.
-var unitName = regexp.MustCompile(`^(.+)-[0-9a-f]{16}($|\.)`)
+var unitName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)-[0-9a-f]{16}($|\.)`) })
 
 // profile deletes the binaries directly in a profile. Cargo links those that still have a source back, without compiling.
 func (p pruner) profile(dir string) error {
@@ -71,7 +72,7 @@ func (p pruner) profile(dir string) error {
 			return eachEntry(name, p.scriptOutput)
 		case entry.Name() == "examples":
 			return eachEntry(name, func(name string, entry os.DirEntry) error {
-				if unitName.MatchString(entry.Name()) {
+				if unitName().MatchString(entry.Name()) {
 					return nil
 				}
 				return disk.RemoveTree(name)
@@ -84,7 +85,7 @@ func (p pruner) profile(dir string) error {
 // scriptOutput deletes what a build script has generated, if the script may run again.
 // Cargo would run it over the files of its last run.
 func (p pruner) scriptOutput(dir string, entry os.DirEntry) error {
-	unit := unitName.FindStringSubmatch(entry.Name())
+	unit := unitName().FindStringSubmatch(entry.Name())
 	generated, _ := os.ReadDir(filepath.Join(dir, "out")) // a compiled script has none
 	if unit == nil || len(generated) > 0 && (p.changedPackages[unit[1]] || p.anyChanged && p.readsOtherPackages(dir)) {
 		return disk.RemoveTree(dir)

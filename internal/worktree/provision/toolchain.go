@@ -32,7 +32,11 @@ var toolSettings = []string{
 
 // Toolchain sums up the installed tools and the variables on which the result of hooks.prepare depends.
 // It knows a tool by its file, because asking for a version can take half a second.
+// Without that hook it returns "", since no tool has a part in the installed files.
 func Toolchain(ctx context.Context, w *workspace.Workspace) string {
+	if len(w.Settings.Hooks.Prepare) == 0 {
+		return ""
+	}
 	return toolchain(ctx, w, w.Settings.Hooks.Prepare, slices.Concat(installVariables, placeVariables))
 }
 
