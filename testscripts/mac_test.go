@@ -20,7 +20,8 @@ func TestMacProcessTable(t *testing.T) {
 			"scenarios/*/run_with_a_killed_supervisor", "scenarios/*/run_exits_like_timeout",
 			"scenarios/*/run_detached", "scenarios/*/run_post_start_beside_the_agent",
 			"scenarios/*/stop_asks_a_script_before_its_children", "scenarios/*/merge_stop_ends_only_an_idle_agent",
-			"scenarios/*/queue_outlasts_kills", "scenarios/*/spare_is_not_made_of_a_tree_in_use")
+			"scenarios/*/queue_outlasts_kills", "scenarios/*/spare_is_not_made_of_a_tree_in_use",
+			"scenarios/*/remove_keeps_worktree_in_use")
 	}
 	scenarios{}.run(t, patterns...)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
-// HasMacTable is true where the process table shows neither open files nor the environment of system programs.
+// HasMacTable is true where the process table shows neither mapped files nor the environment of system programs.
 const HasMacTable = true
 
 // badgeFD is the descriptor of a command's badge: an empty, deleted file whose name holds the command's marks.

@@ -49,15 +49,3 @@ func machineID() string {
 	}
 	return string(id[:])
 }
-
-// descriptorPath returns the path of a file that a process has open, or "".
-func descriptorPath(pid, fd int) string {
-	// These are PROC_PIDFDVNODEPATHINFO, the size of struct vnode_fdinfowithpath, and the offset of its path.
-	const flavor, size, pathOffset = 2, 1200, 176
-	lib, err := loadLibproc()
-	var info [size]byte
-	if err != nil || lib.pidFDPath(int32(pid), int32(fd), flavor, &info[0], size) != size {
-		return ""
-	}
-	return unix.ByteSliceToString(info[pathOffset:])
-}

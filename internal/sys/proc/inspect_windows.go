@@ -27,9 +27,11 @@ func inspect(pid int) (Process, bool) {
 	}
 	name, _ := p.Name()
 	parent, _ := p.Ppid()
-	return Process{PID: pid, Name: name, parent: int(parent), group: groupOf(pid), start: start}, true
+	return Process{PID: pid, Name: name, parent: int(parent), start: start}, true
 }
 
 func machineID() string { return "" }
 
 func withholdsEnviron(int) bool { return false }
+
+func openFilesOf(int) []openFile { return nil }

@@ -27,3 +27,14 @@ func descriptorPath(pid, fd int) string {
 	path, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd)))
 	return path
 }
+
+func openFilesOf(pid int) (files []openFile) {
+	for _, fd := range names(procPath(pid, "fd")) {
+		link := procPath(pid, "fd/"+fd)
+		path, pathErr := os.Readlink(link)
+		if info, err := os.Lstat(link); err == nil && pathErr == nil {
+			files = append(files, openFile{path: path, fd: fd, isWritable: info.Mode()&0o200 != 0})
+		}
+	}
+	return files
+}

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-// HasMacTable is true where the process table shows neither open files nor the environment of system programs.
+// HasMacTable is true where the process table shows neither mapped files nor the environment of system programs.
 const HasMacTable = false
 
 func attachBadge(*exec.Cmd) (release func()) { return func() {} }

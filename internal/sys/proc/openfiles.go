@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// OpenFiles holds the open files that the process table does not show. It is empty unless HasMacTable is true.
+// OpenFiles holds the files in use that the process table does not show: mapped files, and those of virtual machines.
+// It is empty unless HasMacTable is true.
 type OpenFiles struct {
 	listing string
 }

@@ -10,11 +10,6 @@ import (
 
 func endWithParent(*syscall.SysProcAttr) {}
 
-func groupOf(pid int) int {
-	group, _ := unix.Getpgid(pid)
-	return max(group, 0)
-}
-
 // Yield lowers our priority, and that of the children to come.
 func Yield() { _ = unix.Setpriority(unix.PRIO_PROCESS, 0, 10) }
 

@@ -31,8 +31,6 @@ func (ID) Wake() {}
 // Shell returns the arguments that run a user's command line, with Git for Windows' sh.
 func Shell(command string) []string { return []string{"sh", "-c", command} }
 
-func groupOf(int) int { return 0 }
-
 // Yield lowers our priority, and that of the children to come.
 func Yield() {
 	_ = windows.SetPriorityClass(windows.CurrentProcess(), windows.BELOW_NORMAL_PRIORITY_CLASS)

@@ -26,11 +26,6 @@ type Process struct {
 	files                  []openFile
 }
 
-type openFile struct {
-	path string
-	fd   string
-}
-
 // ID returns the identity of the process, which stays unique after its pid is reused.
 func (p Process) ID() ID { return ID{PID: p.PID, Start: p.start, Space: here()} }
 

@@ -16,6 +16,12 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 )
 
+// openFile is a descriptor, by its number, and what it leads to.
+type openFile struct {
+	path string
+	fd   string
+}
+
 func pids() []int {
 	var list []int
 	for _, name := range names("/proc") {
@@ -80,34 +86,6 @@ func Scan() (Table, error) {
 func (p Process) writes(file openFile) bool {
 	info, err := os.Lstat(procPath(p.PID, "fd/"+file.fd))
 	return err == nil && info.Mode()&0o200 != 0
-}
-
-// addPipeline adds the other processes of our pipeline to members, by following the pipes of our standard
-// streams. The process group would be too wide, because a script's background jobs share it.
-func (t Table) addPipeline(members map[int]bool) {
-	t.follow(members, "0")
-	t.follow(members, "1", "2") // Follow output only downstream: a background job may write to the same pipe.
-}
-
-func (t Table) follow(members map[int]bool, fds ...string) {
-	for queue := []int{os.Getpid()}; len(queue) > 0; queue = queue[1:] {
-		at := slices.IndexFunc(t, func(p Process) bool { return p.PID == queue[0] })
-		if at < 0 {
-			continue
-		}
-		for _, end := range t[at].files {
-			if !slices.Contains(fds, end.fd) || !strings.HasPrefix(end.path, "pipe:") {
-				continue
-			}
-			for _, other := range t {
-				opposite := func(file openFile) bool { return file.path == end.path && other.writes(file) == (end.fd == "0") }
-				if !members[other.PID] && slices.ContainsFunc(other.files, opposite) {
-					members[other.PID] = true
-					queue = append(queue, other.PID)
-				}
-			}
-		}
-	}
 }
 
 // mounts reports whether any process, even in another user's container, has dir mounted. It searches the

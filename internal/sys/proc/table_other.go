@@ -5,9 +5,18 @@ package proc
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
+
+// openFile is a descriptor, by its number, and what it leads to.
+type openFile struct {
+	path       string
+	fd         string
+	isWritable bool
+}
 
 func pids() []int {
 	found, _ := process.Pids()
@@ -35,7 +44,7 @@ func exiting(pid int) bool {
 	return !ok || p.parent == os.Getpid() && p.Name == "git"
 }
 
-// Scan reads the working directory of every process that we may see.
+// Scan reads the working directory of every process that we may see, and on macOS also its open files.
 func Scan() (Table, error) {
 	all, err := process.Processes()
 	if err != nil {
@@ -47,22 +56,26 @@ func Scan() (Table, error) {
 		if err != nil && (int(p.Pid) == os.Getpid() || mayHaveHiddenCwd(int(p.Pid), err)) {
 			return nil, fmt.Errorf("the directory of process %d cannot be seen: %w", p.Pid, err)
 		}
-		table = append(table, Process{PID: int(p.Pid), cwd: cwd, group: groupOf(int(p.Pid))})
+		found := Process{PID: int(p.Pid), cwd: cwd}
+		if HasMacTable && !servesOthersFiles(found.PID) {
+			found.files = openFilesOf(found.PID)
+		}
+		table = append(table, found)
 	}
 	return table, nil
 }
 
-func (Process) writes(openFile) bool { return true }
+// fileServers begin the names of macOS's own services, and of the programs that run containers in a virtual machine.
+var fileServers = []string{"com.apple.", "com.docker.", "OrbStack", "krunkit", "qemu-system-"}
 
-// addPipeline adds our process group to members, if one of the members leads it and our parent is outside it.
-// Under an interactive shell, that group is our pipeline.
-func (t Table) addPipeline(members map[int]bool) {
-	for _, p := range t {
-		if p.group != 0 && members[p.group] && p.group == groupOf(os.Getpid()) && p.group != groupOf(os.Getppid()) {
-			members[p.PID] = true
-		}
-	}
+// servesOthersFiles reports whether a process opens files on behalf of others. A virtual machine keeps thousands of
+// them open long after its container has ended. It must not keep a worktree for that, nor be ended by remove --stop.
+func servesOthersFiles(pid int) bool {
+	p, _ := inspect(pid)
+	return slices.ContainsFunc(fileServers, func(start string) bool { return strings.HasPrefix(p.Name, start) })
 }
+
+func (Process) writes(file openFile) bool { return file.isWritable }
 
 func (Table) mounts(string) bool { return false }
 
