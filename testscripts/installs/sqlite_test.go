@@ -263,3 +263,33 @@ func TestOpenSQLiteCopyIsNotReplaced(t *testing.T) {
 	assert.Equal(t, w.Sh(top, "ls -i dev.db"), inode)
 	assert.Equal(t, w.Run(top, "sh", python(inspectScript, "dev.db")...), "2")
 }
+
+func TestCheckpointHoldsTheRowsOfASQLiteLog(t *testing.T) {
+	t.Parallel()
+	for name, ignored := range map[string]string{"log is ignored": "dev.db*", "log is untracked": "dev.db"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newSQLiteWorld(t, "setup.copy = ['dev.db']\n")
+			w.Sh(w.Repo, "echo '"+ignored+"' > .gitignore; git commit -qam Ignore --allow-empty; git push -q")
+			openDatabase(t, w, filepath.Join(w.Repo, "dev.db"), "wal")
+			top := w.WT("add", "copy")
+			server := openDatabase(t, w, filepath.Join(top, "dev.db"), "wal")
+			server.commit(3)
+			server.run("ballast(20); spill()")
+			w.WT("checkpoint", "copy")
+			w.WT("rewind", "copy", "--to", "1", "--as", "earlier")
+			assert.Equal(t, rowsOfCopy(t, w, w.WT("path", "earlier"), "dev.db"), 3)
+
+			// The log of a database that is open stays with that database.
+			server.run(`db.execute("rollback"); commit()`)
+			w.WT("rewind", "copy", "--to", "1")
+			assert.Equal(t, w.Run(top, "sh", python(inspectScript, "dev.db")...), "4")
+
+			// The log of a deleted database must not be laid over the one that comes back.
+			server.kill()
+			w.Sh(top, "test -s dev.db-wal; rm dev.db")
+			w.WT("rewind", "copy", "--to", "1")
+			assert.Equal(t, rowsOfCopy(t, w, top, "dev.db"), 3)
+		})
+	}
+}

@@ -67,6 +67,9 @@ func (s *State) hasSameSource() bool {
 	return err == nil && header == s.header
 }
 
+// Size is the length of the database in bytes.
+func (s *State) Size() int64 { return s.size }
+
 // IsMainFile reports whether the main file is the whole state, so that a plain copy of it needs no Patch.
 func (s *State) IsMainFile() bool { return s.pages == nil }
 

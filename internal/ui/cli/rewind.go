@@ -45,7 +45,8 @@ func (c *rewindCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		}
 		s.out.Line("undo with 'git agent-wt rewind %s --to %s'", result.Name, result.Undo)
 		if len(result.Skipped) > 0 {
-			s.notify(true, "left as they are, since checkpoints skip them: "+phrase.Few(result.Skipped))
+			s.notify(true, "left as they are, since checkpoints skip them or a database may be open: "+
+				phrase.Few(result.Skipped))
 		}
 		if result.BeforeLoss != nil {
 			s.notify(false, fmt.Sprintf("work also disappeared after the checkpoint %s; --to %[1]s goes there", *result.BeforeLoss))

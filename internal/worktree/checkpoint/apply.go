@@ -176,7 +176,12 @@ func (m *Move) place(paths []string, ready map[string]string) error {
 		to := filepath.Join(m.wt.Path, name)
 		if disk.Obstructed(m.wt.Path, name) || !removeIfEmpty(to) {
 			m.Left = append(m.Left, name)
-		} else if err := disk.Move(ready[name], to); err != nil {
+			continue
+		}
+		if err := m.dropStrayCompanions(name); err != nil {
+			return err
+		}
+		if err := disk.Move(ready[name], to); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,8 @@ type candidate struct {
 	stamp     string
 	size      int64
 	isSkipped bool
+	// isUnsettled marks a copied database whose main file may lack committed rows.
+	isUnsettled bool
 }
 
 // readFiles stores each of the paths that differs from HEAD, and adds it to the state.
@@ -81,12 +83,13 @@ func (s scanner) identifyAll(ctx context.Context, paths []string) []*candidate {
 	if data, err := os.ReadFile(cache); err == nil && json.Unmarshal(data, &known) != nil {
 		clear(known)
 	}
+	isUnsettled := lists.Set(unsettledDatabases(s.wt))
 	candidates := make([]*candidate, len(paths))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
 		group.Go(func() error {
-			candidates[i] = s.identify(paths[i], known[paths[i]])
+			candidates[i] = s.identify(ctx, paths[i], known[paths[i]], isUnsettled[paths[i]])
 			return nil
 		})
 	}
@@ -104,8 +107,8 @@ func (s scanner) identifyAll(ctx context.Context, paths []string) []*candidate {
 	return candidates
 }
 
-func (s scanner) identify(name string, known seen) *candidate {
-	c := &candidate{file: file{Path: Path(name)}}
+func (s scanner) identify(ctx context.Context, name string, known seen, isUnsettled bool) *candidate {
+	c := &candidate{file: file{Path: Path(name)}, isUnsettled: isUnsettled}
 	full := filepath.Join(s.WorkTree, name)
 	info, err := os.Lstat(full)
 	switch {
@@ -115,14 +118,16 @@ func (s scanner) identify(name string, known seen) *candidate {
 	case info.Mode().Type() == fs.ModeSymlink || info.Mode().IsRegular():
 		c.Mode = info.Mode()
 		c.size = info.Size()
-		c.stamp = disk.Stamp(full)
+		if !isUnsettled { // a commit to the log leaves the main file's stamp as it was
+			c.stamp = disk.Stamp(full)
+		}
 		if !info.Mode().IsRegular() {
 			c.Mode = fs.ModeSymlink
 		}
 		if c.stamp != "" && c.stamp == known.Stamp {
 			c.ID = known.ID
 		} else {
-			s.load(c)
+			s.load(ctx, c)
 		}
 	}
 	return c
@@ -130,7 +135,7 @@ func (s scanner) identify(name string, known seen) *candidate {
 
 // load reads a file, and sets the candidate's id from those same bytes, since the file may have changed after it was
 // last hashed.
-func (s scanner) load(c *candidate) (data []byte) {
+func (s scanner) load(ctx context.Context, c *candidate) (data []byte) {
 	full := filepath.Join(s.WorkTree, string(c.Path))
 	var err error
 	switch {
@@ -141,6 +146,9 @@ func (s scanner) load(c *candidate) (data []byte) {
 		var target string
 		target, err = os.Readlink(full)
 		data = []byte(target)
+	case c.isUnsettled:
+		data, err = readDatabase(ctx, full)
+		c.size = int64(len(data))
 	default:
 		data, err = os.ReadFile(full)
 	}
@@ -207,7 +215,7 @@ func (s scanner) storeAll(ctx context.Context, candidates []*candidate) error {
 			continue
 		}
 		group.Go(func() error {
-			data := s.load(c)
+			data := s.load(ctx, c)
 			if c.isSkipped || c.ID == "" {
 				return nil
 			}

@@ -12,7 +12,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
-	"github.com/agent-wt/git-agent-wt/internal/sys/sqlite"
 )
 
 // Move is a plan for changing a worktree from its present state to a checkpoint's state.
@@ -59,8 +58,8 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 	found, err := changes(ctx, l.w.Git(), m.present, m.target)
 	skipped := lists.NewPaths(asNames(slices.Concat(m.present.Skipped, m.target.Skipped)))
 	chosen := lists.NewPaths(only)
-	copies := wt.CopyDigests()
-	isCopy := func(name string) bool { return copies[name] != "" }
+	databases := unsettledDatabases(wt)
+	mayBeOpen := lists.Set(append(companionsOf(databases), databases...))
 	for _, one := range found {
 		m.attributesDiffer = m.attributesDiffer || path.Base(one.path) == ".gitattributes"
 		if path.Base(one.path) == ".gitignore" {
@@ -68,7 +67,7 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 		}
 		switch {
 		case len(only) > 0 && !chosen.Meets(one.path):
-		case skipped.Meets(one.path), isCopy(one.path) && sqlite.IsUnsettled(filepath.Join(wt.Path, one.path)):
+		case skipped.Meets(one.path), mayBeOpen[one.path]:
 			m.Left = append(m.Left, one.path)
 		default:
 			m.changes = append(m.changes, one)

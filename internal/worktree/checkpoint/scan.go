@@ -32,7 +32,7 @@ type scanner struct {
 // scan returns the present state, and stores its files.
 func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
 	state := &State{Head: s.Head, Branch: s.wt.Branch, BranchTip: s.Head.Commit}
-	paths := slices.Clone(options.Also)
+	var paths []string
 	for _, copied := range s.wt.Copies {
 		paths = append(paths, copied.Path)
 	}
@@ -57,7 +57,8 @@ func (s scanner) scan(ctx context.Context, options Options) (*State, error) {
 		suspects = slices.Concat(suspects, asNames(state.IntentToAdd), aside)
 		paths = append(paths, s.withoutRepositories(state, suspects, marks.Submodules)...)
 	}
-	return state, s.readFiles(ctx, state, lists.Sorted(paths))
+	paths = lists.Except(paths, companionsOf(copiedDatabases(s.wt)))
+	return state, s.readFiles(ctx, state, lists.Sorted(paths, options.Also))
 }
 
 // setAside lists the untracked files that wait while a sync is paused. Git ignores them, but they are work.
