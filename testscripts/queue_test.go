@@ -73,9 +73,15 @@ exec sleep 600
 	assert.Equal(t, queued.State, task.Queued)
 	assert.Assert(t, is.Nil(queued.TmuxPaneID))
 	assert.Equal(t, w.Try(w.Repo, "git-agent-wt", "wait", "--any", "--timeout", "2500ms").Code, 124)
+	assert.Check(t, is.Contains(w.Try(w.Repo, "git-agent-wt", "send", "next", "hello").Stderr, "next is queued"))
+	follow := w.Command(w.Repo, "git-agent-wt", "attach", "next")
+	follow.Env = append(slices.Clip(follow.Env), "TERM=xterm")
+	follower := startTerminal(t, follow, 80)
+	follower.expect("next is queued")
 
 	w.Run(w.Dir, "tmux", "detach-client", "-s", "agent-wt-idle")
 	awaitLogged(t, w, "new next swordfish")
+	follower.expect(`\[agent-wt-`) // tmux's status line
 	left := oneTask(w, "wait", "idle")
 	assert.Equal(t, left.State, task.Succeeded)
 	assert.Assert(t, *left.WorktreeKept)

@@ -59,7 +59,9 @@ func TestWatchShowsQueuedAndCutOffTasks(t *testing.T) {
 	s.shows(`(?s)› shop +last.*S gives this task up.*There is no worktree to show`)
 	s.press("S", "y")
 	s.shows(`done · stop last in shop`)
-	assert.Check(t, is.Contains(s.Try(shop, "git-agent-wt", "resume", "--all").Stderr, "no task was cut off in "+shop))
+	inShop := s.Try(shop, "git-agent-wt", "resume", "--all")
+	assert.Check(t, is.Contains(inShop.Stderr, "no task was cut off in "+shop))
+	assert.Check(t, is.Contains(inShop.Stderr, "busy, twin; run 'git -C "+s.Repo+" agent-wt resume --all'"))
 
 	s.WT("stop", "busy")
 	resumed := s.Try(s.Repo, "git-agent-wt", "resume", "--all")

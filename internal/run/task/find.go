@@ -43,8 +43,7 @@ func (r *Record) markUnsupervised() {
 		return
 	}
 	r.State, r.Problem = Lost, fault.New(fault.Lost, "the supervisor of %s was killed, so its result is not known", r.Name).
-		Try("end what is left of it with 'git agent-wt stop %[1]s', or run it again with 'git agent-wt resume %[1]s'",
-			r.Name)
+		Try(resumeOrGiveUp+", which ends what is left of it", r.Name)
 }
 
 // RemoteLocation returns a clause for the end of a message that says where the host has the task's work, or "".

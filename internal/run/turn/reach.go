@@ -62,11 +62,31 @@ func ReachStarted(ctx context.Context, loc *workspace.Location, argument string)
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
 		found, err := Reach(ctx, loc, argument)
 		isRunning := err == nil && found.Task != nil && !found.Task.Over()
-		isStarting := isRunning && found.Task.Mode == task.InTmux && found.Task.Agent.PID == 0
+		isStarting := isRunning && !found.IsQueued() && found.Task.Mode == task.InTmux && found.Task.Agent.PID == 0
 		if !isStarting || time.Since(began) > 3*time.Second {
 			return found, err
 		}
 	}
+}
+
+// IsQueued reports whether the task waits for a place, and so has no pane yet.
+func (r Reachable) IsQueued() bool {
+	return r.Pane.ID == "" && r.Task != nil && r.Task.State == task.Queued
+}
+
+// AwaitPane waits until a queued task has its pane, or is over. It returns at once if the task will get no pane.
+func (r Reachable) AwaitPane(ctx context.Context, loc *workspace.Location) (Reachable, error) {
+	for r.Pane.ID == "" && r.Task.Mode == task.InTmux && !r.Task.Over() && r.Task.Agent.PID == 0 {
+		if err := task.Pause(ctx, task.PollInterval); err != nil {
+			return r, err
+		}
+		record, err := task.Find(ctx, loc, r.Task.ID)
+		if err != nil {
+			return r, err
+		}
+		r = reachTask(loc, record)
+	}
+	return r, nil
 }
 
 // Recipient describes an agent that has a pane, for message.Send.

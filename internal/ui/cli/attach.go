@@ -25,7 +25,13 @@ func (c *attachCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		return outcome{}, err
 	}
 	found, err := turn.Reach(ctx, loc, c.Task)
+	if err == nil && found.IsQueued() {
+		s.notify(false, found.Name+" is queued; waiting for it to start, and Ctrl-C leaves it in the queue")
+		found, err = found.AwaitPane(ctx, loc)
+	}
 	switch {
+	case ctx.Err() != nil:
+		return outcome{exitCode: exitInterrupted}, nil
 	case err != nil:
 		return outcome{}, err
 	case found.Pane.ID != "":

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 	"github.com/agent-wt/git-agent-wt/internal/ui/app"
+	"github.com/agent-wt/git-agent-wt/internal/ui/repos"
 )
 
 func resumeSpec() spec {
@@ -17,7 +20,7 @@ func resumeSpec() spec {
 		detail: "An agent continues its conversation. If the worktree is gone, it comes back from the trash, or " +
 			"else from its branch or its base. After the machine has restarted, --all brings back the queued " +
 			"tasks and each agent that was cut off, in a pane if it had one. Other commands that had started " +
-			"are listed, but do not run again.",
+			"are listed, but do not run again. --all covers this repository, and names the others that need it.",
 		examples: []string{`git agent-wt resume tests --prompt "now fix the lint errors"`, "git agent-wt resume --all"},
 	}
 }
@@ -60,12 +63,44 @@ func (c *resumeCmd) resumeAll(ctx context.Context, s *invocation, w *workspace.W
 			Try("leave out the task, the command and the other flags, or resume one task by its name")
 	}
 	restarted, err := app.ResumeAll(ctx, w, c.Team)
-	return show(restarted, func() { s.printRestarted(restarted, w.RepoDir()) }), err
+	if fault.Is(err, fault.NotFound) && restarted == nil { // the team may be in another repository
+		s.printElsewhere(repos.FindCutOff(ctx, w.Location, c.Team), c.Team)
+	}
+	if restarted == nil {
+		return outcome{}, err
+	}
+	result := resumedAll{restarted, repos.FindCutOff(ctx, w.Location, c.Team)}
+	return show(&result, func() {
+		s.printRestarted(restarted, w.RepoDir())
+		s.printElsewhere(result.Elsewhere, c.Team)
+	}), err
+}
+
+// resumedAll is the result of resume --all.
+type resumedAll struct {
+	*task.Restarted
+	repos.Elsewhere
+}
+
+// printElsewhere gives the command for each other repository. They are not resumed from here, because tasks get the
+// caller's environment, which may have been made for this project alone.
+func (s *invocation) printElsewhere(elsewhere repos.Elsewhere, team string) {
+	command := "git agent-wt resume --all"
+	if team != "" {
+		command = "git agent-wt resume --team " + team
+	}
+	for _, other := range elsewhere.CutOff {
+		s.notify(false, fmt.Sprintf("still cut off in %s: %s; run '%s'",
+			other.Repo, phrase.Few(other.Names), repos.Aim(other.Repo, command)))
+	}
+	for _, problem := range elsewhere.Problems {
+		s.notify(true, problem.String()+", so tasks may still be cut off there")
+	}
 }
 
 func (s *invocation) printRestarted(restarted *task.Restarted, repo string) {
 	if len(restarted.Tasks)+len(restarted.Left) == 0 {
-		s.notify(false, "no task was cut off in "+repo+"; 'git agent-wt list --all-repos' shows other repositories")
+		s.notify(false, "no task was cut off in "+repo)
 	}
 	for _, t := range restarted.Tasks {
 		s.printStarted(t)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/message"
+	"github.com/agent-wt/git-agent-wt/internal/run/task"
 	"github.com/agent-wt/git-agent-wt/internal/run/turn"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/ui/term"
@@ -73,7 +74,12 @@ func (c *sendCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	if !found.Task.Over() {
 		when = "once it has ended, run"
 	}
-	return show(&sent{Name: found.Name, Resume: &line}, func() {}), fault.New(fault.Failed, "%s has no live pane", found.Name).Try("%s: %s", when, line)
+	failure := fault.New(fault.Failed, "%s has no live pane", found.Name).Try("%s: %s", when, line)
+	if found.IsQueued() && found.Task.Mode == task.InTmux {
+		failure = fault.New(fault.Failed, "%s is queued, and has no pane yet", found.Name).
+			Try("send the message once it has started; 'git agent-wt attach %s' waits for that", found.Name)
+	}
+	return show(&sent{Name: found.Name, Resume: &line}, func() {}), failure
 }
 
 // mayAnswer is false if the agent asks something else than what the user has seen.

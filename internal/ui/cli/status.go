@@ -72,7 +72,7 @@ func (s *invocation) printStatus(status *overview.Status) {
 	}
 	field("active", term.Ago(status.LastActiveAt))
 	field("state", phrase.Or(status.State, ""))
-	if !status.IsAtWork() {
+	if !status.IsAtWork() && !status.IsCutOff() {
 		field("next", string(phrase.Or(status.Next, "")))
 	}
 	field("activity", term.ActivityText(status.Activity))
@@ -81,7 +81,9 @@ func (s *invocation) printStatus(status *overview.Status) {
 		field("check", status.Check.Summary()+"; "+phrase.Or(status.Check.LogPath, ""))
 	}
 	field("published", status.RequestText())
-	if last := status.LastTask; last != nil {
+	if headline := status.TaskHeadline(); headline != "" {
+		field("task", fmt.Sprintf("%s, %s: %s", status.BackgroundTask.Name, headline, taskCell(status.Row).Text))
+	} else if last := status.LastTask; last != nil {
 		field("task", fmt.Sprintf("%s, %s: %s", last.Name, last.State, taskCell(status.Row).Text))
 	}
 	s.out.Table(0, rows)
@@ -94,7 +96,11 @@ func (s *invocation) printStatus(status *overview.Status) {
 	}
 	if status.Verdict.Removable {
 		s.out.Raw("\n")
-		s.out.Line("It can be removed: nothing in it would be lost.")
+		if status.IsCutOff() {
+			s.out.Line("It holds no work yet. Removing it would give up the task that was cut off.")
+		} else {
+			s.out.Line("It can be removed: nothing in it would be lost.")
+		}
 		return
 	}
 	for _, reason := range status.Verdict.Reasons {
