@@ -25,27 +25,33 @@ const (
 	mark       = "| "
 	cutAtStart = "(the start is left out)\n"
 	cutAtEnd   = "(the rest is left out)\n"
+
+	allWithheld   = "(withheld, since the copied files could not all be searched for secrets)\n"
+	wordsWithheld = "(some words are withheld, since the copied files could not all be searched for secrets)\n"
 )
 
 // End quotes the end of a text, in at most limit bytes. The memory that it needs does not grow with the text.
 func (s Secrets) End(r io.Reader, limit int) (string, error) {
-	last := &tail{size: limit + 2*pieceSize}
+	if s.isIncomplete {
+		return allWithheld, nil
+	}
+	last := &tail{size: limit + 2*margin}
 	if _, err := io.Copy(plainText(last), r); err != nil {
 		return "", err
 	}
 	text, from := last.String(), 0
 	if last.isCut() {
-		from = pieceSize // these bytes may be the rest of a secret, which can no longer be recognised
+		from = margin // these bytes may be the rest of a secret, which can no longer be recognised
 	}
-	text = strings.TrimRight(s.mask(text, from, len(text)), " \t\n")
-	kept := endThatFits(text, limit-len(cutAtStart+mark+"\n"))
+	text, note := s.mask(text, from, len(text))
+	kept := endThatFits(text, limit-len(cutAtStart+mark+"\n"+note))
 	if !last.isCut() && kept == text {
-		return block(text), nil
+		return block(text) + note, nil
 	}
 	if _, wholeLines, found := strings.Cut(kept, "\n"); found && len(wholeLines) > len(kept)/2 {
 		kept = wholeLines
 	}
-	return cutAtStart + block(kept), nil
+	return cutAtStart + block(kept) + note, nil
 }
 
 // EndOfFile is End for a file.
@@ -60,38 +66,47 @@ func (s Secrets) EndOfFile(path string, limit int) (string, error) {
 
 // Start quotes the start of a text, in at most limit bytes.
 func (s Secrets) Start(text string, limit int) string {
-	kept, isCut := s.start(text, limit-len(cutAtEnd+mark+"\n"))
-	if isCut {
-		return block(kept) + cutAtEnd
+	if s.isIncomplete {
+		return allWithheld
 	}
-	return block(kept)
+	return s.Names(text, limit)
+}
+
+// Names is Start for a list of files. It is never withheld as a whole, since the agent can list its files anyway.
+func (s Secrets) Names(text string, limit int) string {
+	kept, note, isCut := s.start(text, limit-len(cutAtEnd+mark+"\n"))
+	if isCut {
+		return block(kept) + cutAtEnd + note
+	}
+	return block(kept) + note
 }
 
 // Line makes a name, such as a file's, fit to stand inside one of our own sentences.
 func (s Secrets) Line(text string) string {
 	const dots = "..."
-	kept, isCut := s.start(text, lineSize-len(dots))
+	kept, _, isCut := s.start(text, lineSize-len(dots))
 	if isCut {
 		kept += dots
 	}
 	return withoutMentions(strings.ReplaceAll(kept, "\n", " "))
 }
 
-// start returns as much of a text, plain and masked, as takes room bytes once it is quoted.
-func (s Secrets) start(text string, room int) (kept string, isCut bool) {
+// start returns as much of a text, plain and masked, as takes room bytes once it is quoted with its note.
+func (s Secrets) start(text string, room int) (kept, note string, isCut bool) {
 	isCut = len(text) > MaxStart
 	text = plain(text[:min(len(text), MaxStart)])
 	to := len(text)
 	if isCut {
-		to = max(0, to-pieceSize) // these bytes may be the start of a secret
+		to = max(0, to-margin) // these bytes may be the start of a secret
 	}
-	text = strings.TrimRight(s.mask(text, 0, to), " \t\n")
+	text, note = s.mask(text, 0, to)
+	room -= len(note)
 	for at, r := range text {
 		if room -= quotedSize(r); room < 0 {
-			return text[:at], true
+			return text[:at], note, true
 		}
 	}
-	return text, isCut
+	return text, note, isCut
 }
 
 // endThatFits returns the longest end of a text that takes at most room bytes once it is quoted.

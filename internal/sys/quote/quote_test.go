@@ -19,7 +19,8 @@ import (
 func secretsOf(t *testing.T, name, content string) Secrets {
 	path := filepath.Join(t.TempDir(), name)
 	assert.NilError(t, os.WriteFile(path, []byte(content), 0o600))
-	s, err := SecretsIn(path, path+".missing", filepath.Dir(path))
+	files := []File{{Path: path, Size: int64(len(content))}, {Path: path + ".missing"}}
+	s, err := SecretsIn(t.Context(), files, func(err error) { t.Error(err) })
 	assert.NilError(t, err)
 	return s
 }
@@ -113,9 +114,17 @@ func TestValuesAreMasked(t *testing.T) {
 		{".npmrc", "//registry.example/:_authToken=npm_abcDEF123456789xyz\n", "npm_abcDEF123456789xyz"},
 		{"key.pem", "-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEF+/AS\n", "MIIEvQIBADANBgkqhkiG9w0BAQEF+/AS"},
 		{"master.key", "opensesame\n", "opensesame"},
+		{".netrc", "machine a\r\nlogin b\r\npassword tiger\r\n", "tiger"},
+		{".npmrc", "_auth=bWU6dGlnZXI=\n", "tiger"},
+		{"keys.json", `{"token":"a\u0026b\u00e9"}`, "a&bé"},
+		{"wide.yml", "\xff\xfek\x00e\x00y\x00:\x00w\x00i\x00d\x00e\x00", "wide"},
+		{"store.bin", "\x00\x01only plain words in here\x00", "only plain words in here"},
+		{"raw.key", "\x8f\x01\xfe\x33\xa0\x07\x99\xc4", "8f01fe33a00799c4"},
+		{"cut.yml", strings.Repeat("\n", chunkSize-12) + "token: across-two-chunks\n", "across-two-chunks"},
+		{"dev.db", strings.Repeat("\x00", chunkSize-12) + "annmade-up-1234-secretadmin", "made-up-1234-secret"},
 	} {
 		s := secretsOf(t, one.file, one.content)
-		assert.Check(t, cmp.Equal(end(t, s, "<"+one.printed+">", 1024), "| <[masked]>\n"), one.content)
+		assert.Check(t, cmp.Equal(end(t, s, "<"+one.printed+">", 1024), "| <[masked]>\n"), one.printed)
 	}
 }
 
@@ -132,15 +141,14 @@ func TestACutLeavesNoPartOfASecret(t *testing.T) {
 	for n := range 200 {
 		// Masking shrinks the text, so that the block reaches back to where the log was cut.
 		quoted := end(t, s, strings.Repeat(secret+" ", 50)+strings.Repeat(".", n), 512)
-		quoted += s.Start(strings.Repeat("\x00", MaxStart-400+n)+strings.Repeat(secret+" ", 50), 512)
+		quoted += s.Start(strings.Repeat("\x00", MaxStart-margin-400+n)+strings.Repeat(secret+" ", 50), 512)
 		assert.Assert(t, !strings.ContainsAny(quoted, "QZJK"), quoted)
 	}
 }
 
 func TestADotenvFileThatCannotBeReadIsAnError(t *testing.T) {
-	assert.Equal(t, len(secretsOf(t, "dev.sqlite", "\x00name=some-long-value-12345").pieces), 0)
 	path := filepath.Join(t.TempDir(), ".env")
 	assert.NilError(t, os.WriteFile(path, []byte(strings.Repeat("A=1\n", 1<<19)), 0o600))
-	_, err := SecretsIn(path)
+	_, err := SecretsIn(t.Context(), []File{{Path: path}}, nil)
 	assert.ErrorContains(t, err, "larger than 1 MB")
 }

@@ -1,17 +1,14 @@
 package quote
 
 import (
+	"encoding/base64"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"unicode/utf8"
 )
 
 // The length from which a value is masked. A shorter value would also match much harmless text.
@@ -29,111 +26,201 @@ var ordinary = []string{
 	"development", "production", "localhost", "127.0.0.1", "utf8mb4",
 }
 
+// These are the endings of the names whose values are secrets. Code has other uses for a pass, a pin and a key, so
+// those count only in settings.
+var (
+	passwordNames   = []string{"password", "passwd", "passphrase", "secret"}
+	credentialNames = slices.Concat(passwordNames,
+		[]string{"token", "auth", "pwd", "_key", "-key", "apikey", "accesskey", "secretkey", "privatekey"})
+	secretNames = slices.Concat(passwordNames, []string{"token", "auth", "pwd", "key", "pass", "pw", "pin", "salt"})
+)
+
 // pattern compiles an expression when it is first used, so that other commands start no slower.
 func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-const assignment = `([\w.-]+)["']?[ \t]*[=:][ \t]*`
-
 var (
-	quotedValue = pattern(assignment + `("(?:\\(?s:.)|[^"\\])*"|'[^']*'|` + "`[^`]*`)")
-	restOfLine  = pattern(assignment + `(.*)`)
-	urlPassword = pattern(`://[^\s:/]*:((?:[^\s@]+)(?:@[^\s@/,]+)*)@`)
+	urlPassword = pattern(`^[^\s:/]*:((?:[^\s@]+)(?:@[^\s@/,]+)*)@`)
 	// wordPassword is how .netrc and a URL's query give a password.
-	wordPassword = pattern(`(?im)(?:^|[\s?&;])(?:password|pwd)[ =]([^\s&;"']+)(?:$|[&;"'])`)
-	longWord     = pattern(`[\w+/-]{16,}=*`)
-	secretName   = pattern(`(?i)(pass|password|passwd|passphrase|pwd?|pin|secret|token|key|salt|auth)[\d_]*$`)
+	wordPassword = pattern(`(?i)(?:^|[\s?&;])(?:password|pwd)[ =]([^\s&;"']+)(?:$|[&;"'])`)
+	filePath     = pattern(`^[\w.@/-]*/[\w.@-]+\.[a-z]{1,6}$`)
 	dotenvName   = pattern(`(?i)(^|\.)(env|envrc|vars)($|[._-])`)
+
+	commonEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`, `\/`, `/`)
 )
 
-// SecretsIn gathers the values in files of settings. It passes over a path that is missing or no regular file, and
-// over binary files and those above 1 MB. A dotenv file that cannot be read is an error.
-func SecretsIn(paths ...string) (Secrets, error) {
-	s := Secrets{pieces: map[string]bool{}}
-	for _, path := range paths {
-		if info, err := os.Stat(path); disk.Absent(err) || err == nil && !info.Mode().IsRegular() {
-			continue
-		}
-		text, err := disk.ReadText(path)
-		isDotenv := IsDotenv(path)
-		switch {
-		case err == nil && isDotenv:
-			s.addFile(text, shortestInDotenv)
-		case err == nil:
-			s.addFile(text, shortestElse)
-		case isDotenv || !fault.Is(err, fault.BadConfig):
-			return Secrets{}, err
+// addSettings adds every reading of a file's values. The programs that load such files disagree on quotes, escapes
+// and comments, and any of them may have written the log.
+func (v *valueSet) addSettings(text string, shortest int) {
+	text = strings.ReplaceAll(text, "\r", "\n")
+	for name, rest := range assignments(text) {
+		if value, isQuoted := quotedStart(rest); isQuoted {
+			v.addSetting(name, value, shortest)
 		}
 	}
-	return s, nil
-}
-
-// addFile adds every reading of a file's values. The programs that load such files disagree on quotes, escapes and
-// comments, and any of them may have written the log.
-func (s Secrets) addFile(text string, shortest int) {
-	assign := func(name string, readings ...string) {
-		for _, value := range readings {
-			if secretName().MatchString(name) {
-				s.addValue(value, shortestPassword)
-			} else if shortest == shortestInDotenv && isMixed(value) {
-				s.addValue(value, shortestMixed)
-			} else {
-				s.addValue(value, shortest)
-			}
-		}
+	for line := range strings.SplitSeq(text, "\n") {
+		v.addLine(line, shortest)
 	}
-	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`, `\/`, `/`)
-	for _, match := range quotedValue().FindAllStringSubmatch(text, -1) {
-		value := match[2][1 : len(match[2])-1]
-		assign(match[1], value, unescape.Replace(value))
-	}
-	for _, match := range restOfLine().FindAllStringSubmatch(text, -1) {
-		beforeComment, _, _ := strings.Cut(match[2], " #")
-		beforeHash, _, _ := strings.Cut(match[2], "#")
-		for _, value := range []string{match[2], beforeComment, beforeHash} {
-			value = strings.Trim(value, "\"'`,; \t")
-			assign(match[1], value, unescape.Replace(value))
-		}
-	}
-	passwords := urlPassword().FindAllStringSubmatch(text, -1)
-	passwords = append(passwords, wordPassword().FindAllStringSubmatch(text, -1)...)
-	for _, match := range passwords {
-		// Programs disagree on whether a password may have an at sign.
-		first, _, _ := strings.Cut(match[1], "@")
-		for _, password := range []string{match[1], first} {
-			decoded, _ := url.PathUnescape(password) // it is empty if the password is not encoded
-			assign("password", password, decoded)
-		}
-	}
-	for _, word := range longWord().FindAllString(text, -1) {
-		if isMixed(word) || len(word) >= shortestWord {
-			s.addValue(word, shortestElse)
-		}
+	for _, password := range urlPasswords(text) {
+		v.addValue(password, shortestPassword)
 	}
 	if word := strings.TrimSpace(text); !strings.ContainsAny(word, " \t\n") {
-		s.addValue(word, shortestInDotenv) // the file holds nothing but a key
+		v.addValue(word, shortestInDotenv) // the file holds nothing but a key
+	}
+}
+
+// addLine adds the values of a line as a program reads them that knows no quotes.
+func (v *valueSet) addLine(line string, shortest int) {
+	for name, rest := range assignments(line) {
+		beforeComment, _, _ := strings.Cut(rest, " #")
+		beforeHash, _, _ := strings.Cut(rest, "#")
+		for _, value := range slices.Compact([]string{rest, beforeComment, beforeHash}) {
+			v.addSetting(name, strings.Trim(value, "\"'`,; \t"), shortest)
+		}
+		break // the first assignment takes the rest of the line
+	}
+	if lower := strings.ToLower(line); !strings.Contains(lower, "password") && !strings.Contains(lower, "pwd") {
+		return
+	}
+	for _, match := range wordPassword().FindAllStringSubmatch(line, -1) {
+		for _, password := range passwordReadings(match[1]) {
+			v.addValue(password, shortestPassword)
+		}
+	}
+}
+
+func (v *valueSet) addSetting(name, value string, shortest int) {
+	switch {
+	case endsIn(name, secretNames):
+		shortest = shortestPassword
+		v.addDecoded(value)
+	case shortest == shortestInDotenv && isMixed(value):
+		shortest = shortestMixed
+	case len(value) < shortest:
+		return
+	case shortest == shortestElse && strings.Contains(value, "/") && filePath().MatchString(value):
+		return // a build's manifest names the project's files, and the agent has to know which one failed
+	}
+	v.addEscaped(value, shortest)
+}
+
+// addCredentials adds the values of code or data that are plainly credentials. The rules for settings would also take
+// the words, paths and messages that logs are made of.
+func (v *valueSet) addCredentials(text string) {
+	for name, rest := range assignments(text) {
+		if !endsIn(name, credentialNames) {
+			continue
+		}
+		value, isQuoted := quotedStart(rest)
+		if !isQuoted {
+			value = wordAtStart(rest, "\"'`,;&")
+		}
+		isPassword := isQuoted && endsIn(name, passwordNames) && !strings.Contains(strings.ToLower(value), "passw")
+		if isCredential(value) || isPassword && !strings.ContainsAny(value, "\n(){}") {
+			v.addEscaped(value, shortestInDotenv)
+			v.addDecoded(value)
+		}
+	}
+	for _, password := range urlPasswords(text) {
+		if isCredential(password) {
+			v.addValue(password, shortestInDotenv)
+		}
+	}
+	if word := strings.TrimSpace(text); isCredential(word) && !strings.ContainsAny(word, `."'`) {
+		v.addValue(word, shortestElse) // the file holds nothing but a key
+	}
+}
+
+// isCredential tells a key or a password from a word or an expression.
+func isCredential(value string) bool {
+	return !strings.ContainsAny(value, " \t\n(){}[]") && strings.ContainsAny(value, "0123456789-")
+}
+
+// addWords adds the words that look generated, wherever they stand.
+func (v *valueSet) addWords(text string) {
+	for _, word := range longWords(text) {
+		if isMixed(word) || len(word) >= shortestWord {
+			v.addValue(word, shortestElse)
+		}
+	}
+}
+
+// addKeyStore adds a small binary file as it is, as it prints, and each long string in it.
+func (v *valueSet) addKeyStore(content string) {
+	if len(strings.Trim(content, "\x00")) >= shortestInDotenv {
+		v.add(content)
+	}
+	v.addValue(content, shortestElse)
+	isBinary := func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }
+	for text := range strings.FieldsFuncSeq(content, isBinary) {
+		v.addValue(text, shortestElse)
+	}
+}
+
+// addDecoded adds what a value says in Base64, as the files of npm, Docker and Kubernetes keep a password.
+func (v *valueSet) addDecoded(value string) {
+	decoded, err := base64.StdEncoding.DecodeString(value)
+	if err != nil || !utf8.Valid(decoded) {
+		return
+	}
+	v.addValue(string(decoded), shortestMixed)
+	if _, password, isLogin := strings.Cut(string(decoded), ":"); isLogin {
+		v.addValue(password, shortestPassword)
+	}
+}
+
+// addEscaped adds a value as it is written, and as it reads once its backslashes are undone.
+func (v *valueSet) addEscaped(value string, shortest int) {
+	v.addValue(value, shortest)
+	if strings.Contains(value, `\`) {
+		v.addValue(commonEscapes.Replace(value), shortest)
+		v.addValue(reading{text: value}.unescape(undoBackslash).text, shortest)
 	}
 }
 
 // addValue adds each line of a value by itself, since a log may indent the lines or put the time before them.
-func (s Secrets) addValue(value string, shortest int) {
-	for line := range strings.Lines(plain(value)) {
-		line = strings.TrimSpace(line)
-		isRule := strings.Trim(line, "-_=*#/ ") == ""
-		if len(line) >= shortest && !isRule && !slices.Contains(ordinary, strings.ToLower(line)) {
-			s.add(line)
-			s.add(url.QueryEscape(line))
+func (v *valueSet) addValue(value string, shortest int) {
+	// A value is made plain when it is quoted, but it keeps all its bytes when it is encoded.
+	forms := []string{value}
+	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
+		forms = append(forms, plain(value))
+	}
+	for _, form := range forms {
+		for line := range strings.Lines(form) {
+			if line = strings.TrimSpace(line); len(line) >= shortest && !isOrdinary(line) {
+				v.add(line)
+			}
 		}
 	}
 }
 
-// isMixed reports whether a value has both letters and digits, as a generated one does.
-func isMixed(value string) bool {
-	return strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
+func isOrdinary(line string) bool {
+	isRule := strings.Trim(line, "-_=*#/ \x00") == ""
+	return isRule || slices.ContainsFunc(ordinary, func(word string) bool { return strings.EqualFold(word, line) })
 }
 
-// IsDotenv reports whether a file is named like .env.
-func IsDotenv(path string) bool {
-	return dotenvName().MatchString(filepath.Base(path))
+// urlPasswords returns each reading of the passwords in a text's URLs.
+func urlPasswords(text string) (passwords []string) {
+	_, text, _ = strings.Cut(text, "://")
+	for afterScheme := range strings.SplitSeq(text, "://") {
+		word := wordAtStart(afterScheme, "")
+		if !strings.Contains(word, "@") {
+			continue
+		}
+		if match := urlPassword().FindStringSubmatch(word); match != nil {
+			passwords = append(passwords, passwordReadings(match[1])...)
+		}
+	}
+	return passwords
+}
+
+// passwordReadings returns what programs make of a password. They disagree on whether it may have an at sign.
+func passwordReadings(written string) (passwords []string) {
+	first, _, _ := strings.Cut(written, "@")
+	for _, password := range []string{written, first} {
+		decoded, _ := url.PathUnescape(password) // it is empty if the password is not encoded
+		passwords = append(passwords, password, decoded)
+	}
+	return passwords
 }

@@ -2,11 +2,17 @@ package provision
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"syscall"
 
+	"github.com/agent-wt/git-agent-wt/internal/repo/trash"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -32,40 +38,96 @@ func Secrets(ctx context.Context, w *workspace.Workspace, record *store.Record) 
 	for _, copied := range record.Copies {
 		names = append(names, copied.Path)
 	}
-	var paths []string
-	for _, name := range lists.Sorted(names) {
-		for _, top := range tops {
-			files, err := settingsFiles(filepath.Join(top, name))
-			if err != nil {
-				return quote.Secrets{}, err
-			}
-			paths = append(paths, files...)
+	var files []quote.File
+	for _, top := range tops {
+		found, err := copiedFiles(ctx, top, lists.Sorted(names))
+		if err != nil {
+			return quote.Secrets{}, err
 		}
+		files = append(files, found...)
 	}
-	return quote.SecretsIn(paths...)
+	return quote.SecretsIn(ctx, files, func(err error) {
+		w.Warn("%s: text for its agent is withheld, since the copied files could not all be searched for secrets (%v); "+
+			"copy or link fewer files, or tell the agent yourself", record.Name, err)
+	})
 }
 
-// settingsFiles returns the file at path, or the files in the directory there. A directory with many files holds
-// dependencies or build output, and gives only its dotenv files.
-func settingsFiles(path string) (files []string, err error) {
-	const most = 100
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, nil
+// copiedFiles lists the regular files that some names stand for in a checkout.
+func copiedFiles(ctx context.Context, top string, names []string) ([]quote.File, error) {
+	// Files are counted by the directory that was named. Those that were named one by one, as a pattern does, are
+	// counted by their directory at the top of the checkout.
+	groups := map[string][]copiedFile{}
+	for _, name := range names {
+		found, err := filesAt(ctx, top, name)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 1 {
+			name, _, _ = strings.Cut(name, "/")
+		}
+		groups[name] = append(groups[name], found...)
 	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+	const few = 100
+	var files []quote.File
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		isMany := len(groups[name]) > few
+		for _, file := range groups[name] {
+			files = append(files, quote.File{
+				Path: filepath.Join(top, file.name), Size: file.size,
+				IsOneOfMany: isMany, IsBuilt: isMany && looksBuilt(file.name),
+			})
+		}
+	}
+	return files, nil
+}
+
+type copiedFile struct {
+	// name is relative to the top of the checkout, with slashes.
+	name string
+	size int64
+}
+
+// filesAt returns the file with a name, or the files below the directory with that name. Inside a directory it follows
+// links to files, but not links to other directories.
+func filesAt(ctx context.Context, top, name string) (files []copiedFile, err error) {
+	add := func(name string) error {
+		info, err := os.Stat(filepath.Join(top, name))
+		if disk.Absent(err) || errors.Is(err, syscall.ELOOP) {
+			return nil
+		}
+		if err == nil && info.Mode().IsRegular() {
+			files = append(files, copiedFile{name, info.Size()})
+		}
+		return err
+	}
+	dir := filepath.Join(top, name)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		err = add(name)
+		return files, err
+	}
+	// The separator makes the walk enter a directory that setup has linked.
+	err = filepath.WalkDir(dir+string(filepath.Separator), func(found string, entry fs.DirEntry, err error) error {
 		switch {
 		case disk.Absent(err):
 			return nil
 		case err != nil:
 			return err
 		case entry.IsDir():
-			return nil
+			return ctx.Err()
 		}
-		files = append(files, filepath.Join(path, name))
-		return nil
+		return add(path.Join(name, filepath.ToSlash(strings.TrimPrefix(found, dir))))
 	})
-	if len(files) > most {
-		files = slices.DeleteFunc(files, func(file string) bool { return !quote.IsDotenv(file) })
-	}
 	return files, err
+}
+
+// codeEndings mark code and documents. Among many files, they are dependencies or a build's output.
+var codeEndings = []string{
+	".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".map", ".css", ".html", ".svg", ".md", ".rst",
+	".py", ".pyi", ".pyc", ".rb", ".php", ".go", ".rs", ".java", ".class", ".jar", ".c", ".h", ".cc", ".cpp", ".hpp",
+	".d", ".o", ".a", ".so", ".dylib", ".dll", ".wasm",
+}
+
+func looksBuilt(name string) bool {
+	dirs := strings.Split(path.Dir(name), "/")
+	return slices.Contains(codeEndings, path.Ext(name)) || slices.ContainsFunc(dirs, trash.IsBuildDir)
 }
