@@ -116,7 +116,7 @@ func (v *valueSet) addCredentials(text string) {
 		if !isQuoted {
 			value = wordAtStart(rest, "\"'`,;&")
 		}
-		isPassword := isQuoted && endsIn(name, passwordNames) && !strings.Contains(strings.ToLower(value), "passw")
+		isPassword := isQuoted && endsIn(name, passwordNames) && !isLabel(value)
 		if isCredential(value) || isPassword && !strings.ContainsAny(value, "\n(){}") {
 			v.addEscaped(value, shortestInDotenv)
 			v.addDecoded(value)
@@ -135,6 +135,12 @@ func (v *valueSet) addCredentials(text string) {
 // isCredential tells a key or a password from a word or an expression.
 func isCredential(value string) bool {
 	return !strings.ContainsAny(value, " \t\n(){}[]") && strings.ContainsAny(value, "0123456789-")
+}
+
+// isLabel reports whether a value only speaks of a secret, as a prompt or an example does.
+func isLabel(value string) bool {
+	lower := strings.ToLower(value)
+	return slices.ContainsFunc(passwordNames, func(name string) bool { return strings.Contains(lower, name) })
 }
 
 // addWords adds the words that look generated, wherever they stand.
