@@ -24,7 +24,7 @@ func TestSuitesRunAndLeaveNoTrace(t *testing.T) {
 	const listing = `find . -printf '%p %n %s %T@ %C@\n' | sort`
 	before := w.Sh(w.Dir, listing)
 	// Outside CI, it runs only the suites whose figures are checked below.
-	every := []string{"core", "small", "scale", "setup", "checkpoints", "merge", "watch", "queue"}
+	every := []string{"core", "small", "scale", "setup", "checkpoints", "merge", "watch", "queue", "repos"}
 	o := options{
 		source: w.Repo, binary: testenv.Binary(), scratch: t.TempDir(), rounds: 1, shrink: 1000,
 		suites: testenv.Size([]string{"core", "setup"}, every, every),

@@ -29,7 +29,7 @@ var suites = []suite{
 	{"core", core}, {"small", small}, {"large", large}, {"scale", scale}, {"setup", setup}, {"reflink", reflink},
 	{"projects", projects}, {"prepared", prepared}, {"day", day}, {"burst", burst}, {"clone", clone}, {"tasks", tasks}, {"conflicts", conflicts}, {"remote", remote},
 	{"checkpoints", checkpoints}, {"merge", merges}, {"watch", watch}, {"exec", execs},
-	{"queue", queue},
+	{"queue", queue}, {"repos", allRepos},
 }
 
 type options struct {

@@ -78,7 +78,7 @@ func (l *lab) supervisorsExcept(known map[string]bool) (found []string) {
 }
 
 // queueAtRest measures the waiting processes. From five rounds on it lasts over two minutes, so that the figures
-// include the garbage collection that Go's runtime may force after that time.
+// include what Go's runtime does by itself: it wakes once a minute, and may force a collection after two.
 func queueAtRest(l *lab, waiters []string) {
 	measure := fmt.Sprintf("%d queued tasks", len(waiters))
 	rest := 26 * time.Second * time.Duration(l.rounds) / time.Duration(l.shrink*l.shrink)
@@ -86,7 +86,7 @@ func queueAtRest(l *lab, waiters []string) {
 	time.Sleep(rest)
 	share := 100 * ratio(processorTime(waiters)-before, rest)
 	l.judge(fmt.Sprintf("%s: processor time over %v", measure, rest), "none",
-		fmt.Sprintf("%.2f%% of a core", share), share == 0)
+		fmt.Sprintf("%.3f%% of a core", share), share == 0)
 	var private int64
 	for _, process := range waiters {
 		for line := range strings.Lines(l.read(process + "/smaps_rollup")) {

@@ -7,7 +7,6 @@ import (
 
 // allRepos measures one dashboard on many repositories.
 func allRepos(l *lab) {
-	l.env = append(l.env, "XDG_STATE_HOME="+l.path("state")) // a list without the repositories of earlier steps
 	count, each := l.sized(10), l.sized(10)
 	var dirs []string
 	for n := range count {
@@ -25,5 +24,22 @@ func allRepos(l *lab) {
 	d := l.startDashboard(repo{dir: l.dir}, "--all-repos")
 	defer d.end()
 	l.record(measure, ours, sample{wall: d.await("REPO").Sub(began)})
+	l.record(measure+", until git has read them all", ours, d.awaitFirstReads(began))
 	idleDashboards(l, []dashboard{d}, measure, dirs[len(dirs)-1])
+}
+
+// awaitFirstReads waits until git has read each repository once, which the dashboard does in one go after its first
+// screen. It returns all that the dashboard has cost since it began.
+func (d dashboard) awaitFirstReads(began time.Time) sample {
+	const quiet, longest = 2 * time.Second, time.Minute
+	var gits time.Duration
+	lastGit := time.Now()
+	for ; d.l.ok() && time.Since(lastGit) < quiet; time.Sleep(50 * time.Millisecond) {
+		if _, now := d.cpuByPart(); now != gits {
+			gits, lastGit = now, time.Now()
+		}
+		d.l.expect(time.Since(began) < longest, "watch never stopped running git")
+	}
+	took := lastGit.Sub(began)
+	return sample{wall: took, settled: took, cpu: d.cpu()}
 }

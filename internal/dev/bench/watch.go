@@ -42,7 +42,6 @@ func watch(l *lab) {
 		awaitOrphans()
 	}
 	scrollDiff(l)
-	allRepos(l)
 }
 
 // scrollDiff pages through the whole of a long diff, and then goes back file by file.
@@ -166,16 +165,24 @@ func (d dashboard) press(keys string) {
 	d.l.check(err)
 }
 
-// cpu includes the processes that it has waited for. Linux counts in hundredths of a second.
-func (d dashboard) cpu() (total time.Duration) {
+// cpu includes the processes that it has waited for.
+func (d dashboard) cpu() time.Duration {
+	own, children := d.cpuByPart()
+	return own + children
+}
+
+// cpuByPart reads the times from /proc, where Linux counts in hundredths of a second.
+func (d dashboard) cpuByPart() (own, children time.Duration) {
 	_, numbers, _ := strings.Cut(d.l.read(fmt.Sprintf("/proc/%d/stat", d.pid())), ") ")
-	if fields := strings.Fields(numbers); len(fields) > 14 {
-		for _, field := range fields[11:15] {
-			ticks, _ := strconv.Atoi(field)
-			total += time.Duration(ticks) * 10 * time.Millisecond
-		}
+	fields := strings.Fields(numbers)
+	if len(fields) < 15 {
+		return 0, 0
 	}
-	return total
+	spent := func(field int) time.Duration {
+		ticks, _ := strconv.Atoi(fields[field])
+		return time.Duration(ticks) * 10 * time.Millisecond
+	}
+	return spent(11) + spent(12), spent(13) + spent(14)
 }
 
 func (d dashboard) quit() {

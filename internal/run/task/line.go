@@ -8,7 +8,6 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
-	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
 const ticketPrefix = "ticket-"
@@ -49,13 +48,3 @@ func (q queue) ahead(own store.LockName) (store.LockName, error) {
 	}
 	return "", err
 }
-
-// head names the process that waits first in line, so that a task which leaves its place can wake it.
-type head struct {
-	store.Format
-	Process proc.ID `json:"process"`
-}
-
-const headKey = "head"
-
-func (q queue) heads() store.Table[head, *head] { return store.Open[head](q.Store, "line") }

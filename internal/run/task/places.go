@@ -7,7 +7,6 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
-	"github.com/agent-wt/git-agent-wt/internal/worktree/verdict"
 )
 
 // place says that an attempt counts towards the limit.
@@ -23,7 +22,9 @@ type place struct {
 	IsLeaving bool `json:"leaving,omitempty"`
 }
 
-func (q queue) places() store.Table[place, *place] { return store.Open[place](q.Store, "places") }
+const placesTable = "places"
+
+func (q queue) places() store.Table[place, *place] { return store.Open[place](q.Store, placesTable) }
 
 // key names the place's file. It includes the store, because a copy of a repository has the same task ids.
 func (p *place) key() string { return p.Task + "-" + disk.TextDigest(p.Store)[:8] }
@@ -33,23 +34,8 @@ func (r *Run) place() *place {
 	return &place{Store: r.Loc.Store.Dir, Task: r.ID, Attempt: r.Number, Taker: proc.Self()}
 }
 
-// isOccupied reports whether the place's task is still at work, with or without its supervisor.
-func (p *place) isOccupied() bool {
-	s := store.Store{Dir: p.Store}
-	// The taker is looked at first, because it records the attempt before it exits.
-	hasTaker := p.Taker.Life() == proc.Alive
-	record, _ := Read(s, p.Task) // without a record, the processes decide
-	switch {
-	case record == nil || record.Number < p.Attempt:
-		return hasTaker || len(proc.Marked(verdict.TaskMark(p.Task))) > 0
-	case record.Ended() || record.Number > p.Attempt:
-		return false
-	}
-	return !record.unsupervised || record.Agent.Life() == proc.Alive || len(record.leftovers()) > 0
-}
-
 // occupied returns the places that are in use, and deletes the others. The caller holds queueLock.
-func (q queue) occupied() ([]*place, error) {
+func (q queue) occupied() ([]occupancy, error) {
 	all, unreadable, err := q.places().All()
 	for _, each := range unreadable {
 		if fault.Is(each.Err, fault.Damaged) { // it names no task, so nothing could ever free it
@@ -58,12 +44,12 @@ func (q queue) occupied() ([]*place, error) {
 			err = errors.Join(err, each.Err)
 		}
 	}
-	var inUse []*place
-	for _, p := range all {
-		if p.isOccupied() {
-			inUse = append(inUse, p)
+	var inUse []occupancy
+	for _, found := range inspectAll(all) {
+		if found.isFree {
+			err = errors.Join(err, q.places().Delete(found.key()))
 		} else {
-			err = errors.Join(err, q.places().Delete(p.key()))
+			inUse = append(inUse, found)
 		}
 	}
 	return inUse, err
@@ -81,9 +67,5 @@ func (r *Run) leavePlace() {
 	if err != nil || !r.IsCounted {
 		return
 	}
-	q := queue{user}
-	_ = q.places().Delete(r.place().key()) // the next count deletes it too
-	if first, _ := q.heads().Get(headKey); first != nil {
-		first.Process.Wake()
-	}
+	_ = queue{user}.places().Delete(r.place().key()) // the next count deletes it too
 }

@@ -30,6 +30,8 @@ type admission struct {
 	hasPlace bool
 	// behind is the ticket to wait for. It is empty at the head of the line.
 	behind store.LockName
+	// inUse has the places that keep the head of the line waiting.
+	inUse []occupancy
 }
 
 // ask gives the task a place if nobody waits before it and fewer than limit are in use. A limit of 0 is none.
@@ -41,9 +43,9 @@ func (q queue) ask(r *Run, limit int) (admission, error) {
 	}
 	own := r.place()
 	inUse, err := q.occupied()
-	others := slices.DeleteFunc(inUse, func(p *place) bool { return p.key() == own.key() })
+	others := slices.DeleteFunc(inUse, func(p occupancy) bool { return p.key() == own.key() })
 	if err != nil || limit > 0 && len(others) >= limit {
-		return admission{}, err
+		return admission{inUse: others}, err
 	}
 	return admission{hasPlace: true}, q.places().Put(own.key(), own)
 }
@@ -97,11 +99,10 @@ func (q queue) isNested(r *Run) bool {
 	inUse, _ := q.occupied()
 	table, _ := proc.Scan() // the ancestors are found without the table too
 	callers := table.Callers()
-	return slices.ContainsFunc(inUse, func(p *place) bool {
-		record, _ := Read(store.Store{Dir: p.Store}, p.Task)
-		if record == nil || record.ID == r.ID {
+	return slices.ContainsFunc(inUse, func(p occupancy) bool {
+		if p.record == nil || p.Task == r.ID {
 			return false
 		}
-		return slices.Contains(starters, p.Task) || callers[record.Agent.PID] && record.Agent.Life() == proc.Alive
+		return slices.Contains(starters, p.Task) || callers[p.record.Agent.PID] && p.record.Agent.Life() == proc.Alive
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
@@ -14,13 +15,8 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
 
-const (
-	// lookInterval is how often the head of the line looks for a place that nobody has told it of, as after a kill or
-	// a change of the limit.
-	lookInterval = 800 * time.Millisecond
-	// saveTime is how long the settings may lack the limit while an editor saves them.
-	saveTime = 250 * time.Millisecond
-)
+// saveTime is how long the settings may lack the limit while an editor saves them.
+const saveTime = 250 * time.Millisecond
 
 // joinLine takes the ticket of a queued task. The supervisor does so before it tells its caller that it has taken
 // over, so the next command finds the task in line.
@@ -76,41 +72,30 @@ func (r *Run) waitInLine(ctx context.Context) error {
 	}
 	ctx, cancel := r.untilCancelled(ctx)
 	defer cancel()
-	woken := make(chan os.Signal, 1)
-	proc.NotifyWake(woken)
-	defer signal.Stop(woken)
 	limit := limitWatch{limit: r.Limit}
 	isHead := false
 	for ctx.Err() == nil {
-		var got admission
-		err := q.With(ctx, queueLock, func() (err error) {
-			if got.hasPlace = q.hasPlace(r); !got.hasPlace {
-				got, err = q.ask(r, limit.read())
-			}
-			if got.hasPlace && r.leaveLine != nil {
-				r.leaveLine() // under the lock, so that no idle agent counts this task twice
-			}
-			return err
-		})
+		var watching lookout
+		if isHead {
+			watching = q.openLookout()
+		}
+		got, err := q.askInLine(ctx, r, &limit)
 		switch {
 		case err != nil || got.hasPlace:
 		case r.leaveLine == nil:
 			err = r.joinLine(ctx)
 		case got.behind != "":
 			isHead = false
-			err = q.With(ctx, got.behind, func() error { return nil }) // the kernel wakes us when that task leaves
-		case r.StopAsked():
-			cancel()
+			watching.close()
+			atRest(func() {
+				err = q.With(ctx, got.behind, func() error { return nil }) // the kernel wakes us when that task leaves
+			})
 		case !isHead:
-			isHead = true
-			_ = q.heads().Put(headKey, &head{Process: proc.Self()}) // without it, a free place is only found later
+			isHead = true // ask once more, with a lookout
 		default:
-			select {
-			case <-woken:
-			case <-time.After(limit.pause()):
-			case <-ctx.Done():
-			}
+			atRest(func() { watching.sleep(ctx, got.inUse, limit.pause()) })
 		}
+		watching.close()
 		if err != nil || got.hasPlace {
 			return err
 		}
@@ -118,10 +103,34 @@ func (r *Run) waitInLine(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// askInLine asks for a place on behalf of a supervisor, which leaves the line if it gets one.
+func (q queue) askInLine(ctx context.Context, r *Run, limit *limitWatch) (got admission, err error) {
+	err = q.With(ctx, queueLock, func() (err error) {
+		if got.hasPlace = q.hasPlace(r); !got.hasPlace {
+			got, err = q.ask(r, limit.read())
+		}
+		if got.hasPlace && r.leaveLine != nil {
+			r.leaveLine() // under the lock, so that no idle agent counts this task twice
+		}
+		return err
+	})
+	return got, err
+}
+
+// atRest runs a long wait with the garbage collector off. Go would otherwise collect every two minutes, although
+// nothing is allocated. On Windows it stays on, since the look for a request to stop runs every second there.
+func atRest(wait func()) {
+	if runtime.GOOS != "windows" {
+		before := debug.SetGCPercent(-1)
+		defer debug.SetGCPercent(before)
+	}
+	wait()
+}
+
 // untilCancelled is UntilStopped for a task that may wait for hours among hundreds. It looks for a request to stop
 // when stop wakes it, and otherwise seldom, in case the signal cannot reach it.
 func (r *Run) untilCancelled(parent context.Context) (context.Context, context.CancelFunc) {
-	interval := 5 * time.Minute
+	interval := safetyInterval
 	if runtime.GOOS == "windows" {
 		interval = time.Second
 	}
@@ -150,10 +159,10 @@ type limitWatch struct {
 	offSince time.Time
 }
 
-// pause is the time until the limit should be read again.
+// pause is the time until the limit should be read again, even if its file does not change.
 func (l *limitWatch) pause() time.Duration {
 	if l.offSince.IsZero() {
-		return lookInterval
+		return safetyInterval
 	}
 	return saveTime
 }
@@ -164,6 +173,7 @@ func (l *limitWatch) read() int {
 	tasks, err := config.ReadTasks()
 	switch {
 	case err != nil:
+		l.offSince = time.Time{}
 	case tasks.Max > 0:
 		l.limit, l.offSince = tasks.Max, time.Time{}
 	case l.offSince.IsZero():

@@ -60,7 +60,7 @@ func (q queue) needsAnotherPlace() bool {
 	if errors.Join(settingsErr, placesErr, ticketsErr) != nil || tasks.Max == 0 {
 		return false
 	}
-	staying := slices.DeleteFunc(inUse, func(p *place) bool { return p.IsLeaving })
+	staying := slices.DeleteFunc(inUse, func(p occupancy) bool { return p.IsLeaving })
 	waiting := slices.DeleteFunc(tickets, func(ticket store.LockName) bool { return !q.Held(ticket) })
 	return len(waiting) > 0 && len(staying)+len(waiting) > tasks.Max
 }

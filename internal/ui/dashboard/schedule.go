@@ -14,14 +14,23 @@ import (
 // while nothing changes.
 type schedule struct {
 	isRunning, isUrgent, sawChange bool
-	beganAt, endedAt               time.Time
-	took                           time.Duration
+	// reads counts the full reads that have begun.
+	reads            int
+	beganAt, endedAt time.Time
+	took             time.Duration
 }
 
 // isDue reports whether the next full read may begin. All repositories share the time that git may take, so the
 // pause grows with their number. After a change, only the repositories that have changed count.
-func (s schedule) isDue(all, changed int) bool {
-	pause := max(5*time.Second, 150*s.took*time.Duration(all))
+//
+// The first reads come all at once. To spread the later ones evenly, the first pause grows with the repository's
+// position among all, which counts from 1.
+func (s schedule) isDue(position, all, changed int) bool {
+	turns := all
+	if s.reads == 1 {
+		turns = position
+	}
+	pause := max(5*time.Second, 150*s.took*time.Duration(turns))
 	if s.sawChange {
 		pause = max(time.Second, 10*s.took*time.Duration(changed))
 	}
@@ -50,14 +59,17 @@ func (m *model) refreshFull() tea.Cmd {
 			changed++
 		}
 	}
-	due := slices.DeleteFunc(slices.Clone(m.shown), func(s *source) bool {
-		return !s.schedule.isDue(len(m.shown), changed)
-	})
+	var due []*source
+	for i, s := range m.shown {
+		if s.schedule.isDue(i+1, len(m.shown), changed) {
+			due = append(due, s)
+		}
+	}
 	if len(due) == 0 {
 		return nil
 	}
 	s := slices.MinFunc(due, func(a, b *source) int { return a.schedule.endedAt.Compare(b.schedule.endedAt) })
-	s.schedule = schedule{isRunning: true, beganAt: time.Now()}
+	s.schedule = schedule{isRunning: true, beganAt: time.Now(), reads: s.schedule.reads + 1}
 	r, repo := m.reader, s.quick.repo
 	return func() tea.Msg { return fullRead{s, r.full(repo)} }
 }
