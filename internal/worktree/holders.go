@@ -1,9 +1,11 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/agent-wt/git-agent-wt/internal/agent/activity"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -31,7 +33,8 @@ func hold(loc *workspace.Location, wt workspace.Worktree, added []store.Holder) 
 	for _, holder := range added {
 		at := slices.IndexFunc(wt.Holders, func(h store.Holder) bool { return h.Role == store.Agent })
 		if holder.Role == store.Agent && at >= 0 {
-			return stillAtWork(wt.Name, "")
+			report := activity.Read(loc.Store, wt.ID)
+			return cmp.Or(RefuseIfStillOpen(wt.Name, wt.Holders[at].ID, report), stillAtWork(wt.Name, ""))
 		}
 	}
 	if len(added) == 0 && len(wt.Holders) == before {
@@ -147,6 +150,16 @@ func isCalledBy(wt workspace.Worktree, task string) bool {
 }
 
 // stillAtWork is the refusal for a worktree whose task still runs. detail may add to the sentence.
+// RefuseIfStillOpen returns the refusal of another task if the task with that id is an idle agent, and otherwise nil.
+// Such an agent needs other advice than a busy one, because waiting would not end it. report may be nil.
+func RefuseIfStillOpen(name, id string, report *activity.Report) error {
+	if !report.IsFromLiveHooks(id) || !report.Now("").IsIdle() {
+		return nil
+	}
+	return fault.New(fault.Refused, "the agent of %s is idle, but still open", name).
+		Try("give it more work with 'git agent-wt send %[1]s TEXT', or end it with 'git agent-wt stop %[1]s'", name)
+}
+
 func stillAtWork(name, detail string) error {
 	return fault.New(fault.Refused, "a task is still at work in %s%s", name, detail).
 		Try("wait for it, or end it with 'git agent-wt stop %s'", name)

@@ -50,12 +50,15 @@ func TestClaudeWritesOnlyInItsWorktree(t *testing.T) {
 
 func TestClaudeThatIsInterruptedStopsWorking(t *testing.T) {
 	s, m := claude.start(t)
+	s.Write(s.Dir, "turns", "")
+	s.Write(s.Repo, ".git/agent-wt/config.toml", "hooks.turn-done = 'echo $AGENT_WT_MESSAGE >> "+s.Dir+"/turns'\n")
 	m.will(claude.shell("git status"), step{hangs: true})
 	s.WT("run", "--name", "job", "--tmux", "--agent", "claude", "--prompt", "think")
 	s.eventually("tool_result", m.conversation)
 	s.awaitActivity("job", "working")
 	s.Run(s.Dir, "tmux", "send-keys", "Escape")
 	s.awaitActivity("job", "done: interrupted")
+	s.eventually("interrupted", func() string { return s.Sh(s.Dir, "cat turns") })
 }
 
 func TestClaudeAfterInstall(t *testing.T) {

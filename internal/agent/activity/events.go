@@ -19,6 +19,8 @@ type Turn struct {
 	MayWake bool   `json:"mayWake,omitempty"`
 	// IsAhead is true from the start of a session until its first prompt.
 	IsAhead bool `json:"isAhead,omitempty"`
+	// IsUntold is true for a turn that is done, if only the client's transcript has told of its end.
+	IsUntold bool `json:"isUntold,omitempty"`
 }
 
 // Asked is a question that no hook has settled. It may have been answered all the same, since most clients fire no

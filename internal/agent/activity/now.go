@@ -110,7 +110,18 @@ func (r *Report) withUntoldEnding() *Report {
 	ended := *r
 	ended.Since = disk.ModTime(r.Transcript).UTC().Truncate(time.Second)
 	ended.apply("", ending)
+	ended.Turn.IsUntold = ending.Status == agent.Finished
 	return &ended
+}
+
+// IsInterrupted reports an agent that is idle because the user has stopped its turn, although no hook has said so.
+// r may be nil.
+func (r *Report) IsInterrupted() bool {
+	if r == nil {
+		return false
+	}
+	present := r.withUntoldEnding()
+	return present.Turn.IsUntold && present.IsIdle()
 }
 
 // ClientPane returns the pane of a live agent that was not started as a task. A task's report is not used, because a

@@ -2,8 +2,10 @@ package gitcmd
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // EditedInMerge lists the files in which a merge commit differs from all of its parents.
@@ -14,6 +16,31 @@ func (g Git) EditedInMerge(ctx context.Context, commit string) ([]string, error)
 
 // Marker is a line that opens or closes a conflict, with its label.
 type Marker struct{ Path, Line string }
+
+// replayMarker matches the line with which a rebase, a cherry-pick or a revert closes a conflict, such as
+// ">>>>>>> 1a2b3c4 (Subject)". Both git and Go read the pattern.
+const replayMarker = `^>{7,} (parent of )?([0-9a-f]{4,64}) \(`
+
+var replayMarkerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(replayMarker) })
+
+// Replayed returns the abbreviated id of the commit that the marker names, or "".
+func (m Marker) Replayed() string {
+	if match := replayMarkerPattern().FindStringSubmatch(m.Line); match != nil {
+		return match[2]
+	}
+	return ""
+}
+
+// IsAbout reports whether the marker stands in that file. In a renamed file, git's label ends with the other path.
+func (m Marker) IsAbout(path string) bool {
+	return m.Path == path || strings.HasSuffix(m.Line, "):"+path)
+}
+
+// ReplayMarkersDiffer lists the text files of the tree to that have gained or lost a marker which names a commit.
+func (g Git) ReplayMarkersDiffer(ctx context.Context, from, to string) ([]string, error) {
+	changed, err := g.withoutIndex().rawDiff(ctx, "diff-tree", "--diff-filter=d", "-G"+replayMarker, from, to, "--")
+	return Paths(changed), err
+}
 
 // CountMarkers counts how often each marker occurs in some text files of a commit or a tree.
 func (g Git) CountMarkers(ctx context.Context, tree string, paths []string) (map[Marker]int, error) {

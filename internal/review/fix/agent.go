@@ -19,8 +19,12 @@ type ending struct {
 
 // awaitTurn runs beside the other jobs, so it writes only j.ending.
 func (j *job) awaitTurn(ctx context.Context) {
-	ended, err := turn.Wait(ctx, j.Location, j.wt)
-	if err == nil && ended.Outcome == turn.NeedsUser {
+	ended, err := turn.Wait(ctx, j.Location, j.wt, j.options.Timeout)
+	switch {
+	case fault.Is(err, fault.Timeout):
+		err = fault.New(fault.Refused, "%s %w after %s", j.wt.Name, turn.ErrAtWork, j.options.Timeout).
+			Try("look at it with 'git agent-wt attach %s', or run fix again to go on waiting", j.wt.Name)
+	case err == nil && ended.Outcome == turn.NeedsUser:
 		err = ended.Err()
 	}
 	j.ending = &ending{turn: ended, err: err}

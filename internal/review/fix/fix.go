@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/plumbing/gitcmd"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -20,6 +21,8 @@ type Options struct {
 	Wait, DryRun bool
 	// Rounds is the most messages that one agent gets.
 	Rounds int
+	// Timeout limits the wait for each turn, unless it is 0.
+	Timeout time.Duration
 }
 
 // Problem is a kind of thing that keeps a worktree from landing.
@@ -82,8 +85,12 @@ func Fix(
 	}
 	var failures []error
 	for _, result := range results.Fixes {
-		if result.Failure != nil {
+		switch {
+		case result.Failure == nil:
+		case len(results.Fixes) == 1:
 			failures = append(failures, result.Failure)
+		default:
+			failures = append(failures, result.Failure.About(result.Name))
 		}
 	}
 	return results, errors.Join(failures...)

@@ -51,7 +51,7 @@ func (f findings) aboutConflict() string {
 	target, files := f.secrets.Line(f.Target), f.list(f.Conflicts)
 	switch {
 	case f.HasMarkers:
-		return "A merge was committed with conflict markers in these files:\n" + files + resolve + ", and commit. " +
+		return "These files were committed with conflict markers:\n" + files + resolve + ", and commit. " +
 			"If markers are meant to be there, as in a test's data, leave them and say so.\n"
 	case !f.isStopped:
 		return fmt.Sprintf("Your work also conflicts with %s in these files. ", target) +

@@ -139,7 +139,8 @@ func (j *job) send(ctx context.Context, found findings) error {
 		return err
 	}
 	if j.options.Wait {
-		j.Note("%s: sent to its agent (%s); waiting for its turn", j.wt.Name, Join(found.problems()))
+		j.Note("%s, round %d: sent to its agent (%s); waiting for its turn",
+			j.wt.Name, j.result.Rounds, Join(found.problems()))
 	}
 	if err := forge.MarkSent(context.WithoutCancel(ctx), j.Workspace, j.wt, found.feedback.Unsent); err != nil {
 		j.Warn("the CI logs and the comments for %s may be sent again: %v", j.wt.Name, err)

@@ -37,7 +37,7 @@ type Options struct {
 	Rebase  bool
 	NoCheck bool
 	DryRun  bool
-	// AllowMarkers lands conflict markers that a merge commit has added.
+	// AllowMarkers lands conflict markers that the work has added.
 	AllowMarkers bool
 	// CallerMoves is whether a caller that stands in the worktree will leave it.
 	CallerMoves bool

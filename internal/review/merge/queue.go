@@ -63,7 +63,7 @@ func Queue(ctx context.Context, w *workspace.Workspace, worktrees []workspace.Wo
 			return results, ctx.Err()
 		}
 		if err != nil {
-			failures = append(failures, merged.Problem)
+			failures = append(failures, merged.Problem.About(wt.Name))
 		}
 	}
 	return results, errors.Join(failures...)

@@ -55,7 +55,8 @@ func (r *Run) keepTakingCheckpoints(ctx context.Context, every time.Duration) {
 	timedAt := time.Now()
 	for Pause(ctx, min(cmp.Or(every, time.Second), time.Second)) == nil {
 		report := r.Report(r.Loc.Store)
-		if report != nil && report.Is(activity.Done) && !report.Since.Equal(savedTurn) && r.saveTurn(ctx) {
+		isOver := report != nil && (report.Is(activity.Done) || report.IsInterrupted())
+		if isOver && !report.Since.Equal(savedTurn) && r.saveTurn(ctx) {
 			savedTurn = report.Since
 		}
 		if every > 0 && time.Since(timedAt) >= every {

@@ -160,11 +160,16 @@ func (r *Run) runCommand(ctx context.Context, keyboard <-chan os.Signal) Ending 
 	r.StartedAt = disk.ModTime(table(r.Loc.Store).File(r.ID))
 	facts := r.facts(ctx)
 	cmd := r.command(ctx, facts)
-	if r.Mode != Foreground && r.Role == store.Agent {
+	if r.Role == store.Agent {
 		listening, stop := context.WithCancel(ctx)
 		defer stop()
 		facts.Name = cmp.Or(facts.Name, r.Name)
-		go r.listenForBell(listening, facts, r.ActivityKey(), logSize(r.Loc.Store, r.ID))
+		if r.Mode != Foreground {
+			go r.listenForBell(listening, facts, r.ActivityKey(), logSize(r.Loc.Store, r.ID))
+		}
+		if !r.IsHeadless() {
+			go r.announceInterruptions(listening, facts, r.ActivityKey())
+		}
 		if r.Mode == InTmux && r.Preset != nil {
 			go r.watchScreen(listening, facts, r.ActivityKey(), *r.Preset)
 		}

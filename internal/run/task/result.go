@@ -58,8 +58,8 @@ type Task struct {
 	CutOff    bool `json:"cutOff"`
 	SettingUp bool `json:"settingUp"`
 	// Pane is the tmux pane in which the task runs now, if any.
-	Pane         tmux.Pane `json:"-"`
-	IsForeground bool      `json:"-"`
+	Pane tmux.Pane `json:"-"`
+	Mode Mode      `json:"-"`
 }
 
 // Tasks is the result of tasks, wait and stop.
@@ -88,7 +88,7 @@ func Describe(s store.Store, r *Record) *Task {
 	if log := LogFile(s, r.ID); disk.Exists(log) {
 		t.LogPath = &log
 	}
-	t.Activity, t.IsForeground = r.activity(s), r.Mode == Foreground
+	t.Activity, t.Mode = r.activity(s), r.Mode
 	if r.Preset != nil {
 		t.Agent, t.Prompt = &r.Preset.Name, phrase.Known(cmp.Or(r.Preset.Asked, r.Preset.Prompt))
 	}

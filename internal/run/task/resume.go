@@ -69,11 +69,11 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 	}
 	run, err := claimIdle(ctx, w.Location, record.ID)
 	if run == nil {
-		return nil, nil, cmp.Or(err, stillAtWork(record))
+		return nil, nil, cmp.Or(err, stillRuns(w.Store, record))
 	}
 	if !run.Ended() && !run.hasDied() {
 		run.unlock()
-		return nil, nil, stillAtWork(record)
+		return nil, nil, stillRuns(w.Store, record)
 	}
 	wasCutOff := run.isUnfinished(w.Store)
 	if err := run.again(ctx, w, options); err != nil {
@@ -86,7 +86,10 @@ func Resume(ctx context.Context, w *workspace.Workspace, argument string, option
 	return run, nil, nil
 }
 
-func stillAtWork(record *Record) error {
+func stillRuns(s store.Store, record *Record) error {
+	if err := worktree.RefuseIfStillOpen(record.Name, record.ID, record.Report(s)); err != nil {
+		return err
+	}
 	return fault.New(fault.Refused, "%s is still at work", record.Name).
 		Try("wait for it, or end it with 'git agent-wt stop %s'", record.Name)
 }

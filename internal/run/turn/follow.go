@@ -27,6 +27,8 @@ type followed struct {
 	worktree *store.Record
 	// exitingSince is when we first saw a headless agent that is done, and whose task has yet to end.
 	exitingSince time.Time
+	// isAwaited is true while a command waits for the turn, and does not just look at it.
+	isAwaited bool
 }
 
 func followTask(loc *workspace.Location, record *task.Record) *followed {
@@ -139,6 +141,9 @@ func (f *followed) liveTurn(
 		return &Turn{Name: f.name, Outcome: NeedsUser, Message: now.Message}
 	case now.IsIdle() && unread == nil && !f.isExiting() && !f.othersWork(ctx, report):
 		return &Turn{Name: f.name, Outcome: Done, Message: now.Message}
+	}
+	if f.isAwaited {
+		f.explainStall(now, unread)
 	}
 	return &Turn{Name: f.name, Outcome: Working}
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // Wait returns once the worktree's agent has answered the last message, needs the user, or has ended.
-// The task of a headless agent has ended by then too.
-func Wait(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) (*Turn, error) {
+// The task of a headless agent has ended by then too. A timeout of 0 sets no limit.
+func Wait(ctx context.Context, loc *workspace.Location, wt workspace.Worktree, timeout time.Duration) (*Turn, error) {
 	f, err := followWorktree(loc, wt.Record)
 	if err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func Wait(ctx context.Context, loc *workspace.Location, wt workspace.Worktree) (
 	if f == nil {
 		return nil, noAgent(wt.Name, "")
 	}
-	turns, err := await(ctx, []*followed{f}, task.WaitOptions{})
+	turns, err := await(ctx, []*followed{f}, task.WaitOptions{Timeout: timeout})
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +99,9 @@ func followNamed(ctx context.Context, loc *workspace.Location, name string) (*fo
 // the turns that are over.
 func await(ctx context.Context, agents []*followed, options task.WaitOptions) ([]*Turn, error) {
 	turns := make([]*Turn, len(agents))
+	for _, f := range agents {
+		f.isAwaited = true
+	}
 	var pace pacer
 	for began := time.Now(); ; {
 		count := map[Outcome]int{}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 )
 
@@ -54,6 +55,15 @@ func New(code Code, format string, args ...any) *Error {
 func (e *Error) Try(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
 	return e
+}
+
+// About returns the error with a name before its message, unless the message starts with that name already.
+// It tells apart the failures of a command that works on several worktrees.
+func (e *Error) About(name string) *Error {
+	if strings.HasPrefix(e.Message, name+" ") {
+		return e
+	}
+	return &Error{Code: e.Code, Message: name + ": " + e.Message, Hint: e.Hint, cause: e}
 }
 
 func (e *Error) Error() string { return e.Message }

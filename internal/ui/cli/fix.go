@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/review/fix"
+	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
@@ -28,19 +30,24 @@ func fixSpec() spec {
 
 type fixCmd struct {
 	Selection
-	Wait   bool `help:"Wait for the agent's turn, look again, and repeat."`
-	Rounds *int `placeholder:"N" help:"With --wait, send each agent at most this many messages. The default is 2."`
-	DryRun bool `help:"Only print the message. The check still runs."`
+	Wait    bool            `help:"Wait for the agent's turn, look again, and repeat."`
+	Rounds  *int            `placeholder:"N" help:"With --wait, send each agent at most this many messages. The default is 2."`
+	Timeout config.Duration `placeholder:"TIME" help:"With --wait, give up on a turn after this long, with exit code 3."`
+	DryRun  bool            `help:"Only print the message. The check still runs."`
 	JSONFlag
 }
 
 func (c *fixCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 	options := fix.Options{Wait: c.Wait && !c.DryRun, Rounds: phrase.Or(c.Rounds, 2), DryRun: c.DryRun}
+	options.Timeout = time.Duration(c.Timeout)
 	if options.Rounds < 1 {
 		return outcome{}, fault.New(fault.Usage, "--rounds must be at least 1").Try("to send nothing, pass --dry-run")
 	}
 	if c.Rounds != nil && !c.Wait {
 		return outcome{}, fault.New(fault.Usage, "--rounds needs --wait").Try("add --wait, or leave out --rounds")
+	}
+	if c.Timeout != 0 && !c.Wait {
+		return outcome{}, fault.New(fault.Usage, "--timeout needs --wait").Try("add --wait, or leave out --timeout")
 	}
 	w, worktrees, err := s.selected(ctx, inGit, c.Selection)
 	if err != nil {
@@ -70,7 +77,7 @@ func (s *invocation) printFixed(fixed *fix.Fixed, options fix.Options) {
 	case fixed.Sent && !options.Wait:
 		s.out.Line("sent to %s: %s", fixed.Name, fix.Join(fixed.Problems))
 	case fixed.Failure != nil:
-		s.out.Line("%s is not ready: %s", fixed.Name, reasonOf(fixed.Name, fixed.Failure))
+		s.out.Line("%s is not ready", fixed.Name)
 	}
 }
 

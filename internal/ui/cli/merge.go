@@ -30,7 +30,7 @@ type mergeCmd struct {
 	Keep         bool   `xor:"after" help:"Leave the worktree in place."`
 	Stop         bool   `xor:"after" help:"End an idle agent, so that its worktree can be removed."`
 	NoCheck      bool   `help:"Do not run hooks.check."`
-	AllowMarkers bool   `help:"Land conflict markers that a merge commit added, as in a test's data."`
+	AllowMarkers bool   `help:"Land conflict markers that a merge or a rebase added, as in a test's data."`
 	DryRun       bool   `help:"Only say what would merge and what would conflict. It runs no hook."`
 	ShellFlags
 	JSONFlag
@@ -60,7 +60,7 @@ func (c *mergeCmd) run(ctx context.Context, s *invocation) (outcome, error) {
 		for _, merged := range results.Merges {
 			s.printMerged(merged)
 			if merged.Method == nil {
-				s.out.Line("did not merge %s: %s", merged.Name, reasonOf(merged.Name, merged.Problem))
+				s.out.Line("did not merge %s", merged.Name)
 			}
 		}
 	}), err

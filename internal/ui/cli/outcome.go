@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
@@ -120,10 +119,4 @@ func partsOf(err error, failure *fault.Error) []error {
 		return []error{failure}
 	}
 	return joined.Unwrap()
-}
-
-// reasonOf returns the first line of a worktree's problem, for a sentence that has named the worktree already.
-func reasonOf(name string, problem *fault.Error) string {
-	reason, _, _ := strings.Cut(problem.Message, "\n")
-	return strings.TrimPrefix(reason, name+" ")
 }

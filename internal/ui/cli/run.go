@@ -61,8 +61,13 @@ func (s *invocation) commandOutput() *os.File {
 	return s.out.File
 }
 
+// printStarted gives stdout one word that other commands take for the task. A pane is for a person, who gets its name.
 func (s *invocation) printStarted(t *task.Task) {
-	s.out.Line("%s", t.ID)
+	if t.Mode == task.InTmux {
+		s.out.Line("%s", t.Name)
+	} else {
+		s.out.Line("%s", t.ID)
+	}
 	where, next := "in "+t.Cwd, fmt.Sprintf("follow it with 'git agent-wt logs -f %s'", t.Name)
 	if t.Cwd == "" {
 		where = "as soon as its worktree is made"
@@ -74,15 +79,13 @@ func (s *invocation) printStarted(t *task.Task) {
 		return
 	case t.Host != nil:
 		where = "on " + *t.Host
-	case t.TmuxAttach != nil:
-		next = "attach with '" + *t.TmuxAttach + "'"
-	case t.TmuxPaneID != nil:
-		next = "its pane is " + *t.TmuxPaneID
+	case t.Mode == task.InTmux:
+		next = fmt.Sprintf("go there with 'git agent-wt attach %s'", t.Name)
 	}
 	s.notify(false, fmt.Sprintf("%s runs %s; %s", t.Name, where, next))
 }
 
-// launch leaves stdout to a foreground command, and gives it the id of any other.
+// launch leaves stdout to a foreground command, and announces any other.
 func (s *invocation) launch(ctx context.Context, run *task.Run) (outcome, error) {
 	t, err := app.Launch(ctx, run)
 	switch {
