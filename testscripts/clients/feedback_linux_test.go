@@ -136,6 +136,17 @@ func TestFixSendsTheFailureOfAnActionsLog(t *testing.T) {
 	message, notes := h.unsent()
 	assertHas(t, message, "Its log ends:\n| want 2\n| ##[error]Exit code 1.\n\n")
 	assertHas(t, notes, "the failure of elsewhere")
+
+	// While a copied file is too large to search for secrets, the log is kept for a later message.
+	h.Write(h.Repo, ".git/info/exclude", "huge\n")
+	h.Write(h.Repo, ".git/agent-wt/config.toml", "setup.copy = ['huge']\n")
+	h.Sh(h.Repo, "truncate -s 9G huge")
+	refused := h.Try(h.Repo, "git-agent-wt", "fix", "job")
+	assert.Equal(t, refused.Code, 3, refused.Stderr)
+	assertHas(t, refused.Stderr, "were not sent")
+	h.Sh(h.Repo, "rm huge")
+	message, _ = h.unsent()
+	assertHas(t, message, "| want 2\n")
 }
 
 func TestFeedbackReachesTheAgentOnce(t *testing.T) {

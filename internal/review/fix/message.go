@@ -42,7 +42,7 @@ func (f findings) message() (string, error) {
 }
 
 func (f findings) list(files []string) string {
-	return f.secrets.Start(strings.Join(phrase.EachPlain(files), "\n"), fileListSize)
+	return f.secrets.Names(strings.Join(phrase.EachPlain(files), "\n"), fileListSize)
 }
 
 func (f findings) aboutConflict() string {

@@ -50,7 +50,9 @@ func (j *job) step(ctx context.Context) (mustWait bool, err error) {
 	}
 	if !found.hasMessage() {
 		j.result.Ready = found.forUser == nil
-		j.noteOpenOnForge(found.feedback)
+		if !found.secrets.Withholds() {
+			j.noteOpenOnForge(found.feedback)
+		}
 		return false, found.forUser
 	}
 	if err := j.checkRoundIsLeft(found); err != nil {
