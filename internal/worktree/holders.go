@@ -149,7 +149,6 @@ func isCalledBy(wt workspace.Worktree, task string) bool {
 	return slices.ContainsFunc(wt.Holders, func(h store.Holder) bool { return h.ID == task && slices.ContainsFunc(h.Processes, isCaller) })
 }
 
-// stillAtWork is the refusal for a worktree whose task still runs. detail may add to the sentence.
 // RefuseIfStillOpen returns the refusal of another task if the task with that id is an idle agent, and otherwise nil.
 // Such an agent needs other advice than a busy one, because waiting would not end it. report may be nil.
 func RefuseIfStillOpen(name, id string, report *activity.Report) error {
@@ -160,6 +159,7 @@ func RefuseIfStillOpen(name, id string, report *activity.Report) error {
 		Try("give it more work with 'git agent-wt send %[1]s TEXT', or end it with 'git agent-wt stop %[1]s'", name)
 }
 
+// stillAtWork is the refusal for a worktree whose task still runs. detail may add to the sentence.
 func stillAtWork(name, detail string) error {
 	return fault.New(fault.Refused, "a task is still at work in %s%s", name, detail).
 		Try("wait for it, or end it with 'git agent-wt stop %s'", name)

@@ -89,8 +89,8 @@ func (p *Planner) Plan(ctx context.Context) (plan Plan, err error) {
 		fetched = p.fetchIfStale(ctx)
 	}
 	// NewPlanner read the refs before it had the settings, so it had to guess the branch.
-	wasGuessed := p.branch == p.request.Branch || p.branch == usualBranch(p.request.Name)
-	if fetched || !wasGuessed {
+	isGuessRight := p.branch == p.request.Branch || p.branch == usualBranch(p.request.Name)
+	if fetched || !isGuessRight {
 		if err := p.loadRefs(ctx, p.Git()); err != nil {
 			return Plan{}, err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/agent-wt/git-agent-wt/hooks"
-
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
