@@ -56,15 +56,12 @@ func (p *Planner) markedPullRequest(plan Plan) (int, error) {
 
 // rememberPull stores the commits that only the pull request has, so that they stay untrusted on any branch.
 func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
-	// Leave out the commits that a trusted worktree has on its branch or has published. They are the user's own.
-	records, _, _ := p.Store.Worktrees().All()
+	key := strconv.Itoa(plan.PR)
 	var own []string
-	for _, record := range records {
-		if !record.Untrusted && record.Branch != "" {
-			own = append(own, "refs/heads/"+record.Branch, record.Published.Commit)
-		}
+	// Once the record is lost, a worktree that has merged the request cannot be told from one that has made it.
+	if _, err := p.Store.Pulls().Get(key); err == nil {
+		own = p.ownTips(ctx)
 	}
-	own, _ = p.Git().ExistingCommits(ctx, lists.Distinct(own...))
 	// A fork may lag behind the project that the request came from.
 	projectTip := p.refs.Tracking(plan.PRRemote, p.refs.RemoteDefault(plan.PRRemote))
 	trusted := append(lists.Distinct(projectTip, "--remotes="+p.remote), own...)
@@ -77,7 +74,6 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 		return err
 	}
 	pull := &store.Pull{Number: plan.PR, Commits: commits, Marks: marks}
-	key := strconv.Itoa(plan.PR)
 	return p.Store.With(ctx, store.RepositoryLock, func() error {
 		earlier, err := p.Store.Pulls().Get(key)
 		if store.IsNewer(err) { // a corrupt record is replaced
@@ -90,6 +86,19 @@ func (p *Planner) rememberPull(ctx context.Context, plan Plan) error {
 		}
 		return p.Store.Pulls().Put(key, pull)
 	})
+}
+
+// ownTips returns what the trusted worktrees have on their branches or have published. That is the user's own work.
+func (p *Planner) ownTips(ctx context.Context) []string {
+	records, _, _ := p.Store.Worktrees().All()
+	var tips []string
+	for _, record := range records {
+		if !record.Untrusted && record.Branch != "" {
+			tips = append(tips, "refs/heads/"+record.Branch, record.Published.Commit)
+		}
+	}
+	tips, _ = p.Git().ExistingCommits(ctx, lists.Distinct(tips...))
+	return tips
 }
 
 // PullRequestIn returns the number of an untrusted pull request with a commit in the history of commit, or 0.
