@@ -109,9 +109,9 @@ func NewWorld(t assert.TestingT, dir string, files map[string]string) *World {
 	assert.NilError(t, err)
 	w := &World{T: t, Dir: dir, Repo: filepath.Join(dir, "repo"), Env: Environ(filepath.Join(dir, "home"))}
 	if test, ok := t.(testing.TB); ok {
-		home := filepath.Join(dir, "home")
-		test.Cleanup(EndHangs(test, home))
-		test.Cleanup(func() { AwaitBackground(home) })
+		// A test's remote host has another home in the same directory.
+		test.Cleanup(EndHangs(test, dir))
+		test.Cleanup(func() { AwaitBackground(dir) })
 	}
 	if files == nil {
 		files = map[string]string{"README.md": "hello\n", "src/app.txt": "one\ntwo\nthree\n", ".gitignore": ".env\nnode_modules/\nbuild/\n"}
