@@ -18,7 +18,6 @@ var writingCalls = map[string][]string{
 	"gitcmd.CheckOutFiles":     {"pool", "checkout"},
 	"gitcmd.CheckOutIndex":     {"pool", "checkout", "worktree/reattach.go"},
 	"gitcmd.CheckOutMissing":   {"pool", "checkout"},
-	"gitcmd.Clean":             {"pool"},
 	"gitcmd.FollowSubmodule":   {},
 	"gitcmd.ReapplyCone":       {},
 	"gitcmd.Rebase":            {"pool"},

@@ -71,7 +71,7 @@ func (n News) text() string {
 	const opening = "Since your last turn, git agent-wt has changed files in your worktree (%s). " +
 		"Read them again before you rely on them or edit them, and see git status. %s\n"
 	text := fmt.Sprintf(opening, strings.Join(n.Commands, ", "), quote.Notice)
-	text += quote.Secrets{}.Start(strings.Join(n.Files, "\n"), maxNewsBytes)
+	text += quote.Unmasked(strings.Join(n.Files, "\n"), maxNewsBytes)
 	if n.IsCut {
 		text += "More files have changed than are listed here.\n"
 	}

@@ -44,31 +44,31 @@ func (r *Review) message(ctx context.Context, comments []Comment) (string, error
 		return "", err
 	}
 	for _, withHunks := range []bool{true, false} {
-		if text, fits := word(comments, secrets, withHunks); fits {
+		if text, fits := word(ctx, comments, secrets, withHunks); fits {
 			return text, nil
 		}
 	}
 	return "", errTooLong()
 }
 
-func word(comments []Comment, secrets quote.Secrets, withHunks bool) (text string, fits bool) {
+func word(ctx context.Context, comments []Comment, secrets quote.Secrets, withHunks bool) (text string, fits bool) {
 	var message strings.Builder
 	fmt.Fprintf(&message, "I have reviewed your changes, and have %s for you to address. ",
 		phrase.Count(len(comments), "comment"))
 	message.WriteString("The lines may have moved since I read them. " + quote.Notice + "\n")
 	for i, c := range comments {
-		fmt.Fprintf(&message, "\nComment %d, on %s:\n", i+1, c.place(secrets))
+		fmt.Fprintf(&message, "\nComment %d, on %s:\n", i+1, c.place(ctx, secrets))
 		lines := strings.Split(c.Text, "\n")
 		spellOut(lines)
 		message.WriteString("> " + strings.Join(lines, "\n> ") + "\n")
 		if c.code != "" {
-			message.WriteString("The line:\n" + secrets.Start(c.code, maxLine))
+			message.WriteString("The line:\n" + secrets.Start(ctx, c.code, maxLine))
 		}
 		if withHunks && c.Hunk != nil {
 			// The heading loses its at signs, which would have to be escaped.
 			heading, hunk, _ := strings.Cut(*c.Hunk, "\n")
-			fmt.Fprintf(&message, "The hunk (%s):\n", secrets.Line(strings.Trim(heading, "@ ")))
-			message.WriteString(secrets.Start(hunk, maxHunk))
+			fmt.Fprintf(&message, "The hunk (%s):\n", secrets.Line(ctx, strings.Trim(heading, "@ ")))
+			message.WriteString(secrets.Start(ctx, hunk, maxHunk))
 		}
 		if message.Len() > turn.MaxLength {
 			return "", false
@@ -78,17 +78,17 @@ func word(comments []Comment, secrets quote.Secrets, withHunks bool) (text strin
 }
 
 // place says what a comment is about, such as "src/app.go:12".
-func (c Comment) place(secrets quote.Secrets) string {
+func (c Comment) place(ctx context.Context, secrets quote.Secrets) string {
 	if c.File == nil {
 		return "the work as a whole"
 	}
-	place := secrets.Line(*c.File)
+	place := secrets.Line(ctx, *c.File)
 	if c.Line != nil {
 		place = fmt.Sprintf("%s:%d", place, *c.Line)
 	}
 	var details []string
 	if c.From != nil {
-		details = append(details, "renamed from "+secrets.Line(*c.From))
+		details = append(details, "renamed from "+secrets.Line(ctx, *c.From))
 	}
 	if c.Deleted {
 		details = append(details, "a line that you deleted, with the number that it had")

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -19,17 +20,17 @@ const closing = "Work only in your worktree, commit what you change, and do not 
 	"If you cannot do this, say why."
 
 // message words the findings for the agent.
-func (f findings) message() (string, error) {
+func (f findings) message(ctx context.Context) (string, error) {
 	parts := []string{"Your work cannot land yet. " + quote.Notice + "\n"}
 	if len(f.Uncommitted) > 0 {
 		const ask = "These files are not committed. Commit those that belong to the work, and undo the rest:\n"
-		parts = append(parts, ask+f.list(f.Uncommitted))
+		parts = append(parts, ask+f.list(ctx, f.Uncommitted))
 	}
 	if f.hasConflict() {
-		parts = append(parts, f.aboutConflict())
+		parts = append(parts, f.aboutConflict(ctx))
 	}
 	if f.failed != nil {
-		part, err := f.aboutFailure()
+		part, err := f.aboutFailure(ctx)
 		if err != nil {
 			return "", err
 		}
@@ -41,14 +42,14 @@ func (f findings) message() (string, error) {
 	return strings.Join(append(parts, closing), "\n"), nil
 }
 
-func (f findings) list(files []string) string {
-	return f.secrets.Names(strings.Join(phrase.EachPlain(files), "\n"), fileListSize)
+func (f findings) list(ctx context.Context, files []string) string {
+	return f.secrets.Names(ctx, strings.Join(phrase.EachPlain(files), "\n"), fileListSize)
 }
 
-func (f findings) aboutConflict() string {
+func (f findings) aboutConflict(ctx context.Context) string {
 	const resolve = "Edit them so that the intent of both sides is kept and no conflict marker is left"
 	const commit = "`git commit --no-edit --cleanup=strip`"
-	target, files := f.secrets.Line(f.Target), f.list(f.Conflicts)
+	target, files := f.secrets.Line(ctx, f.Target), f.list(ctx, f.Conflicts)
 	switch {
 	case f.HasMarkers:
 		return "These files were committed with conflict markers:\n" + files + resolve + ", and commit. " +
@@ -68,13 +69,13 @@ func (f findings) aboutConflict() string {
 		resolve + ". Then run `git add` on them, and " + commit + ". Do not abort the merge, and do not rebase.\n"
 }
 
-func (f findings) aboutFailure() (string, error) {
-	log, err := f.secrets.EndOfFile(f.failed.logPath, quote.LogSize)
+func (f findings) aboutFailure(ctx context.Context) (string, error) {
+	log, err := f.secrets.EndOfFile(ctx, f.failed.logPath, quote.LogSize)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	target := f.secrets.Line(f.Target)
+	target := f.secrets.Line(ctx, f.Target)
 	if f.PreMergeLog != "" {
 		text.WriteString("The project's pre-merge hook fails in your worktree.")
 	} else {
@@ -84,7 +85,7 @@ func (f findings) aboutFailure() (string, error) {
 		fmt.Fprintf(&text, " We have brought %s into your worktree, so you have the checked files.", target)
 	}
 	text.WriteString(" Fix the cause, and do not weaken the tests.\nWhat failed:\n")
-	text.WriteString(f.secrets.Start(f.failed.cause.Error(), commandSize))
+	text.WriteString(f.secrets.Start(ctx, f.failed.cause.Error(), commandSize))
 	text.WriteString("The end of its output:\n" + log)
 	return text.String(), nil
 }

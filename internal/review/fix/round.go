@@ -119,7 +119,7 @@ func (j *job) send(ctx context.Context, found findings) error {
 	if err := j.bringTargetIn(ctx, &found); err != nil {
 		return err
 	}
-	message, err := found.message()
+	message, err := found.message(ctx)
 	if err != nil {
 		return err
 	}

@@ -151,7 +151,7 @@ func (r *reading) readJobs(ctx context.Context, commit string) error {
 	var logs, downloads, waiting int
 	var withoutLog []string
 	for _, failed := range jobs {
-		key, name := r.key(KindCI, failed.log), r.secrets.Line(failed.name)
+		key, name := r.key(KindCI, failed.log), r.secrets.Line(ctx, failed.name)
 		switch {
 		case failed.log == "":
 			withoutLog = append(withoutLog, name)
@@ -200,7 +200,7 @@ func (r *reading) readThreads(ctx context.Context) error {
 			continue
 		}
 		r.OpenThreads++
-		item := Item{Kind: KindReview, Text: r.heading(open)}
+		item := Item{Kind: KindReview, Text: r.heading(ctx, open)}
 		for _, one := range open.comments {
 			key := r.key(KindReview, one.id)
 			if !one.isByWriter {
@@ -210,7 +210,7 @@ func (r *reading) readThreads(ctx context.Context) error {
 			if r.sent[key] {
 				continue
 			}
-			text := "From " + r.secrets.Line(one.author) + ":\n" + r.secrets.Start(one.body, commentSize)
+			text := "From " + r.secrets.Line(ctx, one.author) + ":\n" + r.secrets.Start(ctx, one.body, commentSize)
 			if waiting > 0 || len(item.Text)+len(text) > room {
 				waiting++
 				continue
@@ -232,7 +232,7 @@ func (r *reading) noteWaiting(count int, noun string) {
 }
 
 // heading says where a thread stands.
-func (r *reading) heading(open thread) string {
+func (r *reading) heading(ctx context.Context, open thread) string {
 	text := "An open review thread on "
 	if r.sent[r.key(KindReview, open.comments[0].id)] {
 		text = "New replies in the review thread on "
@@ -240,7 +240,7 @@ func (r *reading) heading(open thread) string {
 	if open.path == "" {
 		return text + "the whole change.\n"
 	}
-	text += `"` + r.secrets.Line(open.path) + `"`
+	text += `"` + r.secrets.Line(ctx, open.path) + `"`
 	if open.line != 0 {
 		text += fmt.Sprint(", line ", open.line)
 		if open.isOnOldSide {

@@ -39,7 +39,7 @@ func (g gitHub) quoteLog(ctx context.Context, failed job, secrets quote.Secrets)
 	read := func(flags ...string) (string, error) {
 		log := g.stream(ctx, g.w, append([]string{"api", failed.log, "--hostname=" + g.host}, flags...)...)
 		defer log.Close()
-		return secrets.End(&actionsLog{lines: bufio.NewReaderSize(log, 64<<10)}, logSize)
+		return secrets.End(ctx, &actionsLog{lines: bufio.NewReaderSize(log, 64<<10)}, logSize)
 	}
 	// A newer gh prints a coloured log only with this flag, which an older one does not know.
 	quoted, err := read("--allow-escape-sequences")

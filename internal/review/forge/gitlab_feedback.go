@@ -79,7 +79,7 @@ func (g gitLab) failedIn(ctx context.Context, project string, pipeline int64) (j
 func (g gitLab) quoteLog(ctx context.Context, failed job, secrets quote.Secrets) (string, error) {
 	log := g.stream(ctx, g.w, g.api(failed.log)...)
 	defer log.Close()
-	return secrets.End(log, logSize)
+	return secrets.End(ctx, log, logSize)
 }
 
 type gitLabNote struct {

@@ -60,7 +60,7 @@ func SecretsIn(ctx context.Context, files []File, warn func(error)) (Secrets, er
 	}
 	s := Secrets{
 		values: newValueSet(),
-		bulk:   &bulk{ctx: ctx, timeLeft: mostTime, warn: warn, verdicts: map[window]verdict{}},
+		bulk:   &bulk{timeLeft: mostTime, warn: warn, verdicts: map[window]verdict{}},
 	}
 	var others []File
 	for _, file := range files {

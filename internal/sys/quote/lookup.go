@@ -15,7 +15,6 @@ type window = [windowSize]byte
 
 // bulk are the files whose words are too many to load. The words of a quoted text are looked up in them.
 type bulk struct {
-	ctx   context.Context
 	files []File
 	// hasOwn is set if any of the files is not built.
 	hasOwn bool
@@ -85,7 +84,7 @@ func isRandom(text window) bool {
 }
 
 // lookUp gives each window a verdict. If the files cannot all be searched, what was not found is unproven.
-func (b *bulk) lookUp(suspects []suspect) {
+func (b *bulk) lookUp(ctx context.Context, suspects []suspect) {
 	var all, random windowSet
 	for _, word := range suspects {
 		for _, one := range word.windows {
@@ -102,7 +101,7 @@ func (b *bulk) lookUp(suspects []suspect) {
 	if len(all.windows) == 0 || b.problem != nil {
 		return
 	}
-	if b.problem = b.search(&all, &random); b.problem != nil {
+	if b.problem = b.search(ctx, &all, &random); b.problem != nil {
 		b.warn(b.problem)
 		return
 	}
@@ -114,10 +113,10 @@ func (b *bulk) lookUp(suspects []suspect) {
 }
 
 // search reads the files once, and marks the windows that it finds as secret.
-func (b *bulk) search(all, random *windowSet) error {
+func (b *bulk) search(ctx context.Context, all, random *windowSet) error {
 	deadline := time.Now().Add(b.timeLeft)
 	defer func() { b.timeLeft = time.Until(deadline) }()
-	ctx, cancel := context.WithDeadlineCause(b.ctx, deadline, errTooSlow)
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errTooSlow)
 	defer cancel()
 	reader := newChunkReader()
 	for _, file := range b.files {

@@ -5,6 +5,7 @@
 package quote
 
 import (
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -31,7 +32,7 @@ const (
 )
 
 // End quotes the end of a text, in at most limit bytes. The memory that it needs does not grow with the text.
-func (s Secrets) End(r io.Reader, limit int) (string, error) {
+func (s Secrets) End(ctx context.Context, r io.Reader, limit int) (string, error) {
 	if s.isIncomplete {
 		return allWithheld, nil
 	}
@@ -43,7 +44,7 @@ func (s Secrets) End(r io.Reader, limit int) (string, error) {
 	if last.isCut() {
 		from = margin // these bytes may be the rest of a secret, which can no longer be recognised
 	}
-	text, note := s.mask(text, from, len(text))
+	text, note := s.mask(ctx, text, from, len(text))
 	kept := endThatFits(text, limit-len(cutAtStart+mark+"\n"+note))
 	if !last.isCut() && kept == text {
 		return block(text) + note, nil
@@ -55,36 +56,41 @@ func (s Secrets) End(r io.Reader, limit int) (string, error) {
 }
 
 // EndOfFile is End for a file.
-func (s Secrets) EndOfFile(path string, limit int) (string, error) {
+func (s Secrets) EndOfFile(ctx context.Context, path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return s.End(file, limit)
+	return s.End(ctx, file, limit)
 }
 
 // Start quotes the start of a text, in at most limit bytes.
-func (s Secrets) Start(text string, limit int) string {
+func (s Secrets) Start(ctx context.Context, text string, limit int) string {
 	if s.isIncomplete {
 		return allWithheld
 	}
-	return s.Names(text, limit)
+	return s.Names(ctx, text, limit)
 }
 
 // Names is Start for a list of files. It is never withheld as a whole, since the agent can list its files anyway.
-func (s Secrets) Names(text string, limit int) string {
-	kept, note, isCut := s.start(text, limit-len(cutAtEnd+mark+"\n"))
+func (s Secrets) Names(ctx context.Context, text string, limit int) string {
+	kept, note, isCut := s.start(ctx, text, limit-len(cutAtEnd+mark+"\n"))
 	if isCut {
 		return block(kept) + cutAtEnd + note
 	}
 	return block(kept) + note
 }
 
+// Unmasked is Start for a text that can hold no secret.
+func Unmasked(text string, limit int) string {
+	return Secrets{}.Start(context.Background(), text, limit)
+}
+
 // Line makes a name, such as a file's, fit to stand inside one of our own sentences.
-func (s Secrets) Line(text string) string {
+func (s Secrets) Line(ctx context.Context, text string) string {
 	const dots = "..."
-	kept, _, isCut := s.start(text, lineSize-len(dots))
+	kept, _, isCut := s.start(ctx, text, lineSize-len(dots))
 	if isCut {
 		kept += dots
 	}
@@ -92,14 +98,14 @@ func (s Secrets) Line(text string) string {
 }
 
 // start returns as much of a text, plain and masked, as takes room bytes once it is quoted with its note.
-func (s Secrets) start(text string, room int) (kept, note string, isCut bool) {
+func (s Secrets) start(ctx context.Context, text string, room int) (kept, note string, isCut bool) {
 	isCut = len(text) > MaxStart
 	text = plain(text[:min(len(text), MaxStart)])
 	to := len(text)
 	if isCut {
 		to = max(0, to-margin) // these bytes may be the start of a secret
 	}
-	text, note = s.mask(text, 0, to)
+	text, note = s.mask(ctx, text, 0, to)
 	room -= len(note)
 	for at, r := range text {
 		if room -= quotedSize(r); room < 0 {

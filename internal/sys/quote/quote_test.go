@@ -26,7 +26,7 @@ func secretsOf(t *testing.T, name, content string) Secrets {
 }
 
 func end(t *testing.T, s Secrets, text string, limit int) string {
-	quoted, err := s.End(strings.NewReader(text), limit)
+	quoted, err := s.End(t.Context(), strings.NewReader(text), limit)
 	assert.NilError(t, err)
 	return quoted
 }
@@ -42,13 +42,13 @@ func TestTextStaysText(t *testing.T) {
 		"2 @ 3 @\t@@ @\x1b[0mx @":               "| 2 @ 3 @\t\\@@ \\@x @\n",
 		"\x1b[2J":                               "(empty)\n",
 	} {
-		byteByByte, err := Secrets{}.End(iotest.OneByteReader(strings.NewReader(text)), 256)
+		byteByByte, err := Secrets{}.End(t.Context(), iotest.OneByteReader(strings.NewReader(text)), 256)
 		assert.NilError(t, err)
 		assert.Check(t, cmp.Equal(byteByByte, want))
-		assert.Check(t, cmp.Equal(Secrets{}.Start(text, 256), want))
+		assert.Check(t, cmp.Equal(Secrets{}.Start(t.Context(), text, 256), want))
 	}
-	assert.Equal(t, Secrets{}.Line("a\n/b @c\x1b[0m"), `a /b \@c`)
-	assert.Equal(t, Secrets{}.Line("a @ b@"), `a @ b\@`, "our own text may follow the last at sign")
+	assert.Equal(t, Secrets{}.Line(t.Context(), "a\n/b @c\x1b[0m"), `a /b \@c`)
+	assert.Equal(t, Secrets{}.Line(t.Context(), "a @ b@"), `a @ b\@`, "our own text may follow the last at sign")
 }
 
 func TestBlocksAreBounded(t *testing.T) {
@@ -57,9 +57,9 @@ func TestBlocksAreBounded(t *testing.T) {
 	for _, unit := range []string{"x", "@", "@ ", "\n.", "é", "\xff", "abcd ", "\x1b[0m@\r"} {
 		for _, count := range []int{60, 127, 250, 20000} {
 			text := "first" + strings.Repeat(unit, count) + "last"
-			last, first := end(t, s, text, 256), s.Start(text, 256)
+			last, first := end(t, s, text, 256), s.Start(t.Context(), text, 256)
 			assert.Check(t, strings.HasSuffix(last, "last\n") && strings.HasPrefix(first, "| first"), "%q", unit)
-			assert.Check(t, len(s.Line(text)) <= lineSize)
+			assert.Check(t, len(s.Line(t.Context(), text)) <= lineSize)
 			for _, quoted := range []string{last, first} {
 				assert.Check(t, len(quoted) <= 256 && utf8.ValidString(quoted), "%q", quoted)
 				assert.Check(t, !mention.MatchString(quoted), "%q", quoted)
@@ -80,7 +80,7 @@ func TestOneLineOf100MBNeedsLittleMemory(t *testing.T) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	quoted, err := Secrets{}.End(io.MultiReader(append(parts, strings.NewReader("FAIL"))...), LogSize)
+	quoted, err := Secrets{}.End(t.Context(), io.MultiReader(append(parts, strings.NewReader("FAIL"))...), LogSize)
 	runtime.ReadMemStats(&after)
 	assert.NilError(t, err)
 	assert.Assert(t, len(quoted) <= LogSize && strings.HasSuffix(quoted, "xFAIL\n"))
@@ -141,7 +141,7 @@ func TestACutLeavesNoPartOfASecret(t *testing.T) {
 	for n := range 200 {
 		// Masking shrinks the text, so that the block reaches back to where the log was cut.
 		quoted := end(t, s, strings.Repeat(secret+" ", 50)+strings.Repeat(".", n), 512)
-		quoted += s.Start(strings.Repeat("\x00", MaxStart-margin-400+n)+strings.Repeat(secret+" ", 50), 512)
+		quoted += s.Start(t.Context(), strings.Repeat("\x00", MaxStart-margin-400+n)+strings.Repeat(secret+" ", 50), 512)
 		assert.Assert(t, !strings.ContainsAny(quoted, "QZJK"), quoted)
 	}
 }

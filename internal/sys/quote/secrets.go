@@ -1,6 +1,7 @@
 package quote
 
 import (
+	"context"
 	"hash/maphash"
 	"math/bits"
 	"strings"
@@ -41,8 +42,8 @@ var replacements = [...]string{unproven: "[withheld]", secret: "[masked]"}
 
 // mask returns the characters between two offsets, with the secrets replaced. It searches the whole text, so that it
 // also finds a secret which lies across an offset. The note explains any words that are withheld.
-func (s Secrets) mask(text string, from, to int) (result, note string) {
-	verdicts := s.judge(text)
+func (s Secrets) mask(ctx context.Context, text string, from, to int) (result, note string) {
+	verdicts := s.judge(ctx, text)
 	var kept []byte
 	previous := harmless
 	for at, r := range text {
@@ -63,7 +64,7 @@ func (s Secrets) mask(text string, from, to int) (result, note string) {
 }
 
 // judge returns a verdict for each byte of a text.
-func (s Secrets) judge(text string) []verdict {
+func (s Secrets) judge(ctx context.Context, text string) []verdict {
 	verdicts := make([]verdict, len(text))
 	if s.values == nil {
 		return verdicts
@@ -82,7 +83,7 @@ func (s Secrets) judge(text string) []verdict {
 		}
 		suspects = append(suspects, s.bulk.suspectsIn(one)...)
 	}
-	s.bulk.lookUp(suspects)
+	s.bulk.lookUp(ctx, suspects)
 	for _, one := range suspects {
 		rule(one.place, s.bulk.worst(one.windows))
 	}

@@ -33,17 +33,17 @@ func TestEncodedValuesAreMasked(t *testing.T) {
 		func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) },
 	}
 	for _, inner := range encoders {
-		assert.Check(t, cmp.Equal(s.Line("sent ["+inner(value)+"] to x"), "sent [[masked]] to x"))
+		assert.Check(t, cmp.Equal(s.Line(t.Context(), "sent ["+inner(value)+"] to x"), "sent [[masked]] to x"))
 		for _, outer := range encoders {
-			assert.Check(t, cmp.Equal(s.Line(outer(inner(value))), "[masked]"))
+			assert.Check(t, cmp.Equal(s.Line(t.Context(), outer(inner(value))), "[masked]"))
 		}
 	}
-	assert.Check(t, cmp.Equal(s.Line(fmt.Sprintf("<% X>", value)), "<[masked]>"))
-	assert.Check(t, cmp.Equal(s.Line(fmt.Sprintf("<% #x>", value)), "<0x[masked]>"))
+	assert.Check(t, cmp.Equal(s.Line(t.Context(), fmt.Sprintf("<% X>", value)), "<[masked]>"))
+	assert.Check(t, cmp.Equal(s.Line(t.Context(), fmt.Sprintf("<% #x>", value)), "<0x[masked]>"))
 	for user, want := range map[string]string{"me": "bWU6", "ann": "YW5uO", "anna": "YW5uYT"} {
 		encoded := base64.RawStdEncoding.EncodeToString([]byte(user + ":" + value))
 		wrapped := encoded[:20] + "\n  " + encoded[20:]
-		assert.Check(t, cmp.Equal(s.Line("Basic "+wrapped), "Basic "+want+"[masked]"))
+		assert.Check(t, cmp.Equal(s.Line(t.Context(), "Basic "+wrapped), "Basic "+want+"[masked]"))
 	}
 }
 
@@ -59,7 +59,7 @@ func TestWordsAreWithheldWhenTheSearchDoesNotEnd(t *testing.T) {
 	s.bulk.timeLeft = 0
 	for _, word := range []string{"z9y8x7w6v5u4t3s2", "q1w2e3r4t5y6u7i8"} {
 		assert.Equal(t, end(t, s, "got "+word+" in src/app.js", 256), "| got [withheld] in src/app.js\n"+wordsWithheld)
-		assert.Check(t, len(s.Start(strings.Repeat(word+" ", 50), 256)) <= 256)
+		assert.Check(t, len(s.Start(t.Context(), strings.Repeat(word+" ", 50), 256)) <= 256)
 	}
 	assert.Equal(t, len(warnings), 1)
 	assert.ErrorIs(t, warnings[0], errTooSlow)
@@ -71,6 +71,6 @@ func TestBlocksAreWithheldWhenAFileCannotBeRead(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Check(t, warning != nil && s.Withholds())
 	assert.Equal(t, end(t, s, "a log", 256), allWithheld)
-	assert.Equal(t, s.Start("a comment", 256), allWithheld)
-	assert.Equal(t, s.Names("a.go", 256), "| a.go\n")
+	assert.Equal(t, s.Start(t.Context(), "a comment", 256), allWithheld)
+	assert.Equal(t, s.Names(t.Context(), "a.go", 256), "| a.go\n")
 }
