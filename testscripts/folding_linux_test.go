@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ import (
 
 // Like APFS, this filesystem keeps the case and Unicode form of a name, and finds it by any other.
 func TestScenariosWhereCaseIsFolded(t *testing.T) {
+	t.Parallel()
 	if os.Geteuid() != 0 || unix.Access("/dev/fuse", unix.W_OK) != nil {
 		testenv.Lack(t, "the right to mount a FUSE filesystem")
 	}
@@ -42,8 +44,13 @@ func TestScenariosWhereCaseIsFolded(t *testing.T) {
 	})
 	line, _ := bufio.NewReader(ready).ReadString('\n')
 	assert.Equal(t, line, "mounted\n")
-	scenarios{root: dir + "/mount"}.run(t, "folding/*", "scenarios/*/add_creates_and_resumes", "scenarios/*/remove_keeps_uncommitted_files",
-		"scenarios/*/restore_brings_back_index", "scenarios/*/restore_never_overwrites", "scenarios/*/merge_moves_the_target")
+	// This filesystem is slow, so most of the ordinary scenarios run on it only in CI.
+	few := []string{"folding/*", "scenarios/*/add_creates_and_resumes"}
+	all := slices.Concat(few, []string{
+		"scenarios/*/remove_keeps_uncommitted_files", "scenarios/*/restore_brings_back_index",
+		"scenarios/*/restore_never_overwrites", "scenarios/*/merge_moves_the_target",
+	})
+	scenarios{root: dir + "/mount"}.run(t, testenv.Size(few, all, all)...)
 }
 
 func TestServeFoldingFilesystem(t *testing.T) {

@@ -77,6 +77,7 @@ var layouts = []layout{
 }
 
 func TestLayouts(t *testing.T) {
+	t.Parallel()
 	for _, l := range layouts {
 		t.Run(l.name, func(t *testing.T) {
 			if !gitAtLeast(l.gitMinor) {

@@ -12,6 +12,7 @@ import (
 // A release scenario names the first release that can store its state. The second release stores
 // all that the first did, so the scenarios of the first run again with the second in its place.
 func TestFirstReleaseScenariosWithSecondRelease(t *testing.T) {
+	t.Parallel()
 	const first = "\nreleased a5b58df\n"
 	const second = "\nreleased 3ec4cdd\n"
 	files, err := filepath.Glob("scenarios/release/*.txtar")

@@ -36,10 +36,14 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 type testKey struct{}
 
-func TestScenarios(t *testing.T) { scenarios{}.run(t, "scenarios/*/*") }
+func TestScenarios(t *testing.T) {
+	t.Parallel()
+	scenarios{}.run(t, "scenarios/*/*")
+}
 
 // Housekeeping normally runs beside the next command, and must not change what that command does.
 func TestScenariosWithBackgroundHousekeeping(t *testing.T) {
+	t.Parallel()
 	scenarios{background: true, isRerun: true}.run(t,
 		"scenarios/add/add_*", "scenarios/remove/remove_*", "scenarios/trash/restore_*")
 }
