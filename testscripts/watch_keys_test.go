@@ -167,6 +167,16 @@ func TestWatchStartsAnAgentAndShowsItsPromptBeforeThePort(t *testing.T) {
 	s.shows(`(?s)PORT.*all that is near.*· screen`)
 }
 
+func TestWatchMarksWorktreesThatConflictWithEachOther(t *testing.T) {
+	s := startScreen(t)
+	for _, name := range []string{"left", "right"} {
+		s.Sh(s.WT("add", name), "echo "+name+" > README.md; git commit -qam Edit")
+	}
+	s.press("awt watch", "Enter")
+	s.shows(`left +! ready to merge`)
+	s.shows(`right +! ready to merge`)
+}
+
 func TestWatchReviewsAndFixes(t *testing.T) {
 	s := startScreen(t, `GIT_EDITOR=f() { test -t 1 && echo reviewing; read -r line; echo "$line" >> "$1"; }; f`)
 	s.hasListener()

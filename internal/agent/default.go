@@ -9,6 +9,7 @@ import (
 
 	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
+	"github.com/agent-wt/git-agent-wt/internal/sys/lists"
 )
 
 // Default returns the preset for a prompt that names no agent. That is the setting agent, or else the only client
@@ -29,8 +30,11 @@ func Default(settings *config.Loaded) (string, error) {
 	}
 	switch len(installed) {
 	case 0:
-		return "", fault.New(fault.Usage, "no agent is installed: none of %s is on PATH", strings.Join(builtIn, ", ")).
-			Try("install one, or name one of your own presets with --agent")
+		missing := fault.New(fault.Usage, "no agent is installed: none of %s is on PATH", strings.Join(builtIn, ", "))
+		if own := lists.Except(Names(settings), builtIn); len(own) > 0 {
+			return "", missing.Try("to start a preset of your own, pass --agent %s", strings.Join(own, " or --agent "))
+		}
+		return "", missing.Try("install one, or describe your own agent with the setting agents.NAME.command")
 	case 1:
 		return installed[0], nil
 	}

@@ -195,7 +195,7 @@ func (l *Location) ByID(name, id string) (*store.Record, error) {
 }
 
 func (l *Location) containingCwd() (Worktree, error) {
-	return l.at(l.Cwd, disk.Within, fault.New(fault.NotFound, "you are not standing in a worktree, and named none"))
+	return l.at(l.Cwd, disk.Within, fault.New(fault.NotFound, "you are not standing in a worktree"))
 }
 
 // Absolute resolves an argument that is a path, and returns any other as it is.

@@ -44,10 +44,13 @@ func (r *Record) OptionsToContinue(ctx context.Context, w *workspace.Workspace, 
 	}
 	// The user's resume-headless arguments may grant rights for which the agent had to ask in a terminal.
 	if r.Preset.hadTerminal() && w.Settings.Agents[r.Preset.Name].ResumeHeadless != nil {
-		if !agent.ResumesWithPromptInTerminal(preset) || tmuxPath() == "" {
-			const problem = "%s ran in a terminal, and could have other rights without one"
-			return options, fault.New(fault.Refused, problem, r.Name).
-				Try("continue it with 'git agent-wt resume %s'", r.Name)
+		refusal := fault.New(fault.Refused, "%s ran in a terminal, and could have other rights without one", r.Name)
+		if !agent.ResumesWithPromptInTerminal(preset) {
+			return options, refusal.Try("set agents.%s.resume-interactive, with a place for {prompt}, or continue it "+
+				"yourself with 'git agent-wt resume %s --prompt TEXT'", r.Preset.Name, r.Name)
+		}
+		if tmuxPath() == "" {
+			return options, refusal.Try("install tmux, or continue it with 'git agent-wt resume %s'", r.Name)
 		}
 		options.Mode = InTmux
 	}

@@ -20,7 +20,7 @@ import (
 type Preset struct {
 	Name   string `json:"name"`
 	Prompt string `json:"prompt"`
-	// Asked is the user's last prompt, if this attempt was resumed without a new one.
+	// Asked is the user's last prompt, if this attempt has none, or has a message that we have worded.
 	Asked string `json:"asked,omitempty"`
 	// Args are the user's own arguments for the agent.
 	Args          []string `json:"args,omitempty"`
@@ -58,7 +58,8 @@ func (p *Preset) check(w *workspace.Workspace, isolation Isolation) ([][]byte, e
 	case p.Prompt == "" && !p.IsInteractive:
 		return nil, usage("without a terminal, the agent needs a --prompt")
 	case p.Resumes && !start.CanResume(preset):
-		return nil, fault.New(fault.BadConfig, "agents.%s does not say how to continue a conversation", p.Name).Try("set its resume-headless and resume-interactive")
+		return nil, fault.New(fault.BadConfig, "agents.%s does not say how to continue a conversation", p.Name).
+			Try("set its resume-headless, and its resume-interactive for an agent that starts in a terminal")
 	}
 	if program := preset.Command[0]; filepath.Base(program) == program {
 		if _, err := safeexec.LookPath(program); err != nil {
@@ -139,7 +140,7 @@ func (r *Run) continuePreset(w *workspace.Workspace, options ResumeOptions) (err
 	p.IsSessionUnknown = p.IsSessionUnknown && told == ""
 	p.Resumes = r.hasConversation(w)
 	p.Asked = ""
-	if p.Resumes && (options.Prompt == "" || options.isRestart) {
+	if p.Resumes && (options.Prompt == "" || options.KeepsRights) {
 		p.Asked = cmp.Or(r.Preset.Asked, p.Prompt)
 	}
 	// A message that was cut off in the queue has not reached the agent. A restart has chosen its prompt already.

@@ -105,7 +105,7 @@ func routeToConversation(
 	}
 	record := first(records, func(r *task.Record) bool { return r.Preset != nil })
 	if record == nil {
-		return route{}, noAgent(wt.Name, " that runs, and no conversation of 'run --agent'")
+		return route{}, noAgent(wt.Name, " to resume")
 	}
 	if wt.Untrusted {
 		return route{}, task.UntrustedError(wt.Name)

@@ -18,7 +18,7 @@ var everyday = []struct {
 	names   []string
 }{
 	{"Start", []string{"init", "run", "add", "enter"}},
-	{"Follow", []string{"watch", "list", "diff"}},
+	{"Follow", []string{"watch", "list", "diff", "review"}},
 	{"Finish", []string{"fix", "merge", "publish", "remove", "restore"}},
 }
 

@@ -133,6 +133,7 @@ func (s *invocation) offerCheck(ctx context.Context, w *workspace.Workspace) err
 		return err
 	}
 	if err := check.Base(ctx, w, commit, s.err.File); err != nil {
+		s.out.Line("the check did not pass; the reason follows after the other steps")
 		return fault.New(fault.From(err).Code, "the check did not pass: %w", err).
 			Try("fix the tests or the hooks in %s, and run 'git agent-wt init' again", config.CommittedFile)
 	}

@@ -33,7 +33,7 @@ var headings = []string{
 
 // expendable lists the columns that give way to the prompt or the question, in order. The panel still shows their
 // values.
-var expendable = []int{portColumn, requestColumn, appColumn, conflictsColumn, checkColumn, changesColumn}
+var expendable = []int{portColumn, requestColumn, appColumn, checkColumn, changesColumn, conflictsColumn}
 
 func stateCell(r row) cell {
 	text := r.Headline()
@@ -50,6 +50,8 @@ func stateCell(r row) cell {
 		return cell{"✗ task " + string(r.FailedTask().State), red}
 	case r.urgency() == hasProblem:
 		return cell{"✗ " + text, red}
+	case r.urgency() < atWork && len(r.Conflicts) > 0: // a narrow screen has no column for them
+		return cell{"! " + cmp.Or(text, "done"), yellow}
 	case r.urgency() < atWork:
 		return cell{"✓ " + cmp.Or(text, "done"), green}
 	}
