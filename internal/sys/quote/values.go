@@ -2,6 +2,8 @@ package quote
 
 import (
 	"encoding/base64"
+	"html"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -44,8 +46,11 @@ var (
 	urlPassword = pattern(`^[^\s:/]*:((?:[^\s@]+)(?:@[^\s@/,]+)*)@`)
 	// wordPassword is how .netrc and a URL's query give a password.
 	wordPassword = pattern(`(?i)(?:^|[\s?&;])(?:password|pwd)[ =]([^\s&;"']+)(?:$|[&;"'])`)
-	filePath     = pattern(`^[\w.@/-]*/[\w.@-]+\.[a-z]{1,6}$`)
-	dotenvName   = pattern(`(?i)(^|\.)(env|envrc|vars)($|[._-])`)
+	// element is how XML gives a value, and blockStart how YAML announces one on the next lines.
+	element    = pattern(`<([\w.-]+)>([^<>]+)</`)
+	blockStart = pattern(`^[|>][-+0-9]*$`)
+	filePath   = pattern(`^[\w.@/-]*/[\w.@-]+\.[a-z]{1,6}$`)
+	dotenvName = pattern(`(?i)(^|\.)(env|envrc|vars)($|[._-])`)
 
 	commonEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`, `\$`, `$`, `\/`, `/`)
 )
@@ -61,6 +66,11 @@ func (v *valueSet) addSettings(text string, shortest int) {
 	}
 	for line := range strings.SplitSeq(text, "\n") {
 		v.addLine(line, shortest)
+		v.addListed(line, shortest)
+	}
+	v.addIndented(text)
+	for _, match := range element().FindAllStringSubmatch(text, -1) {
+		v.addSetting(match[1], html.UnescapeString(match[2]), shortest)
 	}
 	for _, password := range urlPasswords(text) {
 		v.addValue(password, shortestPassword)
@@ -86,6 +96,40 @@ func (v *valueSet) addLine(line string, shortest int) {
 	for _, match := range wordPassword().FindAllStringSubmatch(line, -1) {
 		for _, password := range passwordReadings(match[1]) {
 			v.addValue(password, shortestPassword)
+		}
+	}
+}
+
+// addListed adds the values of a line that has several, as a shell's export, a connection string and a URL's query do.
+func (v *valueSet) addListed(line string, shortest int) {
+	for name, rest := range assignments(line) {
+		word := wordAtStart(rest, "\"'`,;&=}")
+		followsEquals := strings.HasSuffix(line[:len(line)-len(rest)], "=")
+		// After a colon, a space belongs to the value, and only a comma or a brace ends it.
+		if followsEquals || strings.IndexAny(rest[len(word):], ",}") == 0 {
+			v.addSetting(name, word, shortest)
+		}
+	}
+}
+
+// addIndented adds the lines below a secret's name, where YAML has a block, a list or a long value.
+func (v *valueSet) addIndented(text string) {
+	const outside = math.MaxInt
+	nameDepth, isBlock := outside, false
+	for line := range strings.SplitSeq(text, "\n") {
+		content := strings.TrimSpace(line)
+		if content == "" {
+			continue
+		}
+		depth := len(line) - len(strings.TrimLeft(line, " "))
+		name, rest, hasColon := strings.Cut(content, ":")
+		if depth > nameDepth && (isBlock || !hasColon && content[0] != '#') {
+			v.addValue(strings.Trim(strings.TrimPrefix(content, "- "), `"'`), shortestPassword)
+			continue
+		}
+		nameDepth, rest = outside, strings.TrimSpace(rest)
+		if hasColon && endsIn(name, secretNames) && (rest == "" || blockStart().MatchString(rest)) {
+			nameDepth, isBlock = depth, rest != ""
 		}
 	}
 }
