@@ -44,7 +44,7 @@ func (q queue) ask(r *Run, limit int) (admission, error) {
 	own := r.place()
 	inUse, err := q.occupied()
 	others := slices.DeleteFunc(inUse, func(p occupancy) bool { return p.key() == own.key() })
-	if err != nil || limit > 0 && len(others) >= limit {
+	if err != nil || limit != 0 && len(others) >= limit {
 		return admission{inUse: others}, err
 	}
 	return admission{hasPlace: true}, q.places().Put(own.key(), own)

@@ -90,6 +90,10 @@ func stillRuns(s store.Store, record *Record) error {
 	if err := worktree.RefuseIfStillOpen(record.Name, record.ID, record.Report(s)); err != nil {
 		return err
 	}
+	if record.State == Queued {
+		return fault.New(fault.Refused, "%s is queued, and starts when a place is free", record.Name).
+			Try("wait for it, or cancel it with 'git agent-wt stop %s'", record.Name)
+	}
 	return fault.New(fault.Refused, "%s is still at work", record.Name).
 		Try("wait for it, or end it with 'git agent-wt stop %s'", record.Name)
 }

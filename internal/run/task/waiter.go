@@ -8,15 +8,11 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/agent-wt/git-agent-wt/internal/state/config"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
 	"github.com/agent-wt/git-agent-wt/internal/sys/fault"
 	"github.com/agent-wt/git-agent-wt/internal/sys/proc"
 )
-
-// saveTime is how long the settings may lack the limit while an editor saves them.
-const saveTime = 250 * time.Millisecond
 
 // joinLine takes the ticket of a queued task. The supervisor does so before it tells its caller that it has taken
 // over, so the next command finds the task in line.
@@ -36,6 +32,9 @@ func (r *Run) AwaitPlace(ctx context.Context) bool {
 	}
 	err := r.waitInLine(ctx)
 	wasQueued := r.State == Queued
+	if err == nil && wasQueued {
+		err = r.awaitReadableSettings(ctx)
+	}
 	switch {
 	case r.StopAsked() && (wasQueued || err != nil):
 		r.Finish(ctx, StoppedEarly())
@@ -103,6 +102,20 @@ func (r *Run) waitInLine(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// awaitReadableSettings keeps a task queued, on its place, while a settings file has a mistake. If the task failed, the
+// next would take the place and fail too, and so one typo would end the whole line.
+func (r *Run) awaitReadableSettings(ctx context.Context) error {
+	ctx, cancel := r.untilCancelled(ctx)
+	defer cancel()
+	for ctx.Err() == nil {
+		if _, err := r.Loc.Reload(ctx); !fault.Is(err, fault.BadConfig) { // setup reports any other failure
+			break
+		}
+		pause(ctx, time.Second)
+	}
+	return ctx.Err()
+}
+
 // askInLine asks for a place on behalf of a supervisor, which leaves the line if it gets one.
 func (q queue) askInLine(ctx context.Context, r *Run, limit *limitWatch) (got admission, err error) {
 	err = q.With(ctx, queueLock, func() (err error) {
@@ -150,36 +163,4 @@ func (r *Run) untilCancelled(parent context.Context) (context.Context, context.C
 		}
 	}()
 	return ctx, cancel
-}
-
-// limitWatch follows tasks.max while a task waits.
-type limitWatch struct {
-	limit int
-	// offSince is when the settings began to show no limit.
-	offSince time.Time
-}
-
-// pause is the time until the limit should be read again, even if its file does not change.
-func (l *limitWatch) pause() time.Duration {
-	if l.offSince.IsZero() {
-		return safetyInterval
-	}
-	return saveTime
-}
-
-// read returns the limit. A file that cannot be read changes nothing. Nor does one that lacks the limit for just a
-// moment, as while an editor saves it.
-func (l *limitWatch) read() int {
-	tasks, err := config.ReadTasks()
-	switch {
-	case err != nil:
-		l.offSince = time.Time{}
-	case tasks.Max > 0:
-		l.limit, l.offSince = tasks.Max, time.Time{}
-	case l.offSince.IsZero():
-		l.offSince = time.Now()
-	case time.Since(l.offSince) >= saveTime:
-		l.limit = 0
-	}
-	return l.limit
 }
