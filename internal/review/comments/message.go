@@ -29,7 +29,7 @@ func (r *Review) Send(ctx context.Context, comments []Comment) (turn.Way, error)
 	if err != nil {
 		return "", r.withDraftHint(err)
 	}
-	way, err := turn.Deliver(ctx, r.w, r.wt, text)
+	way, err := turn.Deliver(ctx, r.w, r.wt, text, 0)
 	if err != nil {
 		return "", r.withDraftHint(err)
 	}

@@ -132,22 +132,20 @@ func (j *job) send(ctx context.Context, found findings) error {
 			return err
 		}
 	}
-	_, err = turn.Deliver(ctx, j.Workspace, j.wt, message)
-	if err == nil || errors.Is(err, turn.ErrStillSent) {
-		j.result.Sent = true
-		j.result.Rounds++
-	}
-	if err != nil {
+	_, err = turn.Deliver(ctx, j.Workspace, j.wt, message, j.options.Timeout)
+	if err != nil && !errors.Is(err, turn.ErrStillSent) {
 		return err
 	}
-	if j.options.Wait {
-		j.Note("%s, round %d: sent to its agent (%s); waiting for its turn",
-			j.wt.Name, j.result.Rounds, Join(found.problems()))
-	}
+	j.result.Sent = true
+	j.result.Rounds++
 	if err := forge.MarkSent(context.WithoutCancel(ctx), j.Workspace, j.wt, found.feedback.Unsent); err != nil {
 		j.Warn("the CI logs and the comments for %s may be sent again: %v", j.wt.Name, err)
 	}
-	return nil
+	if err == nil && j.options.Wait {
+		j.Note("%s, round %d: sent to its agent (%s); waiting for its turn",
+			j.wt.Name, j.result.Rounds, Join(found.problems()))
+	}
+	return err
 }
 
 // bringTargetIn gives the agent the files that conflict or fail, since it may neither merge nor rebase.

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/agent-wt/git-agent-wt/internal/agent/message"
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
@@ -29,8 +30,11 @@ func Check(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree) (
 }
 
 // Deliver gives one message to the worktree's agent: in its pane if it is idle there, and otherwise by resuming its
-// conversation. The caller must not hold the worktree's lock.
-func Deliver(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, text string) (way Way, err error) {
+// conversation. It waits for a queued agent for as long as timeout, or without end if that is 0.
+// The caller must not hold the worktree's lock.
+func Deliver(
+	ctx context.Context, w *workspace.Workspace, wt workspace.Worktree, text string, timeout time.Duration,
+) (way Way, err error) {
 	text = strings.TrimSpace(tmux.Typable(text))
 	switch {
 	case text == "":
@@ -51,7 +55,7 @@ func Deliver(ctx context.Context, w *workspace.Workspace, wt workspace.Worktree,
 		if way == InPane {
 			return found.pane.Send(ctx, w.Location, found.pane.Recipient(w.Location), text, message.Options{})
 		}
-		return resume(ctx, w, found)
+		return resume(ctx, w, found, timeout)
 	})
 	return way, err
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/agent-wt/git-agent-wt/internal/sys/phrase"
 )
 
-func resume(ctx context.Context, w *workspace.Workspace, to route) error {
+func resume(ctx context.Context, w *workspace.Workspace, to route, timeout time.Duration) error {
 	earlier := w.Warnings()
 	run, _, err := task.Resume(ctx, w, to.task.ID, to.options)
 	if err != nil {
@@ -29,14 +29,14 @@ func resume(ctx context.Context, w *workspace.Workspace, to route) error {
 	if launched.State == task.Queued {
 		w.Note("%s is queued, and gets the message when a place is free", launched.Name)
 	}
-	err = awaitPickUp(ctx, w, to.task)
+	err = awaitPickUp(ctx, w, to.task, timeout)
 	if errors.Is(err, context.Canceled) {
 		return InterruptedAfterSending(launched.Name)
 	}
 	return err
 }
 
-// ErrStillSent marks an interruption that came too late to hold a message back.
+// ErrStillSent marks an interruption or a timeout that came too late to hold a message back.
 var ErrStillSent = errors.New("still gets the message")
 
 // InterruptedAfterSending is the error for such an interruption. Its hint keeps the user from sending twice.
@@ -54,13 +54,14 @@ const (
 )
 
 // awaitPickUp returns an error if a resumed agent ends before it has its prompt, as when its conversation is gone.
-func awaitPickUp(ctx context.Context, w *workspace.Workspace, resumed *task.Record) error {
+func awaitPickUp(ctx context.Context, w *workspace.Workspace, resumed *task.Record, timeout time.Duration) error {
 	limit := startTime
 	if preset, _ := agent.Find(w.Settings, resumed.Preset.Name); preset.Client != "" { // Resume has found it too
 		limit = startTimeWithHooks
 	}
 	var pace pacer
-	for started := time.Now(); time.Since(started) < limit; {
+	began := time.Now()
+	for started := began; time.Since(started) < limit; {
 		if err := pace.pause(ctx); err != nil {
 			return err
 		}
@@ -74,6 +75,10 @@ func awaitPickUp(ctx context.Context, w *workspace.Workspace, resumed *task.Reco
 			return nil
 		case record.Over():
 			return notResumed(task.Describe(w.Store, record))
+		case record.Agent.PID == 0 && timeout > 0 && time.Since(began) > timeout:
+			const problem = "the agent of %s has not started after %s, but %w"
+			return fault.New(fault.Refused, problem, resumed.Name, timeout, ErrStillSent).
+				Try("run fix again to go on waiting, or cancel it with 'git agent-wt stop %s'", resumed.Name)
 		case record.Agent.PID == 0: // it may be queued, or its setup may still run
 			started = time.Now()
 		}
