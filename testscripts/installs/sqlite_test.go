@@ -282,7 +282,8 @@ func TestCheckpointHoldsTheRowsOfASQLiteLog(t *testing.T) {
 
 			// The log of a database that is open stays with that database.
 			server.run(`db.execute("rollback"); commit()`)
-			w.WT("rewind", "copy", "--to", "1")
+			notes := w.Try(w.Repo, "git-agent-wt", "rewind", "copy", "--to", "1").Stderr
+			assert.Check(t, strings.Contains(notes, "rewind again with --to 1"), notes)
 			assert.Equal(t, w.Run(top, "sh", python(inspectScript, "dev.db")...), "4")
 
 			// The log of a deleted database must not be laid over the one that comes back.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/agent-wt/git-agent-wt/internal/repo/workspace"
 	"github.com/agent-wt/git-agent-wt/internal/state/store"
 	"github.com/agent-wt/git-agent-wt/internal/sys/disk"
@@ -57,6 +59,13 @@ func readDatabase(ctx context.Context, path string) ([]byte, error) {
 		return state.Stream(&data)
 	})
 	return data.Bytes(), err
+}
+
+// explainLeftDatabase tells the user how to get a database back that has a log. A killed app leaves its log behind,
+// but no lock can prove that the app is gone: one in a virtual machine does not share our locks.
+func (l Log) explainLeftDatabase(wt workspace.Worktree, name string, target *Record) {
+	l.w.Note("%s has a log beside it, so it may be open; stop your app, close the log with 'sqlite3 %s .tables', "+
+		"and rewind again with --to %s", name, shellescape.Quote(filepath.Join(wt.Path, name)), target.ID())
 }
 
 // dropStrayCompanions deletes what a deleted database has left behind, before the move puts that database back.

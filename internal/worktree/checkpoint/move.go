@@ -69,6 +69,9 @@ func (l Log) PlanMove(ctx context.Context, wt workspace.Worktree, present, targe
 		case len(only) > 0 && !chosen.Meets(one.path):
 		case skipped.Meets(one.path), mayBeOpen[one.path]:
 			m.Left = append(m.Left, one.path)
+			if slices.Contains(databases, one.path) {
+				l.explainLeftDatabase(wt, one.path, target)
+			}
 		default:
 			m.changes = append(m.changes, one)
 		}
