@@ -85,18 +85,20 @@ func (r *Run) listenForBell(ctx context.Context, facts hooks.Facts, key string, 
 	var rangAt time.Time
 	block := make([]byte, 64<<10)
 	for Pause(ctx, 200*time.Millisecond) == nil {
-		output, hasRung := "", false
+		var lastBlock []byte
+		hasRung := false
 		for end := logSize(s, r.ID); seen < end; {
 			n, _ := file.ReadAt(block, seen)
 			if n == 0 {
 				break
 			}
 			seen += int64(n)
-			output = string(block[:n])
-			if bell.Rings(block[:n]) {
+			lastBlock = block[:n]
+			if bell.Rings(lastBlock) {
 				hasRung = true
 			}
 		}
+		output := string(lastBlock)
 		if output == "" {
 			continue
 		}
