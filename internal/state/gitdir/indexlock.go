@@ -55,9 +55,14 @@ func DropNextIndex(dir string) error {
 // UnlockIndex releases a lock that LockIndex took, also in a command that has since been killed.
 // It never deletes the lock of a git.
 func UnlockIndex(dir string) error {
-	path := Index(dir) + ".lock"
-	if content, _ := os.ReadFile(path); string(content) != lockMark {
+	if !IsIndexLockOurs(dir) {
 		return nil
 	}
-	return disk.Remove(path)
+	return disk.Remove(Index(dir) + ".lock")
+}
+
+// IsIndexLockOurs reports whether the index has a lock that LockIndex took.
+func IsIndexLockOurs(dir string) bool {
+	content, _ := os.ReadFile(Index(dir) + ".lock")
+	return string(content) == lockMark
 }

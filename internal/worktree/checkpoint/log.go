@@ -36,6 +36,11 @@ const (
 	BeforeResult  Reason = "before-result"
 )
 
+// isOfEdit reports whether the checkpoint is taken by a command that changes the worktree, and so has its lock.
+func (r Reason) isOfEdit() bool {
+	return slices.Contains([]Reason{BeforeRewind, AfterRewind, BeforeMerge, BeforeSync, BeforeResult}, r)
+}
+
 // Record is one checkpoint.
 type Record struct {
 	store.Format

@@ -22,9 +22,13 @@ const (
 // scanBetweenGits reads the worktree while no git command changes it. A scan beside git reset --hard could pair the
 // old HEAD with the new files, and rewind would then go back to a state that nobody has made.
 func (l Log) scanBetweenGits(ctx context.Context, wt workspace.Worktree, options Options) (scanner, *State, error) {
+	// A command that changes the worktree may hold the index itself. No git can write then.
+	holdsIndex := options.Reason.isOfEdit() && gitdir.IsIndexLockOurs(wt.GitDir)
 	deadline := time.Now().Add(gitTime)
 	for scans := 1; ; scans++ {
-		awaitGit(wt.GitDir, deadline)
+		if !holdsIndex {
+			awaitGit(wt.GitDir, deadline)
+		}
 		indexWritten := gitdir.IndexTime(wt.GitDir)
 		c, err := capture.Open(ctx, l.w.Location, wt)
 		if err != nil {
@@ -32,7 +36,7 @@ func (l Log) scanBetweenGits(ctx context.Context, wt workspace.Worktree, options
 		}
 		s := newScanner(l, c, wt)
 		state, err := s.scan(ctx, options)
-		if err != nil || scans == mostScans {
+		if err != nil || holdsIndex || scans == mostScans {
 			return s, state, err
 		}
 		// Git locks the index, writes the files, replaces the index, and then moves HEAD. We look in that order.
