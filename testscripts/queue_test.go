@@ -128,6 +128,16 @@ func killEverything(w *testenv.World, random *rand.Rand) {
 	}
 }
 
+// unfinishedTasks names the tasks that have not succeeded, with their states.
+func unfinishedTasks(w *testenv.World) (open []string) {
+	for _, each := range testenv.Decode[task.Tasks](w.T, w.Try(w.Repo, "git-agent-wt", "tasks", "--json")).Tasks {
+		if each.State != task.Succeeded {
+			open = append(open, each.Name+" "+string(each.State))
+		}
+	}
+	return open
+}
+
 func TestQueueOutlastsRestarts(t *testing.T) {
 	t.Parallel()
 	count, kills := testenv.Size(6, 12, 200), testenv.Size(3, 4, 20)
@@ -156,8 +166,13 @@ func TestQueueOutlastsRestarts(t *testing.T) {
 		}
 		w.Write(w.Dir, "go", "")
 		poll.WaitOn(t, func(poll.LogT) poll.Result {
-			if ended := strings.Count(agentsLog(w), "end "); ended < min(goal, count) {
-				return poll.Continue("seed %d: only %d tasks have ended", seed, ended)
+			ended := strings.Count(agentsLog(w), "end ")
+			if ended >= goal {
+				return poll.Success()
+			}
+			// An agent that is killed just after its answer has succeeded, although it never logs its end.
+			if open := unfinishedTasks(w); len(open) > 0 {
+				return poll.Continue("seed %d: only %d tasks have ended, and these have not: %s", seed, ended, open)
 			}
 			return poll.Success()
 		}, patiently)
