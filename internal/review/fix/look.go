@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,14 +52,20 @@ func (j *job) look(ctx context.Context) (f findings, err error) {
 	if f.feedback, err = forge.ReadFeedback(ctx, j.Workspace, j.wt, f.secrets); err != nil {
 		j.Warn("the CI and the reviews of %s could not all be read: %v", j.wt.Name, err)
 	}
-	// An item is sent only once, so it waits until its text can go with it.
-	if f.secrets.Withholds() && len(f.feedback.Unsent) > 0 {
-		f.feedback.Unsent = nil
-		withheld := fault.New(fault.Refused, "the CI logs and the review comments of %s were not sent", j.wt.Name).
-			Try("run fix again once its copied files can be searched for secrets")
-		f.forUser = cmp.Or(f.forUser, error(withheld))
+	if f.secrets.Withholds() {
+		f.holdFeedbackBack(j.wt.Name)
 	}
 	return f, ctx.Err()
+}
+
+// holdFeedbackBack leaves the forge's feedback for a later message. An item is sent only once, so it must wait until
+// its text can go with it.
+func (f *findings) holdFeedbackBack(name string) {
+	if len(f.feedback.Unsent) > 0 && f.forUser == nil {
+		f.forUser = fault.New(fault.Refused, "the CI logs and the review comments of %s were not sent", name).
+			Try("run fix again once its copied files can be searched for secrets")
+	}
+	f.feedback = forge.Feedback{}
 }
 
 // findStoppedMerge looks for a conflict that editing and committing will end. Any other paused operation takes a

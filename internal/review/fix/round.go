@@ -50,9 +50,7 @@ func (j *job) step(ctx context.Context) (mustWait bool, err error) {
 	}
 	if !found.hasMessage() {
 		j.result.Ready = found.forUser == nil
-		if !found.secrets.Withholds() {
-			j.noteOpenOnForge(found.feedback)
-		}
+		j.noteOpenOnForge(found.feedback)
 		return false, found.forUser
 	}
 	if err := j.checkRoundIsLeft(found); err != nil {

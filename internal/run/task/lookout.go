@@ -58,7 +58,7 @@ func (l lookout) sleep(ctx context.Context, inUse []occupancy, longest time.Dura
 	ctx, wake := context.WithTimeout(ctx, longest)
 	defer wake()
 	if l.files == nil {
-		pause(ctx, lookInterval)
+		_ = Pause(ctx, lookInterval) // the caller looks at ctx
 		return
 	}
 	var keepers []proc.ID
@@ -71,7 +71,7 @@ func (l lookout) sleep(ctx context.Context, inUse []occupancy, longest time.Dura
 	}
 	go func() {
 		if proc.AwaitExit(ctx, keepers) != nil {
-			pause(ctx, lookInterval)
+			_ = Pause(ctx, lookInterval) // the caller looks at ctx
 		}
 		wake()
 	}()
@@ -81,11 +81,4 @@ func (l lookout) sleep(ctx context.Context, inUse []occupancy, longest time.Dura
 	case <-ctx.Done():
 	}
 	time.Sleep(burstTime)
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
 }

@@ -111,7 +111,7 @@ func (r *Run) awaitReadableSettings(ctx context.Context) error {
 		if _, err := r.Loc.Reload(ctx); !fault.Is(err, fault.BadConfig) { // setup reports any other failure
 			break
 		}
-		pause(ctx, time.Second)
+		_ = Pause(ctx, time.Second) // the loop looks at ctx
 	}
 	return ctx.Err()
 }

@@ -15,8 +15,9 @@ func awaitExit(ids []ID, cancel int) error {
 	defer unix.Close(queue)
 	watched := []unix.Kevent_t{{Ident: uint64(cancel), Filter: unix.EVFILT_READ, Flags: unix.EV_ADD}}
 	for _, id := range ids {
-		exit := unix.Kevent_t{Ident: uint64(id.PID), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT}
-		watched = append(watched, exit)
+		watched = append(watched, unix.Kevent_t{
+			Ident: uint64(id.PID), Filter: unix.EVFILT_PROC, Flags: unix.EV_ADD, Fflags: unix.NOTE_EXIT,
+		})
 	}
 	if _, err := unix.Kevent(queue, watched, nil, nil); err != nil {
 		return err
